@@ -1,0 +1,90 @@
+"""Two more uses of the same partials: gradients that are graphs, and forward mode."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from engine import ops
+from engine.graph import expect_value, forward_order, required_rule
+from engine.ops import Op
+from engine.value import Constant, Value, as_value, backward_order
+
+
+def grad(y: Value, xs: Iterable[Value] | Value) -> list[Value]:
+    """dy/dx for each x, as Values that can be differentiated again. No `.grad` changes.
+
+    >>> x = Value(2)
+    >>> [slope] = grad(x**4, [x])
+    >>> slope.data, grad(slope, [x])[0].data
+    (32.0, 48.0)
+    """
+    wanted = _values(xs, "grad")
+    depends = set(wanted)
+    for node in forward_order([expect_value(y, "grad")]):
+        if not depends.isdisjoint(node._prev):
+            depends.add(node)
+    totals: dict[Value, Value] = {y: Constant(1.0)}
+    for node in backward_order(y):
+        places = [i for i, child in enumerate(node._prev) if child in depends]
+        if not places:
+            continue
+        for i, local in zip(places, _slopes_as_values(node, places), strict=True):
+            child, amount = node._prev[i], totals[node] * local
+            totals[child] = totals[child] + amount if child in totals else amount
+    return [totals.get(x) or Constant(0.0) for x in wanted]
+
+
+def _slopes_as_values(node: Value, places: Sequence[int]) -> list[Value]:
+    op = required_rule(node, "grad")
+    nodes = [_as_it_was(v, x) for v, x in zip((*node._prev, node), node._saved, strict=True)]
+    if op is ops.weighted_sum:
+        slopes = ops.weighted_sum.slopes(nodes)
+        return [as_value(slopes[i]) for i in places]
+    return [_slope_as_value(op, i, nodes) for i in places]
+
+
+def _slope_as_value(op: Op, i: int, nodes: list[Value]) -> Value:
+    try:
+        return as_value(op.partials[i](*nodes))
+    except (ArithmeticError, ValueError):  # as for sqrt at 0: a limit, with no slope of its own
+        limit = op.slopes([node.data for node in nodes])[i]
+        return as_value(Op("limit", lambda x: limit, lambda x, out: math.nan)(nodes[i]))
+    except TypeError as error:
+        raise TypeError(
+            f"grad calls the partial of {op.name!r} on Values, and that failed ({error}). "
+            "Use only arithmetic and Ops in it, such as ops.cos(x) in place of math.cos(x)"
+        ) from None
+
+
+def _as_it_was(node: Value, saved: float) -> Value:
+    """The node, or a stand-in with the number that it had when the graph was built."""
+    if node.data == saved or math.isnan(saved):
+        return node
+    return as_value(Op("saved", lambda x: saved, lambda x, out: 1.0)(node))
+
+
+def jvp(y: Value, xs: Iterable[Value] | Value, tangents: Iterable[float] | float) -> float:
+    """Forward mode: how fast y changes when each x moves at the speed of its tangent.
+
+    >>> a, b = Value(2), Value(5)
+    >>> jvp(a * b, [a, b], [1, 0])
+    5.0
+    """
+    moved = _values(xs, "jvp")
+    speeds = list(tangents) if isinstance(tangents, Iterable) else [tangents]
+    if len(moved) != len(speeds):
+        raise ValueError(f"jvp needs one tangent for each x, but got {len(speeds)} for {len(moved)}")
+    tangent: dict[Value, float] = {}
+    for x, speed in zip(moved, speeds, strict=True):
+        if number := as_value(speed).data:  # an input at rest adds nothing, even at slope inf
+            tangent[x] = tangent.get(x, 0.0) + number
+    for node in forward_order([expect_value(y, "jvp")]):
+        if any(child in tangent for child in node._prev):
+            slopes = zip(node._prev, required_rule(node, "jvp").slopes(node._saved), strict=True)
+            moving = (local * tangent[child] for child, local in slopes if child in tangent)
+            tangent[node] = sum(moving, tangent.get(node, 0.0))
+    return tangent.get(y, 0.0)
+
+
+def _values(xs: Any, caller: str) -> list[Value]:
+    return [expect_value(x, caller) for x in (xs if isinstance(xs, Iterable) else [xs])]

@@ -1,0 +1,99 @@
+"""Reading a finished graph without changing it. Every feature built on the core starts here."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from engine.ops import Op
+from engine.value import Value, backward_order
+
+
+def expect_value(thing: object, caller: str) -> Value:
+    if not isinstance(thing, Value):
+        raise TypeError(
+            f"{caller} needs a Value, not a {type(thing).__name__}: "
+            "pass one node of the graph, such as the loss itself rather than its .data"
+        )
+    return thing
+
+
+def forward_order(roots: Iterable[Value]) -> list[Value]:
+    """Every node under the roots, leaves too, each after its inputs and from left to right."""
+    order: list[Value] = []
+    seen: set[Value] = set()
+    stack = [(root, False) for root in roots][::-1]
+    while stack:
+        node, inputs_are_listed = stack.pop()
+        if inputs_are_listed:
+            order.append(node)
+        elif node not in seen:
+            seen.add(node)
+            stack.append((node, True))
+            stack += [(child, False) for child in reversed(node._prev) if child not in seen]
+    return order
+
+
+def rule_of(node: Value) -> Op | None:
+    """The Op behind a node. A leaf has none, nor has a node with a `_backward` of its own."""
+    if getattr(node._backward, "__func__", None) is not Value._backward:
+        return None
+    return node._rule
+
+
+def required_rule(node: Value, feature: str) -> Op:
+    """The Op behind a computed node, for features that would go wrong on a closure."""
+    if (op := rule_of(node)) is None:
+        raise TypeError(
+            f"{feature} cannot see inside the closure node {node.label or node._op or '?'!r}: "
+            "write that operation as Op(name, forward, partial) instead"
+        )
+    return op
+
+
+def local_slopes(node: Value) -> Sequence[float]:
+    """d(node)/d(input) for each input. A closure is asked, by running it on a gradient of 1."""
+    op = rule_of(node)
+    return op.slopes(node._saved) if op else added_by_closure(node, 1.0)
+
+
+def added_by_closure(node: Value, upstream: float) -> list[float]:
+    """What a closure adds to each input. An input listed twice gets it all at its first place."""
+    with keeping_grads([node, *node._prev]):
+        node.grad = upstream
+        for child in node._prev:
+            child.grad = 0.0
+        node._backward()
+        added = {child: float(child.grad) for child in node._prev}
+    return [added.pop(child, 0.0) for child in node._prev]
+
+
+def gradients(root: Value) -> dict[Value, float]:
+    """What `backward` would give on a fresh graph, leaving every `.grad` as it is."""
+    nodes = forward_order([root])
+    with keeping_grads(nodes):
+        for node in nodes:
+            node.grad = 0.0
+        root.backward()
+        return {node: node.grad for node in nodes}
+
+
+@contextmanager
+def keeping_grads(nodes: Sequence[Value]) -> Iterator[None]:
+    before = [node.grad for node in nodes]
+    try:
+        yield
+    finally:
+        for node, gradient in zip(nodes, before, strict=True):
+            node.grad = gradient
+
+
+def has_gradient(node: Value) -> bool:
+    """False until a backward pass reaches the node: its grad is then the whole number 0."""
+    return type(node.grad) is not int or node.grad != 0
+
+
+def data_when_used(root: Value) -> dict[Value, float]:
+    """The number each node had when the graph was built, whatever its `.data` is now."""
+    used: dict[Value, float] = {}
+    for node in backward_order(root):
+        used.update(zip((*node._prev, node), node._saved, strict=False))
+    return used

@@ -1,0 +1,1 @@
+from nn.mlp import MLP
