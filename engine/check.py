@@ -27,7 +27,8 @@ class InputCheck:
     @property
     def measured(self) -> Slope:
         sides = [side for side in (self.left, self.right) if side]
-        return min(sides, key=lambda side: side.error, default=Slope(math.nan))
+        best = min(sides, key=lambda side: side.error, default=Slope(math.nan))
+        return best._replace(value=0.0) if abs(best.value) < best.error else best
 
 
 @dataclass(frozen=True, repr=False)

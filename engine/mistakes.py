@@ -71,8 +71,9 @@ def _samples(f: Function, arity: int, numbers: Sequence[float]) -> list[Sample]:
     """Points with unequal operands, leaving out those outside the domain or on a kink."""
     points = [[x] for x in numbers]
     if arity > 1:
-        pick = random.Random(0).choice
-        points = [[round(pick(numbers) + 0.01 * i, 2) for i in range(arity)] for _ in range(24)]
+        pool = [*numbers, *(round(1.1 + 0.21 * i, 2) for i in range(arity))]
+        generator = random.Random(0)
+        points = [generator.sample(pool, arity) for _ in range(24)]
     return [sample for point in points if (sample := _sample(f, point))]
 
 
@@ -145,8 +146,7 @@ def _local(f: Function, samples: list[Sample]) -> Iterator[str]:
     for point, expected, got in samples:
         for i, slope in enumerate(expected):
             if not slope.agrees(got[i]):
-                right = 0.0 if slope.agrees(0.0) else slope.value
-                yield f"{_cause(f, samples, i)}\n{_evidence(point, i, got[i], right)}"
+                yield f"{_cause(f, samples, i)}\n{_evidence(point, i, got[i], slope.value)}"
 
 
 def _shared_inputs(f: Function, samples: list[Sample]) -> Iterator[str]:

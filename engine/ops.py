@@ -137,6 +137,6 @@ def power(k: float) -> Op:
 def leaky_relu(slope: float) -> Op:
     return Op(
         f"leaky_relu({slope})",
-        lambda x: x if x > 0 else slope * x,
+        lambda x: relu(x) - slope * relu(-x),
         lambda x, out: step(x) + slope * (1 - step(x)),
     )

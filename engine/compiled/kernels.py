@@ -1,0 +1,84 @@
+"""Formulas as lists of NumPy calls. Only forward functions are listed: slopes come from the Ops."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from engine import ops
+from engine.formula import Call, Symbol, Term, forward_formula
+from engine.ops import Op
+
+Array = NDArray[np.float64]
+
+UFUNCS: dict[Op, Callable[..., Any]] = {
+    ops.add: np.add,
+    ops.sub: np.subtract,
+    ops.mul: np.multiply,
+    ops.div: np.divide,
+    ops.raise_to: np.power,
+    ops.neg: np.negative,
+    ops.absolute: np.absolute,
+    ops.exp: np.exp,
+    ops.log: np.log,
+    ops.sqrt: np.sqrt,
+    ops.sin: np.sin,
+    ops.cos: np.cos,
+    ops.tanh: np.tanh,
+    ops.sign: np.sign,
+    ops.maximum: np.maximum,
+    ops.minimum: np.minimum,
+}
+WITH_ZERO: dict[Op, Callable[..., Any]] = {
+    ops.relu: np.maximum,
+    ops.step: np.greater,
+    ops.softplus: np.logaddexp,
+}
+SIGMOID = 1 / (1 + ops.exp(ops.minimum(-Symbol(0), 709.0)))  # exp(710) would overflow
+
+
+class Calls(list[Callable[[], object]]):
+    """Calls whose arrays are all bound ahead, so that running them allocates nothing."""
+
+    def add(self, function: Callable[..., Any], *args: Any, **keywords: Any) -> None:
+        self.append(partial(function, *args, **keywords))
+
+    def run(self) -> None:
+        for call in self:
+            call()
+
+    def formula(self, term: Term, symbols: Sequence[Any], out: Array | None = None) -> Any:
+        """Add the calls that compute a formula, and return the array that will hold it."""
+        if isinstance(term, Call):
+            return self.op(term.op, [self.formula(arg, symbols) for arg in term.args], out)
+        result = symbols[term.index] if isinstance(term, Symbol) else np.array(term)
+        if out is not None:
+            self.add(np.copyto, out, result)
+        return result if out is None else out
+
+    def op(self, op: Op, args: Sequence[Any], out: Array | None = None) -> Array:
+        out = _blank(args) if out is None else out
+        if op in UFUNCS:
+            self.add(UFUNCS[op], *args, out=out)
+        elif op in WITH_ZERO:  # a whole array of zeros takes NumPy's fastest loop
+            self.add(WITH_ZERO[op], args[0], np.zeros_like(out), out=out)
+        elif (term := SIGMOID if op is ops.sigmoid else forward_formula(op)) is None:
+            self.one_by_one(op.forward, args, out)
+        elif isinstance(term, Call) and term.op is op:  # x**k is written in terms of itself
+            k = float(op.name.removeprefix("**"))
+            self.add(np.square if k == 2 else np.power, *args, *[k] * (k != 2), out=out)
+        else:
+            self.formula(term, args, out)
+        return out
+
+    def one_by_one(self, f: Callable[..., Any], args: Sequence[Any], out: Array | None) -> Array:
+        """For a user's function that needs real numbers, as `math.erf` does: slow, but right."""
+        result, each = _blank(args) if out is None else out, np.vectorize(f, otypes=[float])
+        self.append(lambda: np.copyto(result, each(*args)))
+        return result
+
+
+def _blank(args: Sequence[Any]) -> Array:
+    return np.empty(np.broadcast_shapes(*map(np.shape, args)))

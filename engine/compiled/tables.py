@@ -1,0 +1,50 @@
+"""Lists, arrays and data frames as one table of numbers, or a message that says where it fails."""
+
+from collections.abc import Iterable, Mapping, Sized
+from typing import Any
+
+import numpy as np
+
+from engine.compiled.kernels import Array
+from engine.text import count, plain
+
+
+def as_table(data: Any, name: str) -> Array:
+    """A row for each example; a flat list is one column. A numeric array is not copied."""
+    if isinstance(data, str | Mapping) or not isinstance(data, Iterable):
+        raise TypeError(f"{name} must be a list of rows, an array or a data frame, not {data!r:.40}")
+    data = data if isinstance(data, Sized) else list(data)
+    try:
+        table = np.asarray(data)
+        if table.dtype == object:  # as from a data frame whose columns differ in type
+            table = np.array(table.tolist())
+    except (ValueError, TypeError):
+        raise ValueError(_fault(data, name)) from None
+    if table.dtype.kind not in "biuf":
+        raise ValueError(_fault(data, name))
+    if table.ndim not in (1, 2):
+        raise ValueError(
+            f"{name} has the shape {table.shape}, but needs one flat row for each example: "
+            f"write {name}.reshape(len({name}), -1)"
+        )
+    return table[:, None] if table.ndim == 1 else table
+
+
+def _fault(data: Any, name: str) -> str:
+    columns = list(getattr(data, "columns", []))
+    rows = data.to_numpy().tolist() if hasattr(data, "to_numpy") else list(data)
+    rows = [list(r) if isinstance(r, Iterable) and not isinstance(r, str) else [r] for r in rows]
+    for i, row in enumerate(rows):
+        if len(row) != len(rows[0]):
+            return (
+                f"{name} is ragged: row {i} has {count(len(row), 'number')} and row 0 has "
+                f"{len(rows[0])}. Give every row the same length"
+            )
+        for j, cell in enumerate(row):
+            if not isinstance(cell, int | float | np.integer | np.floating | np.bool_):
+                where = f"row {i}, column {plain(repr(columns[j])) if columns else j}"
+                return (
+                    f"{name} holds {plain(repr(cell)):.40} in {where}, which is not a plain "
+                    "number. Convert text and categories to numbers, and fill in what is missing"
+                )
+    return f"{name} must be a table of plain numbers"

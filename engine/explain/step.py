@@ -1,0 +1,112 @@
+"""One step of the backward pass: what a node handed to each of its inputs, and how it reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from engine.explain.formulas import local_in_names, local_in_numbers, node_formula
+from engine.graph import rule_of
+from engine.text import Printable, abridged, count, number, table
+from engine.value import Value
+
+if TYPE_CHECKING:
+    from engine.explain.walking import Walk
+
+WIDTH = 80  # of a terminal
+MOST_SHOWN = 9  # contributions in print; the Step holds them all
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """amount = upstream * local went into `input`, taking its gradient from before to total."""
+
+    input: Value
+    local: float
+    amount: float
+    total: float
+    before: float | None  # None if this is the first contribution
+    position: int  # which of the node's inputs this is
+
+
+@dataclass(frozen=True, repr=False)
+class Step(Printable):
+    """The chain rule at one node. Constants are left out of `contributions`."""
+
+    node: Value
+    upstream: float
+    contributions: tuple[Contribution, ...]
+    number: int
+    walk: Walk
+
+    def heading(self) -> list[str]:
+        walk, node = self.walk, self.node
+        formula = node_formula(node, walk.names, walk.digits)
+        title = f"Step {self.number} of {len(walk)}:  {walk.names[node]} = {formula}"
+        title += f" = {self._show(walk.value(node))}"
+        upstream = f"upstream {walk.gradient_name(node)} = {self._show(self.upstream)}"
+        fits = len(title) + len(upstream) + 5 <= WIDTH
+        return [f"{title}     {upstream}"] if fits else [title, f"  {upstream}"]
+
+    def shown(self) -> list[Contribution]:
+        """The contributions that fit in print: all of them, except for a wide node."""
+        return [c for c in abridged(self.contributions, MOST_SHOWN, None) if c]
+
+    def local_formula(self, c: Contribution) -> str:
+        """The local derivative from its name to its number, each stage once."""
+        names, digits = self.walk.names, self.walk.digits
+        stages = [
+            names.derivative(self.node, c.input),
+            local_in_names(self.node, c.position, names, digits),
+            local_in_numbers(self.node, c.position, c.local, digits),
+            self._show(c.local),
+        ]
+        return " = ".join(dict.fromkeys(filter(None, stages)))
+
+    def lines(self) -> list[str]:
+        return self.heading() + self.working()
+
+    def working(self) -> list[str]:
+        rows: list[list[str]] = []
+        for c in abridged(self.contributions, MOST_SHOWN, None):
+            hidden = len(self.contributions) - MOST_SHOWN + 1
+            rows += self._rows(c) if c else [[f"... {hidden:,} more, in .contributions"]]
+        notes = [*self._shared_notes(), *self.walk.changes(self.node._prev)]
+        if rule_of(self.node) is None:
+            notes.append("This node has a closure for a rule, so only what it added is known.")
+        body = table(rows, gap=" ") or ["Its inputs are constants, so there is nothing to pass on."]
+        return [f"  {line}" for line in body + notes]
+
+    def _rows(self, c: Contribution) -> list[list[str]]:
+        walk, amount = self.walk, self._show(c.amount)
+        target, now = walk.gradient_name(c.input), f"  now {self._show(c.total)}"
+        if rule_of(self.node) is None:
+            return [[target, f"+= {amount}", now]]
+        factor = local_in_names(self.node, c.position, walk.names, walk.digits)
+        needs_a_line = not factor or local_in_numbers(self.node, c.position, c.local, walk.digits)
+        product = f"= {self._show(self.upstream)} * {self._show(c.local)}"
+        row = [target, f"+= upstream * {'local' if needs_a_line else factor}", product, f"= {amount}", now]
+        return [[f"local {self.local_formula(c)}"], row] if needs_a_line else [row]
+
+    def _shared_notes(self) -> list[str]:
+        notes = []
+        for c in self.shown():
+            if c.before is not None:
+                n, name = self.walk.uses(c.input), self.walk.names[c.input]
+                terms = f"{self._show(c.before)} {'-' if c.amount < 0 else '+'} {self._show(abs(c.amount))}"
+                used = "twice" if n == 2 else count(n, "time")
+                notes.append(f"{name} is used {used}, so its gradients add up: {terms} = {self._show(c.total)}")
+        return notes
+
+    def _show(self, x: float) -> str:
+        return number(x, self.walk.digits)
+
+
+class Steps(Printable, list[Step]):
+    """The steps that one `run` took."""
+
+    def lines(self) -> list[str]:
+        lines: list[str] = []
+        for step in abridged(self, 41, None):
+            lines += step.lines() if step else [f"... {len(self) - 40:,} more steps ..."]
+        return lines or ["No steps were needed."]

@@ -1,0 +1,200 @@
+"""Typed formulas and typed answers. Python's `ast` reads them, and no code is ever run."""
+
+import ast
+import difflib
+import keyword
+import math
+import re
+import unicodedata
+import warnings
+from collections.abc import Mapping
+
+from engine import ops
+from engine.ops import Op
+from engine.typed import AmbiguousComma, Typed
+from engine.value import Value, record
+
+__all__ = ["AmbiguousComma", "parse", "read_number"]
+
+LONGEST = 10_000  # characters
+DEEPEST = 100  # brackets inside brackets
+OPERATORS = {ast.Add: ops.add, ast.Sub: ops.sub, ast.Mult: ops.mul, ast.Div: ops.div}
+FUNCTIONS = {
+    **{op.name.lower(): op for op in (ops.exp, ops.log, ops.sqrt, ops.sin, ops.cos, ops.absolute)},
+    **{op.name.lower(): op for op in (ops.relu, ops.sigmoid, ops.tanh, ops.softplus)},
+    "leaky_relu": ops.leaky_relu(0.01),
+    "ln": ops.log,
+    "pow": ops.raise_to,
+    **dict.fromkeys(["max", "maximum"], ops.maximum),
+    **dict.fromkeys(["min", "minimum"], ops.minimum),
+}
+Operand = Value | float
+
+
+def parse(text: str, /, **values: Operand) -> Value:
+    """Build the graph of a formula, and return the result of its last statement.
+
+    >>> parse("q = x + y; f = q * z", x=-2, y=5, z=-4).data
+    -12.0
+    """
+    scope = {
+        unicodedata.normalize("NFKC", name): x if isinstance(x, Value) else Value(x, label=name)
+        for name, x in values.items()
+    }
+    result = _Reader(text, scope).result()
+    return result if isinstance(result, Value) else Value(result)
+
+
+def read_number(text: str) -> float:
+    """A number or a little arithmetic, as a person types it.
+
+    >>> read_number("0,25"), read_number("−1/4"), read_number("2.5 × 10^-1")
+    (0.25, -0.25, 0.25)
+    """
+    words = {"inf": math.inf, "infinity": math.inf, "nan": math.nan}
+    result = _Reader(text.strip().lower().replace("∞", "inf").removeprefix("="), words).result()
+    return result.data if isinstance(result, Value) else result
+
+
+class _Reader:
+    def __init__(self, text: str, scope: Mapping[str, Operand]) -> None:
+        if not isinstance(text, str):
+            raise TypeError(f'a formula is text, such as "x * y", not a {type(text).__name__}')
+        if len(text) > LONGEST:
+            raise ValueError(
+                f"the formula has {len(text):,} characters, and the limit is {LONGEST:,}: "
+                "build a graph of this size in Python"
+            )
+        self.typed = Typed(text)
+        self.scope = dict(scope)
+        self.unnamed: set[Value] = set()  # results that no statement has named yet
+
+    def result(self) -> Operand:
+        statements = self._syntax().body
+        if not statements:
+            raise self.typed.error("the formula is empty: write one such as x * y + 1", 0)
+        for statement in statements[:-1]:
+            if isinstance(statement, ast.Expr):
+                raise self._error("this result is never used: name it, as in q = x + y", statement)
+            self._statement(statement)
+        return self._statement(statements[-1])
+
+    def _syntax(self) -> ast.Module:
+        depth = 0
+        for place, c in enumerate(self.typed.text):
+            depth += (c in "([{") - (c in ")]}")
+            if depth > DEEPEST:
+                raise self.typed.error(f"brackets nest more than {DEEPEST} deep here", place)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse(self.typed.source)
+        except (RecursionError, MemoryError):
+            raise self.typed.error("this nests too deeply: split it into statements", 0) from None
+        except SyntaxError as error:
+            raise self._syntax_error(error) from None
+
+    def _syntax_error(self, error: SyntaxError) -> ValueError:
+        lines = self.typed.source.split("\n")
+        line = min(error.lineno or 1, len(lines))
+        source = lines[line - 1]
+        number = r"(?<![\w.])(?>\d+\.?\d*(?:[eE][-+]?\d+)?)"
+        gap = re.search(rf"(?:{number}|\)) *(?=[^\W\d])|[\w)] +(?=\w)", source)
+        word = next((m for m in re.finditer(r"\w+", source) if keyword.iskeyword(m[0])), None)
+        if word:
+            message, column = f"'{word[0]}' is a Python keyword: choose another name", word.start()
+        elif gap:
+            message, column = "something is missing here: write 2*x, not 2x, and sin(x)", gap.end()
+        else:
+            column = error.offset - 1 if error.offset else len(source)
+            message = f"the formula cannot be read here: {error.msg.split('. Perhaps')[0]}"
+        return self.typed.error(message, self.typed.place(line, column))
+
+    def _statement(self, statement: ast.stmt) -> Operand:
+        match statement:
+            case ast.Expr(value=expression):
+                return self._evaluate(expression)
+            case ast.Assign(targets=[ast.Name(id=name)], value=expression):
+                result = self._evaluate(expression)
+                if not isinstance(result, Value):
+                    if name in self.scope:
+                        raise self._error(f"{name} is given two values: keep one", statement)
+                    result = Value(result, label=name)
+                elif result in self.unnamed:
+                    self.unnamed.remove(result.named(name))
+                self.scope[name] = result
+                return result
+        raise self._error("write an expression, or name = expression", statement)
+
+    def _evaluate(self, expression: ast.expr) -> Operand:
+        results: list[Operand] = []
+        stack: list[ast.expr | tuple[Op]] = [expression]
+        while stack:  # a long sum nests as deeply as it is long, so no recursion
+            match stack.pop():
+                case (Op() as op,):
+                    n = len(op.partials)
+                    results[-n:] = [self._apply(op, results[-n:])]
+                case ast.Constant(value=int() | float() as x) as node if not isinstance(x, bool):
+                    if not abs(x) < 1e308:
+                        raise self._error("this number is too large for a float", node)
+                    results.append(float(x))
+                case ast.Name() as node:
+                    results.append(self._look_up(node))
+                case ast.UnaryOp(op=ast.UAdd(), operand=operand):
+                    stack.append(operand)
+                case ast.expr() as node:
+                    op, operands = self._operation(node)
+                    stack += [(op,), *reversed(operands)]
+        return results[0]
+
+    def _operation(self, node: ast.expr) -> tuple[Op, list[ast.expr]]:
+        match node:
+            case ast.UnaryOp(op=ast.USub(), operand=operand):
+                return ops.neg, [operand]
+            case ast.BinOp(left=left, op=ast.Pow(), right=right):
+                return ops.raise_to, [left, right]
+            case ast.BinOp(left=left, op=sign, right=right) if type(sign) in OPERATORS:
+                return OPERATORS[type(sign)], [left, right]
+            case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if name not in self.scope:
+                op = FUNCTIONS.get(name.lower())
+                if op is None:
+                    close = difflib.get_close_matches(name.lower(), FUNCTIONS, 1, 0.7)
+                    mend = f"did you mean {close[0]}?" if close else f"use {', '.join(FUNCTIONS)}"
+                    raise self._error(f"unknown function '{name}': {mend}", node)
+                if len(args) != len(op.partials):
+                    message = f"{name} takes {len(op.partials)} argument(s), not {len(args)}"
+                    raise self._error(message, node)
+                return op, args
+            case ast.Call(func=ast.Name() | ast.Constant() | ast.BinOp(), args=[first], keywords=[]):
+                raise self._error("an operator is missing here: write 2*(x), not 2(x)", first)
+        raise self._error("only numbers, names, + - * / ^ and functions may stand here", node)
+
+    def _apply(self, op: Op, operands: list[Operand]) -> Operand:
+        if op is ops.raise_to and not isinstance(exponent := operands[1], Value):
+            op, operands = ops.power(exponent), operands[:1]
+        result = record(op, operands)
+        if not any(isinstance(x, Value) for x in operands):
+            return result.data  # arithmetic on plain numbers stays a plain number
+        self.unnamed.add(result)
+        return result
+
+    def _look_up(self, node: ast.Name) -> Operand:
+        name = node.id
+        if name in self.scope:
+            return self.scope[name]
+        if name == "pi":
+            return math.pi
+        mend = f"give it one, as in {name}=2"
+        if name == "e":
+            mend += ", or write exp(x) for e^x"
+        elif name.lower() in FUNCTIONS:
+            mend = f"call it with brackets, as in {name}(x)"
+        elif alike := [known for known in self.scope if known.lower() == name.lower()]:
+            mend += f", or write {alike[0]}, since letter case counts in names"
+        elif len(name) == 2 and all(letter in self.scope for letter in name):
+            mend += f", or write {name[0]}*{name[1]}"
+        raise self._error(f"{name} has no value: {mend}", node)
+
+    def _error(self, message: str, node: ast.expr | ast.stmt) -> ValueError:
+        line = self.typed.source.split("\n")[node.lineno - 1]
+        column = len(line.encode()[: node.col_offset].decode())  # ast counts bytes
+        return self.typed.error(message, self.typed.place(node.lineno, column))
