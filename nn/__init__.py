@@ -1,1 +1,52 @@
-from nn.mlp import MLP
+"""Neural networks made of Values. Start reading at mlp.py."""
+
+from nn import datasets
+from nn.activations import log_softmax, softmax
+from nn.blocks import LayerNorm, Residual, Sequential
+from nn.diagnosis import diagnose
+from nn.dropout import Dropout
+from nn.losses import (
+    bce_with_logits,
+    binary_cross_entropy,
+    cross_entropy,
+    half_squared_error,
+    hinge,
+    mse,
+)
+from nn.mlp import MLP, Layer, Neuron
+from nn.module import Module
+from nn.notation import read_pass
+from nn.optim import SGD, Adam, AdamW
+from nn.perceptron import Perceptron
+from nn.storage import load, save
+from nn.training import fit, predict
+
+__all__ = [
+    "Module",
+    "Neuron",
+    "Layer",
+    "MLP",
+    "Perceptron",
+    "Dropout",
+    "LayerNorm",
+    "Residual",
+    "Sequential",
+    "softmax",
+    "log_softmax",
+    "half_squared_error",
+    "mse",
+    "binary_cross_entropy",
+    "bce_with_logits",
+    "cross_entropy",
+    "hinge",
+    "SGD",
+    "Adam",
+    "AdamW",
+    "fit",
+    "predict",
+    "diagnose",
+    "read_pass",
+    "save",
+    "load",
+    "datasets",
+]

@@ -138,7 +138,12 @@ class MLP(Module):
             for n, m, kind in zip(sizes, sizes[1:], kinds, strict=False)
         ]
         self.dropout = Dropout(dropout, seed=source) if dropout else None
-        self.name_parts(1, "yhat")
+        self.name_parts()
+
+    def name_parts(self) -> None:
+        for number, layer in enumerate(self.layers, 1):
+            is_output = layer is self.layers[-1] and not self.softmax
+            layer.name_parts(number, "yhat" if is_output else "")
 
     @classmethod
     def from_weights(
@@ -153,7 +158,7 @@ class MLP(Module):
         """Build a network from given numbers: weights[l][j][i] runs from input i to neuron j."""
         try:
             nin, nouts = len(weights[0][0]), [len(matrix) for matrix in weights]
-            shapes = [([len(row) for row in matrix]) for matrix in weights]
+            shapes = [[len(row) for row in matrix] for matrix in weights]
             bias_counts = [len(vector) for vector in biases]
         except (TypeError, IndexError):
             raise ValueError(
@@ -174,11 +179,6 @@ class MLP(Module):
                 for p, start in zip(neuron.parameters(), [*row, b], strict=True):
                     p.data = Value(start).data
         return model
-
-    def name_parts(self, first: int, output: str = "") -> None:
-        for i, layer in enumerate(self.layers):
-            is_output = layer is self.layers[-1] and not self.softmax
-            layer.name_parts(first + i, output if is_output else "")
 
     def __call__(self, x: Inputs) -> Outputs:
         for layer in self.layers[:-1]:

@@ -50,11 +50,11 @@ class Module:
         """Switch dropout off."""
         return self.train(False)
 
-    def summary(self) -> Summary:
-        """A table of shapes, parameter counts and multiplications."""
+    def summary(self, nin: int | None = None) -> Summary:
+        """Shapes, parameter counts and multiplications. A module of your own may need `nin`."""
         from nn.summary import Summary  # it reads the modules that build on this one
 
-        return Summary(self)
+        return Summary(self, nin)
 
 
 def _search(root: Module, *, ask_modules: bool) -> Iterator[Value | Module]:

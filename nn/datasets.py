@@ -1,0 +1,56 @@
+"""Small data sets in the plane. Each returns (X, y) as lists, with classes numbered from 0."""
+
+import math
+import random
+from collections.abc import Callable
+
+from nn.init import Seed, generator
+from nn.module import check_count
+
+Data = tuple[list[list[float]], list[int]]
+Curve = Callable[[int, float], tuple[float, float]]  # a class and a position from 0 to 1 along it
+
+
+def xor() -> Data:
+    """The four corners of the unit square; the class is 1 where the two inputs differ."""
+    return [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]], [0, 1, 1, 0]
+
+
+def moons(n: int = 100, *, noise: float = 0.1, seed: Seed = 0) -> Data:
+    """Two half circles that reach into each other."""
+
+    def curve(k: int, t: float) -> tuple[float, float]:
+        x, y = math.cos(math.pi * t), math.sin(math.pi * t)
+        return (1 - x, 0.5 - y) if k else (x, y)
+
+    return _along(curve, 2, n, noise, seed)
+
+
+def circles(n: int = 100, *, noise: float = 0.05, seed: Seed = 0) -> Data:
+    """A ring of radius 1 around a ring of radius 0.5."""
+    return _along(lambda k, t: _polar(1 - k / 2, t), 2, n, noise, seed)
+
+
+def spirals(n: int = 200, *, classes: int = 2, noise: float = 0.02, seed: Seed = 0) -> Data:
+    """Arms that wind once around the origin."""
+    return _along(lambda k, t: _polar(0.15 + 0.85 * t, t + k / classes), classes, n, noise, seed)
+
+
+def blobs(n: int = 150, *, classes: int = 3, noise: float = 0.25, seed: Seed = 0) -> Data:
+    """Clouds whose centres are spread around the unit circle."""
+    return _along(lambda k, t: _polar(1, k / classes), classes, n, noise, seed)
+
+
+def _polar(radius: float, turns: float) -> tuple[float, float]:
+    return radius * math.cos(math.tau * turns), radius * math.sin(math.tau * turns)
+
+
+def _along(curve: Curve, classes: int, n: int, noise: float, seed: Seed) -> Data:
+    check_count("n", n, least=check_count("classes", classes, least=2))
+    if not 0 <= noise < math.inf:
+        raise ValueError(f"noise is a standard deviation, so it must be 0 or more, not {noise}")
+    source, each = generator(seed) or random, math.ceil(n / classes)
+    places = [(i % classes, (i // classes + 0.5) / each) for i in range(n)]
+    source.shuffle(places)
+    X = [[c + source.gauss(0, noise) for c in curve(k, t)] for k, t in places]
+    return X, [k for k, _ in places]

@@ -1,0 +1,65 @@
+"""A model and its loss as one function of a row of numbers, which is what the engine can batch."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from engine import Value
+from engine.compiled.batch import Compiled
+from engine.compiled.kernels import Array
+from engine.compiled.plain import Plain
+from nn.data import examples, targets_for
+from nn.dropout import mask_source
+from nn.losses import Loss
+from nn.module import Module, as_list
+from nn.recording import setting
+
+
+def batched(
+    f: Callable[[list[Value]], Any], params: Iterable[Value], width: int, compiled: bool
+) -> Plain:
+    return Compiled(f, params, width) if compiled else Plain(f, params)
+
+
+class Objective:
+    """A row holds the targets, then the dropout masks, then the inputs."""
+
+    def __init__(self, model: Module, X: Any, y: Any, loss: Loss, compiled: bool) -> None:
+        self.model, self.loss, self.compiled = model, loss, compiled
+        self.inputs, targets = examples(model, X, y)
+        drop_rates: list[float] = []
+
+        def note_and_keep(p: float) -> float:
+            drop_rates.append(p)
+            return 1.0
+
+        with setting(mask_source, note_and_keep):
+            outputs = as_list(model(as_list(self.inputs[0].tolist())))
+        self.targets = targets_for(loss, outputs, targets)
+        self.drop_rates = np.array(drop_rates)
+
+    def runner(self, params: Iterable[Value]) -> Plain:
+        width = self.targets.shape[1] + len(self.drop_rates) + self.inputs.shape[1]
+        return batched(self, params, width, self.compiled)
+
+    def blocks(self, rows: Any, generator: np.random.Generator | None = None) -> Sequence[Array]:
+        """The columns of some rows, with fresh masks from the generator if there is dropout."""
+        targets, inputs = self.targets[rows], self.inputs[rows]
+        if generator is None or not len(self.drop_rates):
+            return targets, inputs
+        kept = generator.random((len(inputs), len(self.drop_rates))) >= self.drop_rates
+        return targets, kept / (1 - self.drop_rates), inputs
+
+    def __call__(self, row: list[Value]) -> Value:
+        n, first_input = self.targets.shape[1], len(row) - self.inputs.shape[1]
+        target: list[Any] = row[:n]
+        if not self.compiled:  # plain numbers, so that a loss may index or branch with them
+            target = [int(v.data) if v.data.is_integer() else v.data for v in target]
+        masks = iter(row[n:first_input])
+        with setting(mask_source, lambda p: next(masks)):
+            prediction = self.model(row[first_input:])
+        loss = self.loss(prediction, target[0] if n == 1 else target)
+        if not isinstance(loss, Value):
+            raise TypeError(f"a loss must return one Value, not a {type(loss).__name__}")
+        return loss

@@ -1,0 +1,201 @@
+"""save and load: a model as readable JSON. docs/saving.md describes the format."""
+
+import json
+import math
+import re
+from pathlib import Path
+from typing import Any
+
+from engine import Value
+from engine.text import plain
+from nn.activations import log_softmax, softmax
+from nn.blocks import LayerNorm, Residual, Sequential
+from nn.dropout import Dropout
+from nn.files import PathLike, write_atomically
+from nn.mlp import MLP, Layer, Neuron
+from nn.module import Module
+from nn.perceptron import Perceptron
+
+FORMAT = 1
+FUNCTIONS = {"softmax": softmax, "log_softmax": log_softmax}
+Record = dict[str, Any]
+
+
+def save(model: Module, path: PathLike) -> None:
+    """Write the model to a file. If any part of it would be lost, nothing is written."""
+    if not isinstance(model, Module):
+        raise TypeError(f"save takes the model and then the path, but got {model!r:.40} first")
+    try:
+        record = {"format": FORMAT, "model": _describe(model), "training": model.training}
+        if labels := _own_labels(model, _build(record["model"])):
+            record["labels"] = labels
+    except (ValueError, TypeError) as error:
+        raise ValueError(
+            f"this model cannot be saved whole: {error}. To keep its numbers alone, "
+            "store [p.data for p in model.parameters()]"
+        ) from None
+    text = json.dumps(record, indent=2)
+    text = re.sub(r"\[\n[-+\de.,\s]+\]", lambda row: json.dumps(json.loads(row[0])), text)
+    write_atomically(path, f"{text}\n".encode())
+
+
+def load(path: PathLike) -> Any:
+    """Read a model that `save` wrote. A file holds only numbers and names, never code."""
+    content = Path(path).expanduser().read_bytes()
+    try:
+        record = json.loads(content)
+        version = _field(record, "format", int)
+        if version == FORMAT:
+            model = _build(_field(record, "model", dict))
+            params = dict(enumerate(model.parameters()))
+            for place, label in _field(record, "labels", dict, {}).items():
+                params[int(place)].label = str(label)
+            return model.train(_field(record, "training", bool, True))
+        if version < FORMAT:
+            raise ValueError(f"there is no format {version}")
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
+        raise ValueError(
+            f"{path} is damaged, or is not a saved model: {plain(error)}. "
+            "Restore it from a copy, or save the model again"
+        ) from None
+    raise ValueError(
+        f"{path} has format {version}, which is newer than this chalkgrad reads (format {FORMAT}): "
+        "upgrade chalkgrad"
+    )
+
+
+def _describe(part: Any) -> Record:
+    kind = type(part)
+    record: Record = {"type": kind.__name__}
+    if kind is Perceptron:
+        learning = {"bias": part.bias, "mistakes": part.mistakes, "converged": part.converged}
+        return record | learning | _describe_neurons([part])
+    if kind in (Neuron, Layer):
+        return record | _describe_neurons(part.neurons if kind is Layer else [part])
+    if kind is MLP:
+        layers = [_describe(layer) for layer in part.layers]
+        dropout = part.dropout.p if part.dropout else 0.0
+        return record | {"softmax": part.softmax, "dropout": dropout, "layers": layers}
+    if kind is Dropout:
+        return record | {"p": part.p}
+    if kind is LayerNorm:
+        return record | {"eps": part.eps, "gain": _data(part.gain), "shift": _data(part.shift)}
+    if kind is Residual:
+        return record | {"inner": _describe(part.inner)}
+    if kind is Sequential:
+        return record | {"steps": [_describe(step) for step in part.steps]}
+    if part in FUNCTIONS.values():
+        return {"type": part.__name__}
+    raise ValueError(f"{getattr(part, '__name__', kind.__name__)} is your own code, not data")
+
+
+def _describe_neurons(neurons: list[Neuron]) -> Record:
+    if any(n.nonlin and not isinstance(n.activation, str) for n in neurons):
+        raise ValueError("it has an activation that is a function, and a file holds no code")
+    kinds = [neuron.kind for neuron in neurons]
+    return {
+        "activation": kinds[0] if len(set(kinds)) == 1 else kinds,
+        "expand": bool(neurons[0].expand),
+        "weights": [_data(neuron.w) for neuron in neurons],
+        "biases": _data([neuron.b for neuron in neurons]),
+    }
+
+
+def _data(params: list[Any]) -> list[float]:
+    for p in params:
+        if not isinstance(p, Value) or not math.isfinite(p.data):
+            raise ValueError(f"the parameter {getattr(p, 'label', '')} is {p}, not a finite Value")
+    return [float(p.data) for p in params]
+
+
+def _own_labels(model: Module, copy: Module) -> dict[int, str]:
+    """The labels that differ from a rebuilt copy's, after checking that nothing else does."""
+    parts, params = model.modules(), model.parameters()
+    for part, rebuilt in zip(parts, copy.modules(), strict=False):
+        if extra := vars(part).keys() - vars(rebuilt).keys() - {"training"}:
+            raise ValueError(f"a {type(part).__name__} has the added attribute {min(extra)!r}")
+        if type(part) is not type(rebuilt):
+            raise ValueError(f"a {type(part).__name__} in it is your own code, or is used twice")
+    if len(params) != len(copy.parameters()):
+        raise ValueError("it uses a parameter in several places (tied weights)")
+    pairs = enumerate(zip(params, copy.parameters(), strict=True))
+    return {place: p.label for place, (p, rebuilt) in pairs if p.label != rebuilt.label}
+
+
+def _build(record: Record) -> Any:
+    match _field(record, "type", str):
+        case "Perceptron":
+            [neuron] = _build_layer(record).neurons
+            unit = Perceptron(len(neuron.w), bias=_field(record, "bias", bool))
+            _fill(unit.parameters(), _data(neuron.parameters()))
+            unit.mistakes = _field(record, "mistakes", int)
+            unit.converged = _field(record, "converged", bool)
+            return unit
+        case "Neuron":
+            [neuron] = _build_layer(record).neurons
+            lone = Neuron(len(neuron.w), activation=neuron.kind, init=0.0, expand=neuron.expand)
+            _fill(lone.parameters(), _data(neuron.parameters()))
+            return lone
+        case "Layer":
+            return _build_layer(record)
+        case "MLP":
+            return _build_mlp(record)
+        case "Dropout":
+            return Dropout(_field(record, "p", float | int))
+        case "LayerNorm":
+            gain = _field(record, "gain", list)
+            norm = LayerNorm(len(gain), _field(record, "eps", float | int))
+            _fill(norm.gain, gain)
+            _fill(norm.shift, _field(record, "shift", list))
+            return norm
+        case "Residual":
+            return Residual(_build(_field(record, "inner", dict)))
+        case "Sequential":
+            return Sequential([_build(step) for step in _field(record, "steps", list)])
+        case name if name in FUNCTIONS:
+            return FUNCTIONS[name]
+    raise ValueError(f"{record['type']!r:.40} is no kind of module")
+
+
+def _build_layer(record: Record) -> Layer:
+    weights, biases = _field(record, "weights", list), _field(record, "biases", list)
+    kinds = _field(record, "activation", str | list)
+    kinds = [kinds] * len(weights) if isinstance(kinds, str) else kinds
+    if not len(weights) == len(biases) == len(kinds) or len({len(row) for row in weights}) != 1:
+        raise ValueError("a layer needs equally long rows of weights, and one bias for each row")
+    layer = Layer(len(weights[0]), len(weights), init=0.0)
+    expand = _field(record, "expand", bool)
+    layer.neurons = [Neuron(len(weights[0]), activation=k, init=0.0, expand=expand) for k in kinds]
+    for neuron, row, bias in zip(layer.neurons, weights, biases, strict=True):
+        _fill(neuron.parameters(), [*row, bias])
+    layer.name_parts("")
+    return layer
+
+
+def _build_mlp(record: Record) -> MLP:
+    layers = [_build_layer(layer) for layer in _field(record, "layers", list)]
+    nins, nouts = [len(layer.neurons[0].w) for layer in layers], [len(x.neurons) for x in layers]
+    if not layers or nins[1:] != nouts[:-1]:
+        raise ValueError(f"layers with {nins} inputs and {nouts} outputs do not fit together")
+    output = "softmax" if _field(record, "softmax", bool) else "linear"
+    dropout = _field(record, "dropout", float | int)
+    model = MLP(nins[0], nouts, output=output, init=0.0, dropout=dropout)
+    model.layers = layers
+    model.name_parts()
+    return model
+
+
+def _fill(params: list[Any], numbers: list[Any]) -> None:
+    if len(params) != len(numbers):
+        raise ValueError(f"a list has {len(numbers)} numbers where {len(params)} belong")
+    for p, x in zip(params, numbers, strict=True):
+        if type(x) not in (int, float) or not math.isfinite(x):
+            raise ValueError(f"{x!r:.40} stands where a finite number belongs")
+        p.data = float(x)
+
+
+def _field(record: Any, key: str, kind: Any, default: Any = None) -> Any:
+    found = record.get(key, default) if isinstance(record, dict) else None
+    if not isinstance(found, kind) or (kind is int and isinstance(found, bool)):
+        raise ValueError(f'the entry "{key}" is missing or of the wrong type')
+    return found
