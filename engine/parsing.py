@@ -11,10 +11,8 @@ from collections.abc import Mapping
 
 from engine import ops
 from engine.ops import Op
-from engine.typed import AmbiguousComma, Typed
+from engine.typed import Typed
 from engine.value import Value, record
-
-__all__ = ["AmbiguousComma", "parse", "read_number"]
 
 LONGEST = 10_000  # characters
 DEEPEST = 100  # brackets inside brackets
@@ -45,6 +43,20 @@ def parse(text: str, /, **values: Operand) -> Value:
     return result if isinstance(result, Value) else Value(result)
 
 
+def variables(text: str) -> list[str]:
+    """The names that a formula needs values for, in the order in which it uses them."""
+    needed: dict[str, None] = {}
+    known = {"pi"}
+    for statement in _Reader(text, {}).syntax().body:
+        called = {node.func for node in ast.walk(statement) if isinstance(node, ast.Call)}
+        names = [n for n in ast.walk(statement) if isinstance(n, ast.Name) and n not in called]
+        for name in sorted(names, key=lambda name: (name.lineno, name.col_offset)):
+            if isinstance(name.ctx, ast.Load) and name.id not in known:
+                needed[name.id] = None
+        known.update(name.id for name in names)
+    return list(needed)
+
+
 def read_number(text: str) -> float:
     """A number or a little arithmetic, as a person types it.
 
@@ -70,7 +82,7 @@ class _Reader:
         self.unnamed: set[Value] = set()  # results that no statement has named yet
 
     def result(self) -> Operand:
-        statements = self._syntax().body
+        statements = self.syntax().body
         if not statements:
             raise self.typed.error("the formula is empty: write one such as x * y + 1", 0)
         for statement in statements[:-1]:
@@ -79,7 +91,7 @@ class _Reader:
             self._statement(statement)
         return self._statement(statements[-1])
 
-    def _syntax(self) -> ast.Module:
+    def syntax(self) -> ast.Module:
         depth = 0
         for place, c in enumerate(self.typed.text):
             depth += (c in "([{") - (c in ")]}")

@@ -9,7 +9,8 @@ from engine.explain.formulas import local_in_names
 from engine.explain.marking import diagnosis, is_right, matches
 from engine.explain.step import Contribution, Step
 from engine.graph import rule_of
-from engine.parsing import AmbiguousComma, read_number
+from engine.parsing import read_number
+from engine.typed import AmbiguousComma
 from engine.text import Printable, abridged, encodable, number
 
 if TYPE_CHECKING:

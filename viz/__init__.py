@@ -1,0 +1,18 @@
+"""Pictures: diagrams of graphs, a player for the browser, and plots of training."""
+
+from viz.classic import draw_dot
+from viz.diagram import Diagram, draw
+from viz.playback import player
+from viz.plots import plot_boundary, plot_gradients, plot_loss
+from viz.text import as_text
+
+__all__ = [
+    "draw",
+    "Diagram",
+    "draw_dot",
+    "as_text",
+    "player",
+    "plot_loss",
+    "plot_boundary",
+    "plot_gradients",
+]

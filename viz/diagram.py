@@ -1,0 +1,121 @@
+"""draw: a picture of a graph, a walk or a model."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from graphviz import Digraph
+
+from engine import Value, Walk
+from engine.explain.names import Names
+from engine.text import DIGITS, checked_digits
+from nn.blocks import likely_input_size
+from nn.files import PathLike, write_atomically
+from nn.module import Module, as_list, check_count
+from nn.recording import in_mode
+from viz import dot, rendering
+from viz.facts import Facts
+from viz.levels import LEVELS, operations, scene_at
+from viz.scene import Scene
+
+PICTURES = ("svg", "png", "pdf")
+
+
+class Diagram:
+    """`source` is its DOT text, `level` the level it shows, and `notes` says what it folded."""
+
+    def __init__(self, scene: Scene, moment: dot.Moment) -> None:
+        self.source: str = dot.fill(Digraph(), scene, moment).source
+        self.level, self.notes = scene.level, scene.notes
+
+    def save(self, path: PathLike) -> Path:
+        """Write one file, of the kind that its suffix names: .svg, .png, .pdf or .dot."""
+        suffix = Path(path).suffix.lower().removeprefix(".")
+        if suffix in ("dot", "gv"):
+            return write_atomically(path, self.source.encode())
+        if suffix not in PICTURES:
+            raise ValueError(
+                f"the name {Path(path).name!r} does not say what to write: end it with .svg, "
+                ".png, .pdf or .dot (a .html page comes from player)"
+            )
+        return write_atomically(path, rendering.render(self.source, suffix))
+
+    def svg(self) -> str:
+        """The picture as an <svg> element."""
+        text = rendering.render(self.source, "svg").decode()
+        return text[text.index("<svg") :]
+
+    def show(self) -> None:
+        rendering.show(self, self.svg().encode(), ".svg")
+
+    def _repr_svg_(self) -> str | None:
+        try:
+            return self.svg()
+        except rendering.NoRenderer as error:
+            print(error)
+            return None
+
+    def __repr__(self) -> str:
+        return f'<Diagram at {self.level} level: use .show() or .save("graph.svg")>'
+
+
+def draw(
+    thing: Value | Iterable[Value] | Walk | Module,
+    *,
+    level: str = "auto",
+    focus: Value | str | None = None,
+    radius: int = 1,
+    direction: str | None = None,
+    digits: int | None = None,
+    values: bool = True,
+    gradients: bool = True,
+    nin: int | None = None,
+) -> Diagram:
+    """Draw a Value, several Values, a Walk at its current step, or a model's architecture.
+
+    `focus` shows one node and those within `radius` of it. `values=False` and `gradients=False`
+    leave blanks to fill in. `nin` is the input size of a module that does not show its own.
+    """
+    facts = facts_of(thing, nin)
+    facts.digits = checked_digits(facts.digits if digits is None else digits)
+    facts.values, facts.gradients = values, gradients
+    level, direction = checked_options(level, direction)
+    steps = facts.walk.taken if facts.walk is not None else []
+    active = steps[-1].node if steps else None
+    if focus is None:
+        scene = scene_at(facts, level, direction)
+    else:
+        centre = facts.names.find(focus)
+        scene = operations.focused(facts, centre, check_count("radius", radius), direction)
+    lit = scene.lit_by(active) if active or focus is None else scene.lit_by(centre)[:1]
+    if steps and values and gradients:
+        scene.notes.append("   ".join(line.strip() for line in steps[-1].heading()))
+    scene.notes += facts.changes()
+    return Diagram(scene, dot.Moment(lit))
+
+
+def facts_of(thing: Any, nin: int | None = None) -> Facts:
+    if isinstance(thing, Walk):
+        return Facts([thing.root], thing.names, thing.digits, walk=thing)
+    if isinstance(thing, Module):
+        size = likely_input_size(thing) if nin is None else check_count("nin", nin)
+        with in_mode(thing, training=False):
+            outputs = as_list(thing(as_list([0.5 + i / size for i in range(size)])))
+        return Facts(outputs, Names(outputs), architecture=True)
+    roots = list(thing) if isinstance(thing, Iterable) else [thing]
+    if not roots or not all(isinstance(root, Value) for root in roots):
+        raise TypeError(
+            f"expected a Value, a list of Values, a walk or a model, not {thing!r:.40}. "
+            'For a formula, pass parse("x * y", x=2, y=3)'
+        )
+    roots = list(dict.fromkeys(roots))
+    return Facts(roots, Names(roots), DIGITS)
+
+
+def checked_options(level: str, direction: str | None) -> tuple[str, str | None]:
+    level, direction = str(level).strip().lower(), direction and str(direction).strip().upper()
+    if level not in LEVELS:
+        raise ValueError(f"unknown level {level!r}: choose from {', '.join(LEVELS)}")
+    if direction not in (None, *dot.PORTS):
+        raise ValueError(f"unknown direction {direction!r}: choose from {', '.join(dot.PORTS)}")
+    return level, direction

@@ -1,0 +1,28 @@
+"""The levels of detail, and the choice of the finest one that stays readable."""
+
+from viz.facts import Facts
+from viz.levels import layers, neurons, operations
+from viz.levels.network import Network
+from viz.scene import Scene, points_on_slide
+
+LEVELS = ("auto", "op", "neuron", "layer")
+SLIDE_POINTS = 11  # a network is folded into neurons when its ops would be smaller than this
+LEAST_POINTS = 7  # and into layers when its neurons would be smaller than this
+PAGE_BOXES, PAGE_DEPTH = 60, 24  # any other graph has no such good folding, so it may fill a page
+
+
+def scene_at(facts: Facts, level: str, direction: str | None) -> Scene:
+    if level == "op":
+        return operations.scene(facts, direction)
+    network = Network(facts, guess_weights=level != "auto")
+    if level == "neuron":
+        return neurons.scene(network, direction or "LR")
+    if level == "auto":
+        boxes, depth, breadth = operations.extent(facts)
+        on_slide = points_on_slide(220 * depth, 90 * breadth) >= SLIDE_POINTS
+        on_page = boxes <= PAGE_BOXES and depth <= PAGE_DEPTH
+        if on_page and (not network.units or (on_slide and not facts.architecture)):
+            return operations.scene(facts, direction)
+        if fitting := neurons.readable_scene(network, direction or "LR", LEAST_POINTS):
+            return fitting
+    return layers.scene(network, direction or "LR")

@@ -1,0 +1,72 @@
+"""Placing boxes in columns by hand, where Graphviz would shuffle the neurons."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from viz.scene import Box, Link
+
+SPACE = 9  # points between the boxes of a column
+LEAD = 28  # between a box and those in front of it
+
+
+class Stack(NamedTuple):
+    """A box, and the small ones that stand right in front of it."""
+
+    box: Box
+    front: Sequence[Box] = ()
+
+
+def place(columns: Sequence[Sequence[Stack]], gaps: Sequence[float], direction: str) -> tuple[float, float]:
+    """Set each box's position, with gaps[i] before column i. Returns the width and height."""
+    is_upright = direction in ("TB", "BT")
+
+    def size(box: Box) -> tuple[float, float]:
+        """Along the flow, and across it."""
+        width, height = box.size()
+        return (height, width + SPACE) if is_upright else (width, height + SPACE)
+
+    def put(box: Box, along: float, across: float, length: float) -> None:
+        box.width = 0 if is_upright else length
+        along *= -1 if direction in ("RL", "TB") else 1
+        box.position = (across, along) if is_upright else (along, -across)
+
+    start, breadth = 0.0, 0.0
+    for column, gap in zip(columns, gaps, strict=True):
+        front = max((size(box)[0] for stack in column for box in stack.front), default=0)
+        main = max(size(stack.box)[0] for stack in column)
+        middle = start + gap + (front + LEAD if front else 0) + main / 2
+        spans = [sum(size(box)[1] for box in stack.front) for stack in column]
+        blocks = [max(size(s.box)[1], span) for s, span in zip(column, spans, strict=True)]
+        edge, breadth = -sum(blocks) / 2, max(breadth, sum(blocks))
+        for stack, span, block in zip(column, spans, blocks, strict=True):
+            put(stack.box, middle, edge + block / 2, main)
+            across = edge + (block - span) / 2
+            for box in stack.front:
+                put(box, start + gap + front / 2, across + size(box)[1] / 2, front)
+                across += size(box)[1]
+            edge += block
+        start = middle + main / 2
+    return (breadth, start) if is_upright else (start, breadth)
+
+
+def label_position(link: Link, direction: str) -> tuple[float, float]:
+    """Halfway along a link between placed boxes, on the side away from its target's other links."""
+    (x0, y0), (x1, y1) = link.source.position or (0, 0), link.target.position or (0, 0)
+    if direction in ("TB", "BT"):
+        shift = (link.source.size()[1] - link.target.size()[1]) / 4 * (1 if y1 > y0 else -1)
+        return (x0 + x1) / 2 + (52 if x0 >= x1 else -52), (y0 + y1) / 2 + shift
+    shift = (link.source.width - link.target.width) / 4 * (1 if x1 > x0 else -1)
+    clear = 12 + min(abs(y0 - y1) / 3, 30)
+    return (x0 + x1) / 2 + shift, (y0 + y1) / 2 + (clear if y0 >= y1 else -clear)
+
+
+def snake(boxes: Sequence[Box], direction: str, per_line: int = 5) -> None:
+    """A chain that turns round at the end of each line, so that a long one still fits a page."""
+    width, height = (max(box.size()[i] for box in boxes) + 44 for i in (0, 1))
+    for i, box in enumerate(boxes):
+        box.width = width - 44
+        line, seat = divmod(i, per_line)
+        seat = per_line - 1 - seat if line % 2 else seat
+        seat *= -1 if direction in ("RL", "TB") else 1
+        is_upright = direction in ("TB", "BT")
+        box.position = (line * width, seat * height) if is_upright else (seat * width, -line * height)

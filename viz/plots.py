@@ -1,0 +1,172 @@
+"""Plots of training. Each takes `ax=` and returns the Axes; matplotlib loads on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from engine.graph import has_gradient
+from nn import Layer, Module, Neuron, diagnose, predict
+from nn.diagnosis import Diagnosis
+from nn.losses import Loss
+from nn.module import as_list
+from nn.recording import in_mode, watch
+from nn.training import History
+from viz.dot import BLUE, INK, ORANGE
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+COLOURS = (BLUE, ORANGE, "#6b3fa0", "#00897b", "#c2185b", "#5c6672", "#b59a00", "#56b4e9")
+MARKERS = "os^DvP*X"  # so that classes differ in print too
+GRID = 160  # points along each side of a boundary plot
+
+
+def plot_loss(
+    history: History | Iterable[float] | Mapping[str, History | Iterable[float]],
+    *,
+    log: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """The loss by epoch. A dictionary of histories gives one labelled line for each."""
+    runs = history if isinstance(history, Mapping) else {"": history}
+    ax = _axes(ax, "epoch", "loss")
+    for label, run in runs.items():
+        losses = [getattr(x, "data", x) for x in (run.loss if isinstance(run, History) else run)]
+        marker = "o" if len(losses) <= 20 else None
+        ax.plot(range(1, len(losses) + 1), losses, marker=marker, label=str(label))
+    ax.set_yscale("log" if log else "linear")
+    _finish(ax)
+    return ax
+
+
+def plot_gradients(
+    model: Module | Diagnosis,
+    X: Any = None,
+    y: Any = None,
+    *,
+    loss: Loss | None = None,
+    label: str = "",
+    ax: Axes | None = None,
+) -> Axes:
+    """Gradient size by layer, on a log scale: on some data, or as `backward` left it."""
+    if isinstance(model, Module) and X is not None:
+        if y is None or loss is None:
+            raise TypeError("gradients on data need y and loss too: plot_gradients(model, X, y, loss=mse)")
+        model = diagnose(model, X, y, loss=loss)
+    sizes = [v.gradient for v in model.layers] if isinstance(model, Diagnosis) else _sizes(model)
+    ax = _axes(ax, "layer", "gradient size (root mean square)")
+    shown = [size or float("nan") for size in sizes]
+    [line] = ax.plot(range(1, len(sizes) + 1), shown, marker="o", label=label)
+    ax.set_xlim(0.5, max(len(sizes) + 0.5, ax.get_xlim()[1]))
+    if not any(size > 0 for size in sizes):
+        ax.set_ylim(1e-3, 1)
+    ax.set_yscale("log")
+    for n in (n for n, size in enumerate(sizes, 1) if not size):  # a log scale has no place for 0
+        ax.text(n, 0.02, "0", ha="center", color=line.get_color(), transform=ax.get_xaxis_transform())
+    _finish(ax)
+    return ax
+
+
+def _sizes(model: Module) -> list[float]:
+    layers = [part.parameters() for part in model.modules() if isinstance(part, Layer)]
+    layers = layers or [model.parameters()]
+    if not any(has_gradient(p) for params in layers for p in params):
+        raise ValueError(
+            "the model has no gradients yet: call backward() on a loss first, "
+            "or pass data, as in plot_gradients(model, X, y, loss=mse)"
+        )
+    return [(sum(p.grad * p.grad for p in params) / len(params)) ** 0.5 for params in layers]
+
+
+def plot_boundary(
+    model: Module,
+    X: Any,
+    y: Any,
+    *,
+    lines: bool = False,
+    threshold: float | None = None,
+    compiled: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """The class that a model of two inputs gives each point of the plane, under the data.
+
+    `lines=True` adds the line z = 0 of each first-layer unit. A single output is cut at
+    `threshold`: by default 0.5 for a sigmoid or step head and for outputs that were fitted to
+    labels of 0 and 1, and otherwise 0.
+    """
+    import numpy as np
+
+    from nn.data import examples
+
+    points, targets = examples(model, X, y)
+    if points.shape[1] != 2:
+        raise ValueError(f"plot_boundary draws a plane, so X needs 2 columns, not {points.shape[1]}")
+    labels = targets[:, 0] if targets.shape[1] == 1 else targets.argmax(axis=1)
+    classes = np.unique(labels)
+    if len(classes) > 20:
+        raise ValueError(f"y has {len(classes)} different values: plot_boundary needs class labels")
+    low, high = points.min(axis=0).astype(float), points.max(axis=0).astype(float)
+    margin = 0.2 * np.where(high > low, high - low, 1.0)
+    sides = np.linspace(low - margin, high + margin, GRID if compiled else GRID // 4).T
+    xs, ys = np.meshgrid(*sides)
+    scores = predict(model, np.column_stack([xs.ravel(), ys.ravel()]), compiled=compiled)
+    with in_mode(model, training=False):
+        layers = watch(model, as_list(points[0].tolist()))[1]
+    has_one_output = scores.ndim == 1
+    if has_one_output:
+        if threshold is None:
+            is_squashed = bool(layers) and layers[-1][0].neuron.kind in ("sigmoid", "step")
+            fitted = predict(model, points, compiled=compiled)
+            threshold = 0.5 if is_squashed or _aims_at_0_and_1(fitted, labels) else 0.0
+        scores = np.column_stack([np.full_like(scores, threshold), scores])
+    ax = _axes(ax, "x[0]", "x[1]")
+    for k in range(scores.shape[1]):
+        lead = scores[:, k] - np.delete(scores, k, axis=1).max(axis=1)
+        if lead.max() > 0:
+            region = lead.reshape(xs.shape)
+            ax.contourf(xs, ys, region, [0, np.inf], colors=[COLOURS[k % 8]], alpha=0.16)
+    for i, label in enumerate(classes):
+        k = (i if has_one_output and len(classes) > 1 else max(0, int(label))) % 8
+        ax.scatter(*points[labels == label].T, c=COLOURS[k], marker=MARKERS[k], s=36, zorder=3,
+                   edgecolors="white", linewidths=0.6, label=f"class {label:g}")  # fmt: skip
+    if lines and layers:
+        _unit_lines(ax, [firing.neuron for firing in layers[0]])
+    ax.set(xlim=sides[0][[0, -1]], ylim=sides[1][[0, -1]])
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
+
+
+def _aims_at_0_and_1(outputs: Any, labels: Any) -> bool:
+    """Whether cutting at 0.5 (as after mse) classifies the data better than at 0 (for logits)."""
+    right = [((outputs > cut) == (labels > 0)).sum() for cut in (0.5, 0.0)]
+    return bool(labels.min() >= 0 and right[0] > right[1] and abs(outputs - 0.5).max() < 1.5)
+
+
+def _unit_lines(ax: Axes, neurons: list[Neuron]) -> None:
+    label = "z = 0 of a unit\nin layer 1"
+    for neuron in neurons:
+        if len(neuron.w) == 2 and any(w.data for w in neuron.w):
+            (a, b), bias = (w.data for w in neuron.w), neuron.b.data
+            x, y = (-bias * w / (a * a + b * b) for w in (a, b))  # its point nearest the origin
+            ax.axline((x, y), (x - b, y + a), color=INK, linestyle="--", linewidth=1, label=label)
+            label = ""
+
+
+def _axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(figsize=(6.4, 4.2), layout="constrained")[1]
+    if not ax.has_data():
+        ax.set_prop_cycle(color=COLOURS)
+    ax.set(xlabel=xlabel, ylabel=ylabel)
+    return ax
+
+
+def _finish(ax: Axes) -> None:
+    ax.locator_params(axis="x", integer=True)
+    ax.grid(alpha=0.25)
+    if ax.get_legend_handles_labels()[1]:
+        for text in ax.legend(frameon=False).get_texts():
+            text.set_parse_math(False)  # a label stays text, even with $ in it

@@ -1,0 +1,82 @@
+"""What a picture shows: boxes of text and links between them. It knows nothing of DOT."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from engine import Value
+
+FONT = 14  # points; all text has this size, so the smallest is as readable as the largest
+LINE = 18
+Role = Literal["input", "parameter", "inner", "result", "folded", "off"]
+Style = Literal["title", "plain", "faint", "value", "gradient", "local"]
+
+
+class Cell(NamedTuple):
+    """A piece of text. One with a `slot` holds a number that a player changes as it goes."""
+
+    text: str
+    style: Style = "plain"
+    slot: str = ""
+
+
+@dataclass(eq=False)
+class Box:
+    rows: list[list[Cell]]  # a row of one cell spans the box
+    role: Role
+    nodes: list[Value]  # all that it stands for
+    position: tuple[float, float] | None = None  # None leaves the placing to Graphviz
+    width: float = 0  # at least; the boxes of a column share one
+
+    def size(self) -> tuple[float, float]:
+        grid = [[text_width(cell) + 9 for cell in row] for row in self.rows]
+        columns = zip(*(row for row in grid if len(row) > 1), strict=True)
+        width = max(sum(map(max, columns)), *(row[0] for row in grid))
+        return width + 8, LINE * len(self.rows) + 8
+
+
+@dataclass(eq=False)
+class Link:
+    source: Box
+    target: Box
+    user: Value | None  # the node whose step sends gradient back along this link
+    label: Cell | None = None
+    weight: float | None = None  # from -1 to 1: shown as colour and thickness
+    arrow: bool = True
+    faded: bool = False
+
+
+@dataclass
+class Scene:
+    level: str
+    boxes: list[Box]
+    links: list[Link]
+    notes: list[str] = field(default_factory=list)
+    key: list[Cell] = field(default_factory=list)  # the legend's words, after its boxes
+    direction: str = "LR"
+    sided: bool = False  # links leave and enter at the middle of a side
+
+    def lit_by(self, node: Value | None) -> list[Box | Link]:
+        """What lights up during the step at a node."""
+        boxes = [box for box in self.boxes if node in box.nodes]
+        return [*boxes, *(link for link in self.links if node and link.user is node)]
+
+    def cells(self) -> Iterable[Cell]:
+        yield from (cell for box in self.boxes for row in box.rows for cell in row)
+        yield from (link.label for link in self.links if link.label)
+
+
+def text_width(cell: Cell) -> float:
+    """An estimate in points, for DejaVu Sans: the widest font that Graphviz falls back on."""
+
+    def em(c: str) -> float:
+        if c in " .,:;[]()|!/'-iljtfrI":
+            return 0.36
+        return 0.95 if c in "WMmw=+×" or c > "\u2e7f" else 0.7 if c.isupper() else 0.62
+
+    return FONT * sum(map(em, cell.text)) * (1.12 if cell.style == "title" else 1)
+
+
+def points_on_slide(width: float, height: float) -> float:
+    """The size of the text when a picture, with its legend, is fitted to 960 by 540 points."""
+    return FONT * min(960 / width, 540 / (height + 3 * LINE))

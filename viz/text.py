@@ -1,0 +1,39 @@
+"""A graph as plain text, which needs no renderer."""
+
+from collections import deque
+from collections.abc import Iterable
+
+from engine import Value, Walk
+from engine.explain.formulas import node_formula
+from engine.text import DIGITS, checked_digits, encodable
+from viz.diagram import facts_of
+
+DEEPEST = 12  # a branch that goes deeper continues further down, at the left margin
+
+
+def as_text(root: Value | Iterable[Value] | Walk, *, digits: int = DIGITS) -> str:
+    """The graph as a tree from its root. A node with several uses is written out once."""
+    facts = facts_of(root)
+    facts.digits, names = checked_digits(digits), facts.names
+    lines: list[str] = []
+    seen: set[Value] = set()
+    waiting = deque(facts.roots)
+    while waiting:
+        stack = [(waiting.popleft(), "", "")]
+        while stack:
+            node, lead, indent = stack.pop()
+            if node in seen:
+                lines += [f"{lead}{names[node]} (see above)"] * bool(lead)
+            elif len(indent) > 3 * DEEPEST and node._prev:
+                lines.append(f"{lead}{names[node]} (see below)")
+                waiting.append(node)
+            else:
+                seen.add(node)
+                formula = f" = {node_formula(node, names, digits)}" if node._prev else ""
+                numbers = f"value {facts.value(node).text}, grad {facts.gradient(node).text}"
+                lines.append(f"{lead}{names[node]}{formula}   [{numbers}]")
+                children = [child for child in node._prev if child in names]
+                for i, child in enumerate(reversed(children)):
+                    branch, under = ("|- ", "|  ") if i else ("`- ", "   ")
+                    stack.append((child, indent + branch, indent + under))
+    return encodable("\n".join(lines))
