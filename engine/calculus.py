@@ -73,7 +73,9 @@ def jvp(y: Value, xs: Iterable[Value] | Value, tangents: Iterable[float] | float
     moved = _values(xs, "jvp")
     speeds = list(tangents) if isinstance(tangents, Iterable) else [tangents]
     if len(moved) != len(speeds):
-        raise ValueError(f"jvp needs one tangent for each x, but got {len(speeds)} for {len(moved)}")
+        raise ValueError(
+            f"jvp needs one tangent for each x, but got {len(speeds)} for {len(moved)}"
+        )
     tangent: dict[Value, float] = {}
     for x, speed in zip(moved, speeds, strict=True):
         if number := as_value(speed).data:  # an input at rest adds nothing, even at slope inf

@@ -111,7 +111,9 @@ def _evidence(point: list[float], i: int, got: float, expected: float, given: st
     at = ", ".join(map(number, point))
     where = f"x = {at}{given}, x" if len(point) == 1 else f"({at}){given}, input {i + 1}"
     digits = 4 if number(got) != number(expected) else 8
-    return f"  At {where} got the gradient {number(got, digits)}; expected {number(expected, digits)}."
+    return (
+        f"  At {where} got the gradient {number(got, digits)}; expected {number(expected, digits)}."
+    )
 
 
 def _close(a: float, b: float) -> bool:

@@ -176,7 +176,9 @@ class _Reader:
                     message = f"{name} takes {len(op.partials)} argument(s), not {len(args)}"
                     raise self._error(message, node)
                 return op, args
-            case ast.Call(func=ast.Name() | ast.Constant() | ast.BinOp(), args=[first], keywords=[]):
+            case ast.Call(
+                func=ast.Name() | ast.Constant() | ast.BinOp(), args=[first], keywords=[]
+            ):
                 raise self._error("an operator is missing here: write 2*(x), not 2(x)", first)
         raise self._error("only numbers, names, + - * / ^ and functions may stand here", node)
 

@@ -177,7 +177,7 @@ def as_value(x: Value | float) -> Value:
 def _number(x: Any) -> float:
     if isinstance(x, Value):
         raise TypeError("this is a Value already: use it as it is, or v.data for its number")
-    if isinstance(x, str | complex) or not hasattr(x, "__float__") or getattr(x, "ndim", 0):
+    if isinstance(x, str | complex) or not hasattr(x, "__float__") or getattr(x, "shape", None):
         raise TypeError(
             f"a Value holds one real number, not a {type(x).__name__}: write Value(2.0), "
             "Value(float(text)) for text, or [Value(x) for x in xs] for several"

@@ -68,7 +68,7 @@ class Sequential(Module):
             raise ValueError("Sequential needs at least one module, as in Sequential(Layer(2, 3))")
         for kind in (Layer, LayerNorm):
             for number, part in enumerate((m for m in self.modules() if isinstance(m, kind)), 1):
-                part.name_parts(number)  # type: ignore[attr-defined]
+                part.name_parts(number)
 
     def __call__(self, x: Inputs) -> Outputs:
         for step in self.steps:

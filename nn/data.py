@@ -59,10 +59,12 @@ def targets_for(loss: Loss, outputs: list[Value], targets: Array) -> Array:
     _check_head(loss, outputs[0])
     name, n = loss.__name__, len(outputs)
     if loss is losses.cross_entropy and n == 1:
-        raise ValueError("cross_entropy needs an output for each class; for one, use bce_with_logits")
+        raise ValueError(
+            "cross_entropy needs an output for each class; for one, use bce_with_logits"
+        )
     if loss is losses.cross_entropy and targets.shape[1] == 1:
         _check_labels(targets, np.isin(targets, range(n)), name, f"class numbers from 0 to {n - 1}")
-        return (targets == np.arange(n)).astype(float)
+        return np.asarray(targets == np.arange(n), dtype=float)
     if targets.shape[1] != n:
         raise ValueError(
             f"the model has {count(n, 'output')}, but each row of y has {targets.shape[1]}: "
@@ -82,7 +84,9 @@ def targets_for(loss: Loss, outputs: list[Value], targets: Array) -> Array:
 def _check_labels(targets: Array, suit: Any, loss: str, needs: str) -> None:
     if not suit.all():
         i, j = np.argwhere(~suit)[0]
-        raise ValueError(f"row {i} of y gives the label {targets[i, j]:g}, but {loss} needs {needs}")
+        raise ValueError(
+            f"row {i} of y gives the label {targets[i, j]:g}, but {loss} needs {needs}"
+        )
 
 
 def _check_head(loss: Loss, out: Value) -> None:

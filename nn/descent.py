@@ -22,7 +22,9 @@ class Point(NamedTuple):
 class Descent:
     def __init__(self, objective: Objective, optimizer: Any) -> None:
         if not callable(getattr(optimizer, "step", None)) or isinstance(optimizer, type):
-            raise TypeError(f"optimizer must be one such as SGD(model.parameters(), 0.1), not {optimizer!r}")
+            raise TypeError(
+                f"optimizer must be one such as SGD(model.parameters(), 0.1), not {optimizer!r}"
+            )
         own = objective.model.parameters()
         params = getattr(optimizer, "params", own)
         if own and set(own).isdisjoint(params):

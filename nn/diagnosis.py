@@ -103,7 +103,7 @@ def _in_layer(n: int, layers: list[Vitals]) -> Iterator[Finding]:
             n,
             f"Dead units {some(layer.dead)} are off on the whole data set, so they get no "
             "gradient and cannot recover. Being off on some inputs only is normal.",
-            'leaky_relu, centred inputs, biases that start at 0, or a smaller learning rate.',
+            "leaky_relu, centred inputs, biases that start at 0, or a smaller learning rate.",
         )
     if is_hidden and len(layer.saturated) >= ALARM_SHARE * layer.units:
         yield Finding(

@@ -52,8 +52,8 @@ def binary_cross_entropy(prediction: Inputs, target: Inputs) -> Value:
         return _mean([bce(p, y) for p, y in pairs])
     except ValueError:
         raise ValueError(
-            f"binary_cross_entropy needs probabilities from 0 to 1, not {[p.data for p, _ in pairs]}"
-            ': use output="sigmoid", or bce_with_logits for raw scores'
+            "binary_cross_entropy needs probabilities from 0 to 1, but got "
+            f'{[p.data for p, _ in pairs]}: use output="sigmoid", or bce_with_logits for raw scores'
         ) from None
 
 

@@ -26,7 +26,7 @@ def save(model: Module, path: PathLike) -> None:
     if not isinstance(model, Module):
         raise TypeError(f"save takes the model and then the path, but got {model!r:.40} first")
     try:
-        record = {"format": FORMAT, "model": _describe(model), "training": model.training}
+        record: Record = {"format": FORMAT, "model": _describe(model), "training": model.training}
         if labels := _own_labels(model, _build(record["model"])):
             record["labels"] = labels
     except (ValueError, TypeError) as error:
@@ -53,7 +53,14 @@ def load(path: PathLike) -> Any:
             return model.train(_field(record, "training", bool, True))
         if version < FORMAT:
             raise ValueError(f"there is no format {version}")
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         raise ValueError(
             f"{path} is damaged, or is not a saved model: {plain(error)}. "
             "Restore it from a copy, or save the model again"

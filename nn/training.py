@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @dataclass(repr=False)
 class History(Printable):
-    """`loss` has the mean training loss of each whole epoch; `stopped` says why a run ended early."""
+    """`loss` has the mean loss of each whole epoch; `stopped` says why it ended early."""
 
     loss: list[float] = field(default_factory=list)
     updates: int = 0
@@ -58,7 +58,9 @@ def fit(
     shuffler = np.random.default_rng((generator(seed) or random).getrandbits(64))
     with in_mode(model, training=True), np.errstate(all="ignore"):
         objective = Objective(model, X, y, loss, compiled)
-        size = check_count("batch_size", len(objective.inputs) if batch_size is None else batch_size)
+        size = check_count(
+            "batch_size", len(objective.inputs) if batch_size is None else batch_size
+        )
         descent, mean, epoch = Descent(objective, optimizer), 0.0, 0
         bar = Progress(epochs, progress)
         try:

@@ -36,7 +36,9 @@ class Vitals:
     feeds_next_directly: bool
 
 
-def measure(model: Module, X: Any, y: Any, loss: Loss, compiled: bool) -> tuple[list[Vitals], float]:
+def measure(
+    model: Module, X: Any, y: Any, loss: Loss, compiled: bool
+) -> tuple[list[Vitals], float]:
     """The vitals of each layer and the mean loss, with dropout off. The model stays as it is."""
     with in_mode(model, training=False), np.errstate(all="ignore"):
         objective = Objective(model, X, y, loss, compiled)

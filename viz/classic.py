@@ -15,7 +15,9 @@ from viz.levels import operations, scene_at
 class BundledDigraph(Digraph):  # type: ignore[misc]
     """A Digraph that needs no `dot` on PATH. It still writes the same files in the same places."""
 
-    def pipe(self, format: str | None = None, *, encoding: str | None = None, **options: Any) -> Any:
+    def pipe(
+        self, format: str | None = None, *, encoding: str | None = None, **options: Any
+    ) -> Any:
         program = options.get("engine") or self.engine
         picture = rendering.render(self.source, format or self.format, program)
         return picture.decode(encoding) if encoding else picture

@@ -12,7 +12,14 @@ from viz.scene import FONT, LINE, Box, Cell, Link, Role, Scene, text_width
 # Blue and orange stay apart for colour-blind readers, and each role has its own outline too.
 BLUE, ORANGE, INK, GREY, PALE = "#0b5cad", "#b84a00", "#1c2430", "#5c6672", "#c9ced6"
 LIT_FILL, LIT_LINE = "#fff1b8", "#e08a00"
-TEXT = {"title": INK, "plain": INK, "faint": GREY, "value": BLUE, "gradient": ORANGE, "local": "#6b3fa0"}
+TEXT = {
+    "title": INK,
+    "plain": INK,
+    "faint": GREY,
+    "value": BLUE,
+    "gradient": ORANGE,
+    "local": "#6b3fa0",
+}
 LOOKS: dict[Role, tuple[str, str, int]] = {  # fill, outline, and its thickness
     "input": ("#eef0f3", "", 1),
     "parameter": ("#e2eefb", "rounded", 1),
@@ -21,7 +28,12 @@ LOOKS: dict[Role, tuple[str, str, int]] = {  # fill, outline, and its thickness
     "folded": ("#ffffff", "dashed", 1),
     "off": ("#dfe2e6", "rounded,dashed", 1),
 }
-LEGEND: dict[Role, str] = {"input": "input", "parameter": "parameter", "result": "result", "off": "off"}
+LEGEND: dict[Role, str] = {
+    "input": "input",
+    "parameter": "parameter",
+    "result": "result",
+    "off": "off",
+}
 FONTS = "Helvetica,Arial,Liberation Sans,sans-serif"
 PORTS = {"LR": "ew", "RL": "we", "TB": "sn", "BT": "ns"}
 
@@ -38,7 +50,7 @@ class Moment:
 
 
 def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
-    graph.attr(rankdir=scene.direction, nodesep="0.25", ranksep="0.3", pad="0.12")
+    graph.attr(rankdir=scene.direction, nodesep="0.4", ranksep="0.3", pad="0.12")
     graph.attr(fontname=FONTS, fontsize=str(FONT), label=_legend(scene, moment))
     if scene.boxes[0].position:
         graph.attr(layout="neato", inputscale="72", splines="line", outputorder="edgesfirst")
@@ -62,7 +74,9 @@ def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
             pos="{:.0f},{:.0f}!".format(*box.position) if box.position else None,
         )
     for link in scene.links:
-        look = _link_look(link) | ({"color": LIT_LINE, "penwidth": "2.5"} if link in moment.lit else {})
+        look = _link_look(link) | (
+            {"color": LIT_LINE, "penwidth": "2.5"} if link in moment.lit else {}
+        )
         if scene.sided:
             look["tailport"], look["headport"] = tuple(PORTS[scene.direction])
         if link.label and scene.sided:  # neato would drop a label anywhere near its edge

@@ -52,7 +52,9 @@ def plot_gradients(
     """Gradient size by layer, on a log scale: on some data, or as `backward` left it."""
     if isinstance(model, Module) and X is not None:
         if y is None or loss is None:
-            raise TypeError("gradients on data need y and loss too: plot_gradients(model, X, y, loss=mse)")
+            raise TypeError(
+                "gradients on data need y and loss too: plot_gradients(model, X, y, loss=mse)"
+            )
         model = diagnose(model, X, y, loss=loss)
     sizes = [v.gradient for v in model.layers] if isinstance(model, Diagnosis) else _sizes(model)
     ax = _axes(ax, "layer", "gradient size (root mean square)")
@@ -63,7 +65,9 @@ def plot_gradients(
         ax.set_ylim(1e-3, 1)
     ax.set_yscale("log")
     for n in (n for n, size in enumerate(sizes, 1) if not size):  # a log scale has no place for 0
-        ax.text(n, 0.02, "0", ha="center", color=line.get_color(), transform=ax.get_xaxis_transform())
+        ax.text(
+            n, 0.02, "0", ha="center", color=line.get_color(), transform=ax.get_xaxis_transform()
+        )
     _finish(ax)
     return ax
 
@@ -101,7 +105,9 @@ def plot_boundary(
 
     points, targets = examples(model, X, y)
     if points.shape[1] != 2:
-        raise ValueError(f"plot_boundary draws a plane, so X needs 2 columns, not {points.shape[1]}")
+        raise ValueError(
+            f"plot_boundary draws a plane, so X needs 2 columns, not {points.shape[1]}"
+        )
     labels = targets[:, 0] if targets.shape[1] == 1 else targets.argmax(axis=1)
     classes = np.unique(labels)
     if len(classes) > 20:
@@ -128,8 +134,9 @@ def plot_boundary(
             ax.contourf(xs, ys, region, [0, np.inf], colors=[COLOURS[k % 8]], alpha=0.16)
     for i, label in enumerate(classes):
         k = (i if has_one_output and len(classes) > 1 else max(0, int(label))) % 8
-        ax.scatter(*points[labels == label].T, c=COLOURS[k], marker=MARKERS[k], s=36, zorder=3,
-                   edgecolors="white", linewidths=0.6, label=f"class {label:g}")  # fmt: skip
+        look: dict[str, Any] = {"c": COLOURS[k], "marker": MARKERS[k], "edgecolors": "white"}
+        across, up = points[labels == label].T
+        ax.scatter(across, up, 40, linewidths=0.6, zorder=3, label=f"class {label:g}", **look)
     if lines and layers:
         _unit_lines(ax, [firing.neuron for firing in layers[0]])
     ax.set(xlim=sides[0][[0, -1]], ylim=sides[1][[0, -1]])

@@ -30,7 +30,9 @@ def render(source: str, suffix: str, program: str = "dot") -> bytes:
     except ImportError:
         if not (found := shutil.which(program)):
             raise NoRenderer from None
-        done = subprocess.run([found, f"-T{suffix}", *options], input=source.encode(), capture_output=True)
+        done = subprocess.run(
+            [found, f"-T{suffix}", *options], input=source.encode(), capture_output=True
+        )
         if done.returncode:
             raise RuntimeError(f"Graphviz failed: {done.stderr.decode(errors='replace')}") from None
         return done.stdout

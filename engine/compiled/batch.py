@@ -47,7 +47,9 @@ class Compiled(Plain, Printable):
     def forward(self, rows: Any) -> Array:
         """f of each row: one number per row for a bare Value, or else a row of numbers."""
         table = self._start(rows)
-        outputs = self.values([table]) if len(table) else np.empty((0, len(self._plan.outputs.index)))
+        outputs = (
+            self.values([table]) if len(table) else np.empty((0, len(self._plan.outputs.places)))
+        )
         return outputs[:, 0] if self._is_single else outputs
 
     def backward(self, rows: Any) -> float:
@@ -85,7 +87,7 @@ class Compiled(Plain, Printable):
             return super().values(blocks)
 
     def mean_gradient(self, blocks: Sequence[Array]) -> float:
-        check_single(len(self._plan.outputs.index))
+        check_single(len(self._plan.outputs.places))
         try:
             with np.errstate(all="raise", under="ignore"):
                 self._check(blocks)

@@ -39,7 +39,7 @@ class Cell:
 
 class Operand(NamedTuple):
     space: int
-    index: NDArray[np.intp]
+    places: NDArray[np.intp]
     learns: bool
 
 
@@ -158,7 +158,7 @@ class Plan:
             operands = [_operand(column) for column in zip(*args, strict=True)]
         else:
             flat = _operand([c for row in args for c in row])
-            operands = [flat._replace(index=flat.index.reshape(len(cells), -1))]
+            operands = [flat._replace(places=flat.places.reshape(len(cells), -1))]
         if xs:
             ones = next(place for place in self.ones if place > xs[-1].place)
             operands.append(_operand([*xs, *[Cell(ROWS, place=ones)] * (len(args[0]) - len(xs))]))
@@ -177,13 +177,13 @@ class Plan:
         return [title, *(f"  {line}" for line in table(abridged(rows, 25, ["..."]), right=[0]))]
 
     def _describe(self, group: Group) -> tuple[str, str]:
-        n, batch = len(group.out.index), "batch" if group.out.space == ROWS else "1"
+        n, batch = len(group.out.places), "batch" if group.out.space == ROWS else "1"
         if group.kind == "matmul":
-            k = int(np.isin(group.operands[1].index, self.ones, invert=True).sum())
-            bias = " + bias" if k < len(group.operands[1].index) else ""
+            k = int(np.isin(group.operands[1].places, self.ones, invert=True).sum())
+            bias = " + bias" if k < len(group.operands[1].places) else ""
             becomes = f"matrix product ({n} x {k}) @ ({k} x batch){bias}"
         elif group.kind == "sum":
-            becomes = f"sum of {group.operands[0].index.shape[1]} terms, giving ({n} x {batch})"
+            becomes = f"sum of {group.operands[0].places.shape[1]} terms, giving ({n} x {batch})"
         else:
             becomes = f"'{plain(group.kind.name)}' on each element of ({n} x {batch})"
         return count(group.nodes, "node") if group.nodes else "(part of a dot)", becomes

@@ -37,10 +37,10 @@ class Program:
     def _read(self, operand: Operand) -> Array:
         """The operand's lines: a view if they are evenly spaced, else gathered on each pass."""
         table = self.values[operand.space]
-        lines = _view(table, operand.index)
+        lines = _view(table, operand.places)
         if lines is None:
-            lines = np.empty((*operand.index.shape, table.shape[1]))
-            self.forward.add(np.take, table, operand.index, 0, lines, "clip")
+            lines = np.empty((*operand.places.shape, table.shape[1]))
+            self.forward.add(np.take, table, operand.places, 0, lines, "clip")
         return lines
 
     def _bind_forward(self, group: Group) -> list[Array]:
@@ -82,9 +82,9 @@ class _Backward(Calls):
         batch = upstream.shape[1]
         if group.kind == "matmul":
             (weights, inputs), (w, x, _) = group.operands, saved
-            n = int(np.isin(inputs.index, self._ones, invert=True).sum())
+            n = int(np.isin(inputs.places, self._ones, invert=True).sum())
             self._give(weights, 1, lambda out: self.add(np.matmul, upstream, x.T, out[..., 0]))
-            inputs = inputs._replace(index=inputs.index[:n])
+            inputs = inputs._replace(places=inputs.places[:n])
             self._give(inputs, batch, lambda out: self.add(np.matmul, w[:, :n, 0].T, upstream, out))
         elif group.kind == "sum":
             spread = upstream[:, None]
@@ -113,7 +113,7 @@ class _Backward(Calls):
         """`grad += amount`, where `produce` adds the calls that put the amount into an array."""
         if not to.learns:
             return
-        table, index, reached = self._grads[to.space], to.index, self._reached[to.space]
+        table, index, reached = self._grads[to.space], to.places, self._reached[to.space]
         distinct = np.bincount(index.ravel() - index.min()).max() == 1
         target = _view(table, index) if distinct else None
         if target is not None and columns == table.shape[1] and not reached[index].any():

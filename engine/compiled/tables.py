@@ -12,7 +12,9 @@ from engine.text import count, plain
 def as_table(data: Any, name: str) -> Array:
     """A row for each example; a flat list is one column. A numeric array is not copied."""
     if isinstance(data, str | Mapping) or not isinstance(data, Iterable):
-        raise TypeError(f"{name} must be a list of rows, an array or a data frame, not {data!r:.40}")
+        raise TypeError(
+            f"{name} must be a list of rows, an array or a data frame, not {data!r:.40}"
+        )
     data = data if isinstance(data, Sized) else list(data)
     try:
         table = np.asarray(data)

@@ -62,7 +62,7 @@ class Traced(Value):
             _refuse("branches on a traced Value with ==", "use arithmetic on it instead")
         return self is other
 
-    data = property(_read, _read)  # type: ignore[assignment]
+    data = property(_read, _read)
     __float__ = __index__ = _read
     __lt__ = __le__ = __gt__ = __ge__ = __bool__ = _branch
     __hash__ = object.__hash__
@@ -107,7 +107,7 @@ def _tracing(leaves: Sequence[Value]) -> Iterator[None]:
     _refusals.clear()
     try:
         for leaf, kind in kinds.items():
-            leaf.__class__ = _traced(kind)
+            leaf.__class__ = _traced(kind)  # type: ignore[arg-type]
         core.record, core.record2 = record_blind, lambda op, a, b: record_blind(op, (a, b))
         yield
     finally:

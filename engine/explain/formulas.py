@@ -67,7 +67,9 @@ def formula_over(node: Value, symbols: Sequence[str]) -> str:
     op = rule_of(node)
     if op is ops.weighted_sum:
         n, bias = len(symbols) // 2, node._prev[-1]
-        terms = abridged([f"{w}*{x}" for w, x in zip(symbols[:n], symbols[n:-1], strict=True)], 3, "...")
+        terms = abridged(
+            [f"{w}*{x}" for w, x in zip(symbols[:n], symbols[n:-1], strict=True)], 3, "..."
+        )
         if not (terms and is_inline(bias) and bias.data == 0):
             terms.append(symbols[-1])
         return " + ".join(terms)
@@ -90,7 +92,9 @@ def local_in_names(node: Value, i: int, names: Names, digits: int = DIGITS) -> s
     if term is None:
         return ""
     if isinstance(term, Symbol):  # spares naming all the inputs of a wide dot
-        return names.operand(node._prev[term.index] if term.index < len(node._prev) else node, digits)
+        return names.operand(
+            node._prev[term.index] if term.index < len(node._prev) else node, digits
+        )
     symbols = (*node._prev, node) if isinstance(term, Call) else ()
     return write(term, [names.operand(v, digits) for v in symbols])
 

@@ -50,7 +50,9 @@ class Nudge(Printable):
         if math.isclose(self.change, self.predicted, rel_tol=0.05):
             verdict = "They agree, and a smaller h brings them closer still."
         else:
-            verdict = "They differ: the slope changes within h (a curve or a kink). Try a smaller h."
+            verdict = (
+                "They differ: the slope changes within h (a curve or a kink). Try a smaller h."
+            )
         if self.change == self.predicted:
             verdict = "They agree exactly."
         body = [*table(rows, right=[2], gap="   "), verdict]

@@ -79,7 +79,9 @@ class Why(Printable):
         names, root, value = self._names, self._root, self._value
         title = f"{names.derivative(root, value)} = {self._show(self.total)}"
         if not self.count:
-            return [f"{title}: there is no path, so {names[root]} does not depend on {names[value]}."]
+            return [
+                f"{title}: there is no path, so {names[root]} does not depend on {names[value]}."
+            ]
         lines = [f"{title}, {'along' if self.count == 1 else 'the sum over'} {_paths(self.count)}:"]
         for path in self.paths:
             route = abridged([names[node] for node in path.nodes], 9, "...")
@@ -93,7 +95,9 @@ class Why(Printable):
             terms.append(self.remainder)
         if len(terms) > 1:
             shown = [f"({self._show(x)})" if x < 0 else self._show(x) for x in terms]
-            lines.append(f"  Sum: {' + '.join(abridged(shown, 9, '...'))} = {self._show(self.total)}")
+            lines.append(
+                f"  Sum: {' + '.join(abridged(shown, 9, '...'))} = {self._show(self.total)}"
+            )
         return lines + abridged(list(dict.fromkeys(self._reasons())), 5, "...")
 
     def _reasons(self) -> Iterator[str]:

@@ -10,8 +10,8 @@ from engine.explain.marking import diagnosis, is_right, matches
 from engine.explain.step import Contribution, Step
 from engine.graph import rule_of
 from engine.parsing import read_number
-from engine.typed import AmbiguousComma
 from engine.text import Printable, abridged, encodable, number
+from engine.typed import AmbiguousComma
 
 if TYPE_CHECKING:
     from engine.explain.walking import Walk

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -85,18 +86,24 @@ class Step(Printable):
         factor = local_in_names(self.node, c.position, walk.names, walk.digits)
         needs_a_line = not factor or local_in_numbers(self.node, c.position, c.local, walk.digits)
         product = f"= {self._show(self.upstream)} * {self._show(c.local)}"
-        row = [target, f"+= upstream * {'local' if needs_a_line else factor}", product, f"= {amount}", now]
+        row = [
+            target,
+            f"+= upstream * {'local' if needs_a_line else factor}",
+            product,
+            f"= {amount}",
+            now,
+        ]
         return [[f"local {self.local_formula(c)}"], row] if needs_a_line else [row]
 
-    def _shared_notes(self) -> list[str]:
-        notes = []
+    def _shared_notes(self) -> Iterator[str]:
         for c in self.shown():
             if c.before is not None:
                 n, name = self.walk.uses(c.input), self.walk.names[c.input]
-                terms = f"{self._show(c.before)} {'-' if c.amount < 0 else '+'} {self._show(abs(c.amount))}"
-                used = "twice" if n == 2 else count(n, "time")
-                notes.append(f"{name} is used {used}, so its gradients add up: {terms} = {self._show(c.total)}")
-        return notes
+                before, amount, total = map(self._show, (c.before, abs(c.amount), c.total))
+                yield (
+                    f"{name} is used {'twice' if n == 2 else count(n, 'time')}, so its gradients "
+                    f"add up: {before} {'-' if c.amount < 0 else '+'} {amount} = {total}"
+                )
 
     def _show(self, x: float) -> str:
         return number(x, self.walk.digits)

@@ -179,5 +179,7 @@ class Walk(Printable):
 
     def _listed(self) -> list[Value | None]:
         """Leaves first, then the computed nodes in forward order."""
-        named = sorted((v for v in self.names.nodes if v in self.names), key=lambda v: bool(v._prev))
+        named = sorted(
+            (v for v in self.names.nodes if v in self.names), key=lambda v: bool(v._prev)
+        )
         return abridged(named, MOST_ROWS, None)

@@ -23,7 +23,9 @@ class Unit:
 
     @property
     def activation(self) -> str:
-        return "linear" if self.a is self.z else self.a._op.partition("(")[0].replace("ReLU", "relu")
+        return (
+            "linear" if self.a is self.z else self.a._op.partition("(")[0].replace("ReLU", "relu")
+        )
 
 
 class Network:
@@ -88,7 +90,9 @@ class Network:
         return 2 if self.facts.names[node].lower().startswith("w") else 1
 
     def is_off(self, unit: Unit) -> bool:
-        return self.facts.shows_results and unit.activation == "relu" and not self.facts.data(unit.a)
+        return (
+            self.facts.shows_results and unit.activation == "relu" and not self.facts.data(unit.a)
+        )
 
     def batch_notes(self) -> list[str]:
         if self.examples < 2:

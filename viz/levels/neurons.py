@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 
 from engine import Value
+from engine.explain.names import is_inline
 from engine.text import count
 from viz.levels.network import Network, Unit
 from viz.levels.placing import Stack, place
@@ -58,7 +59,9 @@ class _Builder:
             self._add_between(network.between.get(depth, []))
             self._add_layer(network.layers[depth] if depth < len(network.layers) else [])
         order = sorted(set(self.columns.values()))
-        stacks = [[Stack(b, self.fronts[b]) for b, c in self.columns.items() if c == n] for n in order]
+        stacks = [
+            [Stack(b, self.fronts[b]) for b, c in self.columns.items() if c == n] for n in order
+        ]
         self.size = place(stacks, [0, *map(self._gap_before, stacks[1:])], direction)
         if is_written:
             key = [Cell("× local derivative", "local")] * (not self.facts.architecture)
@@ -66,7 +69,9 @@ class _Builder:
             key = [Cell("positive weight", "value"), Cell("negative weight (dashed)", "gradient")]
             self.notes.append("Folded each neuron's sum, bias and activation into one box.")
         boxes = [box for stack in stacks for main, front in stack for box in (*front, main)]
-        self.scene = Scene("neuron", boxes, self.links, self.notes, self.facts.key(*key), direction, True)
+        self.scene = Scene(
+            "neuron", boxes, self.links, self.notes, self.facts.key(*key), direction, True
+        )
 
     def _gap_before(self, column: list[Stack]) -> float:
         arriving = [link for link in self.links if any(link.target is s.box for s in column)]
@@ -139,7 +144,9 @@ class _Builder:
 
     def _neuron(self, unit: Unit) -> Box:
         facts, names = self.facts, self.facts.names
-        title = names[unit.a] + (" = sum" if unit.a is unit.z else f" = {unit.activation}({names[unit.z]})")
+        title = names[unit.a] + (
+            " = sum" if unit.a is unit.z else f" = {unit.activation}({names[unit.z]})"
+        )
         rows, bias = [[Cell(title, "title")]], [unit.bias] if unit.bias else []
         if facts.architecture:
             rows += [[Cell(names[b]), facts.value(b)] for b in bias]
@@ -148,6 +155,6 @@ class _Builder:
         for node in dict.fromkeys([*bias, unit.z, unit.a]):
             if node is not unit.z and node is unit.a and (slope := facts.local(node, 0)):
                 rows.append([Cell("slope", "faint"), Cell(""), slope])
-            name = names[node] if node in names else "bias"
+            name = "bias" if is_inline(node) else names[node]
             rows.append([Cell(name), facts.value(node), facts.gradient(node)])
         return Box(rows, facts.role(unit.a), [])

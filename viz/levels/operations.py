@@ -36,7 +36,9 @@ def scene(facts: Facts, direction: str | None) -> Scene:
             "or as_text"
         )
     nodes = [node for node in facts.names.nodes if node in facts.names]
-    return _scene(facts, {v: facts.box(v) for v in nodes}, direction or ("TB" if depth > 9 else "LR"))
+    return _scene(
+        facts, {v: facts.box(v) for v in nodes}, direction or ("TB" if depth > 9 else "LR")
+    )
 
 
 def _scene(facts: Facts, boxes: dict[Value, Box], direction: str) -> Scene:

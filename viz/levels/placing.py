@@ -16,7 +16,9 @@ class Stack(NamedTuple):
     front: Sequence[Box] = ()
 
 
-def place(columns: Sequence[Sequence[Stack]], gaps: Sequence[float], direction: str) -> tuple[float, float]:
+def place(
+    columns: Sequence[Sequence[Stack]], gaps: Sequence[float], direction: str
+) -> tuple[float, float]:
     """Set each box's position, with gaps[i] before column i. Returns the width and height."""
     is_upright = direction in ("TB", "BT")
 
@@ -69,4 +71,6 @@ def snake(boxes: Sequence[Box], direction: str, per_line: int = 5) -> None:
         seat = per_line - 1 - seat if line % 2 else seat
         seat *= -1 if direction in ("RL", "TB") else 1
         is_upright = direction in ("TB", "BT")
-        box.position = (line * width, seat * height) if is_upright else (seat * width, -line * height)
+        box.position = (
+            (line * width, seat * height) if is_upright else (seat * width, -line * height)
+        )

@@ -36,7 +36,9 @@ def frames_of(walk: Walk, facts: Facts) -> Iterator[Frame]:
     seed = f"{walk.gradient_name(walk.root)} = 1"
     lines = [f"The backward pass starts at the result: {seed}."]
     root = index[walk.root]
-    yield Frame("Backward pass", None, lines, {f"g{root}": "1"}, added=[(root, f"At the start: {seed}")])
+    yield Frame(
+        "Backward pass", None, lines, {f"g{root}": "1"}, added=[(root, f"At the start: {seed}")]
+    )
     for step in walk:
         yield _backward_frame(step, facts)
 
@@ -53,5 +55,7 @@ def _backward_frame(step: Step, facts: Facts) -> Frame:
         frame.texts[f"g{index[c.input]}"] = total
         frame.texts[f"e{index[step.node]}_{c.position}"] = f"× {local}"
         source = f"Step {step.number}, from {walk.names[step.node]}"
-        frame.added.append((index[c.input], f"{source}: {upstream} * {local} = {amount}, now {total}"))
+        frame.added.append(
+            (index[c.input], f"{source}: {upstream} * {local} = {amount}, now {total}")
+        )
     return frame

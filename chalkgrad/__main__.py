@@ -1,0 +1,3 @@
+from chalkgrad.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,144 @@
+"""The `chalkgrad lab` commands."""
+
+import argparse
+import glob
+import textwrap
+from pathlib import Path
+from typing import Any
+
+from chalkgrad.grading import handouts, reports
+from chalkgrad.grading.lab import Task, find_lab, shipped, shipped_name
+from chalkgrad.grading.runner import SECONDS, files_in, grade, grade_all
+from chalkgrad.grading.submission import SUFFIXES, lab_named_in
+from engine.text import count, plain, table
+from nn.files import write_atomically
+
+WHICH = "a lab's number, or an instructor's lab file"
+
+
+def add_commands(commands: Any) -> None:
+    parser = commands.add_parser("lab", help="list, start and check the labs")
+    parser.set_defaults(run=_list)
+    add = parser.add_subparsers(title="commands", metavar="").add_parser
+    add("list", help="list the labs").set_defaults(run=_list)
+
+    start = add("start", help="write a lab's starter file into this folder")
+    start.add_argument("lab", metavar="N", help=WHICH)
+    start.add_argument("--notebook", action="store_true", help="write a Jupyter notebook")
+    start.set_defaults(run=_start)
+
+    check = add("check", help="check answers; it runs them, and is no sandbox")
+    check.add_argument("places", nargs="*", metavar="FILE", help="files, notebooks or folders")
+    check.add_argument("--csv", type=Path, metavar="FILE", help="also write a gradebook")
+    check.add_argument("--timeout", type=float, default=SECONDS, metavar="SECONDS",
+                       help=f"for each file (default: {SECONDS:g})")  # fmt: skip
+    check.set_defaults(run=_check)
+
+    hint = add("hint", help="give a hint for a task; by default, the first that has not passed")
+    hint.add_argument("place", nargs="?", metavar="FILE-OR-N", help="your file, or a lab's number")
+    hint.add_argument("task", nargs="?", metavar="TASK", help="a task's number or name")
+    hint.add_argument("--all", action="store_true", help="show every hint for the task")
+    hint.set_defaults(run=_hint)
+    for command in (check, hint):
+        command.add_argument("--lab", metavar="N", help=f"{WHICH}, if the file does not say")
+
+    solution = add("solution", help="print a lab's solution")
+    solution.add_argument("lab", metavar="N", help=WHICH)
+    solution.set_defaults(run=_solution)
+
+
+def _list(options: argparse.Namespace) -> int:
+    labs = enumerate(map(find_lab, shipped()), 1)
+    rows = [
+        [str(n), lab.title.partition(": ")[2], count(len(lab.tasks), "task")] for n, lab in labs
+    ]
+    print(*table(rows), "", "Begin with: chalkgrad lab start 1", sep="\n")
+    return 0
+
+
+def _start(options: argparse.Namespace) -> int:
+    lab = find_lab(options.lab)
+    path = Path(handouts.file_name(lab, ".ipynb" if options.notebook else ".py"))
+    text = handouts.as_notebook(lab) if options.notebook else handouts.as_script(lab)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise FileExistsError(
+            f"{path} is here already, and was left as it is. To start afresh, rename it first"
+        ) from None
+    own = "" if shipped_name(lab.name) else f" --lab {options.lab}"
+    print(plain(f"Wrote {path}. Open it and do its {count(len(lab.tasks), 'task')}, then run:"))
+    print(plain(f"  chalkgrad lab check {path}{own}"))
+    return 0
+
+
+def _check(options: argparse.Namespace) -> int:
+    if options.csv and options.csv.suffix.lower() != ".csv":
+        raise ValueError(f"--csv takes the gradebook's name, such as grades.csv, not {options.csv}")
+    if not 0 < options.timeout <= 86_400:
+        raise ValueError(f"--timeout is in seconds, above 0 and up to a day, not {options.timeout}")
+    lab = find_lab(options.lab) if options.lab else None
+    places = [place for word in options.places for place in _expanded(word)]
+    files = [f for f in files_in(places or _work_here()) if not lab or f.resolve() != lab.path]
+    if not files:
+        raise ValueError("that is the lab itself: name the files that answer it")
+    grades = grade_all(files, lab, options.timeout)
+    is_class = len(grades) > 1 or any(place.is_dir() for place in places)
+    print(*(reports.for_class(grades) if is_class else reports.for_student(grades[0])), sep="\n")
+    if not is_class and grades[0].results and not grades[0].is_perfect:
+        own = f" --lab {options.lab}" if lab else ""
+        print(plain(f"For a hint: chalkgrad lab hint {files[0]}{own}"))
+    if options.csv:
+        print(plain(f"Wrote {write_atomically(options.csv, reports.gradebook(grades))}"))
+    return 0 if all(grade.is_perfect for grade in grades) else 1
+
+
+def _expanded(word: str) -> list[Path]:
+    """Windows shells leave *.py as it is, so expand it here."""
+    matches = [] if Path(word).exists() else sorted(glob.glob(word))
+    return [Path(match) for match in matches or [word]]
+
+
+def _work_here() -> list[Path]:
+    """The lab files in this folder, the most recently saved first."""
+    files = [path for path in Path().glob("lab[0-9][0-9]_*") if path.suffix in SUFFIXES]
+    if not files:
+        raise FileNotFoundError(
+            "there is no lab file here: name one, or run `chalkgrad lab start 1`"
+        )
+    return sorted(files, key=lambda path: -path.stat().st_mtime)
+
+
+def _hint(options: argparse.Namespace) -> int:
+    task = _stuck_on(options)
+    if task is None:
+        print("Every task passes, so there is nothing to hint at.")
+        return 0
+    print(f"Task {task.number} ({task.name})")
+    for hint in (task.hints if options.all else task.hints[:1]) or ["This task has no hints."]:
+        print(textwrap.fill(hint, 80, initial_indent="  - ", subsequent_indent="    "))
+    if len(task.hints) > 1 and not options.all:
+        print(f"Add --all for {count(len(task.hints) - 1, 'more hint')}.")
+    return 0
+
+
+def _stuck_on(options: argparse.Namespace) -> Task | None:
+    place = options.place or options.lab
+    if place and (place == options.lab or not Path(place).is_file()):
+        lab = find_lab(place)
+        path = next(iter(sorted(Path().glob(handouts.file_name(lab, ".*")))), None)
+    else:
+        path = Path(place) if place else _work_here()[0]
+        lab = find_lab(options.lab or lab_named_in(path))
+    if options.task or path is None:
+        return lab.find_task(options.task or 1)
+    graded = grade(path, lab)
+    if graded.error:
+        raise ValueError("\n".join(reports.for_student(graded)))
+    return next((lab.find_task(r.number) for r in graded.results if not r), None)
+
+
+def _solution(options: argparse.Namespace) -> int:
+    print(handouts.as_script(find_lab(options.lab), solved=True), end="")
+    return 0

@@ -1,0 +1,94 @@
+"""A walk in a terminal: step by step on a keyboard, or all at once into a pipe."""
+
+import sys
+from collections.abc import Callable
+
+from engine import Walk
+from engine.explain.paths import Why
+from engine.text import encodable, plain
+
+PROMPT = "[Enter] step  [b]ack  [r]un  [q]uit  [?] more > "
+END_PROMPT = "Finished.  [Enter] or [q]uit  [b]ack  [?] more > "
+HELP = """\
+Enter       take the next step         t           table of values and gradients
+b           undo the last step         f           table of the forward pass
+r           run to the end             why NAME    that gradient, path by path
+r NAME      run until NAME is done     nudge NAME  move a leaf, and watch the result
+reset       start again                q           quit"""
+COLOURS = {
+    r"(?m)^(Step \d+ of \d+:|Walk from .*|node .*|Forward pass)": "bold",
+    r"(?m)upstream d.*$": "blue",
+    r"(?m)^  local .*$": "magenta",
+    r"(?m)  now \S+$": "bold dark_orange3",
+    r"not yet|so far": "dim",
+}
+
+
+def run_walk(walk: Walk, credit: str, is_quiz: bool) -> None:
+    say = _coloured() if sys.stdout.isatty() else print
+    if credit:
+        say(f"{credit}\n")
+    if is_quiz:
+        say(walk.quiz())
+        return
+    say(f"Forward pass\n{walk.forward()}\n")
+    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+        _converse(walk, say)
+        return
+    for step in walk:
+        say(f"{step}\n")
+    say(walk)
+
+
+def _converse(walk: Walk, say: Callable[[object], None]) -> None:
+    while True:
+        try:
+            command, _, name = input(END_PROMPT if walk.done else PROMPT).strip().partition(" ")
+        except (EOFError, KeyboardInterrupt):
+            print()
+            return
+        command, was_done = command.lower(), walk.done
+        if command in ("q", "quit", "exit") or (walk.done and not command):
+            return
+        try:
+            say(f"{_obey(walk, command, name.strip())}\n")
+        except (ValueError, ArithmeticError) as error:
+            say(f"{plain(error)}\n")
+        if walk.done and not was_done:
+            say(f"{walk}\n")
+
+
+def _obey(walk: Walk, command: str, name: str) -> object:
+    match command:
+        case "" | "s" | "step" | "n" | "next":
+            return walk.step()
+        case "b" | "back":
+            return walk.back()
+        case "r" | "run":
+            return walk.run(name or None)
+        case "reset":
+            return walk.reset()
+        case "t" | "table":
+            return walk
+        case "f" | "forward":
+            return walk.forward()
+        case "why" if name:
+            return Why(walk.root, walk.names.find(name), walk.names, 8, walk.digits)
+        case "nudge" if name:
+            return walk.nudge(name)
+    return HELP
+
+
+def _coloured() -> Callable[[object], None]:
+    from rich.console import Console
+    from rich.text import Text
+
+    console = Console(soft_wrap=True)
+
+    def say(thing: object) -> None:
+        text = Text(encodable(str(thing)))  # as Text, a label's [brackets] are never markup
+        for pattern, style in COLOURS.items():
+            text.highlight_regex(pattern, style)
+        console.print(text)
+
+    return say

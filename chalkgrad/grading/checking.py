@@ -1,0 +1,89 @@
+"""Checking one task in this process, as a notebook does and as each graded file's process does."""
+
+import sys
+import traceback
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from chalkgrad.grading.lab import Lab, Task, find_lab
+from chalkgrad.shadowing import ROOT
+from engine.text import Printable, Text, plain
+
+PASSED, FAILED, NOT_ATTEMPTED = "passed", "failed", "not yet attempted"
+IS_GRADING = "__chalkgrad_is_grading__"  # set among a file's globals while it is being graded
+OUR_FOLDERS = tuple(str(ROOT / name / "_")[:-1] for name in ("engine", "nn", "viz", "chalkgrad"))
+ADVICE: dict[type[BaseException], str] = {
+    EOFError: "It waits for input(), and nobody can type during a check: remove that call.",
+    SystemExit: "It calls exit(), which ends the check: remove that call.",
+    RecursionError: "It recursed too deeply: Python allows about 1,000 nested calls.",
+    NotImplementedError: "It calls a task that is not written yet.",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class TaskResult(Printable):
+    """Truthy if the task passed."""
+
+    number: int
+    name: str
+    status: str
+    reason: str = ""
+
+    def __bool__(self) -> bool:
+        return self.status == PASSED
+
+    def lines(self) -> list[str]:
+        reason = [f"    {plain(line)}" for line in self.reason[:2000].splitlines()]
+        return [f"Task {self.number} ({self.name}): {self.status}", *reason]
+
+
+def check_task(lab: int | str | Path, task: int | str, *, hint: bool = False) -> Printable:
+    """Check one task against the caller's own functions. With `hint=True`, show its hints."""
+    frame = sys._getframe(1)
+    if IS_GRADING in frame.f_globals:
+        return Text()  # every task is about to be checked anyway
+    found = find_lab(lab)
+    wanted = found.find_task(task)
+    if hint:
+        return Text(*(f"Hint: {text}" for text in wanted.hints or ["this task has none."]))
+    return run_check(found, wanted, {**frame.f_globals, **frame.f_locals})
+
+
+def run_check(lab: Lab, task: Task, answers: Mapping[str, Any]) -> TaskResult:
+    def result(status: str, reason: str = "") -> TaskResult:
+        return TaskResult(task.number, task.name, status, reason)
+
+    if task.name not in answers:
+        return result(
+            NOT_ATTEMPTED, f"There is no {task.name} yet. Keep the name that it was given."
+        )
+    assert task.check
+    try:
+        task.check(answers[task.name])
+    except NotImplementedError as error:
+        inner = traceback.extract_tb(error.__traceback__)[-1].name
+        is_another = inner != task.name and any(inner == other.name for other in lab.tasks)
+        return result(NOT_ATTEMPTED, f"It needs {inner}, which is not written yet." * is_another)
+    except AssertionError as error:
+        return result(FAILED, str(error) or describe(error, lab))
+    except (Exception, SystemExit) as error:
+        return result(FAILED, describe(error, lab))
+    return result(PASSED)
+
+
+def describe(error: BaseException, lab: Lab) -> str:
+    """What went wrong, at the last line that the student wrote."""
+    elsewhere = (*OUR_FOLDERS, str(lab.path), sys.prefix, sys.base_prefix, "<frozen")
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [(f.filename, f.lineno, f.line) for f in frames if not f.filename.startswith(elsewhere)]
+    message = f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError):
+        own = [(error.filename or "", error.lineno, error.text)]
+        message = f"{type(error).__name__}: {error.msg}"
+    lines = [next((text for kind, text in ADVICE.items() if isinstance(error, kind)), message)]
+    for name, number, line in own[-1:]:
+        cell = f"{name}, line" if name.startswith("Code cell") else "Line"
+        lines.append(f"{cell} {number}: {(line or '').strip()}")
+    return "\n".join(lines)

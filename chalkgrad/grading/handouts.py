@@ -1,0 +1,101 @@
+"""The starter file, the starter notebook and the solution, all cut from the lab's own source."""
+
+import ast
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from chalkgrad.grading.lab import Lab, Task, shipped_name
+
+MARK = "# chalkgrad lab: "
+BLANK = "raise NotImplementedError  # replace this line with your answer"
+Definition = ast.FunctionDef | ast.ClassDef
+
+
+class Part(NamedTuple):
+    code: str
+    task: Task | None
+
+
+def as_script(lab: Lab, *, solved: bool = False) -> str:
+    text = lab.text.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
+    if not solved:
+        own = "" if shipped_name(lab.name) else f" --lab {lab.path.name}"
+        text += f"\n\nCheck your work:  chalkgrad lab check {file_name(lab, '.py')}{own}"
+        text += f"\nGet a hint:       chalkgrad lab hint {file_name(lab, '.py')}{own}"
+    imports, parts = _cut(lab, solved)
+    blocks = [f'{MARK}{lab.name}\n"""{text}\n"""\n\n{imports}'.rstrip()]
+    blocks += [f"# {_title(part)}\n{part.code}" for part in parts]
+    return "\n\n\n".join(blocks) + "\n"
+
+
+def as_notebook(lab: Lab) -> str:
+    imports, parts = _cut(lab, solved=False)
+    which = int(lab.name[3:5]) if shipped_name(lab.name) else lab.path.name
+    cells = [
+        ("markdown", f"# {lab.text}"),
+        ("code", f"{MARK}{lab.name}\n{imports}\nfrom chalkgrad import check_task"),
+    ]
+    for part in parts:
+        call = f"\n\n\ncheck_task({which!r}, {part.task.number})" if part.task else ""
+        cells += [("markdown", f"## {_title(part)}"), ("code", part.code + call)]
+    notebook = {
+        "nbformat": 4,
+        "nbformat_minor": 5,
+        "metadata": {
+            "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}
+        },
+        "cells": [
+            {
+                "id": f"cell-{i}",
+                "cell_type": kind,
+                "metadata": {},
+                "source": source.splitlines(True),
+            }
+            | ({"outputs": [], "execution_count": None} if kind == "code" else {})
+            for i, (kind, source) in enumerate(cells)
+        ],
+    }
+    return json.dumps(notebook, indent=1) + "\n"
+
+
+def file_name(lab: Lab, suffix: str) -> str:
+    return f"{lab.name}{suffix}" if shipped_name(lab.name) else f"{lab.name}_answers{suffix}"
+
+
+def _title(part: Part) -> str:
+    return f"Task {part.task.number}" if part.task else "Given"
+
+
+def _cut(lab: Lab, solved: bool) -> tuple[str, list[Part]]:
+    source = lab.path.read_text("utf-8-sig")
+    lines, body = source.split("\n"), ast.parse(source).body
+    tasks = {task.name: task for task in lab.tasks}
+    handed = [d for d in body if isinstance(d, Definition) and d.name in (*tasks, *lab.givens)]
+    parts = []
+    for definition in handed:
+        task, kept = tasks.get(definition.name), lines[: definition.end_lineno]
+        if task and not solved:
+            for function in reversed(list(_to_write(definition))):
+                text = function.body[0]
+                kept[text.end_lineno : function.end_lineno] = [" " * text.col_offset + BLANK]
+        parts.append(Part("\n".join(kept[definition.lineno - 1 :]), task))
+    used = {n.id for definition in handed for n in ast.walk(definition) if isinstance(n, ast.Name)}
+    return "\n".join(_imports(body, used)), parts
+
+
+def _to_write(definition: Definition) -> Iterator[ast.FunctionDef]:
+    for node in definition.body if isinstance(definition, ast.ClassDef) else [definition]:
+        if isinstance(node, ast.FunctionDef) and ast.get_docstring(node):
+            yield node
+
+
+def _imports(body: list[ast.stmt], used: set[str]) -> Iterator[str]:
+    """The lab's imports, less those that only its checks need."""
+    for statement in body:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            if getattr(statement, "module", "") != "__future__":
+                names = statement.names
+                statement.names = [a for a in names if (a.asname or a.name.split(".")[0]) in used]
+            if statement.names:
+                yield ast.unparse(statement)

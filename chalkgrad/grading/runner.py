@@ -1,0 +1,106 @@
+"""Grading files, each in a process of its own under a time limit. This is no sandbox."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from chalkgrad.grading.checking import FAILED, TaskResult
+from chalkgrad.grading.lab import Lab, find_lab
+from chalkgrad.grading.submission import SUFFIXES, lab_named_in
+from chalkgrad.shadowing import ROOT
+
+SECONDS = 20.0
+START = (
+    "import os, sys; sys.path.append(sys.argv[1]); from chalkgrad.grading.child import main; "
+    "main(*sys.argv[2:]); os._exit(0)"  # without waiting for any thread that the file left running
+)
+QUIET = {"MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1", "PYTHONIOENCODING": "utf-8"}
+
+
+@dataclass
+class Grade:
+    path: Path
+    lab: Lab | None = None
+    results: list[TaskResult] = field(default_factory=list)
+    error: str = ""  # why the file as a whole could not be checked
+
+    @property
+    def passed(self) -> int:
+        return sum(map(bool, self.results))
+
+    @property
+    def is_perfect(self) -> bool:
+        return self.lab is not None and self.passed == len(self.lab.tasks)
+
+
+def files_in(places: Iterable[Path]) -> list[Path]:
+    files: list[Path] = []
+    for place in places:
+        if not place.exists():
+            raise FileNotFoundError(
+                f"there is no {place}: check the name, or run `chalkgrad lab start N`"
+            )
+        found = [place]
+        if place.is_dir():
+            found = [
+                path
+                for path in sorted(place.rglob("*"))
+                if path.suffix.lower() in SUFFIXES
+                and not any(part.startswith((".", "__")) for part in path.relative_to(place).parts)
+            ]
+        if not found:
+            raise FileNotFoundError(f"there is no .py file or notebook in {place}")
+        files += found
+    return list(dict.fromkeys(files))
+
+
+def grade_all(files: Sequence[Path], lab: Lab | None, seconds: float = SECONDS) -> list[Grade]:
+    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
+        return list(pool.map(lambda path: grade(path, lab, seconds), files))
+
+
+def grade(path: Path, lab: Lab | None = None, seconds: float = SECONDS) -> Grade:
+    try:
+        lab = lab or find_lab(lab_named_in(path))
+    except (ValueError, OSError) as error:
+        return Grade(path, error=str(error))
+    records, cut_short = _run(path, lab, seconds)
+    if not records or records[0]["error"]:
+        return Grade(path, lab, error=records[0]["error"] if records else cut_short)
+    results = [TaskResult(**record) for record in records[1:]]  # type: ignore[arg-type]
+    for i, task in enumerate(lab.tasks[len(results) :]):
+        reason = (
+            "It was not reached, because an earlier task stopped the check." if i else cut_short
+        )
+        results.append(TaskResult(task.number, task.name, FAILED, reason))
+    return Grade(path, lab, results)
+
+
+def _run(path: Path, lab: Lab, seconds: float) -> tuple[list[dict[str, str]], str]:
+    """What the process reported, and the reason for anything that it did not."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        results, work = Path(folder, "results"), Path(folder, "work")
+        results.touch()
+        work.mkdir()
+        which = lab.name if lab.path.parent == ROOT / "chalkgrad" / "labs" else lab.path
+        command = [
+            sys.executable,
+            "-P",
+            "-c",
+            START,
+            *map(str, (ROOT, which, path.resolve(), results)),
+        ]
+        closed = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+        try:
+            subprocess.run(command, cwd=work, env=os.environ | QUIET, timeout=seconds, **closed)  # type: ignore[call-overload]
+            reason = "It ended Python before the check was done."
+        except subprocess.TimeoutExpired:
+            reason = f"It hit the time limit of {seconds:g} seconds. Is there an endless loop?"
+        whole_lines = results.read_text("utf-8").split("\n")[:-1]
+    return [json.loads(line) for line in whole_lines], reason

@@ -1,0 +1,1 @@
+"""The labs that ship with chalkgrad, one to a file. Each file holds its own solutions."""

@@ -1,0 +1,133 @@
+"""Lab 7: Mend three broken networks
+
+Each network below fails to learn, for a different reason. Examine it first. For example, put
+these lines at the end of this file and run it (in a notebook, use a new cell):
+
+    examine(deep_network(seed=0))
+
+Then build a mended network for the task. Its options are
+
+    MLP(2, sizes, activation=..., init=..., seed=seed)
+
+with the activations "relu", "leaky_relu", "tanh" and "sigmoid", and the inits "uniform",
+"glorot", "he" or one number for all weights. The check builds it with several seeds, examines
+it, and then trains it. You need not train it yourself.
+"""
+
+from typing import Any
+
+from chalkgrad import (
+    MLP,
+    Adam,
+    Lab,
+    Layer,
+    Module,
+    bce_with_logits,
+    datasets,
+    diagnose,
+    fit,
+    predict,
+)
+from chalkgrad.grading.expecting import Function
+
+lab = Lab(__doc__)
+
+
+@lab.given
+def data() -> tuple[list[list[float]], list[int]]:
+    """Two moons, moved so that every input is positive."""
+    X, y = datasets.moons()
+    return [[(a + 1.5) / 2, (b + 1) / 2] for a, b in X], y
+
+
+@lab.given
+def examine(model: Module) -> None:
+    print(diagnose(model, *data(), loss=bce_with_logits))
+
+
+def check_mended(answer: Function, ailment: str, sizes: list[int]) -> None:
+    X, y = data()
+    scores = []
+    for seed in range(3):
+        model = answer(seed)
+        assert isinstance(model, Module), f"It must return the model, not {model!r}."
+        found = [len(part.neurons) for part in model.modules() if isinstance(part, Layer)]
+        assert found == sizes, f"Keep the layer sizes {sizes}; yours are {found}."
+        for finding in diagnose(model, X, y, loss=bce_with_logits).findings:
+            is_minor = finding.kind == "dead" and ailment != "dead"
+            assert is_minor, f"With seed {seed}: {finding.problem}"
+        optimizer = Adam(model.parameters(), 0.01)
+        fit(
+            model,
+            X,
+            y,
+            loss=bce_with_logits,
+            optimizer=optimizer,
+            epochs=300,
+            seed=0,
+            progress=False,
+        )
+        scores.append(((predict(model, X) > 0) == y).mean())
+    assert sorted(scores)[1] >= 0.8, (
+        f"It looks healthy, but training reaches only {sorted(scores)[1]:.0%}."
+    )
+
+
+@lab.given
+def deep_network(seed: int) -> Module:
+    return MLP(2, [8] * 10 + [1], activation="sigmoid", init="glorot", seed=seed)
+
+
+@lab.task(
+    "Look at the gradient size by layer. A sigmoid's slope is at most 0.25, ten times over.",
+    'Use an activation whose slope can be 1, with the init that suits it: "tanh" and "glorot".',
+)
+def mend_deep(seed: int) -> Module:
+    """Return a network with the same layer sizes as deep_network, whose first layers can learn."""
+    return MLP(2, [8] * 10 + [1], activation="tanh", init="glorot", seed=seed)
+
+
+@lab.check
+def _(answer: Any) -> None:
+    check_mended(answer, "vanishing", [8] * 10 + [1])
+
+
+@lab.given
+def silent_network(seed: int) -> Module:
+    model = MLP(2, [32, 1], activation="relu", init="he", seed=seed)
+    for neuron in model.layers[0].neurons:
+        neuron.b.data = -5.0
+    return model
+
+
+@lab.task(
+    "A ReLU whose z is below 0 for every input has the slope 0, so it never changes.",
+    'Start the biases at 0 or a little above, or use "leaky_relu", whose slope is never 0.',
+)
+def mend_silent(seed: int) -> Module:
+    """Return a network with the same layer sizes as silent_network, whose units respond."""
+    return MLP(2, [32, 1], activation="leaky_relu", init="he", seed=seed)
+
+
+@lab.check
+def _(answer: Any) -> None:
+    check_mended(answer, "dead", [32, 1])
+
+
+@lab.given
+def lockstep_network(seed: int) -> Module:
+    return MLP(2, [8, 1], activation="tanh", init=0.5, seed=seed)
+
+
+@lab.task(
+    "Units that start equal get equal gradients, so they stay equal: eight act as one.",
+    'No constant will do, whatever its size. Use a random init, such as "glorot".',
+)
+def mend_lockstep(seed: int) -> Module:
+    """Return a network with the same layer sizes as lockstep_network, whose units can differ."""
+    return MLP(2, [8, 1], activation="tanh", init="glorot", seed=seed)
+
+
+@lab.check
+def _(answer: Any) -> None:
+    check_mended(answer, "identical", [8, 1])
