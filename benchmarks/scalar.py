@@ -10,19 +10,12 @@ from typing import Any
 
 import micrograd.engine
 import micrograd.nn
-from timing import hardware, race
+from common import by_hand, hardware, race
 
 import engine
 import nn
 
 Work = Callable[[], object]
-
-
-def by_hand(model: Any, x: Any) -> Any:
-    for layer in model.layers:
-        zs = [sum((w * xi for w, xi in zip(n.w, x, strict=True)), n.b) for n in layer.neurons]
-        x = [z.relu() if n.nonlin else z for z, n in zip(zs, layer.neurons, strict=True)]
-    return x[0]
 
 
 def training_step(value: Any, mlp: Any, *, hand: bool) -> Work:

@@ -1,10 +1,11 @@
-"""Timing that the benchmarks share."""
+"""What the benchmarks share."""
 
 import gc
 import platform
 import statistics
 import time
 from collections.abc import Callable, Sequence
+from typing import Any
 
 
 def race(works: Sequence[Callable[[], object]], rounds: int = 7, turn: float = 1.0) -> list[float]:
@@ -23,6 +24,14 @@ def race(works: Sequence[Callable[[], object]], rounds: int = 7, turn: float = 1
             gc.collect()
             seconds.append((time.perf_counter() - start) / calls)
     return [statistics.median(seconds) for seconds in times]
+
+
+def by_hand(model: Any, x: Any) -> Any:
+    """An MLP's output, with each neuron written out as `sum(w*x ...)`."""
+    for layer in model.layers:
+        zs = [sum((w * xi for w, xi in zip(n.w, x, strict=True)), n.b) for n in layer.neurons]
+        x = [z.relu() if n.nonlin else z for z, n in zip(zs, layer.neurons, strict=True)]
+    return x[0]
 
 
 def hardware() -> str:

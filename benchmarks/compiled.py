@@ -1,0 +1,237 @@
+"""A training step through `fit` beside its peers, in float64 on one thread.
+
+python benchmarks/compiled.py
+"""
+
+import os
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+if hasattr(os, "sched_setaffinity"):  # JAX sizes its thread pool by the cores that it may use
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+import resource
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from common import by_hand, hardware
+
+from chalkgrad import MLP, SGD, Module, cross_entropy, datasets, fit, hinge
+
+LR, ROUNDS = 0.05, 5
+Run = Callable[[], tuple[float, float]]  # it returns the seconds per step, and the last mean loss
+
+
+class Work(NamedTuple):
+    sizes: list[int]
+    X: Any
+    y: Any
+    batch: int
+    epochs: int
+
+    @property
+    def is_hinge(self) -> bool:
+        return self.sizes[-1] == 1
+
+    def model(self) -> MLP:
+        return MLP(self.sizes[0], self.sizes[1:], init="he", seed=0)
+
+    def start(self) -> list[tuple[Any, Any]]:
+        """The same first weights for every peer."""
+        tables = [
+            [[p.data for p in n.parameters()] for n in x.neurons] for x in self.model().layers
+        ]
+        return [(t[:, :-1].T.copy(), t[:, -1].copy()) for t in map(np.array, tables)]
+
+    def timed(self, step: Callable[[Any, Any], Any], X: Any, y: Any) -> tuple[float, float]:
+        """The loop around a peer's step: shuffled batches, and the mean loss of each epoch."""
+        n, rng, began = len(self.y), np.random.default_rng(0), time.perf_counter()
+        for _ in range(self.epochs):
+            if self.batch == n:
+                loss = float(step(X, y))
+            else:
+                batches = rng.permutation(n).reshape(-1, self.batch)
+                loss = statistics.fmean(float(step(X[rows], y[rows])) for rows in batches)
+        return (time.perf_counter() - began) / (self.epochs * n // self.batch), loss
+
+
+class ByHand(Module):
+    def __init__(self, mlp: MLP) -> None:
+        self.mlp = mlp
+
+    def __call__(self, x: Any) -> Any:
+        return by_hand(self.mlp, x)
+
+
+def through_fit(work: Work, model: Module, rows: int, epochs: int) -> tuple[float, float]:
+    began = time.perf_counter()
+    history = fit(
+        model,
+        work.X[:rows],
+        work.y[:rows],
+        loss=hinge if work.is_hinge else cross_entropy,
+        optimizer=SGD(model.parameters(), LR),
+        epochs=epochs,
+        batch_size=work.batch,
+        seed=0,
+        progress=False,
+    )
+    return time.perf_counter() - began, history.loss[-1]
+
+
+def chalkgrad_run(work: Work, *, hand: bool = False) -> tuple[float, float]:
+    """A whole `fit`, less the set-up: the time of a `fit` of one step."""
+    first, second = (ByHand(work.model()) if hand else work.model() for _ in range(2))
+    set_up, _ = through_fit(work, first, work.batch, 1)
+    seconds, loss = through_fit(work, second, len(work.y), work.epochs)
+    return (seconds - set_up) / (work.epochs * len(work.y) // work.batch - 1), loss
+
+
+def numpy_run(work: Work) -> tuple[float, float]:
+    layers = work.start()
+
+    def step(X: Any, y: Any) -> Any:
+        inputs = [X]
+        for W, b in layers[:-1]:
+            inputs.append(np.maximum(inputs[-1] @ W + b, 0))
+        z = inputs[-1] @ layers[-1][0] + layers[-1][1]
+        if work.is_hinge:
+            margins = np.maximum(1 - y * z[:, 0], 0)
+            loss, delta = margins.mean(), (-y * (margins > 0) / len(y))[:, None]
+        else:
+            exps = np.exp(z - z.max(axis=1, keepdims=True))
+            delta, right = exps / exps.sum(axis=1, keepdims=True), (np.arange(len(y)), y)
+            loss = -np.log(delta[right]).mean()
+            delta[right] -= 1
+            delta /= len(y)
+        for (W, b), a in zip(layers[::-1], inputs[::-1], strict=True):
+            dW, db = a.T @ delta, delta.sum(axis=0)
+            if a is not X:
+                delta = (delta @ W.T) * (a > 0)
+            W -= LR * dW
+            b -= LR * db
+        return loss
+
+    return work.timed(step, work.X, work.y)
+
+
+def torch_run(work: Work) -> tuple[float, float]:
+    import torch
+
+    torch.set_num_threads(1)
+    layers = [torch.nn.Linear(n, m, dtype=torch.float64) for n, m in pairwise(work.sizes)]
+    for layer, (W, b) in zip(layers, work.start(), strict=True):
+        layer.load_state_dict({"weight": torch.tensor(W.T), "bias": torch.tensor(b)})
+    model = torch.nn.Sequential(*[part for x in layers for part in (x, torch.nn.ReLU())][:-1])
+    optimizer = torch.optim.SGD(model.parameters(), LR)
+
+    def step(X: Any, y: Any) -> Any:
+        optimizer.zero_grad()
+        if work.is_hinge:
+            loss = (1 - y * model(X)[:, 0]).relu().mean()
+        else:
+            loss = torch.nn.functional.cross_entropy(model(X), y)
+        loss.backward()
+        optimizer.step()
+        return loss.item()
+
+    return work.timed(step, torch.from_numpy(work.X), torch.from_numpy(work.y))
+
+
+def jax_run(work: Work) -> tuple[float, float]:
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+
+    def loss_of(layers: Any, a: Any, y: Any) -> Any:
+        for W, b in layers[:-1]:
+            a = jax.nn.relu(a @ W + b)
+        z = a @ layers[-1][0] + layers[-1][1]
+        if work.is_hinge:
+            return jax.nn.relu(1 - y * z[:, 0]).mean()
+        return -jax.nn.log_softmax(z)[np.arange(work.batch), y].mean()
+
+    @jax.jit
+    def update(layers: Any, X: Any, y: Any) -> Any:
+        loss, grads = jax.value_and_grad(loss_of)(layers, X, y)
+        return jax.tree.map(lambda p, g: p - LR * g, layers, grads), loss
+
+    def step(X: Any, y: Any) -> Any:
+        nonlocal layers
+        layers, loss = update(layers, X, y)
+        return loss
+
+    layers = jax.device_put(work.start())
+    X, y = jax.device_put((work.X, work.y)) if work.batch == len(work.y) else (work.X, work.y)
+    jax.block_until_ready(update(layers, X[: work.batch], y[: work.batch]))  # it compiles here
+    return work.timed(step, X, y)
+
+
+def micrograd_step(work: Work) -> float:
+    """It has no exp, so the large network's loss is a sum of squares; one row is timed."""
+    from micrograd.nn import MLP
+
+    model, rows = MLP(work.sizes[0], work.sizes[1:]), work.batch if work.is_hinge else 1
+    sys.setrecursionlimit(10_000)
+    began = time.perf_counter()
+    outs = [model(row) for row in work.X[:rows].tolist()]
+    if work.is_hinge:
+        loss = sum((1 - y * out).relu() for y, out in zip(work.y.tolist(), outs, strict=True))
+    else:
+        loss = sum(z * z for z in outs[0])
+    model.zero_grad()
+    loss.backward()
+    for p in model.parameters():
+        p.data -= LR * p.grad / rows
+    return (time.perf_counter() - began) * work.batch / rows
+
+
+def contest(work: Work, runs: dict[str, Run]) -> None:
+    shape = "-".join(map(str, work.sizes))
+    print(f"\n{shape}, batches of {work.batch}: ms per step, and as a ratio to fit")
+    rounds = [{name: run() for name, run in runs.items()} for _ in range(ROUNDS)]
+    medians = {name: statistics.median(r[name][0] for r in rounds) for name in runs}
+    losses = {name: f"last loss {rounds[0][name][1]:.6f}" for name in runs}
+    for name, seconds in (medians | {"micrograd": micrograd_step(work)}).items():
+        ratio = seconds / medians["fit"]
+        print(f"  {name:22}{seconds * 1e3:12.3f}{ratio:12.2f}   {losses.get(name, '')}")
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
+
+
+def main() -> None:
+    print(hardware())
+    rng = np.random.default_rng(0)
+    large = Work([784, 128, 64, 10], rng.random((16_000, 784)), rng.integers(0, 10, 16_000), 32, 8)
+    before = peak_megabytes()  # measured first, before any peer is imported
+    set_up, _ = through_fit(large, large.model(), large.batch, 1)
+    through_fit(large, large.model(), len(large.y), 1)
+    print(
+        f"784-128-64-10: set-up {set_up:.1f} s, {peak_megabytes() - before:.0f} MB beyond the data"
+    )
+
+    X, y = datasets.moons(noise=0.3)
+    small = Work([2, 16, 16, 1], np.array(X), 2.0 * np.array(y) - 1, 100, 5000)
+    for work in (small, large):
+        runs: dict[str, Run] = {
+            "fit": lambda work=work: chalkgrad_run(work),
+            "fit, neurons by hand": lambda work=work: chalkgrad_run(work, hand=True),
+            "NumPy by hand": lambda work=work: numpy_run(work),
+            "PyTorch": lambda work=work: torch_run(work),
+            "JAX, jitted": lambda work=work: jax_run(work),
+        }
+        if work is large:
+            del runs["fit, neurons by hand"]
+        contest(work, runs)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""backward, grad and jvp against mpmath's numerical derivatives at 40 digits."""
+
+import math
+
+import mpmath
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from support import build, chain, points, programs
+
+from engine import Op, Value, grad, jvp
+
+
+def exact(program, point, *orders):
+    with mpmath.workdps(40):
+        partial = tuple(orders.count(i) for i in range(3))
+        return float(mpmath.diff(lambda *xs: build(program, xs, exact=True), point, partial))
+
+
+def close(x):
+    return approx(x, rel=1e-8, abs=1e-9)
+
+
+@given(programs, points)
+def test_backward(program, point):
+    xs = [Value(x) for x in point]
+    y = build(program, xs)
+    y.backward()
+    assert y.data == close(exact(program, point))
+    assert [x.grad for x in xs] == close([exact(program, point, i) for i in range(3)])
+
+
+@given(programs, points, st.integers(0, 2))
+def test_second_derivatives(program, point, i):
+    xs = [Value(x) for x in point]
+    slope = grad(build(program, xs), xs)[i]
+    assert slope.data == close(exact(program, point, i))
+    assert [v.data for v in grad(slope, xs)] == close(
+        [exact(program, point, i, j) for j in range(3)]
+    )
+    assert [x.grad for x in xs] == [0, 0, 0]
+
+
+@given(programs, points, points)
+def test_forward_mode(program, point, tangents):
+    xs = [Value(x) for x in point]
+    right = sum(t * exact(program, point, i) for i, t in enumerate(tangents))
+    assert jvp(build(program, xs), xs, tangents) == close(right)
+
+
+@pytest.mark.parametrize(
+    ("k", "at", "right"), [(4, 2, [32, 48, 48, 24, 0]), (2, 0, [0, 2, 0]), (2, -3, [-6, 2, 0])]
+)
+def test_any_order_of_a_power(k, at, right):
+    x = Value(at)
+    y, found = x**k, []
+    for _ in right:
+        [y] = grad(y, [x])
+        found.append(y.data)
+    assert found == right
+
+
+def test_they_agree_with_backward_on_changed_data_infinite_slopes_and_depth():
+    a, b, zero = Value(2), Value(5), Value(0)
+    y = chain(a * b + zero.sqrt(), 3000)
+    b.data = 9
+    assert [g.data for g in grad(y, [a, zero])] == [5, math.inf]
+    assert jvp(y, [a, zero], [1, 0]) == 5
+
+
+@pytest.mark.parametrize("f", [lambda y, x: grad(y, [x]), lambda y, x: jvp(y, [x], [1])])
+def test_a_closure_is_refused_by_name(f, cube):
+    x = Value(2)
+    with pytest.raises(TypeError, match="closure node 'cube'"):
+        f(cube(x) + 1, x)
+
+
+def test_a_partial_that_needs_floats_says_how_to_mend_it():
+    x = Value(1)
+    with pytest.raises(TypeError, match=r"ops\.cos"):
+        grad(Op("sine", math.sin, lambda x, out: math.cos(x))(x), [x])
+
+
+def test_jvp_needs_a_tangent_for_each_input():
+    x = Value(1)
+    with pytest.raises(ValueError, match="one tangent for each"):
+        jvp(x * x, [x], [1, 2])

@@ -1,0 +1,180 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from support import build, chain, points, programs, python, two_two_one
+
+from engine import Op, Value, dot, nudge, parse, walk
+from engine.graph import forward_order
+
+
+def bits(root):
+    return [(type(v.grad), float(v.grad).hex()) for v in forward_order([root])]
+
+
+def test_a_step_reads_as_the_chain_rule():
+    x, y, z = Value(-2), Value(5), Value(-4)
+    q = x + y
+    f = q * z
+    step = walk(f).step()
+    assert str(step).splitlines() == [
+        "Step 1 of 2:  f = q * z = -12     upstream df/df = 1",
+        "  df/dq += upstream * z = 1 * -4 = -4   now -4",
+        "  df/dz += upstream * q = 1 * 3  = 3    now 3",
+    ]
+    assert (step.node, step.upstream) == (f, 1)
+    found = [(c.input, c.local, c.amount, c.total) for c in step.contributions]
+    assert found == [(q, -4, -4, -4), (z, 3, 3, 3)]
+    assert (q.grad, x.grad) == (-4, 0)
+
+
+def test_names_come_from_labels_then_variables_then_numbers():
+    speed, xs = Value(1, label="v"), [Value(2), Value(3)]
+    text = str(walk((speed * xs[0] + xs[1]) * 2).run())
+    assert "v1 = v * xs[0]" in text and "out = v2 * 2" in text
+
+
+def test_equal_labels_are_told_apart():
+    assert "w * w#2" in str(walk(Value(1, label="w") * Value(2, label="w")).step())
+
+
+@given(programs, points)
+def test_a_finished_walk_equals_backward_bit_for_bit(program, point):
+    fresh, walked = (build(program, [Value(x) for x in point]) for _ in range(2))
+    fresh.backward()
+    walked.backward()  # stale gradients must not matter
+    assert len(list(w := walk(walked))) == len(w)
+    assert w.done and bits(walked) == bits(fresh)
+
+
+@given(programs, points, st.lists(st.booleans(), max_size=30))
+def test_back_restores_bit_for_bit(program, point, moves):
+    root = build(program, [Value(x) for x in point])
+    w = walk(root)
+    trail = [bits(root)]
+    for is_forward in moves:
+        if is_forward and w.step():
+            trail.append(bits(root))
+        elif not is_forward and w.back():
+            trail.pop()
+        assert bits(root) == trail[-1]
+    w.reset()
+    assert bits(root) == trail[0]
+
+
+def test_two_two_one_reads_like_the_textbook():
+    w = walk(two_two_one())
+    text = str(w.run())
+    assert len(w) <= 9
+    assert "yhat * (1 - yhat) = 0.5106 * (1 - 0.5106) = 0.2499" in text
+    for number in ("0.1276", "0.05743", "0.08238", "0.08931", "-0.06379", "0.2475", "0.2288",
+                   "0.02211", "-0.01459"):  # fmt: skip
+        assert f"= {number}" in text
+    assert max(map(len, text.splitlines())) <= 82
+
+
+def test_run_until_stops_when_that_gradient_is_complete():
+    w = walk(parse("h = x * 3; g = h * h; L = g + h", x=2))
+    assert len(w.run(until="h")) == 2
+    assert str(w).splitlines()[2:4] == ["x         2   not yet", "h         6        13"]
+    with pytest.raises(ValueError, match="no node is named 'hh'"):
+        w.run(until="hh")
+    with pytest.raises(ValueError, match="not in this graph"):
+        w.run(until=Value(1))
+
+
+def test_shared_nodes_partial_totals_and_zero_are_told_apart():
+    w = walk(parse("h = x * 0; g = h * h; L = g + h", x=2))
+    w.step()
+    assert "1  so far" in str(w) and "not yet" in str(w)
+    assert "h is used 3 times, so its gradients add up: 1 + 0 = 1" in str(w.step())
+    w.step()
+    assert "not yet" not in str(w)
+    assert not w.step() and "finished" in str(w.step())
+
+
+def test_a_users_op_is_explained_like_ours():
+    x = Value(2)
+    y = Op("cube", lambda x: x**3, lambda x, out: 3 * x**2)(x)
+    assert "dy/dx = 3 * x**2 = 3 * 2**2 = 12" in str(walk(y).step())
+    y = Op("sine", math.sin, lambda x, out: math.cos(x))(x)
+    assert "dy/dx = -0.4161" in str(walk(y).step())
+
+
+def test_a_closure_shows_what_it_added(cube):
+    x = Value(2)
+    y = cube(x) * x
+    w = walk(y)
+    assert "dy/dx += 24   now 32" in str(w.run())
+    w.back()
+    assert x.grad == 8
+
+
+def test_a_wide_dot_is_abridged_in_print_only():
+    step = walk(dot([Value(i) for i in range(500)], [Value(1)] * 500)).step()
+    assert len(step.contributions) == 1000
+    assert len(str(step).splitlines()) < 20 and "992 more" in str(step)
+
+
+def test_tiny_numbers_and_saturation_stay_visible():
+    assert "1e-13" in str(walk(Value(1) * 1e-13).step())
+    assert "(1 - 0.999999694)" in str(walk(Value(15).sigmoid()).step())
+
+
+def test_it_says_when_a_leaf_has_changed():
+    a, b = Value(2), Value(5)
+    w = walk(a * b)
+    b.data = 9
+    assert all("b changed from 5 to 9" in str(x) for x in (w, w.forward(), w.step()))
+    assert a.grad == 5
+
+
+def test_the_forward_table():
+    lines = str(walk(parse("f = (x + y) * -z", x=-2, y=5, z=4)).forward()).splitlines()
+    assert lines[-1].split() == ["f", "v1", "*", "v2", "3", "*", "-4", "-12"]
+
+
+def test_a_deep_graph():
+    x = Value(0)
+    w = walk(chain(x, 100_000))
+    assert "Step 1 of 100000" in str(w.step()) and len(str(w.run()).splitlines()) < 200
+    assert x.grad == 1
+
+
+def test_a_label_cannot_steer_the_terminal():
+    assert "\x1b" not in (text := str(walk(Value(1, label="\x1b[2J") * 2).step()))
+    assert r"\x1b[2J" in text
+
+
+@pytest.mark.parametrize("encoding", ["ascii", "cp1252"])
+def test_output_survives_a_narrow_terminal(encoding):
+    program = """
+from chalkgrad import *
+y = Value(1, label="\\u0177").tanh()
+w = walk(y)
+print(w, w.step(), w.forward(), why(y, "\\u0177"), w.nudge("\\u0177"), as_text(y))
+"""
+    done = python("-c", program, PYTHONIOENCODING=encoding)
+    assert done.returncode == 0 and r"\u0177" in done.stdout
+
+
+def test_nudge_compares_the_change_with_gradient_times_h():
+    x = Value(3)
+    L = x * x
+    result = nudge(L, x, 0.01)
+    assert (result.change, result.predicted) == approx((3.01**2 - 9, 0.06))
+    assert "They agree" in str(result) and (x.data, x.grad, L.data) == (3, 0, 9)
+    assert "They differ" in str(nudge((x - 3).relu(), x))
+
+
+def test_nudge_refuses_what_it_cannot_do(cube):
+    x = Value(3)
+    h = x * x
+    with pytest.raises(ValueError, match="nudge a leaf"):
+        nudge(h + 1, h)
+    with pytest.raises(ValueError, match="does not move"):
+        nudge(h, x, 0)
+    with pytest.raises(TypeError, match="closure node 'cube'"):
+        nudge(cube(x), x)

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from pytest import approx
+from support import data_of
+
+from nn import MLP, Adam, bce_with_logits, datasets, diagnose, fit, mse
+
+X, Y = datasets.moons()
+
+
+def found(model, X=X, y=Y, **options):
+    return [(f.kind, f.layer) for f in diagnose(model, X, y, loss=mse, **options).findings]
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize(
+    ("model", "finding"),
+    [
+        (MLP(2, [4] * 10 + [1], activation="sigmoid", seed=0), ("vanishing", 1)),
+        (MLP(2, [4, 1], activation="step", seed=0), ("vanishing", 1)),
+        (MLP(2, [4, 1], activation="tanh", init=0.5), ("identical", 1)),
+        (MLP(2, [4, 4, 1], activation=["tanh", "linear"], seed=0), ("linear", 2)),
+        (MLP.from_weights([[[1, 0], [0, 1]], [[1, 2]]], [[-9, -8], [0]]), ("dead", 1)),
+        (MLP.from_weights([[[1, 0], [0, 1]], [[1, 2]]], [[6, 0], [0]], activation="tanh"),
+         ("saturated", 1)),
+    ],
+)  # fmt: skip
+def test_each_ailment_is_found_alone_and_placed(model, finding, compiled):
+    before = data_of(model)
+    assert found(model, compiled=compiled) == [finding]
+    assert data_of(model) == before and not any(p.grad for p in model.parameters())
+
+
+def test_exploding_gradients():
+    report = diagnose(MLP(2, [32] * 8 + [1], seed=0), X, Y, loss=mse)
+    assert [f.kind for f in report.findings] == ["exploding"]
+    assert not report and "Try: smaller weights" in str(report)
+
+
+def test_off_on_one_input_is_not_dead():
+    model, rows = MLP.from_weights([[[1]], [[1]]], [[0], [0]]), [-1.0] * 9999
+    assert found(model, [*rows, -1], [*rows, 0]) == [("dead", 1)]
+    assert ("dead", 1) not in found(model, [*rows[:5000], 1, *rows[5000:]], [*rows, 0])
+
+
+def test_gradient_size_by_hand():
+    # The error is 6, so dL/dyhat = 12; then (dW, db) is (36, 36) in layer 1 and (24, 12) in 2.
+    model = MLP.from_weights([[[2]], [[3]]], [[0], [0]])
+    sizes = [layer.gradient for layer in diagnose(model, [1], [0], loss=mse).layers]
+    assert sizes == approx([36, np.sqrt((24**2 + 12**2) / 2)])
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(
+    ("activation", "init"),
+    [
+        ("relu", "he"),
+        ("relu", "uniform"),
+        ("leaky_relu", "he"),
+        ("tanh", "glorot"),
+        ("sigmoid", "glorot"),
+    ],
+)
+def test_no_alarm_on_a_healthy_network_before_or_after_training(activation, init, seed):
+    model = MLP(2, [16, 16, 1], activation=activation, init=init, seed=seed)
+    assert diagnose(model, X, Y, loss=bce_with_logits)
+    fit(model, X, Y, loss=bce_with_logits, optimizer=Adam(model.parameters(), 0.02), epochs=400)
+    report = diagnose(model, X, Y, loss=bce_with_logits)
+    assert report and "Healthy." in str(report)

@@ -1,0 +1,122 @@
+import json
+import math
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from support import ROOT, data_of, two_two_one_model
+
+from engine import Value
+from nn import MLP, Layer, Module, Neuron, Perceptron, Sequential, load, save
+
+FIXTURE = ROOT / "tests/data/format-1.json"
+
+
+def test_a_format_1_file_with_every_kind_of_module_opens_whole():
+    model = load(FIXTURE)
+    assert model.steps[0]([0, 1]).data == approx(0.510570437)
+    # Doubled it passes the threshold; then (3, -3) is normalised to (1, 0), and squashed twice.
+    p = 1 / (1 + math.exp(-1))
+    assert model([0, 1])[0].data == approx(p - math.log(math.exp(p) + math.exp(1 - p)))
+    assert (model.parameters()[0].label, model.steps[2].mistakes) == ("first weight", 7)
+    save(model, "again.json")
+    assert json.loads(Path("again.json").read_text()) == json.loads(FIXTURE.read_text())
+
+
+@given(st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=3, max_size=3))
+def test_floats_are_exact(numbers):
+    save(MLP.from_weights([[numbers[:2]]], [numbers[2:]]), "model.json")
+    assert [x.hex() for x in data_of(load("model.json"))] == [x.hex() for x in numbers]
+
+
+@pytest.mark.parametrize(
+    "model",
+    [MLP(2, [3, 2], output="softmax", dropout=0.1), MLP(2, [2, 1], activation="tanh", expand=True),
+     Layer(2, 2), Neuron(2, nonlin=False), Perceptron(2, bias=False)],
+    ids=lambda model: type(model).__name__,
+)  # fmt: skip
+def test_a_round_trip(model):
+    save(model, Path("model.json"))
+    again = load("model.json")
+    assert (repr(again), data_of(again)) == (repr(model), data_of(model))
+    assert os.listdir() == ["model.json"]
+
+
+def test_the_file_is_readable_and_survives_an_editor():
+    save(two_two_one_model(), "model.json")
+    text = Path("model.json").read_text()
+    assert '"format": 1' in text and "[0.5, -0.3]" in text
+    for encoding in ("utf-8-sig", "utf-16"):
+        Path("edited.json").write_text(text, encoding, newline="\r\n")
+        assert data_of(load("edited.json")) == data_of(two_two_one_model())
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: text[: len(text) // 2],
+        lambda text: "",
+        lambda text: "[1]",
+        lambda text: "[" * 100_000,
+        lambda text: text.replace('"format": 1', '"format": "1"'),
+        lambda text: text.replace("[0.5, -0.3]", "[0.5]"),
+        lambda text: text.replace("[[0.7, -0.5]]", "[[0.7, -0.5, 1]]"),
+        lambda text: text.replace("-0.3", "NaN"),
+        lambda text: text.replace("-0.3", '"-0.3"'),
+        lambda text: text.replace('"MLP"', '"os.system"'),
+        lambda text: text.replace('"sigmoid"', '"exec"'),
+        lambda text: text.replace('"biases"', '"bias"'),
+        lambda text: '{"format": 1, "model": {"type": "softmax"}}',
+    ],
+)
+def test_a_damaged_file(damage):
+    Path("bad.json").write_text(damage(FIXTURE.read_text()))
+    with pytest.raises(ValueError, match=r"bad\.json is damaged"):
+        load("bad.json")
+
+
+def test_a_newer_format():
+    Path("new.json").write_text('{"format": 2}')
+    with pytest.raises(ValueError, match=r"newer.*upgrade"):
+        load("new.json")
+
+
+def changed(change):
+    model = MLP(2, [2, 1])
+    change(model)
+    return model
+
+
+class Mine(Module):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("model", "cause"),
+    [
+        (Mine(), "Mine is your own code"),
+        (MLP(2, [2, 1], activation=lambda z: z), "activation that is a function"),
+        (Sequential([Layer(2, 2)] * 2), "tied"),
+        (changed(lambda m: setattr(m, "scale", Value(1))), "added attribute 'scale'"),
+        (changed(lambda m: setattr(m.parameters()[0], "data", math.nan)), "not a finite"),
+    ],
+)
+def test_a_model_that_cannot_be_saved_whole_leaves_the_old_file(model, cause):
+    Path("model.json").write_text("old")
+    with pytest.raises(ValueError, match=f"cannot be saved whole.*{cause}"):
+        save(model, "model.json")
+    assert Path("model.json").read_text() == "old"
+
+
+def test_a_failure_while_writing_leaves_the_old_file(monkeypatch):
+    def fail(descriptor):
+        raise OSError("the disk is full")
+
+    Path("model.json").write_text("old")
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(OSError, match="full"):
+        save(MLP(1, [1]), "model.json")
+    assert os.listdir() == ["model.json"] and Path("model.json").read_text() == "old"
