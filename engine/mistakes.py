@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from engine.check import Function, call, check_input, moved, value_at
 from engine.differences import TOLERANCE, Slope
-from engine.graph import forward_order, keeping_grads
+from engine.graph import forward_order, gradients, keeping_grads
 from engine.ops import Op
 from engine.text import Printable, count, number, plain
 from engine.value import Value
@@ -58,6 +58,8 @@ def check_op(f: Function, arity: int = 1) -> OpReport:
     name = plain(getattr(f, "name", None) or getattr(f, "__name__", "the op"))
     name = "the op" if name == "<lambda>" else name
     try:
+        if fault := _wiring(f, arity):
+            return OpReport(name, 0, [fault])
         samples = _samples(f, arity, NEAR)
         if len(samples) < 4:
             samples += _samples(f, arity, FAR)
@@ -65,6 +67,26 @@ def check_op(f: Function, arity: int = 1) -> OpReport:
     except (TypeError, AttributeError, NameError, ArithmeticError, ValueError) as error:
         return OpReport(name, 0, [f"It raised {type(error).__name__}: {plain(error)}"])
     return OpReport(name, len(samples), mistakes)
+
+
+def _wiring(f: Function, arity: int) -> str:
+    """What is wrong with how a closure is joined to its node, before any number is looked at."""
+    point = next((p for x in NEAR + FAR if math.isfinite(value_at(f, p := [x] * arity))), None)
+    if point is None:
+        return ""
+    leaves = [Value(x) for x in point]
+    out = call(f, leaves)
+    if not out._prev and out not in leaves:
+        return "The new Value does not list its input: write Value(number, (x,))."
+    if not all(isinstance(child, Value) for child in out._prev):
+        return "Only Values belong in the tuple of inputs: leave plain numbers out of it."
+    if not callable(out._backward):
+        return "Attach the function without calling it: write out._backward = _backward, no ()."
+    if out._prev and out._rule is None and getattr(out._backward, "__func__", 0) is Value._backward:
+        return "The rule is never attached: write out._backward = _backward, with both underscores."
+    if any(isinstance(gradient, Value) for gradient in gradients(out).values()):
+        return "The rule computes with a Value, but needs its number: write x.data or out.data."
+    return ""
 
 
 def _samples(f: Function, arity: int, numbers: Sequence[float]) -> list[Sample]:
@@ -187,10 +209,7 @@ def _cause(f: Function, samples: list[Sample], i: int) -> str:
         return len(results) >= 3 and all(results)
 
     if not any(got):
-        return (
-            "No gradient arrives. An Op needs a partial that is not 0; a closure needs "
-            "Value(data, (x,), ...) and then out._backward = _backward."
-        )
+        return "No gradient arrives: add upstream * local derivative to this input's grad."
     if always(lambda s: s.expected[i].agrees(-s.got[i])):
         return "The sign is wrong."
     if any(always(lambda s: s.expected[k].agrees(s.got[i])) for k in inputs):  # noqa: B023
@@ -203,9 +222,9 @@ def _cause(f: Function, samples: list[Sample], i: int) -> str:
             "this slope changes with the input."
         )
     if any(with_output_for(k, lambda s, t: s.expected[i].agrees(t.got[i])) for k in inputs):
-        return "The input is used where the output belongs: write the rule with out."
+        return "The input is used where the output belongs: use the result (out.data)."
     if any(with_output_for(k, lambda s, t: t.expected[i].agrees(s.got[i])) for k in inputs):
-        return "The output is used where the input belongs: write the rule with x."
+        return "The output is used where the input belongs: use the input (x.data)."
     steepest = max(samples, key=lambda s: abs(s.expected[i].value))
     ratio = steepest.got[i] / (steepest.expected[i].value or math.nan)
     if always(lambda s: s.expected[i].times(ratio).agrees(s.got[i])):

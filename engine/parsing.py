@@ -64,7 +64,10 @@ def read_number(text: str) -> float:
     (0.25, -0.25, 0.25)
     """
     words = {"inf": math.inf, "infinity": math.inf, "nan": math.nan}
-    result = _Reader(text.strip().lower().replace("∞", "inf").removeprefix("="), words).result()
+    text = text.strip().lower().replace("∞", "inf").removeprefix("=")
+    if names := [name for name in variables(text) if name not in words]:
+        raise ValueError(f"{names[0]} is a name: put in its number")
+    result = _Reader(text, words).result()
     return result.data if isinstance(result, Value) else result
 
 

@@ -1,12 +1,14 @@
 """How numbers, labels and tables are printed, wherever chalkgrad prints them."""
 
 import sys
+import textwrap
 import unicodedata
 from collections.abc import Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
 DIGITS = 4
+WIDTH = 80  # of a terminal
 
 
 def number(x: float, digits: int = DIGITS) -> str:
@@ -72,6 +74,25 @@ def table(rows: Sequence[Sequence[str]], right: Sequence[int] = (), gap: str = "
         return gap.join(c.rjust(w) if i in right else c.ljust(w) for i, (c, w) in cells).rstrip()
 
     return [line(row) if len(row) > 1 else row[0] for row in rows]
+
+
+def packed(items: Sequence[str], lead: str = "") -> list[str]:
+    """Items with commas between, on as few lines as fit a terminal, none of them split."""
+    lines: list[str] = []
+    for item in items:
+        if lines and len(lines[-1]) + len(item) + 2 < WIDTH:
+            lines[-1] += f", {item}"
+        else:
+            lines.append((" " * len(lead) if lines else lead) + item)
+    return lines
+
+
+def wrapped(text: str, lead: str = "") -> list[str]:
+    """Prose in lines that fit a terminal, each indented as far as the lead."""
+    return textwrap.wrap(
+        text, WIDTH - 1, initial_indent=lead, subsequent_indent=" " * len(lead),
+        break_long_words=False, break_on_hyphens=False,
+    )  # fmt: skip
 
 
 class Printable:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from engine.text import Printable, abridged, count, number, table
+from engine.text import Printable, abridged, count, number, table, wrapped
 from nn.losses import Loss
 from nn.module import Module
 
@@ -53,8 +52,8 @@ class Diagnosis(Printable):
             if finding is None:
                 lines.append(f"... and {len(self.findings) - 6} more, in .findings ...")
                 continue
-            lines += textwrap.wrap(finding.problem, 88, subsequent_indent="  ")
-            lines += textwrap.wrap(f"  Try: {finding.remedy}", 88, subsequent_indent="  ")
+            lines += wrapped(finding.problem)
+            lines += wrapped(finding.remedy, "  Try: ")
         verdict = f"{count(len(self.findings), 'problem')} found." if self.findings else "Healthy."
         return [*lines, f"{verdict} The mean loss is {number(self.loss)}."]
 

@@ -1,5 +1,6 @@
 """A progress bar that stays away from short runs, and works in terminals, notebooks and logs."""
 
+import math
 import sys
 import time
 
@@ -10,16 +11,18 @@ WIDTH = 24
 class Progress:
     def __init__(self, epochs: int, wanted: bool) -> None:
         self.epochs, self.start, self.shown = epochs, time.monotonic(), False
-        self.due = self.start + QUIET_SECONDS if wanted else float("inf")
+        self.due = self.start + QUIET_SECONDS if wanted else math.inf
+        self.first: tuple[float, float] | None = None  # when the first batch ended, and its share
         self.redraws = sys.stderr.isatty() or "ipykernel" in sys.modules
 
     def show(self, epochs_done: float, loss: float) -> None:
         now, share = time.monotonic(), epochs_done / self.epochs
-        if now < self.due and not (self.shown and share == 1):
+        since, head_start = self.first = self.first or (now, share)  # it is slow, being checked
+        if not (self.shown and share == 1) and (now < self.due or share == head_start):
             return
         self.due, self.shown = now + (0.1 if self.redraws else 5.0), True
         bar = ("#" * round(WIDTH * share)).ljust(WIDTH, ".")
-        epoch, left = -int(-epochs_done // 1), (now - self.start) * (1 - share) / share
+        epoch, left = math.ceil(epochs_done), (now - since) * (1 - share) / (share - head_start)
         line = f"[{bar}] epoch {epoch}/{self.epochs}  loss {loss:<9.4g} {left:4.0f} s left"
         print(f"\r{line}" if self.redraws else f"{line}\n", end="", file=sys.stderr, flush=True)
 

@@ -2,7 +2,6 @@
 
 import argparse
 import glob
-import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +9,7 @@ from chalkgrad.grading import handouts, reports
 from chalkgrad.grading.lab import Task, find_lab, shipped, shipped_name
 from chalkgrad.grading.runner import SECONDS, files_in, grade, grade_all
 from chalkgrad.grading.submission import SUFFIXES, lab_named_in
-from engine.text import count, plain, table
+from engine.text import count, plain, table, wrapped
 from nn.files import write_atomically
 
 WHICH = "a lab's number, or an instructor's lab file"
@@ -95,8 +94,9 @@ def _check(options: argparse.Namespace) -> int:
 
 
 def _expanded(word: str) -> list[Path]:
-    """Windows shells leave *.py as it is, so expand it here."""
-    matches = [] if Path(word).exists() else sorted(glob.glob(word))
+    """A lab's number means its file here. And Windows shells leave *.py for us to expand."""
+    pattern = f"{name}.*" if (name := shipped_name(word)) else word
+    matches = [] if Path(word).exists() else sorted(glob.glob(pattern))
     return [Path(match) for match in matches or [word]]
 
 
@@ -117,7 +117,7 @@ def _hint(options: argparse.Namespace) -> int:
         return 0
     print(f"Task {task.number} ({task.name})")
     for hint in (task.hints if options.all else task.hints[:1]) or ["This task has no hints."]:
-        print(textwrap.fill(hint, 80, initial_indent="  - ", subsequent_indent="    "))
+        print(*wrapped(hint, "  - "), sep="\n")
     if len(task.hints) > 1 and not options.all:
         print(f"Add --all for {count(len(task.hints) - 1, 'more hint')}.")
     return 0
@@ -133,6 +133,7 @@ def _stuck_on(options: argparse.Namespace) -> Task | None:
         lab = find_lab(options.lab or lab_named_in(path))
     if options.task or path is None:
         return lab.find_task(options.task or 1)
+    print(plain(f"{path}: {lab.title}"))
     graded = grade(path, lab)
     if graded.error:
         raise ValueError("\n".join(reports.for_student(graded)))

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from engine import Walk
 from engine.explain.paths import Why
-from engine.text import encodable, plain
+from engine.text import encodable, plain, wrapped
 
 PROMPT = "[Enter] step  [b]ack  [r]un  [q]uit  [?] more > "
 END_PROMPT = "Finished.  [Enter] or [q]uit  [b]ack  [?] more > "
@@ -27,7 +27,7 @@ COLOURS = {
 def run_walk(walk: Walk, credit: str, is_quiz: bool) -> None:
     say = _coloured() if sys.stdout.isatty() else print
     if credit:
-        say(f"{credit}\n")
+        say("\n".join(wrapped(credit)) + "\n")
     if is_quiz:
         say(walk.quiz())
         return

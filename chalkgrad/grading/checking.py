@@ -1,5 +1,6 @@
 """Checking one task in this process, as a notebook does and as each graded file's process does."""
 
+import linecache
 import sys
 import traceback
 from collections.abc import Mapping
@@ -9,7 +10,7 @@ from typing import Any
 
 from chalkgrad.grading.lab import Lab, Task, find_lab
 from chalkgrad.shadowing import ROOT
-from engine.text import Printable, Text, plain
+from engine.text import Printable, Text, plain, wrapped
 
 PASSED, FAILED, NOT_ATTEMPTED = "passed", "failed", "not yet attempted"
 IS_GRADING = "__chalkgrad_is_grading__"  # set among a file's globals while it is being graded
@@ -19,6 +20,13 @@ ADVICE: dict[type[BaseException], str] = {
     SystemExit: "It calls exit(), which ends the check: remove that call.",
     RecursionError: "It recursed too deeply: Python allows about 1,000 nested calls.",
     NotImplementedError: "It calls a task that is not written yet.",
+}
+MENDS = {  # by a piece of Python's own message
+    "operand type(s) for ^": "In Python a power is written x**2, not x^2.",
+    "'int' object is not callable": "Write the * in a product: 6*(x + 1), not 6(x + 1).",
+    "'float' object is not callable": "Write the * in a product: 6*(x + 1), not 6(x + 1).",
+    "invalid decimal literal": "Write the * in a product: 18*x, not 18x.",
+    "'Value' object is not iterable": "A tuple of one input needs its comma: (x,).",
 }
 
 
@@ -35,8 +43,11 @@ class TaskResult(Printable):
         return self.status == PASSED
 
     def lines(self) -> list[str]:
-        reason = [f"    {plain(line)}" for line in self.reason[:2000].splitlines()]
-        return [f"Task {self.number} ({self.name}): {self.status}", *reason]
+        return [f"Task {self.number} ({self.name}): {self.status}", *indented(self.reason)]
+
+
+def indented(reason: str) -> list[str]:
+    return [row for line in reason[:2000].splitlines() for row in wrapped(plain(line), "    ")]
 
 
 def check_task(lab: int | str | Path, task: int | str, *, hint: bool = False) -> Printable:
@@ -63,9 +74,7 @@ def run_check(lab: Lab, task: Task, answers: Mapping[str, Any]) -> TaskResult:
     try:
         task.check(answers[task.name])
     except NotImplementedError as error:
-        inner = traceback.extract_tb(error.__traceback__)[-1].name
-        is_another = inner != task.name and any(inner == other.name for other in lab.tasks)
-        return result(NOT_ATTEMPTED, f"It needs {inner}, which is not written yet." * is_another)
+        return result(NOT_ATTEMPTED, _unwritten(error, lab, task))
     except AssertionError as error:
         return result(FAILED, str(error) or describe(error, lab))
     except (Exception, SystemExit) as error:
@@ -73,8 +82,18 @@ def run_check(lab: Lab, task: Task, answers: Mapping[str, Any]) -> TaskResult:
     return result(PASSED)
 
 
+def _unwritten(error: NotImplementedError, lab: Lab, task: Task) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    if frame.name != task.name and any(frame.name == other.name for other in lab.tasks):
+        return f"It needs {frame.name}, which is not written yet."
+    after = (linecache.getline(frame.filename, (frame.lineno or 0) + n) for n in (1, 2))
+    if "".join(after).lstrip("\r\n").startswith(" " * (frame.colno or 4)):
+        return "Your code is never reached: delete the `raise NotImplementedError` above it."
+    return ""
+
+
 def describe(error: BaseException, lab: Lab) -> str:
-    """What went wrong, at the last line that the student wrote."""
+    """What went wrong, and at which of the student's own lines."""
     elsewhere = (*OUR_FOLDERS, str(lab.path), sys.prefix, sys.base_prefix, "<frozen")
     frames = traceback.extract_tb(error.__traceback__)
     own = [(f.filename, f.lineno, f.line) for f in frames if not f.filename.startswith(elsewhere)]
@@ -83,7 +102,8 @@ def describe(error: BaseException, lab: Lab) -> str:
         own = [(error.filename or "", error.lineno, error.text)]
         message = f"{type(error).__name__}: {error.msg}"
     lines = [next((text for kind, text in ADVICE.items() if isinstance(error, kind)), message)]
-    for name, number, line in own[-1:]:
+    lines += [mend for sign, mend in MENDS.items() if sign in message]
+    for name, number, line in own[:1] if isinstance(error, NotImplementedError) else own[-1:]:
         cell = f"{name}, line" if name.startswith("Code cell") else "Line"
         lines.append(f"{cell} {number}: {(line or '').strip()}")
     return "\n".join(lines)

@@ -1,15 +1,20 @@
 """The process that runs one student's file. It reports each result as soon as it has it."""
 
+import __future__
+
+import ast
 import json
 import linecache
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from chalkgrad.grading.checking import IS_GRADING, describe, run_check
 from chalkgrad.grading.lab import find_lab
-from chalkgrad.grading.submission import code_in
+from chalkgrad.grading.submission import SCRIPT, code_in
 
 
 def main(which: str, file: str, results: str) -> None:
@@ -18,12 +23,32 @@ def main(which: str, file: str, results: str) -> None:
     vars(student).update({IS_GRADING: True, "__file__": file, "display": print})
     with open(results, "w", encoding="utf-8", buffering=1) as out:
         try:
-            for name, code in code_in(Path(file)).items():
-                linecache.cache[name] = (len(code), None, code.split("\n"), name)
-                exec(compile(code, name, "exec"), vars(student))
+            pieces = code_in(Path(file))
+            slips = [slip for name in pieces for slip in _run(name, pieces[name], vars(student))]
         except BaseException as error:
             print(json.dumps({"error": describe(error, lab)}), file=out)
             return
-        print(json.dumps({"error": ""}), file=out)
+        warning = describe(slips[0], lab) if slips else ""
+        print(json.dumps({"error": "", "warning": warning}), file=out)
         for task in lab.tasks:
             print(json.dumps(asdict(run_check(lab, task, vars(student)))), file=out)
+
+
+def _run(name: str, code: str, scope: dict[str, Any]) -> Iterator[Exception]:
+    """Run it statement by statement, so that an experiment that fails costs no task."""
+    linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
+    try:
+        statements = ast.parse(code, name).body
+    except SyntaxError as error:
+        if name == SCRIPT:
+            raise
+        statements = []  # a notebook's other cells still run
+        yield error
+    for statement in statements:
+        module = ast.Module([statement], type_ignores=[])
+        try:
+            exec(compile(module, name, "exec", __future__.annotations.compiler_flag), scope)
+        except EOFError:
+            raise
+        except Exception as error:
+            yield error

@@ -37,9 +37,11 @@ def expect(
         if all(same(x, _result(slip, case), tolerance) for x, case in zip(got, cases, strict=True))
     ]
     if got[i] is None:
-        causes.append("It returns nothing: end the function with `return`.")
+        causes.append("It returns nothing here: every way through it must end in a `return`.")
     elif _shape(got[i]) != _shape(right[i]):
         causes.append(f"It should return {_shape(right[i])}, not {_shape(got[i])}.")
+    elif any(same(got[i], _rounded(right[i], places)) for places in (3, 4)):
+        causes.append("Return the number without rounding it.")
     elif len(cases) > 1 and all(same(x, got[0]) for x in got):
         causes.append("It gives the same answer for every input: compute it from the arguments.")
     call = f"{solution.__name__}({', '.join(shown(_plain(x)) for x in cases[i])})"
@@ -52,6 +54,10 @@ def _result(f: Function, case: Sequence[Any]) -> Any:
     return _plain(f(*copy.deepcopy(case)))
 
 
+class _Tuple(list[Any]):
+    """It compares as a list, and prints as the tuple that it was."""
+
+
 def _plain(x: Any) -> Any:
     """Values, tuples and arrays as numbers and lists, since any of them is a fair answer."""
     if isinstance(x, Value):
@@ -59,7 +65,7 @@ def _plain(x: Any) -> Any:
     if hasattr(x, "tolist"):
         return _plain(x.tolist())
     if isinstance(x, Iterable) and not isinstance(x, str | Mapping):
-        return [_plain(item) for item in x]
+        return (_Tuple if isinstance(x, tuple) else list)(map(_plain, x))
     return x
 
 
@@ -75,6 +81,12 @@ def same(a: Any, b: Any, tolerance: float = 1e-6) -> bool:
     return bool(a == b)
 
 
+def _rounded(x: Any, places: int) -> Any:
+    if isinstance(x, list):
+        return [_rounded(item, places) for item in x]
+    return round(x, places) if isinstance(x, float) else x
+
+
 def _shape(x: Any) -> str:
     if isinstance(x, list):
         return f"{len(x)} {'lists' if x and all(isinstance(v, list) for v in x) else 'items'}"
@@ -83,5 +95,6 @@ def _shape(x: Any) -> str:
 
 def shown(x: Any) -> str:
     if isinstance(x, list):
-        return f"[{', '.join(abridged([shown(item) for item in x], 12, '...'))}]"
+        items = ", ".join(abridged([shown(item) for item in x], 12, "..."))
+        return f"({items})" if isinstance(x, _Tuple) else f"[{items}]"
     return number(x, 7) if isinstance(x, float) else f"{x!r:.80}"

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Sequence
 
-from chalkgrad.grading.checking import FAILED, NOT_ATTEMPTED, PASSED
+from chalkgrad.grading.checking import FAILED, NOT_ATTEMPTED, PASSED, indented
 from chalkgrad.grading.runner import Grade
 from engine.text import count, plain, table
 
@@ -15,9 +15,14 @@ MARKS = {PASSED: "ok", FAILED: "X", NOT_ATTEMPTED: "."}
 def for_student(grade: Grade) -> list[str]:
     title = plain(f"{grade.path}: {grade.lab.title}" if grade.lab else grade.path)
     if grade.error:
-        reasons = [f"    {plain(line)}" for line in grade.error[:2000].splitlines()]
-        return [title, "The file could not be checked.", *reasons]
+        return [title, "The file could not be checked.", *indented(grade.error)]
     lines = [line for result in grade.results for line in result.lines()]
+    if grade.warning:
+        lines = [
+            "Some code outside the tasks failed, and was skipped:",
+            *indented(grade.warning),
+            *lines,
+        ]
     return [title, *lines, f"{grade.passed} of {count(len(grade.results), 'task')} passed."]
 
 
@@ -66,4 +71,4 @@ def _most_tasks(grades: Sequence[Grade]) -> int:
 
 def _note(grade: Grade) -> str:
     failures = (f"task {r.number}: {r.reason}" for r in grade.results if r.status == FAILED)
-    return " ".join((grade.error or next(failures, "")).split())
+    return " ".join((grade.error or next(failures, grade.warning)).split())

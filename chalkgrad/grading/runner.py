@@ -29,6 +29,7 @@ class Grade:
     lab: Lab | None = None
     results: list[TaskResult] = field(default_factory=list)
     error: str = ""  # why the file as a whole could not be checked
+    warning: str = ""  # the first line outside the tasks that failed
 
     @property
     def passed(self) -> int:
@@ -79,7 +80,7 @@ def grade(path: Path, lab: Lab | None = None, seconds: float = SECONDS) -> Grade
             "It was not reached, because an earlier task stopped the check." if i else cut_short
         )
         results.append(TaskResult(task.number, task.name, FAILED, reason))
-    return Grade(path, lab, results)
+    return Grade(path, lab, results, warning=records[0]["warning"])
 
 
 def _run(path: Path, lab: Lab, seconds: float) -> tuple[list[dict[str, str]], str]:

@@ -8,6 +8,7 @@ from chalkgrad.grading.handouts import MARK
 from chalkgrad.grading.lab import shipped_name
 
 SUFFIXES = (".py", ".ipynb")
+SCRIPT = "Your file"
 LARGEST = 50_000_000  # bytes; a notebook's pictures count too
 
 
@@ -21,7 +22,7 @@ def code_in(path: Path) -> dict[str, str]:
     if "\0" in text:
         raise ValueError("It is not UTF-8 text (it may be UTF-16): save it again as UTF-8.")
     if path.suffix.lower() == ".py":
-        return {"Your file": text}
+        return {SCRIPT: text}
     try:
         cells = [
             "".join(c["source"]) for c in json.loads(text)["cells"] if c["cell_type"] == "code"
@@ -35,13 +36,15 @@ def _without_magics(cell: str) -> str:
     """`%pip`, `!ls` and `Value?` are Jupyter's, not Python's."""
     if re.match(r"\s*%%(?!time\b|capture\b)", cell):
         return ""
+    cell = re.sub(r"(?m)^([ \t]*)%time +", r"\1", cell)
     return re.sub(r"(?m)^([ \t]*)(?:%%?[a-z]|![^=]|[\w.]+\?+[ \t]*$).*", r"\1pass", cell)
 
 
 def lab_named_in(path: Path) -> str:
     """The shipped lab that a file answers. A file never gets to name other code to run."""
-    mark = re.search(rf"{MARK.strip()}\s*(\S+)", "\n".join(code_in(path).values()), re.IGNORECASE)
-    in_name = re.search(r"lab[ _-]?\d\d?(?!\d)", path.name, re.IGNORECASE)
+    code = "\n".join(code_in(path).values())
+    mark = re.search(rf"{MARK.strip()}\s*(\S+)", code, re.IGNORECASE)
+    in_name = re.search(r"(?i)lab[ _-]?\d\d?(?!\d)", path.name) or re.search(r"Lab \d(?=:)", code)
     if name := shipped_name(mark[1] if mark else in_name[0] if in_name else ""):
         return name
     if mark:

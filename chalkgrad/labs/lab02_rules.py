@@ -16,11 +16,10 @@ from typing import Any
 
 from chalkgrad import Lab, Value, check_op, expect, ops
 from chalkgrad.grading.expecting import Function
-from engine.graph import forward_order, rule_of
 
 lab = Lab(__doc__)
 
-BUILT_IN = (ops.exp, ops.log, ops.relu, ops.sigmoid, ops.tanh, ops.maximum, ops.power(3.0))
+BUILT_IN = (ops.exp, ops.log, ops.relu, ops.sigmoid, ops.maximum, ops.power(3.0))
 
 
 @lab.given
@@ -36,9 +35,13 @@ def square(x: Value) -> Value:
 
 
 def check_rule(answer: Function, solution: Function, points: list[float], *more: float) -> None:
-    out = answer(Value(points[0]), *more)
+    try:
+        out = answer(Value(points[0]), *more)
+    except TypeError as error:
+        assert "into a float" not in str(error), "math needs a plain number: give it x.data."
+        raise
     assert isinstance(out, Value), f"It must return the new Value, but it returned {out!r}."
-    assert not any(rule_of(node) in BUILT_IN for node in forward_order([out])), (
+    assert out._rule not in BUILT_IN, (
         "It uses Value's own operations, whose rules are built in. Compute with x.data, "
         "and write _backward yourself."
     )

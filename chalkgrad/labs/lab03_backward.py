@@ -149,6 +149,9 @@ def _(answer: Any) -> None:
     def recursion_survives(length: int) -> bool:
         return length < 1000
 
+    answer(1)
+    assert "recursive_order" in answer.__code__.co_names, "Find out by calling recursive_order."
+
     expect(answer, recursion_survives, [(10,), (20_000,), (200,), (5_000,)], {
         "It always says True. Does recursive_order call itself, and do you catch RecursionError?":
             lambda length: True,

@@ -8,10 +8,11 @@ The network has two inputs, two hidden neurons and one output, all with sigmoid:
 `W[j][i]` is the weight from input i to neuron j, so each row of W belongs to one neuron.
 A neuron's delta is dL/dz. The slope of the sigmoid is `a * (1 - a)`, where a is its output.
 
-The examples all use these numbers, so that each task continues the one before:
+The examples are rounded. They all use these numbers, which you can paste to try your functions:
 
-    x = [0, 1]     W1 = [[0.5, -0.3], [0.2, 0.8]]     b1 = [0.1, -0.2]
-    y = 0          W2 = [[0.7, -0.5]]                 b2 = [0.05]
+    x, y = [0, 1], 0
+    W1, b1 = [[0.5, -0.3], [0.2, 0.8]], [0.1, -0.2]
+    W2, b2 = [[0.7, -0.5]], [0.05]
 
 Use plain floats and lists. Afterwards, compare with `chalkgrad walk two-two-one`.
 """

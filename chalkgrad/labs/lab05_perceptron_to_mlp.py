@@ -23,6 +23,7 @@ def perceptron_step(w: list[float], b: float, x: list[float], y: int) -> tuple[l
     """The perceptron rule. The label y is -1 or 1. Return the new (w, b).
 
     If the score w . x + b is 0 or has the wrong sign, add y * x to w, and y to b.
+    Otherwise return them as they are.
     Example: perceptron_step([1, 0], 0, [2, 3], -1) is ([-1, -3], -1).
     """
     score = sum(w[i] * x[i] for i in range(len(w))) + b
@@ -62,10 +63,14 @@ def xor_weights() -> tuple[list[list[float]], list[float], list[list[float]], li
 @lab.check
 def _(answer: Any) -> None:
     parts = answer()
-    assert isinstance(parts, tuple | list) and len(parts) == 4, "Return four lists: W1, b1, W2, b2."
-    W1, b1, W2, b2 = parts
-    model = MLP.from_weights([W1, W2], [b1, b2], activation="step", output="step")
-    assert len(model.parameters()) == 9, "The network must be 2-2-1, which has nine parameters."
+    try:
+        W1, b1, W2, b2 = parts
+        model = MLP.from_weights([W1, W2], [b1, b2], activation="step", output="step")
+    except (TypeError, ValueError):
+        parts = ()
+    assert len(parts) and len(model.parameters()) == 9, (
+        "Return four lists of numbers, in the shapes [[_, _], [_, _]], [_, _], [[_, _]], [_]."
+    )
     for x in ([0, 0], [0, 1], [1, 0], [1, 1]):
         hidden, out = [int(a.data) for a in model.layers[0](x)], model(x)
         note = " Note that a unit gives 1 at z = 0." if out._prev[0].data == 0 else ""

@@ -40,10 +40,10 @@ def _(answer: Any) -> None:
     for zs in ([1000, 999], [-1000, -1001], [1000, 0, -1000]):
         try:
             expect(answer, stable_softmax, [(zs,)])
-        except ArithmeticError as error:
+        except (ArithmeticError, AssertionError) as error:
             raise AssertionError(
-                f"It is right for small scores, but {zs} raises {type(error).__name__}. "
-                "Subtract the largest score before exp."
+                f"It is right for small scores, but not for {zs}. "
+                f"Subtract the largest score before exp.\n{error}"
             ) from None
 
 

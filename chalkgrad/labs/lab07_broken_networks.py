@@ -34,28 +34,21 @@ lab = Lab(__doc__)
 
 
 @lab.given
-def data() -> tuple[list[list[float]], list[int]]:
-    """Two moons, moved so that every input is positive."""
-    X, y = datasets.moons()
-    return [[(a + 1.5) / 2, (b + 1) / 2] for a, b in X], y
-
-
-@lab.given
 def examine(model: Module) -> None:
-    print(diagnose(model, *data(), loss=bce_with_logits))
+    print(diagnose(model, *datasets.moons(), loss=bce_with_logits))
 
 
 def check_mended(answer: Function, ailment: str, sizes: list[int]) -> None:
-    X, y = data()
+    X, y = datasets.moons()
     scores = []
     for seed in range(3):
         model = answer(seed)
         assert isinstance(model, Module), f"It must return the model, not {model!r}."
         found = [len(part.neurons) for part in model.modules() if isinstance(part, Layer)]
         assert found == sizes, f"Keep the layer sizes {sizes}; yours are {found}."
-        for finding in diagnose(model, X, y, loss=bce_with_logits).findings:
-            is_minor = finding.kind == "dead" and ailment != "dead"
-            assert is_minor, f"With seed {seed}: {finding.problem}"
+        findings = diagnose(model, X, y, loss=bce_with_logits).findings
+        problems = [f.problem for f in findings if f.kind != "dead" or ailment == "dead"]
+        assert not problems, "\n".join([f"With seed {seed}:", *problems[:3]])
         optimizer = Adam(model.parameters(), 0.01)
         fit(
             model,

@@ -46,15 +46,17 @@ def batches(n: int, size: int, rng: random.Random) -> list[list[int]]:
 def _(answer: Any) -> None:
     for n, size in ((40, 8), (23, 5), (30, 64)):
         rng, call = random.Random(n), f"batches({n}, {size}, rng)"
-        got, again = answer(n, size, rng), answer(n, size, rng)
-        assert isinstance(got, list), f"{call} must return a list of lists, not {got!r}."
+        first = answer(n, size, rng)
+        assert isinstance(first, list), f"{call} must return a list of lists, not {first!r}."
+        later = answer(n, size, rng), answer(n, size, random.Random(n))
+        got, again, repeated = ([list(batch) for batch in epoch] for epoch in (first, *later))
         rows, sizes = [i for batch in got for i in batch], [len(b) for b in batches(n, size, rng)]
         assert len(rows) != n - n % size or not n % size, f"{call} drops the short last batch."
         assert sorted(rows) == list(range(n)), f"{call} must hold each row exactly once."
         assert list(map(len, got)) == sizes, f"{call} should give batches of the sizes {sizes}."
         assert rows != sorted(rows), f"{call} is in order. Shuffle the rows first."
         assert got != again, f"{call} gives the same order in every epoch. Shuffle with rng."
-        assert got == answer(n, size, random.Random(n)), "Use rng, so that a seed repeats the run."
+        assert got == repeated, "Use rng, so that a seed repeats the run."
 
 
 @lab.task(
@@ -87,6 +89,8 @@ def _(answer: Any) -> None:
                 f"With p = {p}, a kept {x:g} became {out:g}; expected {x / (1 - p):g}. "
                 "Scale what is kept by 1 / (1 - p)."
             )
+        same_seed, other_seed = (answer(list(xs), p, True, random.Random(s)) for s in (0, 1))
+        assert same_seed == got != other_seed, "Choose the units to drop with rng.random()."
         assert answer(list(xs), p, False, random.Random(0)) == xs, (
             "Outside training it must return the inputs as they are, with no dropping or scaling."
         )
@@ -119,6 +123,11 @@ def _(answer: Any) -> None:
     })  # fmt: skip
 
 
+@lab.given
+def spirals(seed: int = 0) -> tuple[list[list[float]], list[int]]:
+    return datasets.spirals(300, classes=3, seed=seed)
+
+
 @lab.task(
     "Two hidden layers of 32, a dropout of 0.05 and a learning rate of 0.01 are a good start.",
     "cross_entropy takes raw scores, so leave the output linear. Try 150 epochs in batches of 32.",
@@ -126,11 +135,12 @@ def _(answer: Any) -> None:
 def train(X: list[list[float]], y: list[int]) -> Module:
     """Return a trained model for three spirals: 2 inputs, and a score for each of 3 classes.
 
-    It must use dropout, and get 95% of unseen points right. Keep it to a few seconds. The tools:
+    It must use a dropout of at least 0.02, and get 95% of unseen points right,
+    within a few seconds. The tools:
         model = MLP(2, [..., 3], init="he", dropout=..., seed=0)
         optimizer = AdamW(model.parameters(), lr=...)
         fit(model, X, y, loss=cross_entropy, optimizer=optimizer, epochs=..., batch_size=...)
-    To try it yourself, chalkgrad.datasets.spirals(300, classes=3) gives such an (X, y).
+    To try it yourself, call train(*spirals()).
     """
     model = MLP(2, [32, 32, 3], init="he", dropout=0.05, seed=0)
     optimizer = AdamW(model.parameters(), lr=0.01)
@@ -141,13 +151,14 @@ def train(X: list[list[float]], y: list[int]) -> Module:
 @lab.check
 def _(answer: Any) -> None:
     for turn in (0, 1):  # the second time the classes are renamed, so it must learn from its data
-        (X, y), (unseen, truth) = (datasets.spirals(300, classes=3, seed=s) for s in (turn, 9))
+        (X, y), (unseen, truth) = spirals(turn), spirals(9)
         model = answer(X, [(k + turn) % 3 for k in y])
         assert isinstance(model, Module), f"It must return the model, not {model!r}."
-        assert any(isinstance(m, Dropout) and m.p for m in model.modules()), "It has no dropout."
+        rates = [part.p for part in model.modules() if isinstance(part, Dropout)]
+        assert max(rates, default=0) >= 0.02, "It needs a dropout of at least 0.02."
         scores = predict(model, unseen)
         assert scores.shape[1:] == (3,), "The model needs three outputs, one for each class."
         accuracy = (scores.argmax(axis=1) == [(k + turn) % 3 for k in truth]).mean()
-        advice = "more epochs, more units, smaller batches or less dropout"
-        advice = "training it on the X and y that it is given" if accuracy < 0.45 else advice
+        advice = "more epochs, more units, another learning rate or less dropout"
+        advice += ", and check that fit gets this X and y" * bool(accuracy < 0.45)
         assert accuracy >= 0.95, f"It gets {accuracy:.0%} of unseen points right. Try {advice}."

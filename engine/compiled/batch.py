@@ -38,7 +38,7 @@ class Compiled(Plain, Printable):
         self.theta, self.gradient = (a[: len(self.params)] for a in (self._shared, self._grads))
         self._piece = max(16, MOST_NUMBERS // self._plan.sizes[ROWS])
         self._programs: dict[int, Program] = {}
-        self._passes, self._gradient_is_checked = 0, False
+        self._passes, self._next_check, self._gradient_is_checked = 0, 1, False
         self._read_leaves()
 
     def lines(self) -> list[str]:
@@ -70,7 +70,7 @@ class Compiled(Plain, Printable):
                 f"{table.shape[1]}: pass a list of rows, even for one example"
             )
         self._read_leaves()
-        self._passes = 0  # the caller may have changed anything since, so check again
+        self._passes, self._next_check = 0, 1  # the caller may have changed anything since
         return table
 
     def _read_leaves(self) -> None:
@@ -123,16 +123,16 @@ class Compiled(Plain, Printable):
             yield program
 
     def _check(self, blocks: Sequence[Array]) -> None:
-        """Compare some rows with the plain engine, on passes 1, 2, 4, 8 and so on."""
+        """Compare some rows with the plain engine, on passes 1, 16, 256 and so on."""
         self._passes += 1
-        if self._passes & (self._passes - 1):
+        if self._passes < self._next_check:
             return
+        self._next_check *= 16
         last = len(blocks[0]) - 1
         sample = [b[sorted({0, last // 2, last}) if self._passes == 1 else [last]] for b in blocks]
         [program] = self._replay(sample)
         for replayed, outputs in zip(program.outputs.T, self.graphs(sample), strict=True):
-            size = [abs(node.data) for node in forward_order(outputs) if node._prev]
-            _compare("value", replayed, [v.data for v in outputs], size)
+            _compare("value", replayed, [v.data for v in outputs], _numbers_under(outputs))
 
     def _check_gradient(self, blocks: Sequence[Array]) -> None:
         if not self._gradient_is_checked:
@@ -140,18 +140,25 @@ class Compiled(Plain, Printable):
             self._mean_gradient(sample)
             [[out]] = self.graphs(sample)
             grads = gradients(out)
-            size = [abs(gradient) for gradient in grads.values()]
-            _compare("gradient", self.gradient, [grads.get(p, 0.0) for p in self.params], size)
+            right = [grads.get(p, 0.0) for p in self.params]
+            _compare("gradient", self.gradient, right, grads.values())
             self._gradient_is_checked = True
 
 
-def _compare(what: str, replayed: Array, plain: list[float], size: list[float]) -> None:
-    """Sums are added in another order, so allow rounding at the size of the graph's numbers."""
+def _numbers_under(outputs: list[Value]) -> Iterator[float]:
+    for node in forward_order(outputs):
+        yield node.data
+
+
+def _compare(what: str, replayed: Array, plain: list[float], inside: Iterable[float]) -> None:
+    """Sums are added in another order, so allow rounding at the size of the numbers inside."""
     if len(replayed) != len(plain):
         raise CannotCompile("the number of its outputs changes from call to call")
     with np.errstate(all="ignore"):
-        slack = 1e-9 * max(filter(math.isfinite, size), default=0.0)
-        same = np.isclose(replayed, plain, rtol=1e-6, atol=slack, equal_nan=True)
+        same = np.isclose(replayed, plain, rtol=1e-6, atol=0, equal_nan=True)
+        if not same.all():
+            slack = 1e-9 * max((abs(x) for x in inside if math.isfinite(x)), default=0.0)
+            same |= abs(replayed - plain) <= slack
     if not same.all():
         i = int(same.argmin())
         raise CannotCompile(

@@ -10,14 +10,14 @@ from engine.explain.marking import diagnosis, is_right, matches
 from engine.explain.step import Contribution, Step
 from engine.graph import rule_of
 from engine.parsing import read_number
-from engine.text import Printable, abridged, encodable, number
+from engine.text import Printable, abridged, encodable, number, packed, wrapped
 from engine.typed import AmbiguousComma
 
 if TYPE_CHECKING:
     from engine.explain.walking import Walk
 
 TRIES = 3
-HELP = "Type a number, or arithmetic such as 0.5 * 3. Or: h for a hint, s to skip, q to quit."
+HELP = "Type a number or arithmetic (0.5 * 3), or h for a hint, s to skip, q to quit."
 
 
 @dataclass(repr=False)
@@ -59,7 +59,7 @@ def _givens(step: Step) -> list[str]:
     walk = step.walk
     named = dict.fromkeys(v for v in step.node._prev if v in walk.names)
     values = [f"{walk.names[v]} = {number(walk.value(v), walk.digits)}" for v in named]
-    return [f"  where {', '.join(abridged(values, 9, '...'))}"] if values else []
+    return packed(abridged(values, 9, "..."), "  where ")
 
 
 def _question(step: Step, c: Contribution, score: Score) -> None:
@@ -79,10 +79,10 @@ def _question(step: Step, c: Contribution, score: Score) -> None:
             score.skipped += 1
             break
         if typed in ("h", "hint", "?"):
-            _say(f"    Hint: {_hint(step, c)}")
+            _say(*wrapped(f"Hint: {_hint(step, c)}", "    "))
             continue
         verdict, message = _mark(typed, step, c)
-        _say(f"    {message}")
+        _say(*wrapped(message, "    "))
         if verdict:
             score.right += not misses
             score.later += bool(misses)

@@ -8,13 +8,12 @@ from typing import TYPE_CHECKING
 
 from engine.explain.formulas import local_in_names, local_in_numbers, node_formula
 from engine.graph import rule_of
-from engine.text import Printable, abridged, count, number, table
+from engine.text import WIDTH, Printable, abridged, count, number, table
 from engine.value import Value
 
 if TYPE_CHECKING:
     from engine.explain.walking import Walk
 
-WIDTH = 80  # of a terminal
 MOST_SHOWN = 9  # contributions in print; the Step holds them all
 
 

@@ -10,7 +10,18 @@ from engine.explain.nudging import Nudge
 from engine.explain.quiz import Score, run_quiz
 from engine.explain.step import Contribution, Step, Steps
 from engine.graph import added_by_closure, data_when_used, expect_value, local_slopes, rule_of
-from engine.text import DIGITS, Notice, Printable, Text, abridged, checked_digits, number, table
+from engine.text import (
+    DIGITS,
+    WIDTH,
+    Notice,
+    Printable,
+    Text,
+    abridged,
+    checked_digits,
+    number,
+    packed,
+    table,
+)
 from engine.value import Value, backward_order
 
 MOST_ROWS = 2001  # in a printed table
@@ -147,16 +158,27 @@ class Walk(Printable):
         return abridged(notes, 3, f"... and {len(notes) - 2:,} more leaves changed ...")
 
     def forward(self) -> Text:
-        """The forward pass as a table: each node's formula, with its numbers, and its value."""
-        rows = [["node", "formula", "with numbers", "value"]]
+        """The forward pass: the leaves, then each node's formula, its numbers and its value."""
+        leaves, rows = [], [["node", "formula", "with numbers", "value"]]
         for node in self._listed():
             if node is None:
                 rows.append(["..."])
-                continue
-            numbers = formula_over(node, [number(self.value(c), self.digits) for c in node._prev])
-            formula = node_formula(node, self.names, self.digits)
-            rows.append([self.names[node], formula, numbers, number(self.value(node), self.digits)])
-        return Text(*table(rows, right=[3]), *self.changes(self.names.nodes))
+            elif not node._prev:
+                leaves.append(f"{self.names[node]} = {self._shown(node)}")
+            else:
+                formula = node_formula(node, self.names, self.digits)
+                numbers = formula_over(node, [self._shown(child) for child in node._prev])
+                rows.append([self.names[node], formula, numbers, self._shown(node)])
+        lines = table(rows, right=[3])
+        if max(map(len, lines)) > WIDTH:  # put the numbers under their formula
+            narrow = [["node", "formula", "value"]]
+            for row in rows[1:]:
+                narrow += [[*row[:2], ""], ["", f"= {row[2]}", row[3]]] if row[1:] else [row]
+            lines = table(narrow, right=[2])
+        return Text(*packed(leaves), *lines, *self.changes(self.names.nodes))
+
+    def _shown(self, node: Value) -> str:
+        return number(self.value(node), self.digits)
 
     def lines(self) -> list[str]:
         rows = [["node", "value", "gradient", ""]]
@@ -168,7 +190,7 @@ class Walk(Printable):
             rows.append(
                 [
                     self.names[node],
-                    number(self.value(node), self.digits),
+                    self._shown(node),
                     "not yet" if gradient is None else number(gradient, self.digits),
                     "" if gradient is None or self.is_complete(node) else "so far",
                 ]
