@@ -84,7 +84,7 @@ def _across_layers(layers: list[Vitals]) -> Iterator[Finding]:
         remedy = 'relu with init="he", fewer layers, LayerNorm, or Residual blocks.'
         if any(layer.activation == "step" for layer in layers):
             remedy = "sigmoid or relu in place of step, whose slope is 0 everywhere."
-        where = "layer 1" if reach == 1 else f"layers 1 to {reach}"
+        where = {1: "layer 1", 2: "layers 1 and 2"}.get(reach, f"layers 1 to {reach}")
         problem = f"Vanishing gradients: their size is {span}, so {where} can hardly learn."
         yield Finding("vanishing", 1, problem, remedy)
 

@@ -12,10 +12,9 @@ from engine.explain.names import Names
 from engine.graph import data_when_used, has_gradient, local_slopes
 from engine.text import DIGITS, abridged, number, plain
 from nn.module import Parameter
-from viz.scene import Box, Cell, Role
+from viz.scene import NOT_YET, Box, Cell, Role
 
 BLANK = "_______"
-NOT_YET = "not yet"
 
 
 @dataclass

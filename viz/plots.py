@@ -145,9 +145,9 @@ def plot_boundary(
 
 
 def _aims_at_0_and_1(outputs: Any, labels: Any) -> bool:
-    """Whether cutting at 0.5 (as after mse) classifies the data better than at 0 (for logits)."""
+    """Whether cutting at 0.5 (as after mse) suits these outputs, and not at 0 (for logits)."""
     right = [((outputs > cut) == (labels > 0)).sum() for cut in (0.5, 0.0)]
-    return bool(labels.min() >= 0 and right[0] > right[1] and abs(outputs - 0.5).max() < 1.5)
+    return bool(labels.min() >= 0 and right[0] >= right[1] and abs(outputs - 0.5).max() < 1)
 
 
 def _unit_lines(ax: Axes, neurons: list[Neuron]) -> None:

@@ -8,6 +8,7 @@ from engine import Value
 
 FONT = 14  # points; all text has this size, so the smallest is as readable as the largest
 LINE = 18
+NOT_YET = "not yet"
 Role = Literal["input", "parameter", "inner", "result", "folded", "off"]
 Style = Literal["title", "plain", "faint", "value", "gradient", "local"]
 
@@ -29,7 +30,7 @@ class Box:
     width: float = 0  # at least; the boxes of a column share one
 
     def size(self) -> tuple[float, float]:
-        grid = [[text_width(cell) + 9 for cell in row] for row in self.rows]
+        grid = [[_room_for(cell) for cell in row] for row in self.rows]
         columns = zip(*(row for row in grid if len(row) > 1), strict=True)
         width = max(sum(map(max, columns)), *(row[0] for row in grid))
         return width + 8, LINE * len(self.rows) + 8
@@ -64,6 +65,12 @@ class Scene:
     def cells(self) -> Iterable[Cell]:
         yield from (cell for box in self.boxes for row in box.rows for cell in row)
         yield from (link.label for link in self.links if link.label)
+
+
+def _room_for(cell: Cell) -> float:
+    """A gradient gets room for "not yet", which a player may put in its place."""
+    texts = [cell, Cell(NOT_YET)] if cell.slot.startswith("g") else [cell]
+    return max(map(text_width, texts)) + 9
 
 
 def text_width(cell: Cell) -> float:

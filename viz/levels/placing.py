@@ -58,7 +58,7 @@ def label_position(link: Link, direction: str) -> tuple[float, float]:
         shift = (link.source.size()[1] - link.target.size()[1]) / 4 * (1 if y1 > y0 else -1)
         return (x0 + x1) / 2 + (52 if x0 >= x1 else -52), (y0 + y1) / 2 + shift
     shift = (link.source.width - link.target.width) / 4 * (1 if x1 > x0 else -1)
-    clear = 12 + min(abs(y0 - y1) / 3, 30)
+    clear = 14 + min(abs(y0 - y1) / 2.5, 36)
     return (x0 + x1) / 2 + shift, (y0 + y1) / 2 + (clear if y0 >= y1 else -clear)
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from engine import Step, Value, Walk
 from engine.explain.formulas import formula_over, node_formula
 from engine.text import number
-from viz.facts import NOT_YET, Facts
+from viz.facts import Facts
+from viz.scene import NOT_YET
 
 
 @dataclass

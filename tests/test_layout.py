@@ -1,0 +1,57 @@
+"""Imports run one way, heavy ones wait, and the public names are all at the front door."""
+
+import ast
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, python
+
+import chalkgrad
+import engine
+import nn
+import viz
+
+ORDER = ["engine", "nn", "viz", "chalkgrad", "demos"]
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_run_one_way():
+    for rank, package in enumerate(ORDER):
+        for path in (ROOT / package).rglob("*.py"):
+            used = {name.split(".")[0] for name in imports_of(path)}
+            assert used.isdisjoint(ORDER[rank + 1 :]), path
+            if package == "engine" and path.parent.name != "compiled":
+                assert used <= {"engine", *sys.stdlib_module_names}, path
+
+
+def test_the_core_imports_no_feature():
+    for name in ("ops.py", "value.py"):
+        ours = [i for i in imports_of(ROOT / "engine" / name) if i.startswith("engine")]
+        assert all(i.startswith("engine.ops") for i in ours)
+
+
+def test_heavy_imports_wait_for_first_use():
+    loaded = python("-c", "import sys, chalkgrad.cli; print(*sys.modules)").stdout.split()
+    assert "chalkgrad" in loaded and {"numpy", "matplotlib", "pygraphviz", "rich"}.isdisjoint(
+        loaded
+    )
+
+
+def test_every_public_name_is_at_the_front_door():
+    for package in (engine, nn, viz):
+        assert set(package.__all__) <= set(chalkgrad.__all__)
+        assert all(getattr(chalkgrad, name) is getattr(package, name) for name in package.__all__)
+
+
+@pytest.mark.parametrize("name", ["engine.py", "nn.py", "viz.py"])
+def test_a_students_file_that_hides_a_package_is_named(name):
+    Path(name).write_text("raise SystemExit('it must not even run')")
+    assert f"{Path(name).resolve()} hides" in python("-c", "import chalkgrad").stderr

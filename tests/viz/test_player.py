@@ -1,0 +1,187 @@
+"""The player in real Chromium, and pictures in a real notebook kernel."""
+
+import os
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+from support import chain, run_notebook, texts_in, two_two_one
+
+from engine import Value, parse
+from viz import player
+
+
+def cs231n():
+    return parse("q = x + y; f = q * z", x=-2, y=5, z=-4)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page, and at the end holds that it made no error and no request."""
+    troubles, contexts = [], []
+
+    def visit(html, **options):
+        Path("page.html").write_text(html, "utf-8")
+        address = Path("page.html").resolve().as_uri()
+        contexts.append(browser.new_context(offline=True, **options))
+        page = contexts[-1].new_page()
+        page.on("console", lambda message: troubles.append(message.text))
+        page.on("pageerror", troubles.append)
+        page.on("request", lambda request: request.url == address or troubles.append(request.url))
+        page.goto(address)
+        return page
+
+    yield visit
+    for context in contexts:
+        context.close()
+    assert troubles == []
+
+
+def box(page, name):
+    return page.locator(".node", has_text=re.compile(rf"^\s*{re.escape(name)}\s"))
+
+
+def words(locator):
+    return " ".join(locator.text_content().split())
+
+
+def press(page, key, times=1):
+    for _ in range(times):
+        page.keyboard.press(key)
+
+
+def test_it_plays_forward_then_backward_on_a_fixed_layout(visit):
+    page = visit(player(cs231n()).html())
+    outline = box(page, "q").locator("path").get_attribute("d")
+    assert words(box(page, "q")) == "q = x + y value ? grad not yet"
+    page.click("#next")
+    assert words(page.locator("#working")) == "q = x + y = -2 + 5 = 3"
+    press(page, "ArrowRight", 3)
+    assert words(box(page, "q")) == "q = x + y value 3 grad -4"
+    assert "df/dq += upstream * z = 1 * -4 = -4" in words(page.locator("#working"))
+    assert words(page.locator(".node.lit")).startswith("f =")
+    assert page.locator(".edge.lit").count() == 2
+    page.click("#back")
+    assert words(box(page, "q")).endswith("not yet")
+    page.locator("#slider").fill("5")
+    assert words(box(page, "x")) == "x value -2 grad -4"
+    press(page, "ArrowLeft")  # the slider has the focus, and must not move twice
+    assert page.input_value("#slider") == "4"
+    assert box(page, "q").locator("path").get_attribute("d") == outline
+
+
+def test_two_two_one_ends_on_the_textbooks_numbers(visit):
+    page = visit(player(two_two_one()).html())
+    press(page, "End")
+    assert words(box(page, "W2[0][1]")) == "W2[0][1] value -0.5 grad 0.08238"
+    assert "b1[1] -0.2 -0.01459 z1[1] 0.6 -0.01459 slope × 0.2288" in words(box(page, "a1[1]"))
+    box(page, "x[0]").click()
+    assert page.locator("#details p").count() == 2
+    assert "0.02211 * 0.5 = 0.01105" in words(page.locator("#details"))
+
+
+def test_quiz_mode_hides_the_next_number_everywhere(visit):
+    page = visit(player(parse("f = x * y", x=3, y=7)).html())
+    press(page, "q")
+    press(page, "ArrowRight")
+    assert "21" not in words(page.locator("main")) and words(page.locator("#next")) == "Reveal"
+    press(page, "Space")
+    assert words(box(page, "f")).startswith("f = x * y value 21")
+    press(page, "ArrowRight", 2)
+    box(page, "x").click()
+    assert words(box(page, "x")).endswith("grad ?") and "Nothing yet" in words(
+        page.locator("#details")
+    )
+
+
+def test_play_runs_to_the_end_and_stops(visit):
+    page = visit(player(cs231n()).html())
+    page.clock.install()
+    page.click("#play")
+    assert words(page.locator("#play")) == "Pause"
+    page.clock.run_for(60_000)
+    assert (page.input_value("#slider"), words(page.locator("#play"))) == ("5", "Play")
+
+
+def test_pan_zoom_and_the_keyboard_alone(visit):
+    page = visit(player(cs231n()).html())
+    start = box(page, "q").bounding_box()
+    press(page, "+")
+    assert box(page, "q").bounding_box()["width"] == pytest.approx(1.4 * start["width"], rel=0.02)
+    press(page, "0")
+    page.mouse.move(20, 20)
+    page.mouse.down()
+    page.mouse.move(120, 20)
+    page.mouse.up()
+    assert box(page, "q").bounding_box()["x"] == pytest.approx(start["x"] + 100, abs=1)
+    page.mouse.wheel(0, -100)
+    page.wait_for_function("view.width < whole.width")
+    press(page, "Tab")
+    press(page, "Enter")
+    assert words(page.locator("#details h2")) == "Added into the gradient of x"
+
+
+def test_on_a_phone_the_controls_and_the_active_node_are_in_sight(visit):
+    page = visit(
+        player(two_two_one()).html(), viewport={"width": 360, "height": 700}, has_touch=True
+    )
+    for _ in range(10):
+        page.tap("#next")
+    for selector in ("#next", "#slider", "#quiz", ".node.lit"):
+        place = page.locator(selector).bounding_box()
+        assert 0 <= place["x"] <= 360 - place["width"] and place["y"] + place["height"] <= 700
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+@pytest.mark.parametrize(
+    "label", ["</script><b>bold", "<!--<script>", "$picture &amp; \\", "<title>"]
+)
+def test_a_label_stays_text(visit, label):
+    page = visit(player((Value(1, label=label) * 2).named(label + "!")).html())
+    press(page, "End")
+    assert label in words(page.locator("#working")) and label in words(page.locator(".node").first)
+    assert page.title().endswith(label + "!")
+
+
+NOTEBOOK = ["from chalkgrad import *\nf = example('cs231n')", "draw(f)", "draw_dot(f)", "player(f)",
+            "player(example('olah')).show()"]  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def outputs():
+    return run_notebook(
+        nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, NOTEBOOK)))
+    )
+
+
+def test_a_notebook_displays_each_without_stray_output(outputs):
+    kinds = [sorted(set(output.get("data", ["stray"])) - {"text/plain"}) for output in outputs]
+    assert kinds == [["image/svg+xml"]] * 2 + [["text/html"]] * 2
+
+
+def test_several_players_on_one_page_are_independent(visit, outputs):
+    page = visit("".join(output.data["text/html"] for output in outputs[2:]))
+    first, second = page.frames[1:]
+    second.click("#next")
+    press(page, "ArrowRight")
+    assert (first.input_value("#slider"), second.input_value("#slider")) == ("0", "2")
+
+
+def test_numbered_frames_share_one_size_and_no_gradient_changes():
+    root = cs231n()
+    frames = [path.read_text("utf-8") for path in player(root).save_frames("talk/step.svg")]
+    assert sorted(os.listdir("talk")) == [f"step0{n}.svg" for n in range(1, 7)]
+    assert len({re.search(r'viewBox="[^"]*"', frame)[0] for frame in frames}) == 1
+    assert [texts_in(frame).count("not yet") for frame in frames] == [5, 5, 5, 4, 2, 0]
+    assert root.grad == 0
+
+
+def test_limits():
+    with pytest.raises(ValueError, match="at most 2,000 steps"):
+        player(chain(Value(0), 2001))
+    with pytest.raises(ValueError, match="limit is 200"):
+        player(chain(Value(0), 150)).save_frames("step.png")
+    with pytest.raises(ValueError, match=r"\.html"):
+        player(cs231n()).save("walk.png")
+    assert os.listdir() == []
