@@ -1,0 +1,68 @@
+"""The examples in the docs and in docstrings run, and print what they show."""
+
+import doctest
+import importlib
+import re
+import shlex
+
+import pytest
+from matplotlib import pyplot
+from support import ROOT
+
+import chalkgrad
+from chalkgrad.cli import main
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SOURCES = [
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    for package in ("engine", "nn", "viz", "chalkgrad")
+    for path in sorted((ROOT / package).rglob("*.py"))
+    if ">>>" in path.read_text("utf-8")
+]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text("utf-8"))
+
+
+def assert_shown(got, want):
+    assert doctest.OutputChecker().check_output(want, got, doctest.ELLIPSIS), got
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples(page, capsys):
+    session = "\n".join(blocks(page, "pycon"))
+    test = doctest.DocTestParser().get_doctest(
+        session, {"__name__": "__main__"}, page.name, None, 0
+    )
+    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test).failed == 0
+    pyplot.close("all")
+    for block in blocks(page, "console"):
+        for command, shown in re.findall(r"(?m)^\$ chalkgrad (.*)\n((?:(?!\$ ).*\n)*)", block):
+            assert main(shlex.split(command, comments=True)) in (0, 1), command
+            assert_shown(capsys.readouterr().out, shown or "...")
+
+
+@pytest.mark.parametrize("name", SOURCES)
+def test_docstrings(name):
+    failed, tried = doctest.testmod(importlib.import_module(name))
+    assert tried and not failed
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "demos/README.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_every_public_name_is_in_the_docs():
+    text = "".join(page.read_text("utf-8") for page in PAGES)
+    assert [name for name in chalkgrad.__all__ if not re.search(rf"\b{name}\b", text)] == []
+
+
+def test_moving_weights_into_pytorch():
+    pytest.importorskip("torch", reason="PyTorch is needed only for this example")
+    model = chalkgrad.MLP(2, [3, 1], seed=0)
+    chalkgrad.save(model, "model.json")
+    exec(blocks(ROOT / "docs/saving.md", "python")[0], scope := {})
+    assert scope["output"].item() == pytest.approx(model([1.0, -2.0]).data, rel=1e-12)
