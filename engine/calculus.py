@@ -31,7 +31,7 @@ def grad(y: Value, xs: Iterable[Value] | Value) -> list[Value]:
         for i, local in zip(places, _slopes_as_values(node, places), strict=True):
             child, amount = node._prev[i], totals[node] * local
             totals[child] = totals[child] + amount if child in totals else amount
-    return [totals.get(x) or Constant(0.0) for x in wanted]
+    return [totals.get(x, Constant(0.0)) for x in wanted]
 
 
 def _slopes_as_values(node: Value, places: Sequence[int]) -> list[Value]:
@@ -58,7 +58,7 @@ def _slope_as_value(op: Op, i: int, nodes: list[Value]) -> Value:
 
 def _as_it_was(node: Value, saved: float) -> Value:
     """The node, or a stand-in with the number that it had when the graph was built."""
-    if node.data == saved or math.isnan(saved):
+    if math.isnan(saved) or node.data == saved:
         return node
     return as_value(Op("saved", lambda x: saved, lambda x, out: 1.0)(node))
 

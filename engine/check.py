@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from engine.differences import TOLERANCE, Slope, one_sided
-from engine.graph import gradients
+from engine.graph import forward_order, gradients, local_slopes
 from engine.text import Printable, number, table
 from engine.value import Value
 
@@ -83,19 +83,30 @@ def _with_neighbours(f: Function, point: list[float], i: int, tolerance: float) 
     if check.verdict == "ok":
         return check
     verdict: Verdict = "kink" if check.left and check.right else "edge"
-    for side in (-1, 1):
-        beside = moved(point, i, point[i] + side * 1e-6 * (abs(point[i]) or 1))
-        if math.isfinite(value_at(f, beside)):
-            neighbour = check_input(f, beside, i, tolerance)
-            verdict = "wrong" if neighbour.verdict == "wrong" else verdict
+    sides = [moved(point, i, point[i] + side * 1e-6 * (abs(point[i]) or 1)) for side in (-1, 1)]
+    sides = [beside for beside in sides if math.isfinite(value_at(f, beside))]
+    if any(check_input(f, beside, i, tolerance).verdict == "wrong" for beside in sides):
+        verdict = "wrong"
+    elif check.verdict == "wrong" and not _some_slope_jumps(f, sides):
+        verdict = "wrong"  # the function is smooth here, and so is every node in it
     return InputCheck(check.at, check.got, check.left, check.right, verdict)
+
+
+def _some_slope_jumps(f: Function, sides: list[list[float]]) -> bool:
+    graphs = [forward_order([call(f, [Value(x) for x in side])]) for side in sides]
+    slopes = [[local for v in nodes if v._prev for local in local_slopes(v)] for nodes in graphs]
+    if len(slopes) < 2 or len(slopes[0]) != len(slopes[1]):
+        return True
+    return not all(
+        math.isclose(a, b, rel_tol=1e-3, abs_tol=1e-3) for a, b in zip(*slopes, strict=True)
+    )
 
 
 def check_input(f: Function, point: Sequence[float], i: int, tolerance: float) -> InputCheck:
     leaves = [Value(x) for x in point]
     grads = gradients(call(f, leaves))
     got = grads.get(leaves[i], 0.0)
-    effects = (abs(node.data * gradient) for node, gradient in grads.items() if node._prev)
+    effects = (abs(node.data * gradient) for node, gradient in grads.items())
     size = sum(filter(math.isfinite, effects))  # how far rounding inside f can move its result
     left, right = (
         one_sided(lambda x: value_at(f, moved(point, i, x)), point[i], side, size)

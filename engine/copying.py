@@ -8,6 +8,7 @@ import copy
 import importlib
 import sys
 import weakref
+from contextlib import suppress
 from types import CellType, FunctionType
 from typing import Any
 
@@ -65,14 +66,17 @@ def _deepcopy_attribute(item: Any, memo: dict[int, Any]) -> Any:
     """deepcopy shares functions, but a `_backward` closure must point at the copied nodes."""
     if not isinstance(item, FunctionType):
         return copy.deepcopy(item, memo)
-    cells = tuple(_deepcopy_cell(cell, memo) for cell in item.__closure__ or ())
-    defaults = copy.deepcopy(item.__defaults__, memo)
-    return FunctionType(item.__code__, item.__globals__, item.__name__, defaults, cells)
-
-
-def _deepcopy_cell(cell: CellType, memo: dict[int, Any]) -> CellType:
-    holds_nodes = isinstance(cell.cell_contents, Value | list | tuple | dict)
-    return CellType(copy.deepcopy(cell.cell_contents, memo)) if holds_nodes else cell
+    if id(item) not in memo:
+        cells = tuple(CellType() for _ in item.__closure__ or ())
+        twin = memo[id(item)] = FunctionType(item.__code__, item.__globals__, closure=cells)
+        twin.__defaults__ = copy.deepcopy(item.__defaults__, memo)
+        twin.__kwdefaults__ = copy.deepcopy(item.__kwdefaults__, memo)
+        for cell, original in zip(cells, item.__closure__ or (), strict=True):
+            with suppress(ValueError):  # a variable that was never assigned stays so
+                held = original.cell_contents
+                may_hold_nodes = isinstance(held, Value | list | tuple | dict | FunctionType)
+                cell.cell_contents = _deepcopy_attribute(held, memo) if may_hold_nodes else held
+    return memo[id(item)]
 
 
 def _find_op(module: str, name: str) -> Any:

@@ -30,7 +30,8 @@ def one_sided(f: Callable[[float], float], x: float, side: int, size: float) -> 
     """
     middle = f(x)
     tries: list[Slope] = []
-    h = side * 2.0 ** (math.frexp(max(abs(x), 1))[1] - 7)  # a power of 2 adds to x exactly
+    # Few binary digits, so that it adds to x exactly; but no round number, as a period might be.
+    h = side * 741455 * 2.0 ** (math.frexp(max(abs(x), 1))[1] - 27)
     while abs(h) > max(64 * math.ulp(x), 1e-300 if x else 1e-18):
         near, half, far = (f(x + k * h) - middle for k in (0.5, 1, 2))
         coarse, fine = (4 * half - far) / (2 * h), (4 * near - half) / h

@@ -2,9 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from types import FrameType
 
 from engine.ops import Op
 from engine.value import Value, backward_order
+
+OUR_PACKAGES = ("engine", "nn", "viz", "chalkgrad")
+
+
+class Input(Value):
+    """A leaf made from a plain number of the data, so that nothing takes it for a parameter."""
+
+
+def is_our_code(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).partition(".")[0] in OUR_PACKAGES
 
 
 def expect_value(thing: object, caller: str) -> Value:
@@ -27,9 +38,17 @@ def forward_order(roots: Iterable[Value]) -> list[Value]:
             order.append(node)
         elif node not in seen:
             seen.add(node)
+            if not hasattr(node, "_saved"):
+                _complete(node)
             stack.append((node, True))
             stack += [(child, False) for child in reversed(node._prev) if child not in seen]
     return order
+
+
+def _complete(node: Value) -> None:
+    """A subclass with micrograd's own `__init__` lacks some attributes, and has a set of inputs."""
+    node._prev, node._rule, node._saved = tuple(node._prev), None, ()
+    node.label = getattr(node, "label", "")
 
 
 def rule_of(node: Value) -> Op | None:

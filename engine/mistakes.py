@@ -65,7 +65,10 @@ def check_op(f: Function, arity: int = 1) -> OpReport:
             samples += _samples(f, arity, FAR)
         mistakes = list(_mistakes(f, samples))
     except (TypeError, AttributeError, NameError, ArithmeticError, ValueError) as error:
-        return OpReport(name, 0, [f"It raised {type(error).__name__}: {plain(error)}"])
+        fault = f"It raised {type(error).__name__}: {plain(error)}"
+        if "required positional argument" in fault and not isinstance(f, Op):
+            fault += "\nIf it has several inputs, say how many: check_op(f, arity=2)."
+        return OpReport(name, 0, [fault])
     return OpReport(name, len(samples), mistakes)
 
 

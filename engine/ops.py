@@ -8,6 +8,7 @@ graph when called on Values, and a formula to print or compile when called on sy
 import math
 import operator
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -38,28 +39,27 @@ class Op:
 
     def slopes(self, saved: Sequence[float]) -> Sequence[float]:
         """The local derivative for each input, given the inputs and then the output."""
-        slopes: list[float] = []
-        for partial in self.partials:
-            try:
-                slopes.append(partial(*saved))
-            except (ArithmeticError, ValueError):
-                slopes.append(self._limit(len(slopes), *saved))
-        return slopes
-
-    def _limit(self, i: int, *saved: float) -> float:
-        """Where a partial breaks down, as 0.5 / sqrt(x) does at 0, look beside the point."""
-        *args, out = saved
-        for side in (1, -1):
-            args[i] = saved[i] + side * 1e-9 * (abs(saved[i]) or 1)
-            try:
-                rise = side * (self.forward(*args) - out)
-            except (ArithmeticError, ValueError):
-                continue
-            return math.copysign(math.inf, rise) if rise else 0.0
-        return math.nan
+        return [partial(*saved) for partial in self.partials]
 
     def __repr__(self) -> str:
         return f"Op({self.name!r})"
+
+
+class Power(Op):
+    """A power or root, whose partial can break down where its value exists: 0.5 / sqrt(0)."""
+
+    def slopes(self, saved: Sequence[float]) -> Sequence[float]:
+        return [self._slope(i, *saved) for i in range(len(self.partials))]
+
+    def _slope(self, i: int, *saved: float) -> float:
+        with suppress(ArithmeticError, ValueError):
+            return float(self.partials[i](*saved))
+        *args, out = saved  # there the curve is upright or flat, and a small step tells which
+        args[i] += 1e-9 * (abs(args[i]) or 1)
+        with suppress(ArithmeticError, ValueError):
+            rise = self.forward(*args) - out
+            return math.copysign(math.inf, rise) if rise else 0.0
+        return math.nan
 
 
 class WeightedSum(Op):
@@ -100,13 +100,13 @@ add      = Op("+",        operator.add, lambda a, b, out: 1.0,   lambda a, b, ou
 sub      = Op("-",        operator.sub, lambda a, b, out: 1.0,   lambda a, b, out: -1.0)
 mul      = Op("*",        operator.mul, lambda a, b, out: b,     lambda a, b, out: a)
 div      = Op("/",    operator.truediv, lambda a, b, out: 1 / b, lambda a, b, out: -out / b)
-raise_to = Op("**",       _pow,         lambda a, b, out: b * a ** (b - 1),
+raise_to = Power("**",    _pow,         lambda a, b, out: b * a ** (b - 1),
                                         lambda a, b, out: out * log(a))
 neg      = Op("neg",      operator.neg, lambda x, out: -1.0)
 absolute = Op("abs",      abs,          lambda x, out: sign(x))
 exp      = Op("exp",      math.exp,     lambda x, out: out)
 log      = Op("log",      math.log,     lambda x, out: 1 / x)
-sqrt     = Op("sqrt",     math.sqrt,    lambda x, out: 0.5 / out)
+sqrt     = Power("sqrt",  math.sqrt,    lambda x, out: 0.5 / out)
 sin      = Op("sin",      math.sin,     lambda x, out: cos(x))
 cos      = Op("cos",      math.cos,     lambda x, out: -sin(x))
 tanh     = Op("tanh",     math.tanh,    lambda x, out: 1 - out**2)
@@ -130,7 +130,7 @@ def power(k: float) -> Op:
     """x**k for a fixed k. With no slope for k it needs no log(x), so x may be negative."""
     k = int(k) if k % 1 == 0 and abs(k) < 1e15 else k
     partial = (lambda x, out: k * x ** (k - 1)) if k else (lambda x, out: 0.0)
-    return Op(f"**{k}", lambda x: _pow(x, k), partial)
+    return Power(f"**{k}", lambda x: _pow(x, k), partial)
 
 
 @lru_cache(maxsize=1024)

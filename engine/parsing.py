@@ -188,9 +188,9 @@ class _Reader:
     def _apply(self, op: Op, operands: list[Operand]) -> Operand:
         if op is ops.raise_to and not isinstance(exponent := operands[1], Value):
             op, operands = ops.power(exponent), operands[:1]
-        result = record(op, operands)
         if not any(isinstance(x, Value) for x in operands):
-            return result.data  # arithmetic on plain numbers stays a plain number
+            return record(op, operands).data  # arithmetic on plain numbers stays a plain number
+        result: Value = op(*operands)
         self.unnamed.add(result)
         return result
 

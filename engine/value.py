@@ -186,7 +186,8 @@ def _number(x: Any) -> float:
 
 
 def _explained(error: Exception, op: Op, inputs: Sequence[Value]) -> Exception:
-    shown = " and ".join(f"{x.label} = {x.data}" if x.label else f"{x.data}" for x in inputs)
+    named = (f"{x.label} = {x.data}" if getattr(x, "label", "") else str(x.data) for x in inputs)
+    shown = " and ".join(named)
     kind = next((k for k in (ZeroDivisionError, OverflowError) if isinstance(error, k)), ValueError)
     problem = "is too large for a float" if kind is OverflowError else f"is undefined ({error})"
     return kind(f"'{op.name}' of {shown} {problem}; keep the input inside the op's range")

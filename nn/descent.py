@@ -7,8 +7,10 @@ import numpy as np
 
 from engine.compiled.kernels import Array
 from nn.objective import Objective
-from nn.optim import Optimizer, State
+from nn.optim import SGD, Adam, AdamW, State
 from nn.progress import Progress
+
+DIVERGED = 1e100  # with parameters this large, a domain error is only a symptom
 
 
 class Point(NamedTuple):
@@ -34,7 +36,7 @@ class Descent:
             )
         self.objective, self.optimizer = objective, optimizer
         self.runner = objective.runner(params)
-        self.on_arrays = getattr(optimizer.step, "__func__", None) is Optimizer.step
+        self.on_arrays = type(optimizer) in (SGD, Adam, AdamW)  # a subclass's update may branch
         state = tuple(np.array(optimizer.state).T.copy()) if self.on_arrays else ()
         steps = optimizer.steps if self.on_arrays else 0
         self.point = self.last_finite = Point(self.runner.theta.copy(), state, steps)
@@ -48,7 +50,9 @@ class Descent:
             rows = slice(None) if order is None else order[start : start + size]
             try:
                 loss = self.runner.mean_gradient(self.objective.blocks(rows, generator))
-            except OverflowError:
+            except (ArithmeticError, ValueError) as error:
+                if not isinstance(error, OverflowError) and abs(self.point.theta).max() < DIVERGED:
+                    raise
                 loss = math.inf
             if not math.isfinite(loss):
                 self.point = self.last_finite

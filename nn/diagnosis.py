@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 STEEP = 1e3  # gradients that differ by more than this between layers cannot share a learning rate
 HUGE = 1e3
+STALLED, HIGH_LOSS = 1e-4, 0.05  # so small a gradient at so high a loss is no minimum
 ALARM_SHARE = 0.5  # of a layer's units; healthy networks often have a few dead or saturated ones
 
 
@@ -64,10 +65,10 @@ def diagnose(model: Module, X: Any, y: Any, loss: Loss, *, compiled: bool = True
 
     layers, mean_loss = measure(model, X, y, loss, compiled)
     findings = [f for n in range(1, len(layers) + 1) for f in _in_layer(n, layers)]
-    return Diagnosis(layers, mean_loss, [*_across_layers(layers), *findings])
+    return Diagnosis(layers, mean_loss, [*_across_layers(layers, mean_loss), *findings])
 
 
-def _across_layers(layers: list[Vitals]) -> Iterator[Finding]:
+def _across_layers(layers: list[Vitals], loss: float) -> Iterator[Finding]:
     sizes = [layer.gradient for layer in layers]
     first, last = sizes[0], sizes[-1]
     span = f"{number(first)} in layer 1 and {number(last)} in layer {len(layers)}"
@@ -78,6 +79,17 @@ def _across_layers(layers: list[Vitals]) -> Iterator[Finding]:
             worst,
             f"Exploding gradients: their size is {span}, so one update would wreck the weights.",
             'smaller weights (init="he" or "glorot"), data scaled to about -1 to 1, or LayerNorm.',
+        )
+    elif (
+        last < STALLED and loss > HIGH_LOSS and layers[-1].activation in ("sigmoid", "tanh", "step")
+    ):
+        is_step = layers[-1].activation == "step"
+        yield Finding(
+            "vanishing" if is_step else "saturated",
+            len(layers),
+            f"The loss is high, but the output's {layers[-1].activation} is flat (saturated) on "
+            f"this data, so the gradient vanishes for every layer: its size is {span}.",
+            'output="linear" with bce_with_logits, and inputs scaled to about -1 to 1.',
         )
     elif first < last / STEEP and not any(len(layer.dead) == layer.units for layer in layers):
         reach = max(n for n, size in enumerate(sizes, 1) if size < last / STEEP)
@@ -112,7 +124,7 @@ def _in_layer(n: int, layers: list[Vitals]) -> Iterator[Finding]:
             f"{layer.activation} for nearly every input, where almost no gradient passes.",
             'inputs scaled to about -1 to 1, smaller weights (init="glorot"), or relu.',
         )
-    if is_hidden and layer.twins:
+    if is_hidden and layer.twins and (layer.activation != "linear" or layer.feeds_next_directly):
         yield Finding(
             "identical",
             n,

@@ -28,6 +28,11 @@ class Dropout(Module):
         xs = as_list(x)
         if self.training and self.p:
             mask = mask_source.get() or self._draw
+            if not mask_source.get() and any(getattr(v, "is_traced", False) for v in xs):
+                raise TypeError(
+                    "a Dropout in training cannot be compiled outside fit, since a trace would "
+                    "freeze one mask: call model.eval() first, or use fit (or compiled=False)"
+                )
             xs = [v * mask(self.p) for v in xs]
         return bare_if_single(xs)
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable
-from functools import cache
 from typing import Any
 
 from engine import Op, Value, dot, maximum, ops
@@ -77,21 +76,19 @@ def cross_entropy(prediction: Inputs, target: Inputs) -> Value:
     if isinstance(target, Iterable):
         _check_targets(target, lambda y: 0 <= y <= 1, "cross_entropy", "from 0 to 1 in a list")
         return -dot([y for _, y in _pairs(logs, target)], logs)
-    class_number = _class_number(len(logs))
-    if isinstance(target, Value):  # pick the class by arithmetic, which can be compiled
-        k = class_number(target)
+    k = class_number(target, len(logs))
+    if isinstance(k, Value):  # pick the class by arithmetic, which can be compiled
         return -dot([1 - abs(ops.sign(k - j)) for j in range(len(logs))], logs)
-    return -logs[int(class_number(target))]
+    return -logs[int(k)]
 
 
-@cache
-def _class_number(classes: int) -> Op:
-    def checked(k: float) -> float:
-        if k not in range(classes):
-            raise ValueError(f"with {classes} scores, a class is 0 to {classes - 1}, not {k}")
-        return k
+def _checked_class(k: float, classes: float) -> float:
+    if k not in range(int(classes)):
+        raise ValueError(f"with {classes:g} scores, a class is 0 to {classes - 1:g}, not {k}")
+    return k
 
-    return Op("class", checked, lambda k, out: 0.0)
+
+class_number = Op("class", _checked_class, lambda k, n, out: 0.0, lambda k, n, out: 0.0)
 
 
 def _pairs(prediction: Inputs, target: Inputs) -> list[tuple[Value, Value]]:

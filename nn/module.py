@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from types import MethodType
 from typing import TYPE_CHECKING, Any, Self
 
 from engine import Value
+from engine.graph import Input
 from engine.value import Constant
 
 if TYPE_CHECKING:
@@ -30,7 +32,7 @@ class Module:
     def parameters(self) -> list[Value]:
         """Every leaf Value in this module's attributes, at any depth, each once."""
         values = [v for v in _search(self, ask_modules=True) if isinstance(v, Value)]
-        return [v for v in values if not v._prev and not isinstance(v, Constant)]
+        return [v for v in values if not v._prev and not isinstance(v, Constant | Input)]
 
     def modules(self) -> list[Module]:
         """This module and all inside it, each once."""
@@ -73,6 +75,8 @@ def _search(root: Module, *, ask_modules: bool) -> Iterator[Value | Module]:
             has_own_list = item is not root and type(item).parameters is not Module.parameters
             inside = item.parameters() if ask_modules and has_own_list else vars(item).values()
             stack.extend(reversed(list(inside)))
+        elif ask_modules and isinstance(getattr(item, "parameters", None), MethodType):
+            stack.extend(reversed(list(item.parameters())))  # it acts as a Module does
         elif isinstance(item, dict):
             stack.extend(reversed(item.values()))
         elif isinstance(item, list | tuple):
@@ -85,7 +89,7 @@ def as_list(x: Inputs, name: str = "x") -> list[Value]:
     """One Value or several, always as a list. Plain numbers become leaves x[0], x[1], ..."""
     items: Any = x if isinstance(x, Iterable) and not isinstance(x, str) else [x]
     return [
-        v if isinstance(v, Value) else Value(v, label=f"{name}[{i}]") for i, v in enumerate(items)
+        v if isinstance(v, Value) else Input(v, label=f"{name}[{i}]") for i, v in enumerate(items)
     ]
 
 

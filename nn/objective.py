@@ -1,6 +1,7 @@
 """A model and its loss as one function of a row of numbers, which is what the engine can batch."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,14 @@ from engine import Value
 from engine.compiled.batch import Compiled
 from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain
+from engine.compiled.trace import Traced
 from nn.data import examples, targets_for
 from nn.dropout import mask_source
 from nn.losses import Loss
 from nn.module import Module, as_list
 from nn.recording import setting
+
+MOST_LABELS = 100  # more different targets than this are no class labels
 
 
 def batched(
@@ -35,8 +39,12 @@ class Objective:
             return 1.0
 
         with setting(mask_source, note_and_keep):
-            outputs = as_list(model(as_list(self.inputs[0].tolist())))
-        self.targets = targets_for(loss, outputs, targets)
+            prediction = model(as_list(self.inputs[0].tolist()))
+        self.targets = targets_for(loss, as_list(prediction), targets)
+        if self.targets.shape[1] == 1 and len(labels := np.unique(self.targets)) <= MOST_LABELS:
+            for label in labels.tolist():  # a loss can check a plain label, but not a traced one
+                with suppress(OverflowError):
+                    loss(prediction, _plain(label))
         self.drop_rates = np.array(drop_rates)
 
     def runner(self, params: Iterable[Value]) -> Plain:
@@ -54,8 +62,10 @@ class Objective:
     def __call__(self, row: list[Value]) -> Value:
         n, first_input = self.targets.shape[1], len(row) - self.inputs.shape[1]
         target: list[Any] = row[:n]
-        if not self.compiled:  # plain numbers, so that a loss may index or branch with them
-            target = [int(v.data) if v.data.is_integer() else v.data for v in target]
+        if not isinstance(
+            row[0], Traced
+        ):  # plain numbers, so that a loss may index or branch with them
+            target = [_plain(v.data) for v in target]
         masks = iter(row[n:first_input])
         with setting(mask_source, lambda p: next(masks)):
             prediction = self.model(row[first_input:])
@@ -63,3 +73,7 @@ class Objective:
         if not isinstance(loss, Value):
             raise TypeError(f"a loss must return one Value, not a {type(loss).__name__}")
         return loss
+
+
+def _plain(x: float) -> float:
+    return int(x) if float(x).is_integer() else x

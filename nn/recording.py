@@ -23,6 +23,15 @@ class Firing(NamedTuple):
     z: Value
     a: Value
 
+    @property
+    def kind(self) -> str:
+        """The activation's name, also when it was given as a function, such as Value.relu."""
+        return (
+            self.a._op.lower()
+            if self.a._op in ("ReLU", "sigmoid", "tanh") and self.a._prev == (self.z,)
+            else self.neuron.kind
+        )
+
 
 firings: ContextVar[list[Firing] | None] = ContextVar("firings", default=None)
 

@@ -29,6 +29,9 @@ def save(model: Module, path: PathLike) -> None:
         record: Record = {"format": FORMAT, "model": _describe(model), "training": model.training}
         if labels := _own_labels(model, _build(record["model"])):
             record["labels"] = labels
+        parts = enumerate(model.modules())
+        if others := [place for place, part in parts if part.training != model.training]:
+            record["in_other_mode"] = others
     except (ValueError, TypeError) as error:
         raise ValueError(
             f"this model cannot be saved whole: {error}. To keep its numbers alone, "
@@ -50,7 +53,10 @@ def load(path: PathLike) -> Any:
             params = dict(enumerate(model.parameters()))
             for place, label in _field(record, "labels", dict, {}).items():
                 params[int(place)].label = str(label)
-            return model.train(_field(record, "training", bool, True))
+            others = _field(record, "in_other_mode", list, [])
+            for place, part in enumerate(model.modules()):
+                part.training = _field(record, "training", bool, True) != (place in others)
+            return model
         if version < FORMAT:
             raise ValueError(f"there is no format {version}")
     except (
@@ -119,10 +125,12 @@ def _own_labels(model: Module, copy: Module) -> dict[int, str]:
     """The labels that differ from a rebuilt copy's, after checking that nothing else does."""
     parts, params = model.modules(), model.parameters()
     for part, rebuilt in zip(parts, copy.modules(), strict=False):
+        if type(part) is not type(rebuilt):
+            raise ValueError("it holds your own code, or uses one module twice")
         if extra := vars(part).keys() - vars(rebuilt).keys() - {"training"}:
             raise ValueError(f"a {type(part).__name__} has the added attribute {min(extra)!r}")
-        if type(part) is not type(rebuilt):
-            raise ValueError(f"a {type(part).__name__} in it is your own code, or is used twice")
+    if _describe(model) != _describe(copy):
+        raise ValueError("a part of it was changed in a way that the file cannot hold")
     if len(params) != len(copy.parameters()):
         raise ValueError("it uses a parameter in several places (tied weights)")
     pairs = enumerate(zip(params, copy.parameters(), strict=True))

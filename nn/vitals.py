@@ -50,11 +50,11 @@ def measure(
     vitals, start = [], 0
     for layer, following in zip(layers, [*layers[1:], []], strict=True):
         units, start = slice(start, start + len(layer)), start + len(layer)
-        is_relu = np.array([firing.neuron.kind == "relu" for firing in layer])
+        is_relu = np.array([firing.kind == "relu" for firing in layer])
         params = [p for firing in layer for p in firing.neuron.parameters()]
         vitals.append(
             Vitals(
-                activation=layer[0].neuron.kind,
+                activation=layer[0].kind,
                 units=len(layer),
                 gradient=math.sqrt(sum(squares.get(p, 0.0) for p in params) / len(params)),
                 off=float((off[units] * is_relu).mean()),
@@ -76,7 +76,7 @@ def _shares(objective: Objective, layers: list[list[Firing]]) -> tuple[Array, Ar
 
     n, width = len(objective.inputs), objective.targets.shape[1] + objective.inputs.shape[1]
     runner = batched(sums_and_loss, objective.model.parameters(), width, objective.compiled)
-    limits = [FLAT_BEYOND.get(f.neuron.kind, math.inf) for layer in layers for f in layer]
+    limits = [FLAT_BEYOND.get(f.kind, math.inf) for layer in layers for f in layer]
     off, flat, total = np.zeros(len(limits)), np.zeros(len(limits)), 0.0
     for start in range(0, n, ROWS_AT_ONCE):
         table = runner.values(objective.blocks(slice(start, start + ROWS_AT_ONCE)))
@@ -100,5 +100,5 @@ def _twins(layer: list[Firing]) -> list[list[int]]:
     alike: dict[tuple[object, ...], list[int]] = {}
     for j, firing in enumerate(layer):
         numbers = (f"{p.data + 0.0:.9g}" for p in firing.neuron.parameters())
-        alike.setdefault((firing.neuron.kind, *numbers), []).append(j)
+        alike.setdefault((firing.kind, *numbers), []).append(j)
     return [units for units in alike.values() if len(units) > 1]

@@ -4,7 +4,7 @@ import random
 
 from pytest import approx
 
-from engine import Value
+from engine import Value, walk
 from nn import MLP, Layer, Neuron
 
 
@@ -66,3 +66,16 @@ def test_a_subclass_with_closures():
     x = Mine(3)
     (x.double().double() * x).backward()
     assert x.grad == 24
+
+
+def test_a_subclass_with_an_init_of_its_own():
+    class Mine(Value):
+        def __init__(self, data, _children=(), _op=""):
+            self.data, self.grad, self._prev, self._op = data, 0, set(_children), _op
+            self._backward = lambda: None
+
+    x = Mine(3)
+    y = Mine(6, (x,), "double")
+    y._backward = lambda: setattr(x, "grad", x.grad + 2 * y.grad)
+    L = y * y
+    assert "dL/dx += 24" in str(walk(L).run())

@@ -10,11 +10,12 @@ from typing import Any
 
 from chalkgrad.grading.lab import Lab, Task, find_lab
 from chalkgrad.shadowing import ROOT
+from engine.graph import OUR_PACKAGES
 from engine.text import Printable, Text, plain, wrapped
 
 PASSED, FAILED, NOT_ATTEMPTED = "passed", "failed", "not yet attempted"
 IS_GRADING = "__chalkgrad_is_grading__"  # set among a file's globals while it is being graded
-OUR_FOLDERS = tuple(str(ROOT / name / "_")[:-1] for name in ("engine", "nn", "viz", "chalkgrad"))
+OUR_FOLDERS = tuple(str(ROOT / name / "_")[:-1] for name in OUR_PACKAGES)
 ADVICE: dict[type[BaseException], str] = {
     EOFError: "It waits for input(), and nobody can type during a check: remove that call.",
     SystemExit: "It calls exit(), which ends the check: remove that call.",

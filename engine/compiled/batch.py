@@ -11,12 +11,14 @@ from engine.compiled.plain import Plain, check_single
 from engine.compiled.plan import ROWS, SHARED, Plan
 from engine.compiled.run import Program
 from engine.compiled.tables import as_table
-from engine.compiled.trace import CannotCompile, Function, trace
+from engine.compiled.trace import CannotCompile, Function, Trace, trace
 from engine.graph import forward_order, gradients
 from engine.text import Printable, number
-from engine.value import Value
+from engine.value import Constant, Value
 
 MOST_NUMBERS = 2**19  # in a table of one pass; a larger batch is replayed in pieces
+MOST_RETRACED = 20_000  # nodes; a larger function is checked on rows alone, to save time
+UNSEEN = "it depends on something that a trace cannot see, such as chance or a changed variable"
 MOST_PROGRAMS = 8  # batch sizes whose arrays are kept
 
 
@@ -39,6 +41,8 @@ class Compiled(Plain, Printable):
         self._piece = max(16, MOST_NUMBERS // self._plan.sizes[ROWS])
         self._programs: dict[int, Program] = {}
         self._passes, self._next_check, self._gradient_is_checked = 0, 1, False
+        is_small = sum(self._plan.sizes) <= MOST_RETRACED
+        self._constants = _constants_in(traced) if is_small else None
         self._read_leaves()
 
     def lines(self) -> list[str]:
@@ -128,6 +132,10 @@ class Compiled(Plain, Printable):
         if self._passes < self._next_check:
             return
         self._next_check *= 16
+        if self._constants is not None:
+            again = trace(self.f, self.params, self._plan.n_inputs)
+            if _constants_in(again) != self._constants:
+                raise CannotCompile(f"its plain numbers differ from call to call, so {UNSEEN}")
         last = len(blocks[0]) - 1
         sample = [b[sorted({0, last // 2, last}) if self._passes == 1 else [last]] for b in blocks]
         [program] = self._replay(sample)
@@ -143,6 +151,10 @@ class Compiled(Plain, Printable):
             right = [grads.get(p, 0.0) for p in self.params]
             _compare("gradient", self.gradient, right, grads.values())
             self._gradient_is_checked = True
+
+
+def _constants_in(traced: Trace) -> list[str]:
+    return [repr(v.data) for v in forward_order(traced.outputs) if isinstance(v, Constant)]
 
 
 def _numbers_under(outputs: list[Value]) -> Iterator[float]:
@@ -163,6 +175,5 @@ def _compare(what: str, replayed: Array, plain: list[float], inside: Iterable[fl
         i = int(same.argmin())
         raise CannotCompile(
             f"on a real row the replay gives the {what} {number(replayed[i], 8)} and plain Values "
-            f"give {number(plain[i], 8)}, so it depends on something that a trace cannot see, "
-            "such as a random number or a variable that has changed"
+            f"give {number(plain[i], 8)}, so {UNSEEN}"
         )

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.compiled.kernels import Array
 from engine.compiled.trace import Function, as_outputs
-from engine.graph import expect_value, gradients
+from engine.graph import Input, expect_value, gradients
 from engine.value import Value
 
 
@@ -32,7 +32,7 @@ class Plain:
     def graphs(self, blocks: Sequence[Array]) -> Iterator[list[Value]]:
         self.write_back()
         for parts in zip(*blocks, strict=True):
-            yield as_outputs(self.f([Value(x) for part in parts for x in part.tolist()]))
+            yield as_outputs(self.f([Input(x) for part in parts for x in part.tolist()]))
 
     def values(self, blocks: Sequence[Array]) -> Array:
         """A row of outputs for each row of the table."""

@@ -4,6 +4,8 @@ A graph holds for every row only if no number steered the code that built it. So
 trace, inputs, parameters and all that comes of them refuse to show their data.
 """
 
+import math
+import pickle
 import random
 import sys
 import threading
@@ -12,7 +14,10 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any, NamedTuple, NoReturn
 
+import numpy as np
+
 from engine import value as core
+from engine.graph import Input, is_our_code
 from engine.ops import Op
 from engine.value import Value, as_value
 
@@ -34,7 +39,7 @@ class Trace(NamedTuple):
 
 
 _one_at_a_time = threading.RLock()
-_refusals: list[CannotCompile] = []  # kept, in case the traced code swallows the exception
+_refusals: list[CannotCompile] = []  # kept, in case the traced code swallows or replaces the error
 
 
 def _refuse(act: str, mend: str) -> NoReturn:
@@ -50,6 +55,7 @@ def _refuse(act: str, mend: str) -> NoReturn:
 
 class Traced(Value):
     __slots__ = ()
+    is_traced = True
 
     def _read(self, *_: object) -> NoReturn:
         _refuse("reads the .data of a traced Value", "compute with the Value itself")
@@ -62,10 +68,14 @@ class Traced(Value):
             _refuse("branches on a traced Value with ==", "use arithmetic on it instead")
         return self is other
 
+    def __hash__(self) -> int:
+        if not is_our_code(sys._getframe(1)):
+            _refuse("looks a traced Value up in a dict or set", "use arithmetic on it instead")
+        return object.__hash__(self)
+
     data = property(_read, _read)
     __float__ = __index__ = _read
     __lt__ = __le__ = __gt__ = __ge__ = __bool__ = _branch
-    __hash__ = object.__hash__
 
 
 @cache
@@ -74,13 +84,17 @@ def _traced(kind: type[Value]) -> type[Value]:
 
 
 def trace(f: Function, params: Sequence[Value], n_inputs: int) -> Trace:
-    inputs = [Value(0.0, label=f"x[{i}]") for i in range(n_inputs)]
-    dice = random.getstate()
+    inputs: list[Value] = [Input(0.0, label=f"x[{i}]") for i in range(n_inputs)]
+    dice = _dice()
     with _one_at_a_time, _tracing([*inputs, *params]):
         result = f(list(inputs))
-    if random.getstate() != dice:
+    if _dice() != dice:
         raise CannotCompile("it draws random numbers, which a trace would freeze")
     return Trace(inputs, as_outputs(result), not isinstance(result, Iterable))
+
+
+def _dice() -> object:
+    return random.getstate(), pickle.dumps(np.random.get_state())
 
 
 def as_outputs(result: Any) -> list[Value]:
@@ -94,25 +108,27 @@ def as_outputs(result: Any) -> list[Value]:
 def _tracing(leaves: Sequence[Value]) -> Iterator[None]:
     """Stand in for the core's two recording functions, so that the core needs no hook."""
     record, record2 = core.record, core.record2
-    kinds = {leaf: type(leaf) for leaf in leaves}
+    kinds = [(leaf, type(leaf)) for leaf in leaves]
 
     def record_blind(op: Op, inputs: Iterable[Value | float]) -> Value:
         children = [x if isinstance(x, Value) else as_value(x) for x in inputs]
         if not any(isinstance(child, Traced) for child in children):
             return record(op, children)
         out = Value(0.0, children, op.name)
-        out._rule, out.__class__, kinds[out] = op, Traced, Value
+        out._rule, out._saved = op, (math.nan,) * (len(children) + 1)
+        kinds.append((out, Value))
+        out.__class__ = Traced
         return out
 
     _refusals.clear()
     try:
-        for leaf, kind in kinds.items():
+        for leaf, kind in kinds:
             leaf.__class__ = _traced(kind)  # type: ignore[arg-type]
         core.record, core.record2 = record_blind, lambda op, a, b: record_blind(op, (a, b))
         yield
     finally:
         core.record, core.record2 = record, record2
-        for node, kind in kinds.items():
+        for node, kind in kinds:
             node.__class__ = kind
-    if _refusals:
-        raise _refusals[0]
+        if _refusals:
+            raise _refusals[0] from None

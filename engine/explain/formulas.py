@@ -116,4 +116,7 @@ def local_in_numbers(node: Value, i: int, local: float, digits: int = DIGITS) ->
 
 def from_rounded(op: Op, node: Value, digits: int) -> Sequence[float]:
     """The local derivatives that a reader gets from the numbers as shown."""
-    return op.slopes([rounded(x, digits) for x in node._saved])
+    try:
+        return op.slopes([rounded(x, digits) for x in node._saved])
+    except (ArithmeticError, ValueError):  # rounding reached the edge of a partial's domain
+        return [math.nan] * len(node._prev)

@@ -7,11 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from types import FrameType
 
-from engine.graph import expect_value, forward_order
+from engine.graph import expect_value, forward_order, is_our_code
 from engine.text import DIGITS, number, plain
 from engine.value import Constant, Value
 
-OUR_PACKAGES = ("engine", "nn", "viz", "chalkgrad")
 LONGEST_LIST = 10_000  # a longer list is data, and searching it would slow every walk down
 
 
@@ -81,7 +80,7 @@ def is_inline(node: Value) -> bool:
 def _caller_variables() -> Iterator[tuple[str, Value]]:
     """The Values in the variables of the nearest code that is not chalkgrad's own."""
     frame: FrameType | None = sys._getframe()
-    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in OUR_PACKAGES:
+    while frame and is_our_code(frame):
         frame = frame.f_back
     for scope in (frame.f_locals, frame.f_globals) if frame else ():
         for name, item in list(scope.items()):

@@ -100,16 +100,16 @@ class Walk(Printable):
         node = self._order[len(self.taken)]
         upstream, slopes = self._grads[node], local_slopes(node)
         undo = {child: self._grads.get(child) for child in node._prev}
-        if rule_of(node):
+        if is_ours := bool(rule_of(node)):
             amounts, totals = [upstream * local for local in slopes], {}
         else:
             amounts, totals = added_by_closure(node, upstream), self._run_closure(node)
         contributions = []
         for i, (child, local, amount) in enumerate(zip(node._prev, slopes, amounts, strict=True)):
-            if totals and child in node._prev[:i]:
+            if not is_ours and child not in totals:
                 continue  # a closure reports once for an input that it lists twice
             before = self._grads.get(child)
-            self._set(child, totals[child] if totals else (before or 0.0) + amount)
+            self._set(child, (before or 0.0) + amount if is_ours else totals.pop(child))
             if child in self.names:
                 contributions.append(Contribution(child, local, amount, child.grad, before, i))
         self._undo.append(undo)

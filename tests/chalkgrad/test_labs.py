@@ -58,7 +58,7 @@ def test_the_solution_passes_and_the_starter_is_not_attempted(number):
         (3, 5, "reversed(order(root))", "order(root)", "not reversed"),
         (4, 1, " + b[j])", ")", "bias is missing"),
         (4, 2, "(yhat - y)", "(y - yhat)", "sign is wrong"),
-        (4, 2, "return", "return round((yhat - y) * yhat * (1 - yhat), 4) #", "without rounding"),
+        (4, 2, "return (y", "return round((yhat - y) * yhat * (1 - yhat), 4) #", "rounding"),
         (4, 3, " * W2[0][j]", "", "weight is missing"),
         (4, 5, "b[j] -= lr * deltas[j]", "pass", "biases did not move"),
         (5, 1, "y * score > 0", "y * score >= 0", "exactly 0"),

@@ -74,6 +74,7 @@ def test_gradcheck_rejects_a_rule_that_is_a_thousandth_off_at_any_scale(name, at
         (lambda x: x.sqrt(), [0], "edge"),
         (lambda x: x.relu(), [1e-7], "ok"),
         (lambda x: x.sin(), [1e6], "ok"),
+        (lambda x: (256 * math.pi * x).sin(), [0.3], "ok"),
         (lambda x: (x + 1e8) - 1e8, [0.1], "ok"),
         (lambda x: x.sin() ** 2 + x.cos() ** 2 - 1, [0.3], "ok"),
     ],
@@ -86,6 +87,7 @@ def test_gradcheck_raises_no_false_alarm(f, at, word):
 
 def test_a_kink_does_not_excuse_a_wrong_rule():
     assert not gradcheck(Op("relu", lambda x: max(x, 0.0), lambda x, out: 1.0), 0)
+    assert not gradcheck(Op("exp", math.exp, lambda x, out: out if x else 0.0), 0)
 
 
 def test_checks_leave_captured_gradients_alone():
@@ -100,7 +102,9 @@ def test_check_op_passes_correct_rules_in_both_styles(name):
     assert name == "root" or check_op(Op(name, *RULES[name]))
 
 
-@pytest.mark.parametrize("op", [op for op in vars(ops).values() if type(op) is Op], ids=repr)
+@pytest.mark.parametrize(
+    "op", [op for op in vars(ops).values() if getattr(op, "partials", None)], ids=repr
+)
 def test_check_op_passes_every_built_in(op):
     assert check_op(op, arity=len(op.partials))
 

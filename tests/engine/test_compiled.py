@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from pytest import approx
 from support import build, points, programs
 
-from engine import Op, Value, compile_batch, dot
+from engine import Op, Value, compile_batch, dot, grad, parse
+from nn import Dropout
 
 
 def assert_same_as_values(f, params, rows):
@@ -125,6 +126,10 @@ def swallowing(w, x):
         (lambda w, x: w * x.data, r"reads the \.data"),
         (lambda w, x: x * w.data, r"reads the \.data"),
         (lambda w, x: [w, x][x], r"reads the \.data"),
+        (lambda w, x: w * {1: 5}.get(x, 1), "dict or set"),
+        (lambda w, x: w * np.array([1, 5])[x], r"reads the \.data"),
+        (lambda w, x: w * x * (np.random.rand() > 0.01), "random"),
+        (lambda w, x: Dropout(0.01, seed=0)(w * x), "Dropout"),
         (swallowing, r"swallowing \(line \d+\) reads"),
         (lambda w, x: w * x * random.random(), "random"),
     ],
@@ -141,10 +146,25 @@ def test_a_closure_is_refused_by_name(cube):
         compile_batch(lambda row: cube(row[0]), [], 1)
 
 
+def test_a_changed_variable_is_caught_even_where_no_sampled_row_shows_it():
+    scale = [1.0]
+    compiled = compile_batch(lambda row: (row[0] * scale[0]).relu(), [], 1)
+    scale[0] = 10.0
+    with pytest.raises(TypeError, match=r"changed variable.*compiled=False"):
+        compiled.forward([[-1], [1], [-1], [5], [-1]])
+
+
+def test_the_engines_own_features_compile():
+    w = Value(2)
+    assert_same_as_values(lambda row: grad(w * row[0] ** 3, row)[0], [w], [[1], [2]])
+    w.grad = 0
+    assert_same_as_values(lambda row: parse("w * x^2", w=w, x=row[0]), [w], [[1], [2]])
+
+
 def test_hidden_state_is_caught_on_real_rows():
-    w, settings = Value(2), {"scale": 1}
-    compiled = compile_batch(lambda row: w * row[0] * settings["scale"], [w], 1)
-    settings["scale"] = 3
+    w, others = Value(2), [Value(1)]
+    compiled = compile_batch(lambda row: w * row[0] * others[0], [w], 1)
+    others[0] = Value(3)
     with pytest.raises(TypeError, match=r"value 2 and plain Values give 6.*compiled=False"):
         compiled.forward([[1]])
 

@@ -31,7 +31,9 @@ def test_shared_nodes_stay_shared_and_every_kind_of_op_survives(clone):
     assert (x_copy.grad, x_copy.note) == (39 - 0.25 + 12, "mine")
 
 
-@pytest.mark.parametrize("loss", [lambda out: hinge(out[0], 1), lambda out: cross_entropy(out, 1)])
+@pytest.mark.parametrize(
+    "loss", [lambda out: hinge(out[0], 1), lambda out: cross_entropy(out, Value(1))]
+)
 def test_a_model_and_its_loss(clone, loss):
     model = MLP(2, [3, 2], activation="tanh", dropout=0.2, seed=0).eval()
     twin, total = clone((model, loss(model([1, 2]))))
@@ -46,3 +48,16 @@ def test_a_copied_closure_points_at_the_copies(cube):
     x_copy, y = copy.deepcopy((x, cube(x)))
     y.backward()
     assert (x_copy.grad, x.grad) == (12, 0)
+
+
+def test_a_copied_closure_that_calls_another():
+    x = Value(2)
+    y = Value(4, (x,), "square")
+
+    def push(amount, *, to=x):
+        to.grad += amount
+
+    y._backward = lambda: push(2 * x.data * y.grad)
+    x_copy, y_copy = copy.deepcopy((x, y))
+    y_copy.backward()
+    assert (x_copy.grad, x.grad) == (4, 0)

@@ -199,6 +199,12 @@ def test_values_order_by_data_and_are_equal_by_identity():
     assert f"{one:.2f}" == "1.00"
 
 
+def test_a_users_partial_that_fails_is_not_covered_up():
+    y = Op("square", lambda x: x * x, lambda x, out: 2 * out / x)(V(0))
+    with pytest.raises(ZeroDivisionError):
+        y.backward()
+
+
 def test_dot_needs_equal_lengths():
     with pytest.raises(ValueError, match="2 and 1"):
         dot([1, 2], [3])

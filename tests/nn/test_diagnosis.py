@@ -3,6 +3,7 @@ import pytest
 from pytest import approx
 from support import data_of
 
+from engine import Value
 from nn import MLP, Adam, bce_with_logits, datasets, diagnose, fit, mse
 
 X, Y = datasets.moons()
@@ -18,6 +19,9 @@ def found(model, X=X, y=Y, **options):
     [
         (MLP(2, [4] * 10 + [1], activation="sigmoid", seed=0), ("vanishing", 1)),
         (MLP(2, [4, 1], activation="step", seed=0), ("vanishing", 1)),
+        (MLP(2, [4, 1], output="step", seed=0), ("vanishing", 2)),
+        (MLP.from_weights([[[1, 2]]], [[40]], output="sigmoid"), ("saturated", 1)),
+        (MLP.from_weights([[[1, 2]], [[1]]], [[-9], [0]], activation=Value.relu), ("dead", 1)),
         (MLP(2, [4, 1], activation="tanh", init=0.5), ("identical", 1)),
         (MLP(2, [4, 4, 1], activation=["tanh", "linear"], seed=0), ("linear", 2)),
         (MLP.from_weights([[[1, 0], [0, 1]], [[1, 2]]], [[-9, -8], [0]]), ("dead", 1)),

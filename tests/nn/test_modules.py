@@ -19,6 +19,7 @@ from nn import (
     Sequential,
     datasets,
     half_squared_error,
+    predict,
     read_pass,
 )  # fmt: skip
 
@@ -120,6 +121,25 @@ def test_a_subclass_has_each_parameter_once():
 
     mine = Mine()
     assert mine.parameters() == [*mine.layer.parameters(), mine.scale, mine.parts["more"]]
+
+
+def test_parameters_take_in_a_part_that_is_no_module_and_leave_out_data():
+    class Part:
+        w = Value(2)
+
+        def parameters(self):
+            return [self.w]
+
+    class Mine(Module):
+        def __init__(self):
+            self.part = Part()
+
+        def __call__(self, x):
+            self.last_input = x
+            return self.part.w * x[0]
+
+    predict(mine := Mine(), [1, 2])
+    assert mine.parameters() == [Part.w]
 
 
 def test_inverted_dropout():

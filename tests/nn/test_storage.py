@@ -45,6 +45,14 @@ def test_a_round_trip(model):
     assert os.listdir() == ["model.json"]
 
 
+def test_each_part_keeps_its_mode():
+    model = Sequential(MLP(2, [8, 1], dropout=0.5).eval())
+    save(model, "model.json")
+    assert [m.training for m in load("model.json").modules()] == [
+        m.training for m in model.modules()
+    ]
+
+
 def test_the_file_is_readable_and_survives_an_editor():
     save(two_two_one_model(), "model.json")
     text = Path("model.json").read_text()

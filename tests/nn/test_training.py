@@ -120,6 +120,16 @@ def test_an_optimiser_of_the_users_own():
     assert train(model, optimizer=Mine(), epochs=3).loss == approx(train(twin, epochs=3).loss)
 
 
+def test_an_update_that_branches():
+    class Clipped(SGD):
+        def update(self, p, g, state, t):
+            return p - self.lr * max(-1, min(1, g)), state
+
+    model = MLP.from_weights([[[5]]], [[0]])
+    train(model, [1], [0], optimizer=Clipped(model.parameters(), 0.5), epochs=2)
+    assert data_of(model) == [4, -1]
+
+
 def test_a_loss_that_branches_needs_compiled_false():
     def weighted(out, y):
         return mse(out, y) * (3 if y == 1 else 1)
@@ -132,14 +142,14 @@ def test_a_loss_that_branches_needs_compiled_false():
 
 @pytest.mark.parametrize("compiled", [True, False])
 def test_ctrl_c_keeps_what_was_learned(compiled, capsys):
-    class Interrupted(Adam):
-        def update(self, p, g, state, t):
-            if t == 4:
-                raise KeyboardInterrupt
-            return super().update(p, g, state, t)
+    def update(p, g, state, t):
+        if t == 4:
+            raise KeyboardInterrupt
+        return Adam.update(stopped, p, g, state, t)
 
     model, twin = MLP(2, [3, 1], seed=0), MLP(2, [3, 1], seed=0)
-    stopped, whole = Interrupted(model.parameters(), 0.1), Adam(twin.parameters(), 0.1)
+    stopped, whole = Adam(model.parameters(), 0.1), Adam(twin.parameters(), 0.1)
+    stopped.update = update
     history = train(model, optimizer=stopped, epochs=100, compiled=compiled)
     assert history.loss == train(twin, optimizer=whole, epochs=3, compiled=compiled).loss
     assert (data_of(model), stopped.state, stopped.steps) == (data_of(twin), whole.state, 3)
@@ -179,6 +189,7 @@ def test_the_progress_bar_shows_on_long_runs_only(capsys, monkeypatch):
         ({"X": [1, 2], "y": [0, 1]}, "takes 2 inputs"),
         ({"X": np.zeros((2, 2, 2)), "y": [0, 1]}, "reshape"),
         ({"loss": nn.hinge}, "-1 or 1"),
+        ({"loss": lambda out, y: 2 * nn.hinge(out, y)}, "-1 or 1"),
         ({"loss": nn.bce_with_logits, "y": SIGNS}, "from 0 to 1"),
         ({"loss": nn.cross_entropy}, "bce_with_logits"),
         ({"loss": nn.cross_entropy, "outputs": 2, "y": CLASSES}, "row 2 .* 0 to 1"),
