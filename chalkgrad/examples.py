@@ -28,7 +28,10 @@ class Example:
         model = MLP(2, [2, len(ys)], activation="sigmoid", output="sigmoid", init=0.0)
         for p in model.parameters():
             p.data = Value(numbers[p.label]).data
-        return half_squared_error(model(xs), ys).named("L")
+        loss = half_squared_error(model(xs), ys).named("L")
+        for j, error in enumerate(loss._prev if len(ys) > 1 else ()):
+            error.label = f"E[{j}]"
+        return loss
 
 
 def _network(**parts: Any) -> dict[str, float]:
@@ -59,7 +62,8 @@ EXAMPLES = {
     ),
     "baydin": Example(
         "ln x1 + x1 x2 - sin x2", "Baydin et al., JMLR 18, table 3",
-        {"x1": 2, "x2": 5}, "y = ln(x1) + x1 * x2 - sin(x2)",
+        {"x1": 2, "x2": 5},
+        "v1 = ln(x1); v2 = x1 * x2; v3 = sin(x2); v4 = v1 + v2; y = v4 - v3",
     ),
     "mazur": Example(
         "A 2-2-2 sigmoid network", 'Mazur, "A Step by Step Backpropagation Example"',

@@ -1,15 +1,13 @@
 """Typed formulas and typed answers. Python's `ast` reads them, and no code is ever run."""
 
 import ast
-import difflib
-import keyword
 import math
 import re
 import unicodedata
 import warnings
 from collections.abc import Mapping
 
-from engine import ops
+from engine import advice, ops
 from engine.ops import Op
 from engine.typed import Typed
 from engine.value import Value, record
@@ -48,8 +46,10 @@ def variables(text: str) -> list[str]:
     needed: dict[str, None] = {}
     known = {"pi"}
     for statement in _Reader(text, {}).syntax().body:
-        called = {node.func for node in ast.walk(statement) if isinstance(node, ast.Call)}
-        names = [n for n in ast.walk(statement) if isinstance(n, ast.Name) and n not in called]
+        nodes = list(ast.walk(statement))
+        called = {node.func for node in nodes if isinstance(node, ast.Call)}
+        called |= {n.left for n in nodes if isinstance(n, ast.BinOp) and _is_power_of_e(n)}
+        names = [node for node in nodes if isinstance(node, ast.Name) and node not in called]
         for name in sorted(names, key=lambda name: (name.lineno, name.col_offset)):
             if isinstance(name.ctx, ast.Load) and name.id not in known:
                 needed[name.id] = None
@@ -65,10 +65,16 @@ def read_number(text: str) -> float:
     """
     words = {"inf": math.inf, "infinity": math.inf, "nan": math.nan}
     text = text.strip().lower().replace("∞", "inf").removeprefix("=")
+    text = re.sub(r"(?<=[\d) ])x(?=[-−\d(. ])", "*", text)  # among numbers, x means times
     if names := [name for name in variables(text) if name not in words]:
         raise ValueError(f"{names[0]} is a name: put in its number")
     result = _Reader(text, words).result()
     return result.data if isinstance(result, Value) else result
+
+
+def _is_power_of_e(node: ast.BinOp) -> bool:
+    """Only as a base is e Euler's number. Elsewhere it is as likely a variable left unset."""
+    return isinstance(node.op, ast.Pow) and getattr(node.left, "id", "") == "e"
 
 
 class _Reader:
@@ -106,23 +112,10 @@ class _Reader:
         except (RecursionError, MemoryError):
             raise self.typed.error("this nests too deeply: split it into statements", 0) from None
         except SyntaxError as error:
-            raise self._syntax_error(error) from None
-
-    def _syntax_error(self, error: SyntaxError) -> ValueError:
-        lines = self.typed.source.split("\n")
-        line = min(error.lineno or 1, len(lines))
-        source = lines[line - 1]
-        number = r"(?<![\w.])(?>\d+\.?\d*(?:[eE][-+]?\d+)?)"
-        gap = re.search(rf"(?:{number}|\)) *(?=[^\W\d])|[\w)] +(?=\w)", source)
-        word = next((m for m in re.finditer(r"\w+", source) if keyword.iskeyword(m[0])), None)
-        if word:
-            message, column = f"'{word[0]}' is a Python keyword: choose another name", word.start()
-        elif gap:
-            message, column = "something is missing here: write 2*x, not 2x, and sin(x)", gap.end()
-        else:
-            column = error.offset - 1 if error.offset else len(source)
-            message = f"the formula cannot be read here: {error.msg.split('. Perhaps')[0]}"
-        return self.typed.error(message, self.typed.place(line, column))
+            lines = self.typed.source.split("\n")
+            line = min(error.lineno or 1, len(lines))
+            message, column = advice.on_syntax(lines[line - 1], error)
+            raise self.typed.error(message, self.typed.place(line, column)) from None
 
     def _statement(self, statement: ast.stmt) -> Operand:
         match statement:
@@ -165,6 +158,8 @@ class _Reader:
         match node:
             case ast.UnaryOp(op=ast.USub(), operand=operand):
                 return ops.neg, [operand]
+            case ast.BinOp(right=right) if _is_power_of_e(node) and "e" not in self.scope:
+                return ops.exp, [right]
             case ast.BinOp(left=left, op=ast.Pow(), right=right):
                 return ops.raise_to, [left, right]
             case ast.BinOp(left=left, op=sign, right=right) if type(sign) in OPERATORS:
@@ -172,9 +167,7 @@ class _Reader:
             case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if name not in self.scope:
                 op = FUNCTIONS.get(name.lower())
                 if op is None:
-                    close = difflib.get_close_matches(name.lower(), FUNCTIONS, 1, 0.7)
-                    mend = f"did you mean {close[0]}?" if close else f"use {', '.join(FUNCTIONS)}"
-                    raise self._error(f"unknown function '{name}': {mend}", node)
+                    raise self._error(advice.on_function(name, FUNCTIONS), node)
                 if len(args) != len(op.partials):
                     message = f"{name} takes {len(op.partials)} argument(s), not {len(args)}"
                     raise self._error(message, node)
@@ -183,7 +176,7 @@ class _Reader:
                 func=ast.Name() | ast.Constant() | ast.BinOp(), args=[first], keywords=[]
             ):
                 raise self._error("an operator is missing here: write 2*(x), not 2(x)", first)
-        raise self._error("only numbers, names, + - * / ^ and functions may stand here", node)
+        raise self._error(advice.on_form(node), node)
 
     def _apply(self, op: Op, operands: list[Operand]) -> Operand:
         if op is ops.raise_to and not isinstance(exponent := operands[1], Value):
@@ -200,16 +193,7 @@ class _Reader:
             return self.scope[name]
         if name == "pi":
             return math.pi
-        mend = f"give it one, as in {name}=2"
-        if name == "e":
-            mend += ", or write exp(x) for e^x"
-        elif name.lower() in FUNCTIONS:
-            mend = f"call it with brackets, as in {name}(x)"
-        elif alike := [known for known in self.scope if known.lower() == name.lower()]:
-            mend += f", or write {alike[0]}, since letter case counts in names"
-        elif len(name) == 2 and all(letter in self.scope for letter in name):
-            mend += f", or write {name[0]}*{name[1]}"
-        raise self._error(f"{name} has no value: {mend}", node)
+        raise self._error(advice.on_name(name, self.scope, FUNCTIONS), node)
 
     def _error(self, message: str, node: ast.expr | ast.stmt) -> ValueError:
         line = self.typed.source.split("\n")[node.lineno - 1]

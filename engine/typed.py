@@ -13,6 +13,7 @@ SIGNS = {
     **dict.fromkeys("\ufeff\u200b", " "),
     **dict.fromkeys("\r\n;", "\n"),
     "π": "pi",
+    **{"½": "(1/2)", "⅓": "(1/3)", "¼": "(1/4)", "¾": "(3/4)"},
 }
 SUPERSCRIPTS = re.compile("[⁺⁻]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 NUMBER_WITH_COMMA = re.compile(r"(?<![\w.])(\d+),(\d+)(?![\d.])")

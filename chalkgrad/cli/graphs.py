@@ -1,6 +1,8 @@
 """The commands that take a formula or an example: walk, draw, worksheet, and examples itself."""
 
 import argparse
+import re
+import sys
 import unicodedata
 from pathlib import Path
 from typing import Any
@@ -73,19 +75,23 @@ def _subject(words: list[str]) -> tuple[str, dict[str, float]]:
             values[name] = read_number(number)
         except ValueError as error:
             raise ValueError(f"the value of {name} is not a number: {error}") from None
-    if not values and not find_example(words[0]) and (meant := similar_example(words[0])):
-        raise ValueError(f"there is no example {words[0]!r}: did you mean {meant}?")
+    if not find_example(words[0]):
+        if not values and (meant := similar_example(words[0])):
+            raise ValueError(f"there is no example {words[0]!r}: did you mean {meant}?")
+        if unused := sorted(values.keys() - {"e", "pi", *variables(words[0])}):
+            note = f"Note: the formula takes no value for {', '.join(unused)}."
+            print(plain(note), file=sys.stderr)
     return words[0], values
 
 
 def _assignments(words: list[str]) -> list[str]:
-    """Mend `x = 2`, which the shell hands over as three words."""
+    """Mend `x = 2`, which the shell hands over as three words, and `x=2,y=3`, as one."""
     joined: list[str] = []
     for word in words:
         if joined and (word.startswith("=") or (joined[-1].endswith("=") and "=" not in word)):
             word = joined.pop() + word
         joined.append(word)
-    return joined
+    return [part for word in joined for part in re.split(r"[,; ]+(?=[^\W\d][^=,; ]* *=)", word)]
 
 
 def _graph(words: list[str]) -> Value:

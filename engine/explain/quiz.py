@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -66,7 +67,7 @@ def _question(step: Step, c: Contribution, score: Score) -> None:
     walk, misses = step.walk, 0
     name = walk.gradient_name(c.input)
     if len(step.contributions) > len(step.shown()) or rule_of(step.node) is None:
-        _say(f"  local {step.local_formula(c)}")  # it cannot be worked out from the screen
+        _say(*(f"  {line}" for line in step.local_lines(c)))  # the screen is not enough to find it
     if step.node._prev.count(c.input) > 1 and rule_of(step.node):
         _say(f"  Take only operand {c.position + 1} of {len(step.node._prev)} this time.")
     if c.before is not None:
@@ -78,7 +79,7 @@ def _question(step: Step, c: Contribution, score: Score) -> None:
         if typed in ("s", "skip"):
             score.skipped += 1
             break
-        if typed in ("h", "hint", "?"):
+        if typed in ("h", "hint", "help", "?"):
             _say(*wrapped(f"Hint: {_hint(step, c)}", "    "))
             continue
         verdict, message = _mark(typed, step, c)
@@ -95,6 +96,7 @@ def _question(step: Step, c: Contribution, score: Score) -> None:
 
 def _mark(typed: str, step: Step, c: Contribution) -> tuple[bool | None, str]:
     """Right, wrong, or None for an answer that cannot be marked and so costs no try."""
+    typed = re.split("[=≈]", typed.rstrip("= "))[-1]  # working may come first: 0.5 * 3 = 1.5
     try:
         answer = read_number(typed)
     except AmbiguousComma as error:

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from engine.explain.formulas import local_in_names, local_in_numbers, node_formula
 from engine.graph import rule_of
-from engine.text import WIDTH, Printable, abridged, count, number, table
+from engine.text import WIDTH, Printable, abridged, count, number, table, wrapped
 from engine.value import Value
 
 if TYPE_CHECKING:
     from engine.explain.walking import Walk
 
 MOST_SHOWN = 9  # contributions in print; the Step holds them all
+ROOM = WIDTH - 2  # for a line of working, after its indent
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Step(Printable):
         """The contributions that fit in print: all of them, except for a wide node."""
         return [c for c in abridged(self.contributions, MOST_SHOWN, None) if c]
 
-    def local_formula(self, c: Contribution) -> str:
+    def local_lines(self, c: Contribution) -> list[str]:
         """The local derivative from its name to its number, each stage once."""
         names, digits = self.walk.names, self.walk.digits
         stages = [
@@ -61,38 +62,44 @@ class Step(Printable):
             local_in_numbers(self.node, c.position, c.local, digits),
             self._show(c.local),
         ]
-        return " = ".join(dict.fromkeys(filter(None, stages)))
+        lines = [f"local {stages[0]}"]
+        for stage in dict.fromkeys(filter(None, stages[1:])):
+            if len(f"{lines[-1]} = {stage}") > ROOM:
+                lines.append(" " * len(f"local {stages[0]}"))
+            lines[-1] += f" = {stage}"
+        return lines
 
     def lines(self) -> list[str]:
         return self.heading() + self.working()
 
     def working(self) -> list[str]:
-        rows: list[list[str]] = []
-        for c in abridged(self.contributions, MOST_SHOWN, None):
-            hidden = len(self.contributions) - MOST_SHOWN + 1
-            rows += self._rows(c) if c else [[f"... {hidden:,} more, in .contributions"]]
+        body = self._table(times=" * ")
+        if any(len(line) > ROOM for line in body):
+            body = self._table(times="*")
         notes = [*self._shared_notes(), *self.walk.changes(self.node._prev)]
         if rule_of(self.node) is None:
             notes.append("This node has a closure for a rule, so only what it added is known.")
-        body = table(rows, gap=" ") or ["Its inputs are constants, so there is nothing to pass on."]
-        return [f"  {line}" for line in body + notes]
+        body = body or ["Its inputs are constants, so there is nothing to pass on."]
+        return [f"  {line}" for line in body] + [line for n in notes for line in wrapped(n, "  ")]
 
-    def _rows(self, c: Contribution) -> list[list[str]]:
+    def _table(self, times: str) -> list[str]:
+        rows: list[list[str]] = []
+        for c in abridged(self.contributions, MOST_SHOWN, None):
+            hidden = len(self.contributions) - MOST_SHOWN + 1
+            rows += self._rows(c, times) if c else [[f"... {hidden:,} more, in .contributions"]]
+        return table(rows, gap=" ")
+
+    def _rows(self, c: Contribution, times: str) -> list[list[str]]:
         walk, amount = self.walk, self._show(c.amount)
         target, now = walk.gradient_name(c.input), f"  now {self._show(c.total)}"
         if rule_of(self.node) is None:
             return [[target, f"+= {amount}", now]]
         factor = local_in_names(self.node, c.position, walk.names, walk.digits)
         needs_a_line = not factor or local_in_numbers(self.node, c.position, c.local, walk.digits)
-        product = f"= {self._show(self.upstream)} * {self._show(c.local)}"
-        row = [
-            target,
-            f"+= upstream * {'local' if needs_a_line else factor}",
-            product,
-            f"= {amount}",
-            now,
-        ]
-        return [[f"local {self.local_formula(c)}"], row] if needs_a_line else [row]
+        names = f"+= upstream{times}{'local' if needs_a_line else factor}"
+        numbers = f"= {self._show(self.upstream)}{times}{self._show(c.local)}"
+        local = self.local_lines(c) if needs_a_line else []
+        return [*([line] for line in local), [target, names, numbers, f"= {amount}", now]]
 
     def _shared_notes(self) -> Iterator[str]:
         for c in self.shown():

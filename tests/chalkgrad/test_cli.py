@@ -12,6 +12,7 @@ from support import python, texts_in
 
 from chalkgrad import example
 from chalkgrad.cli import main
+from chalkgrad.examples import EXAMPLES
 from engine.graph import forward_order
 
 FORMULA = ["q = x + y; f = q * z", "x=-2", "y=5", "z=-4"]
@@ -48,7 +49,8 @@ def test_a_pipe_gets_every_step_without_colour():
 @pytest.mark.parametrize(
     "words",
     [["x*y", "x=0.5", "y=-3"], ["x*y", "x=0,5", "y=−3"], ["x*y", "x", "=", "1/2,", "y=", "-3"],
-     ["--digits", "3", "-x*-y", "x=.5", "y=-3"], ["cs231n", "x=0.5", "y=0", "z=-3"]],
+     ["--digits", "3", "-x*-y", "x=.5", "y=-3"], ["cs231n", "x=0.5", "y=0", "z=-3"],
+     ["x*y", "x=0,5,y=-3"], ["x*y", "x = 0.5 y = -3"]],
 )  # fmt: skip
 def test_values_as_people_type_them(words, capsys):
     assert main(["walk", *words]) == 0
@@ -93,6 +95,17 @@ def test_draw_writes_pictures_players_and_frames(capsys):
     assert "× -4" not in texts_in(Path("blank.svg").read_bytes())
     assert "<script>" in Path("g.HTML").read_text("utf-8") and len(os.listdir("f")) == 6
     assert main(["draw", *FORMULA]) == 0 and "`- z   [value -4, grad 3]" in capsys.readouterr().out
+
+
+def test_a_value_that_goes_unused_is_named(capsys):
+    assert main(["walk", "q = x * 2; q + 1", "x=1", "q=5"]) == 0
+    assert "takes no value for q" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_every_example_fits_80_columns(name, capsys):
+    assert main(["walk", name]) == 0
+    assert max(map(len, capsys.readouterr().out.splitlines())) <= 80
 
 
 def test_a_closed_pipe_ends_it_quietly():
