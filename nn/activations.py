@@ -6,6 +6,7 @@ from typing import Any
 
 from engine import Op, Value, maximum, ops
 from nn.module import Inputs, as_list
+from nn.parts import marked
 
 Activation = str | Callable[[Value], Value]
 
@@ -60,26 +61,27 @@ def activation_name(activation: Activation) -> str:
 
 def softmax(zs: Inputs) -> list[Value]:
     """Turn scores (logits) into probabilities that add up to 1."""
-    exps = [z.exp() for z in _shifted(zs)]
+    scores = as_list(zs, "z")
+    exps = [z.exp() for z in _shifted(scores)]
     total = sum(exps[1:], exps[0])
-    return [e / total for e in exps]
+    return marked("softmax", [e / total for e in exps], scores)
 
 
 def log_softmax(zs: Inputs) -> list[Value]:
     """log(softmax(zs)), without taking the log of a probability that has rounded to 0."""
-    shifted = _shifted(zs)
+    scores = as_list(zs, "z")
+    shifted = _shifted(scores)
     exps = [z.exp() for z in shifted]
     log_total = sum(exps[1:], exps[0]).log()
-    return [z - log_total for z in shifted]
+    return marked("log softmax", [z - log_total for z in shifted], scores)
 
 
-def _shifted(zs: Inputs) -> list[Value]:
+def _shifted(scores: list[Value]) -> list[Value]:
     """Subtract the largest score, so that exp cannot overflow.
 
     Softmax ignores a common shift, so the shift needs no gradient. It is found with `maximum`
     and not through `.data`, which lets the compiled path find it anew for every row.
     """
-    scores = as_list(zs, "z")
     if not scores:
         raise ValueError("softmax needs at least one score, but the list is empty")
     largest = detach(reduce(maximum, scores))

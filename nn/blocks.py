@@ -7,6 +7,7 @@ from engine import dot
 from nn.dropout import Dropout
 from nn.mlp import MLP, Layer, Neuron
 from nn.module import Inputs, Module, Outputs, Parameter, as_list, bare_if_single, check_count
+from nn.parts import marked
 
 
 class LayerNorm(Module):
@@ -32,7 +33,7 @@ class LayerNorm(Module):
         centred = [v - mean for v in xs]
         spread = (dot(centred, centred) / n + self.eps).sqrt()
         scaled = zip(self.gain, centred, self.shift, strict=True)
-        return [gain * (v / spread) + shift for gain, v, shift in scaled]
+        return marked("layer norm", [gain * (v / spread) + shift for gain, v, shift in scaled], xs)
 
     def __repr__(self) -> str:
         return f"LayerNorm({len(self.gain)})"
@@ -52,7 +53,8 @@ class Residual(Module):
                 f"a Residual adds its input to its output, but {len(xs)} went in and "
                 f"{len(changes)} came out: make the inner module keep the size"
             )
-        return bare_if_single([v + change for v, change in zip(xs, changes, strict=True)])
+        sums = [v + change for v, change in zip(xs, changes, strict=True)]
+        return bare_if_single(marked("residual sum", sums, xs + changes))
 
     def __repr__(self) -> str:
         return f"Residual({self.inner})"

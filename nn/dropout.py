@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from engine import Value
 from nn.init import Seed, generator
 from nn.module import Inputs, Module, Outputs, as_list, bare_if_single
+from nn.parts import DROPOUT, marked
 
 # `fit` draws the masks of a whole batch ahead and hands them out through this function of p.
 # That makes them inputs of the graph, which the compiled path can replay.
@@ -33,7 +34,7 @@ class Dropout(Module):
                     "a Dropout in training cannot be compiled outside fit, since a trace would "
                     "freeze one mask: call model.eval() first, or use fit (or compiled=False)"
                 )
-            xs = [v * mask(self.p) for v in xs]
+            xs = marked(DROPOUT, [v * mask(self.p) for v in xs], xs)
         return bare_if_single(xs)
 
     def _draw(self, p: float) -> float:

@@ -8,6 +8,7 @@ from engine import Op, Value, dot, maximum, ops
 from engine.formula import Inline
 from nn.activations import log_softmax
 from nn.module import Inputs, as_list
+from nn.parts import marked
 
 Loss = Callable[[Any, Any], Value]
 TINY = math.exp(-100)  # as in PyTorch, a probability of exactly 0 costs 100 and not infinity
@@ -70,16 +71,22 @@ def hinge(prediction: Inputs, target: Inputs) -> Value:
 
 def cross_entropy(prediction: Inputs, target: Inputs) -> Value:
     """-log softmax(logits)[target]. The target is a class number, or a probability per class."""
-    logs = log_softmax(prediction)
-    if len(logs) < 2:
+    scores = as_list(prediction, "z")
+    if len(scores) < 2:
         raise ValueError("cross_entropy needs a score for each class; for one, use bce_with_logits")
+    loss = -_picked(log_softmax(scores), target)
+    targets = target if isinstance(target, Iterable) else [target]
+    return marked("cross-entropy", [loss], scores + [y for y in targets if isinstance(y, Value)])[0]
+
+
+def _picked(logs: list[Value], target: Inputs) -> Value:
     if isinstance(target, Iterable):
         _check_targets(target, lambda y: 0 <= y <= 1, "cross_entropy", "from 0 to 1 in a list")
-        return -dot([y for _, y in _pairs(logs, target)], logs)
+        return dot([y for _, y in _pairs(logs, target)], logs)
     k = class_number(target, len(logs))
     if isinstance(k, Value):  # pick the class by arithmetic, which can be compiled
-        return -dot([1 - abs(ops.sign(k - j)) for j in range(len(logs))], logs)
-    return -logs[int(k)]
+        return dot([1 - abs(ops.sign(k - j)) for j in range(len(logs))], logs)
+    return logs[int(k)]
 
 
 def _checked_class(k: float, classes: float) -> float:

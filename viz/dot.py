@@ -53,13 +53,20 @@ def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
     graph.attr(rankdir=scene.direction, nodesep="0.4", ranksep="0.3", pad="0.12")
     graph.attr(fontname=FONTS, fontsize=str(FONT), label=_legend(scene, moment))
     if scene.boxes[0].position:
-        graph.attr(layout="neato", inputscale="72", splines="line", outputorder="edgesfirst")
+        graph.attr(layout="neato", inputscale="72", outputorder="edgesfirst")
+        graph.attr(splines="true" if scene.curved else "line", esep="+12")
     graph.attr("node", shape="box", margin="0.06,0.04", height="0.3", width="0.4")
     for kind in ("node", "edge"):
         graph.attr(kind, fontname=FONTS, fontsize=str(FONT), color=GREY)
     graph.attr("edge", arrowsize="0.7")
     ids = element_ids(scene)
     for box in scene.boxes:
+        place = "{:.0f},{:.0f}!".format(*box.position) if box.position else None
+        if box.role == "wire":
+            size = {"width": f"{box.width / 72:.2f}", "height": f"{box.height / 72:.2f}"}
+            look = {"class": "wire", "fixedsize": "true", "penwidth": "0.4", **size}
+            graph.node(ids[box], "", pos=place, **look)
+            continue
         colour, outline, thickness = LOOKS[box.role]
         is_lit = box in moment.lit
         graph.node(
@@ -71,7 +78,7 @@ def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
             color=LIT_LINE if is_lit else None,
             penwidth=str(thickness),
             width=f"{box.width / 72:.2f}" if box.width else None,
-            pos="{:.0f},{:.0f}!".format(*box.position) if box.position else None,
+            pos=place,
         )
     for link in scene.links:
         look = _link_look(link) | (

@@ -1,6 +1,7 @@
 """The names and numbers of a graph, as the cells that every level of picture is made from."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,11 +11,13 @@ from engine import Value, Walk
 from engine.explain.formulas import node_formula
 from engine.explain.names import Names
 from engine.graph import data_when_used, has_gradient, local_slopes
-from engine.text import DIGITS, abridged, number, plain
+from engine.text import DIGITS, abridged, count, number, plain
 from nn.module import Parameter
 from viz.scene import NOT_YET, Box, Cell, Role
 
 BLANK = "_______"
+NOUNS = {"+": "addition", "-": "subtraction", "*": "product", "/": "division", "**": "power",
+         "neg": "negation", "dot": "weighted sum"}  # fmt: skip
 
 
 @dataclass
@@ -53,7 +56,10 @@ class Facts:
         return Cell(text, "value", f"v{self.index[node]}")
 
     def gradient(self, node: Value) -> Cell:
-        return Cell(self._gradient_text(self.grad(node)), "gradient", f"g{self.index[node]}")
+        text = self._gradient_text(self.grad(node))
+        if self.walk is not None and text not in (BLANK, NOT_YET):
+            text += "" if self.walk.is_complete(node) else " so far"
+        return Cell(text, "gradient", f"g{self.index[node]}")
 
     def gradient_size(self, nodes: Sequence[Value]) -> list[list[Cell]]:
         """A row with the root mean square of the nodes' gradients, where that can be shown."""
@@ -83,31 +89,31 @@ class Facts:
     def title(self, node: Value) -> list[list[Cell]]:
         """The name and formula, on two lines if they are long."""
         name, formula = self.names[node], node_formula(node, self.names, self.digits)
+        if re.sub("[ ()]", "", formula) == re.sub("[ ()]", "", name):  # labelled as in "x1*w1"
+            formula = ""
         if formula and len(name + formula) > 14:
             return [[Cell(name, "title")], [Cell(f"= {formula}")]]
         return [[Cell(f"{name} = {formula}" if formula else name, "title")]]
 
-    def numbers(self, node: Value) -> list[list[Cell]]:
+    def numbers(self, node: Value, grad: str = "grad") -> list[list[Cell]]:
         value = [Cell("value", "faint"), self.value(node)]
         if self.architecture:
             return [value] if isinstance(node, Parameter) else []
-        return [value, [Cell("grad", "faint"), self.gradient(node)]]
+        return [value, [Cell(grad, "faint"), self.gradient(node)]]
 
-    def box(self, node: Value) -> Box:
-        return Box(self.title(node) + self.numbers(node), self.role(node), [node])
+    def box(self, node: Value, grad: str = "grad") -> Box:
+        return Box(self.title(node) + self.numbers(node, grad), self.role(node), [node])
 
-    def folded(self, nodes: list[Value], title: str) -> Box:
+    def folded(self, nodes: list[Value], title: str = "", details: Sequence[str] = ()) -> Box:
         """One box for many computed nodes. If a single root is among them, it shows that."""
-        kinds = Counter(plain(v._op).replace("ReLU", "relu") or "op" for v in nodes if v._prev)
-        tally = [f"{kind} ({n:,})" for kind, n in kinds.most_common()]
-        tally = tally if len(tally) <= 4 else [*tally[:3], "..."]
-        rows = [[Cell(title, "faint")]]
-        rows += [[Cell(",  ".join(tally[i : i + 2]), "faint")] for i in range(0, len(tally), 2)]
+        size = count(len(nodes), "operation")
+        lines = [title, *(details or [size])] if title else [f"{size}:", *tally(nodes)]
+        rows = [[Cell(line, "faint")] for line in lines]
         inside = [root for root in self.roots if root in nodes]
         if len(inside) == 1:
             name = [Cell(self.names[inside[0]], "title")]
             return Box([name, *rows, *self.numbers(inside[0])], "result", nodes)
-        rows[0] = [Cell(title, "title")]
+        rows[0] = [Cell(lines[0], "title")]
         if inside:
             rows.append([Cell(", ".join(abridged([self.names[v] for v in inside], 3, "...")))])
         return Box(rows + self.gradient_size(nodes), "result" if inside else "folded", nodes)
@@ -116,6 +122,7 @@ class Facts:
         if self.architecture:
             return list(more)
         of = self.names.operand(self.roots[0]) if len(self.roots) == 1 else "(result)"
+        of = f"({of})" if len(of) > 1 and of[0] != "(" else of
         return [Cell(f"grad = d{of}/d(node)", "gradient"), *more]
 
     def changes(self) -> list[str]:
@@ -124,3 +131,13 @@ class Facts:
             listed = ", ".join(abridged(changed, 3, "..."))
             return [f"Changed since the graph was built: {listed}. The old numbers are shown."]
         return []
+
+
+def tally(nodes: list[Value]) -> list[str]:
+    """The commonest kinds of node, as in "3 additions" and "2 exp"."""
+    kinds = Counter("**" if v._op.startswith("**") else v._op or "op" for v in nodes)
+    lines = [
+        count(n, NOUNS[kind]) if kind in NOUNS else f"{n:,} {plain(kind).replace('ReLU', 'relu')}"
+        for kind, n in kinds.most_common()
+    ]
+    return lines if len(lines) <= 3 else [*lines[:2], "and others"]

@@ -126,6 +126,9 @@ def plot_boundary(
             fitted = predict(model, points, compiled=compiled)
             threshold = 0.5 if is_squashed or _aims_at_0_and_1(fitted, labels) else 0.0
         scores = np.column_stack([np.full_like(scores, threshold), scores])
+    # Beside a caller's Axes there may be another, so only in a figure of ours is there room.
+    legend: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+    legend = legend if ax is None else {"loc": "best", "fontsize": "small"}
     ax = _axes(ax, "x[0]", "x[1]")
     for k in range(scores.shape[1]):
         lead = scores[:, k] - np.delete(scores, k, axis=1).max(axis=1)
@@ -140,7 +143,7 @@ def plot_boundary(
     if lines and layers:
         _unit_lines(ax, [firing.neuron for firing in layers[0]])
     ax.set(xlim=sides[0][[0, -1]], ylim=sides[1][[0, -1]])
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    ax.legend(**legend)
     return ax
 
 

@@ -9,7 +9,7 @@ from engine import Value
 FONT = 14  # points; all text has this size, so the smallest is as readable as the largest
 LINE = 18
 NOT_YET = "not yet"
-Role = Literal["input", "parameter", "inner", "result", "folded", "off"]
+Role = Literal["input", "parameter", "inner", "result", "folded", "off", "wire"]
 Style = Literal["title", "plain", "faint", "value", "gradient", "local"]
 
 
@@ -28,8 +28,11 @@ class Box:
     nodes: list[Value]  # all that it stands for
     position: tuple[float, float] | None = None  # None leaves the placing to Graphviz
     width: float = 0  # at least; the boxes of a column share one
+    height: float = 0
 
     def size(self) -> tuple[float, float]:
+        if self.role == "wire":  # no text: it carries a link through a column of other boxes
+            return 4, 4
         grid = [[_room_for(cell) for cell in row] for row in self.rows]
         columns = zip(*(row for row in grid if len(row) > 1), strict=True)
         width = max(sum(map(max, columns)), *(row[0] for row in grid))
@@ -56,6 +59,7 @@ class Scene:
     key: list[Cell] = field(default_factory=list)  # the legend's words, after its boxes
     direction: str = "LR"
     sided: bool = False  # links leave and enter at the middle of a side
+    curved: bool = False  # links bend round the boxes in their way, which needs room between those
 
     def lit_by(self, node: Value | None) -> list[Box | Link]:
         """What lights up during the step at a node."""

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import graphviz
@@ -36,7 +37,8 @@ def points_on_a_slide(diagram):
 def boxes_of(diagram):
     """Each box as Graphviz laid it out: its first text, its centre and its size, in points."""
     for box in json.loads(render(diagram.source, "json"))["objects"]:
-        title = next(op["text"] for op in box["_ldraw_"] if op["op"] == "T").replace("\xa0", " ")
+        texts = [op["text"] for op in box.get("_ldraw_", []) if op["op"] == "T"]
+        title = "".join(texts[:1]).replace("\xa0", " ")
         x, y = map(float, box["pos"].split(","))
         yield title.strip(), x, y, 72 * float(box["width"]), 72 * float(box["height"])
 
@@ -113,6 +115,70 @@ def test_other_networks_at_every_level(model, level):
         level = "auto"
     assert any(text.startswith("cost") for text in texts_in(draw(loss, level=level).svg()))
     assert "not yet" not in texts_in(draw(model, level=level).svg())
+
+
+def links_of(diagram):
+    names = [name for name, *_ in boxes_of(diagram)]
+    return {
+        (names[int(a)], names[int(b)]) for a, b in re.findall(r"n(\d+) -> n(\d+)", diagram.source)
+    }
+
+
+def test_layers_name_their_blocks_and_show_the_skip():
+    model = Sequential(Layer(2, 3, seed=0), LayerNorm(3), Residual(Layer(3, 3, seed=1)))
+    diagram = draw(cross_entropy(model([1, -2]), 0).named("L"), level="layer")
+    chain = ["2 inputs", "layer 1: relu", "layer norm", "layer 2: relu", "residual sum", "L"]
+    assert links_of(diagram) == {*pairwise(chain), ("layer norm", "residual sum")}
+    assert "cross-entropy" in texts_in(diagram.svg())
+    assert "softmax" in texts_in(draw(MLP(2, [3, 3], output="softmax")).svg())
+
+
+@pytest.mark.parametrize("size", [2, 5])
+@pytest.mark.parametrize("direction", ["LR", "TB"])
+def test_no_link_runs_behind_a_box(size, direction):
+    model = Sequential(Layer(2, size, seed=0), Residual(MLP(size, [2, size], seed=1)))
+    diagram = draw(mse(model([1, -2]), [0] * size), level="neuron", direction=direction)
+    boxes = [box for box in boxes_of(diagram) if box[0] and not box[0].startswith("×")]
+    for edge in json.loads(render(diagram.source, "json"))["edges"]:
+        (x0, y0), *_, (x1, y1) = next(op["points"] for op in edge["_draw_"] if op["op"] == "b")
+        for x, y in ((x0 + (x1 - x0) * k / 20, y0 + (y1 - y0) * k / 20) for k in range(21)):
+            assert not [
+                n
+                for n, bx, by, w, h in boxes
+                if abs(x - bx) < w / 2 - 4 and abs(y - by) < h / 2 - 4
+            ]
+
+
+@pytest.mark.parametrize("width", [3, 6])
+def test_dropped_units_are_marked(width):
+    model = MLP(3, [width, 1], activation="tanh", dropout=0.5, seed=2)
+    out = model([1, 2, 3])
+    dropped = sum(v.data == 0 for v in out._prev[width:-1])
+    assert 0 < dropped < width
+    assert texts_in(draw(out).svg()).count("dropped") == dropped
+    assert f"{dropped} of {width} dropped" in texts_in(draw(out, level="layer").svg())
+
+
+def test_a_network_written_by_hand_is_folded_into_neurons():
+    loss = parse(
+        "h = tanh(w1*x + b1); k = tanh(w2*x + b2); o = tanh(u*h + v*k + c); L = (o - 1)^2",
+        **dict.fromkeys(["x", "w1", "w2", "b1", "b2", "u", "v", "c"], 0.5),
+    )
+    assert draw(loss).level == "neuron"
+    assert draw(parse("((((a*x + b)*x + b)*x + b)*x + b)", a=1, b=2, x=3)).level == "op"
+
+
+def test_a_batch_says_whose_gradients_it_shows():
+    texts = texts_in(draw(batch_loss(MLP(2, [2, 1], seed=0))).svg())
+    assert texts.count("batch grad") == 6 and "all 100 examples" in texts
+
+
+def test_a_gradient_that_is_still_growing_says_so():
+    w = walk(parse("L = x * 5 + x", x=2))
+    w.step()
+    assert "1 so far" in texts_in(draw(w).svg())
+    w.step()
+    assert "6" in texts_in(draw(w).svg())
 
 
 def test_a_model_shows_its_weights_and_no_pass():

@@ -134,6 +134,17 @@ def test_on_a_phone_the_controls_and_the_active_node_are_in_sight(visit):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
+def test_a_tall_graph_stays_readable_with_the_working_beside_it(visit):
+    page = visit(player(chain(Value(0), 20)).html(), viewport={"width": 1280, "height": 720})
+    stage = page.locator("#stage").bounding_box()
+    for _ in range(20):
+        press(page, "ArrowRight")
+        node = page.locator(".node.lit").bounding_box()
+        assert 0 <= node["y"] <= stage["height"] - node["height"]
+    assert page.locator(".node.lit text").first.bounding_box()["height"] >= 11
+    assert page.locator("#panel").bounding_box()["x"] >= stage["width"]
+
+
 @pytest.mark.parametrize(
     "label", ["</script><b>bold", "<!--<script>", "$picture &amp; \\", "<title>"]
 )

@@ -14,7 +14,10 @@ PAGE_BOXES, PAGE_DEPTH = 60, 24  # any other graph has no such good folding, so 
 def scene_at(facts: Facts, level: str, direction: str | None) -> Scene:
     if level == "op":
         return operations.scene(facts, direction)
-    network = Network(facts, guess_weights=level != "auto")
+    network = Network(facts, guess_weights=True)
+    is_layered = len(network.layers) > 1 and any(len(layer) > 1 for layer in network.layers)
+    if level == "auto" and network.units and not is_layered:  # w*x + b may be any formula
+        network = Network(facts, guess_weights=False)
     if level == "neuron":
         return neurons.scene(network, direction or "LR")
     if level == "auto":

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from engine import Value
 from engine.text import abridged, count
-from viz.facts import Facts
+from viz.facts import Facts, tally
 from viz.levels.network import Network, Unit
 from viz.levels.placing import snake
 from viz.scene import Box, Cell, Link, Scene
@@ -17,30 +17,48 @@ MOST_LEAVES = 4  # that are listed by name
 def scene(network: Network, direction: str) -> Scene:
     facts = network.facts
     boxes = _layers(network) if network.units else _bands(facts)
-    computed = sum(bool(node._prev) for node in facts.names.nodes)
     if len(boxes) > MOST_BOXES:
-        middle = boxes[MOST_BOXES // 2 : 1 - MOST_BOXES // 2]
-        nodes = [node for box in middle for node in box.nodes]
-        boxes = abridged(boxes, MOST_BOXES, facts.folded(nodes, count(len(middle), "more stage")))
+        boxes = abridged(boxes, MOST_BOXES, _middle(network, boxes))
     snake(boxes, direction)
+    skips = _skips(network, boxes)
+    links = [Link(a, b, None) for a, b in pairwise(boxes)] + skips
+    computed = sum(bool(node._prev) for node in facts.names.nodes)
     into = count(len(network.layers), "layer") if network.units else "bands by depth"
-    notes = [f"Folded {count(computed, 'operation')} into {into}.", *network.batch_notes()]
+    notes = [f"Folded {count(computed, 'operation')} into {into}."]
+    notes += network.batch_notes("a layer's grad size is the batch's, and all else is the first's")
     key = [Cell("grad size = root mean square of the gradients", "gradient")]
-    links = [Link(a, b, None) for a, b in pairwise(boxes)]
     if facts.architecture:
-        notes, key = [], []
-    return Scene("layer", boxes, links, notes, key, direction)
+        notes, key = [f"Folded {count(len(network.units), 'neuron')} into {into}."], []
+    return Scene("layer", boxes, links, notes, key, direction, curved=bool(skips))
+
+
+def _middle(network: Network, boxes: list[Box]) -> Box:
+    """One box for those that a long chain has no room for."""
+    nodes = [v for box in boxes[MOST_BOXES // 2 : 1 - MOST_BOXES // 2] for v in box.nodes]
+    inside = set(nodes)
+    numbers = [n for n, layer in enumerate(network.layers, 1) if layer[0].z in inside]
+    title = f"layers {numbers[0]} to {numbers[-1]}" if len(numbers) > 1 else ""
+    return network.facts.folded(nodes, title)
+
+
+def _skips(network: Network, boxes: list[Box]) -> list[Link]:
+    """Links that pass a box by, as a Residual's does."""
+    seat = {node: i for i, box in enumerate(boxes) for node in box.nodes}
+    groups = [group for groups in network.between for group in groups]
+    if network.examples > 1:
+        groups.pop()
+    takers = [node for group in groups for node in group.nodes] + [*network.owner]
+    pairs = {(seat[child], seat[v]) for v in takers for child in v._prev if child in seat}
+    return [Link(boxes[i], boxes[j], None) for i, j in sorted(pairs) if j > i + 1]
 
 
 def _layers(network: Network) -> list[Box]:
-    facts, first = network.facts, network.layers[0]
-    inputs = [x for unit in first for x in unit.inputs]
-    inputs += [child for node in network.between.get(0, []) for child in node._prev]
-    boxes = [_leaves(facts, [v for v in dict.fromkeys(inputs) if not v._prev], "input")]
-    for depth in range(len(network.layers) + 1):
-        if nodes := network.between.get(depth):
-            title = count(len(nodes), "operation")
-            boxes.append(facts.box(nodes[0]) if len(nodes) == 1 else facts.folded(nodes, title))
+    inputs = [child for group in network.between[0] for v in group.nodes for child in v._prev]
+    inputs += [x for unit in network.layers[0] for x in unit.inputs]
+    leaves = [v for v in dict.fromkeys(inputs) if network.facts.role(v) == "input"]
+    boxes = [_leaves(network.facts, [v for v in leaves if v in network.facts.names], "input")]
+    for depth, groups in enumerate(network.between):
+        boxes += [network.box(group) for group in groups]
         if depth < len(network.layers):
             boxes.append(_layer(network, depth + 1, network.layers[depth]))
     return boxes
@@ -70,7 +88,8 @@ def _bands(facts: Facts) -> list[Box]:
     for band in range(BANDS):
         if nodes := [node for node in inner if (depth[node] - 1) // span == band]:
             low, high = band * span + 1, max(depth[node] for node in nodes)
-            boxes.append(facts.folded(nodes, f"depth {low:,}" + f" to {high:,}" * (high > low)))
+            title = f"depth {low:,}" + f" to {high:,}" * (high > low)
+            boxes.append(facts.folded(nodes, title, tally(nodes)))
     return boxes + [facts.box(root) for root in last]
 
 

@@ -2,12 +2,15 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from engine import Value, ops
 from engine.graph import forward_order, rule_of
 from engine.sums import Sum, weighted_sums
 from nn.module import Parameter
+from nn.parts import DROPOUT, part_of
 from viz.facts import Facts
+from viz.scene import Box
 
 
 @dataclass(eq=False)
@@ -28,8 +31,15 @@ class Unit:
         )
 
 
+class Group(NamedTuple):
+    """Nodes that are in no neuron and belong together. `name` is as in "softmax", or empty."""
+
+    name: str
+    nodes: list[Value]
+
+
 class Network:
-    """`layers[d]` holds the units with d layers under them, and `between[d]` the other nodes there.
+    """`layers[d]` holds the units with d layers under them, and `between[d]` the groups there.
 
     In a batch each neuron fires once for every example. Only its first firing is a unit here.
     """
@@ -55,10 +65,13 @@ class Network:
             layer.sort(key=lambda unit: _natural(unit.weights[0].label))
         self.owner = {v: unit for unit in self.units for v in (unit.z, unit.a, *unit.inside)}
         feeding = set(forward_order(unit.z for unit in self.units))
-        self.between: dict[int, list[Value]] = defaultdict(list)
+        loose: list[list[Value]] = [[] for _ in range(len(self.layers) + 1)]
         for node in nodes:
             if node._prev and node not in self.owner:
-                self.between[depth[node] if node in feeding else len(self.layers)].append(node)
+                loose[depth[node] if node in feeding else -1].append(node)
+        self.between = [_groups(nodes) for nodes in loose] if self.units else []
+        if self.examples > 1:
+            self.between[-1] = [Group(f"all {self.examples:,} examples", loose[-1])]
 
     def _firings(self) -> dict[Value, Unit]:
         nodes, roots = self.facts.names.nodes, set(self.facts.roots)
@@ -73,7 +86,7 @@ class Network:
         return units
 
     def _unit(self, z: Value, found: Sum) -> Unit | None:
-        if not (self._by_type or self._guess or rule_of(z) is ops.weighted_sum):
+        if part_of(z) or not (self._by_type or self._guess or rule_of(z) is ops.weighted_sum):
             return None
         pairs = [(b, a) if self._rank(b) > self._rank(a) else (a, b) for a, b in found.products]
         if not pairs or len(found.others) > 1 or any(v._prev for v in found.others):
@@ -94,13 +107,34 @@ class Network:
             self.facts.shows_results and unit.activation == "relu" and not self.facts.data(unit.a)
         )
 
-    def batch_notes(self) -> list[str]:
-        if self.examples < 2:
-            return []
-        return [
-            f"Folded {self.examples:,} examples into one: neurons show the first example, "
-            "and parameters the whole batch."
-        ]
+    def dropped(self, nodes: list[Value]) -> list[Value]:
+        """Those of a dropout's nodes whose mask is 0."""
+        return [v for v in nodes if self.facts.shows_results and not self.facts.data(v._prev[1])]
+
+    def box(self, group: Group) -> Box:
+        name, nodes = group
+        if name == DROPOUT and self.facts.shows_results:
+            dropped = f"{len(self.dropped(nodes))} of {len(nodes)} dropped"
+            return self.facts.folded(nodes, name, [dropped])
+        return self.facts.box(nodes[0]) if len(nodes) == 1 else self.facts.folded(nodes, name)
+
+    def batch_notes(self, what_is_shown: str) -> list[str]:
+        return [f"Folded {self.examples:,} examples into one: {what_is_shown}."] * (
+            self.examples > 1
+        )
+
+
+def _groups(nodes: list[Value]) -> list[Group]:
+    """Nodes in forward order, cut wherever one part ends and another begins."""
+    cuts: dict[Value, int] = {}
+    groups: dict[tuple[int, str], list[Value]] = defaultdict(list)
+    for node in nodes:
+        part = part_of(node)
+        cuts[node] = max(
+            (cuts[c] + (part_of(c) != part) for c in node._prev if c in cuts), default=0
+        )
+        groups[cuts[node], part].append(node)
+    return [Group(part, groups[n, part]) for n, part in sorted(groups)]
 
 
 def _is_activation(node: Value) -> bool:

@@ -14,6 +14,7 @@ class Stack(NamedTuple):
 
     box: Box
     front: Sequence[Box] = ()
+    spreads: bool = False  # a column of these is as broad as the one before, so links run level
 
 
 def place(
@@ -28,18 +29,21 @@ def place(
         return (height, width + SPACE) if is_upright else (width, height + SPACE)
 
     def put(box: Box, along: float, across: float, length: float) -> None:
-        box.width = 0 if is_upright else length
+        box.width, box.height = (0, length) if is_upright else (length, 0)
         along *= -1 if direction in ("RL", "TB") else 1
         box.position = (across, along) if is_upright else (along, -across)
 
-    start, breadth = 0.0, 0.0
+    start, breadth, before = 0.0, 0.0, 0.0
     for column, gap in zip(columns, gaps, strict=True):
         front = max((size(box)[0] for stack in column for box in stack.front), default=0)
         main = max(size(stack.box)[0] for stack in column)
         middle = start + gap + (front + LEAD if front else 0) + main / 2
         spans = [sum(size(box)[1] for box in stack.front) for stack in column]
         blocks = [max(size(s.box)[1], span) for s, span in zip(column, spans, strict=True)]
-        edge, breadth = -sum(blocks) / 2, max(breadth, sum(blocks))
+        if all(stack.spreads for stack in column):
+            blocks = [block * max(1, before / sum(blocks)) for block in blocks]
+        before = sum(blocks)
+        edge, breadth = -before / 2, max(breadth, before)
         for stack, span, block in zip(column, spans, blocks, strict=True):
             put(stack.box, middle, edge + block / 2, main)
             across = edge + (block - span) / 2

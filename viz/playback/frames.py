@@ -26,7 +26,7 @@ def frames_of(walk: Walk, facts: Facts) -> Iterator[Frame]:
     computed = [node for node in names.nodes if node._prev]
     start = {f"g{i}": NOT_YET for i in index.values()}
     start |= {f"v{index[node]}": "?" for node in computed}
-    start |= {f"e{index[node]}_{i}": "" for node in computed for i in range(len(node._prev))}
+    start |= {f"e{index[node]}_{i}": "× ?" for node in computed for i in range(len(node._prev))}
     yield Frame("Start", None, ["The inputs have values. Nothing else is computed yet."], start)
     for n, node in enumerate(computed, 1):
         numbers = formula_over(node, [number(walk.value(c), walk.digits) for c in node._prev])

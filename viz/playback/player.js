@@ -24,7 +24,7 @@ function show() {
     const text = state.hidden && changes ? "?" : texts[key];
     slot.querySelector("text").textContent = text === undefined ? slot.firstText : `\u00a0${text}`;
     slot.classList.toggle("fresh", changes);
-    slot.classList.toggle("unknown", !changes && (text === "not yet" || text === "?"));
+    slot.classList.toggle("unknown", !changes && /^(not yet|\?|× \?)$/.test(text));
   }
   for (const part of svg.querySelectorAll(".node, .edge")) {
     part.classList.toggle("lit", frame.lit.includes(part.id));
@@ -93,6 +93,7 @@ function choose(id) {
 const view = svg.viewBox.baseVal;
 const whole = { x: view.x, y: view.y, width: view.width, height: view.height };
 const inGraph = (x, y) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM().inverse());
+const scale = () => svg.getScreenCTM()?.a; // none, or 0, while a notebook hides the player
 const fit = () => Object.assign(view, whole);
 
 function zoom(factor, at = { x: view.x + view.width / 2, y: view.y + view.height / 2 }) {
@@ -104,19 +105,22 @@ function zoom(factor, at = { x: view.x + view.width / 2, y: view.y + view.height
 }
 
 function pan(right, down) {
-  const scale = svg.getScreenCTM().a;
-  view.x -= right / scale;
-  view.y -= down / scale;
+  view.x -= right / scale();
+  view.y -= down / scale();
 }
 
-// When zoomed in, bring the active node into sight.
+// When zoomed in, bring the active node to the middle, as far as the graph still fills the stage.
 function follow(node = svg.querySelector(".node.lit")) {
-  if (!node) return;
-  const [box, stage] = [node.getBoundingClientRect(), svg.getBoundingClientRect()];
-  if (box.left < stage.left || box.right > stage.right || box.top < stage.top || box.bottom > stage.bottom) {
-    pan((stage.left + stage.right - box.left - box.right) / 2,
-        (stage.top + stage.bottom - box.top - box.bottom) / 2);
-  }
+  if (!node || !scale()) return;
+  const [box, graph, stage] = [node, svg.querySelector(".graph"), svg].map((e) => e.getBoundingClientRect());
+  const shift = (low, high) => {
+    const toMiddle = (thing) => (stage[low] + stage[high] - thing[low] - thing[high]) / 2;
+    const [least, most] = [stage[high] - graph[high], stage[low] - graph[low]];
+    return least > most ? toMiddle(graph) : Math.max(least, Math.min(most, toMiddle(box)));
+  };
+  const room = Math.min(box.left - stage.left, stage.right - box.right,
+                        box.top - stage.top, stage.bottom - box.bottom);
+  if (room < 12) pan(shift("left", "right"), shift("top", "bottom"));
 }
 
 const pointers = new Map();
@@ -144,7 +148,7 @@ svg.addEventListener("wheel", (event) => {
 
 // ---- Buttons and keys ----
 
-for (const node of svg.querySelectorAll(".node:not(.label)")) {
+for (const node of svg.querySelectorAll(".node:not(.label, .wire)")) {
   node.setAttribute("tabindex", 0);
   node.setAttribute("role", "button");
   node.addEventListener("click", () => dragged < 6 && choose(node.id));
@@ -188,10 +192,20 @@ document.addEventListener("keydown", (event) => {
   action();
 });
 
-// On a phone the whole graph would be too small to read, so start closer and follow the steps.
-const READABLE_SCALE = 0.7;
-const scale = svg.getScreenCTM()?.a;
-if (innerWidth <= 640 && scale < READABLE_SCALE) {
-  zoom(READABLE_SCALE / scale, { x: 0, y: whole.height / 2 });
+// Put the working under the graph or beside it, whichever leaves the graph larger. If its text is
+// still too small to read, start closer and follow the steps.
+function arrange() {
+  const main = document.querySelector("main");
+  fit();
+  main.classList.remove("beside");
+  const under = scale();
+  main.classList.add("beside");
+  const gains = innerWidth > 640 && under < 1.5 && scale() > 1.1 * under;
+  main.classList.toggle("beside", gains || innerHeight <= 480);
+  if (scale() < (innerWidth > 640 ? 0.55 : 0.7)) zoom(0.8 / scale(), { x: 0, y: whole.height / 2 });
+  follow(byId(frames[state.at].lit[0] ?? frames[1].lit[0]));
 }
+
 go(0);
+arrange();
+addEventListener("resize", arrange);

@@ -1,0 +1,40 @@
+"""Boxes in columns, and wires that carry a link through the columns that it skips."""
+
+from collections import defaultdict
+
+from viz.levels.placing import Stack
+from viz.scene import Box, Link
+
+
+class Columns:
+    def __init__(self) -> None:
+        self.of: dict[Box, int] = {}
+        self.wiring: list[Link] = []
+        self._stacks: dict[int, list[Stack]] = defaultdict(list)
+        self._wires: dict[tuple[object, ...], Box] = {}
+
+    def stacks(self) -> list[list[Stack]]:
+        return [self._stacks[column] for column in sorted(self._stacks)]
+
+    def add(self, stack: Stack, column: int, under: Box | None = None) -> None:
+        """Put a stack at the foot of a column, or right under one of its boxes."""
+        stacks = self._stacks[column]
+        seat = next((i for i, other in enumerate(stacks, 1) if other.box is under), len(stacks))
+        stacks.insert(seat, stack)
+        self.of[stack.box] = column
+
+    def carried(self, sources: list[Box], column: int) -> list[Box]:
+        """Where links into a column start. Sources from further back come on one shared wire."""
+        for n in range(min((self.of[box] for box in sources), default=column) + 1, column):
+            behind = [box for box in sources if self.of[box] < n]
+            sources = [box for box in sources if box not in behind] + [self._wire(behind, n)]
+        return sources
+
+    def _wire(self, sources: list[Box], column: int) -> Box:
+        if (key := (column, *sources)) not in self._wires:
+            wire = self._wires[key] = Box([], "wire", [])
+            front = [Box([], "wire", [])] * any(stack.front for stack in self._stacks[column])
+            self.wiring += [Link(box, [*front, wire][0], None, arrow=False) for box in sources]
+            self.wiring += [Link(box, wire, None, arrow=False) for box in front]
+            self.add(Stack(wire, front), column)
+        return self._wires[key]
