@@ -13,7 +13,7 @@ HELP = """\
 Enter       take the next step         t           table of values and gradients
 b           undo the last step         f           table of the forward pass
 r           run to the end             why NAME    that gradient, path by path
-r NAME      run until NAME is done     nudge NAME  move a leaf, and watch the result
+r NAME      run until NAME is done     nudge NAME  move a leaf a little
 reset       start again                q           quit"""
 COLOURS = {
     r"(?m)^(Step \d+ of \d+:|Walk from .*|node .*|Forward pass)": "bold",

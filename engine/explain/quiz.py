@@ -89,9 +89,10 @@ def _question(step: Step, c: Contribution, score: Score) -> None:
             score.later += bool(misses)
             break
         misses += verdict is False
+        score.asked += verdict is False and misses == 1  # at once, so that quitting hides no miss
     else:
         _say(f"    It is {number(c.total, walk.digits)}.")
-    score.asked += 1
+    score.asked += not misses
 
 
 def _mark(typed: str, step: Step, c: Contribution) -> tuple[bool | None, str]:

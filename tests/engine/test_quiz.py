@@ -80,6 +80,12 @@ def test_hint_skip_quit_and_the_score(typing, capsys):
     assert len(w.taken) == 1  # the step that was quit stays hidden
 
 
+def test_quitting_does_not_hide_a_miss(typing):
+    typing("99", "q")
+    score = at_the_sigmoid().ask()
+    assert (score.asked, score.right) == (1, 0)
+
+
 def test_the_question_does_not_show_the_answer(typing, capsys):
     typing()
     at_the_sigmoid().ask()
