@@ -27,7 +27,7 @@ def save(model: Module, path: PathLike) -> None:
         raise TypeError(f"save takes the model and then the path, but got {model!r:.40} first")
     try:
         record: Record = {"format": FORMAT, "model": _describe(model), "training": model.training}
-        if labels := _own_labels(model, _build(record["model"])):
+        if labels := _own_labels(model, record["model"]):
             record["labels"] = labels
         parts = enumerate(model.modules())
         if others := [place for place, part in parts if part.training != model.training]:
@@ -54,8 +54,9 @@ def load(path: PathLike) -> Any:
             for place, label in _field(record, "labels", dict, {}).items():
                 params[int(place)].label = str(label)
             others = _field(record, "in_other_mode", list, [])
+            training = _field(record, "training", bool, True)
             for place, part in enumerate(model.modules()):
-                part.training = _field(record, "training", bool, True) != (place in others)
+                part.training = training != (place in others)
             return model
         if version < FORMAT:
             raise ValueError(f"there is no format {version}")
@@ -121,19 +122,20 @@ def _data(params: list[Any]) -> list[float]:
     return [float(p.data) for p in params]
 
 
-def _own_labels(model: Module, copy: Module) -> dict[int, str]:
+def _own_labels(model: Module, described: Record) -> dict[int, str]:
     """The labels that differ from a rebuilt copy's, after checking that nothing else does."""
-    parts, params = model.modules(), model.parameters()
-    for part, rebuilt in zip(parts, copy.modules(), strict=False):
+    copy = _build(described)
+    for part, rebuilt in zip(model.modules(), copy.modules(), strict=False):
         if type(part) is not type(rebuilt):
             raise ValueError("it holds your own code, or uses one module twice")
         if extra := vars(part).keys() - vars(rebuilt).keys() - {"training"}:
             raise ValueError(f"a {type(part).__name__} has the added attribute {min(extra)!r}")
-    if _describe(model) != _describe(copy):
+    if _describe(copy) != described:
         raise ValueError("a part of it was changed in a way that the file cannot hold")
-    if len(params) != len(copy.parameters()):
+    params, copies = model.parameters(), copy.parameters()
+    if len(params) != len(copies):
         raise ValueError("it uses a parameter in several places (tied weights)")
-    pairs = enumerate(zip(params, copy.parameters(), strict=True))
+    pairs = enumerate(zip(params, copies, strict=True))
     return {place: p.label for place, (p, rebuilt) in pairs if p.label != rebuilt.label}
 
 

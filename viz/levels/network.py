@@ -69,9 +69,11 @@ class Network:
         for node in nodes:
             if node._prev and node not in self.owner:
                 loose[depth[node] if node in feeding else -1].append(node)
-        self.between = [_groups(nodes) for nodes in loose] if self.units else []
         if self.examples > 1:
-            self.between[-1] = [Group(f"all {self.examples:,} examples", loose[-1])]
+            rest = Group(f"all {self.examples:,} examples", loose.pop())
+            self.between = [*map(_groups, loose), [rest]]
+        else:
+            self.between = [*map(_groups, loose)] if self.units else []
 
     def _firings(self) -> dict[Value, Unit]:
         nodes, roots = self.facts.names.nodes, set(self.facts.roots)
@@ -119,9 +121,9 @@ class Network:
         return self.facts.box(nodes[0]) if len(nodes) == 1 else self.facts.folded(nodes, name)
 
     def batch_notes(self, what_is_shown: str) -> list[str]:
-        return [f"Folded {self.examples:,} examples into one: {what_is_shown}."] * (
-            self.examples > 1
-        )
+        if self.examples < 2:
+            return []
+        return [f"Folded {self.examples:,} examples into one: {what_is_shown}."]
 
 
 def _groups(nodes: list[Value]) -> list[Group]:
