@@ -62,9 +62,7 @@ class Objective:
     def __call__(self, row: list[Value]) -> Value:
         n, first_input = self.targets.shape[1], len(row) - self.inputs.shape[1]
         target: list[Any] = row[:n]
-        if not isinstance(
-            row[0], Traced
-        ):  # plain numbers, so that a loss may index or branch with them
+        if not isinstance(row[0], Traced):  # plain numbers, which a loss may index or branch with
             target = [_plain(v.data) for v in target]
         masks = iter(row[n:first_input])
         with setting(mask_source, lambda p: next(masks)):

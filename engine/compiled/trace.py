@@ -55,7 +55,7 @@ def _refuse(act: str, mend: str) -> NoReturn:
 
 class Traced(Value):
     __slots__ = ()
-    is_traced = True
+    is_traced = True  # for code that must ask without importing this module, and so NumPy
 
     def _read(self, *_: object) -> NoReturn:
         _refuse("reads the .data of a traced Value", "compute with the Value itself")

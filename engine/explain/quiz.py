@@ -88,8 +88,9 @@ def _question(step: Step, c: Contribution, score: Score) -> None:
             score.right += not misses
             score.later += bool(misses)
             break
-        misses += verdict is False
-        score.asked += verdict is False and misses == 1  # at once, so that quitting hides no miss
+        if verdict is False:
+            score.asked += not misses  # at the first miss, so that quitting does not hide it
+            misses += 1
     else:
         _say(f"    It is {number(c.total, walk.digits)}.")
     score.asked += not misses
