@@ -1,4 +1,4 @@
-"""The scalar engine beside micrograd, in one process: python benchmarks/scalar.py"""
+"""The scalar engine beside two peers, in one process: python benchmarks/scalar.py"""
 
 import gc
 import random
@@ -11,6 +11,7 @@ from typing import Any
 import micrograd.engine
 import micrograd.nn
 from common import by_hand, hardware, race
+from four_slots import Node
 
 import engine
 import nn
@@ -51,6 +52,23 @@ def expression(value: Any) -> Work:
     return build_and_differentiate
 
 
+def layers(value: Any, width: int, examples: int) -> Work:
+    """Three square layers, written as `sum(w*x ...)`, built and differentiated."""
+    source = random.Random(0)
+
+    def matrix(rows: int) -> list[list[Any]]:
+        return [[value(source.gauss(0, width**-0.5)) for _ in range(width)] for _ in range(rows)]
+
+    weights, inputs = [matrix(width) for _ in range(3)], matrix(examples)
+
+    def output(xs: list[Any]) -> Any:
+        for W in weights:
+            xs = [sum(w * x for w, x in zip(row, xs, strict=True)).relu() for row in W]
+        return sum(xs)
+
+    return lambda: sum(map(output, inputs)).backward()
+
+
 def chain(value: Any, nodes: int) -> Any:
     x = y = value(1.0)
     for _ in range(nodes):
@@ -82,6 +100,12 @@ def main() -> None:
         print(
             f"{name:16} {us * 1e3:8.3f} ms, micrograd {them * 1e3:8.3f} ms: "
             f"{them / us:4.1f} times faster (target {target})"
+        )
+    for width, examples in ((16, 1), (16, 20), (64, 4)):
+        us, them = race([layers(value, width, examples) for value in (engine.Value, Node)])
+        print(
+            f"width {width}, {examples:2} rows {us * 1e3:8.3f} ms, "
+            f"four slots {them * 1e3:8.3f} ms: {them / us:4.2f} of its speed (target 1)"
         )
     print(f"micrograd: {bytes_per_node(theirs[0], 900, backward=True):.0f} bytes a node")
     for nodes in (10_000, 100_000, 1_000_000):

@@ -3,119 +3,18 @@
 from chalkgrad import shadowing  # noqa: F401  (it must run before the imports that it guards)
 
 # isort: split
+import engine
+import nn
+import viz
 from chalkgrad.examples import example
 from chalkgrad.grading.checking import check_task
-from chalkgrad.grading.expecting import expect
+from chalkgrad.grading.expect import expect
 from chalkgrad.grading.lab import Lab
-from engine import (
-    Op,
-    Step,
-    Value,
-    Walk,
-    check_op,
-    compile_batch,
-    dot,
-    grad,
-    gradcheck,
-    jvp,
-    maximum,
-    minimum,
-    nudge,
-    ops,
-    parse,
-    walk,
-    why,
-)
-from nn import (
-    MLP,
-    SGD,
-    Adam,
-    AdamW,
-    Dropout,
-    Layer,
-    LayerNorm,
-    Module,
-    Neuron,
-    Perceptron,
-    Residual,
-    Sequential,
-    bce_with_logits,
-    binary_cross_entropy,
-    cross_entropy,
-    datasets,
-    diagnose,
-    fit,
-    half_squared_error,
-    hinge,
-    load,
-    log_softmax,
-    mse,
-    predict,
-    read_pass,
-    save,
-    softmax,
-)
-from viz import Diagram, as_text, draw, draw_dot, player, plot_boundary, plot_gradients, plot_loss
+from engine import *  # noqa: F403
+from nn import *  # noqa: F403
+from viz import *  # noqa: F403
 
-__all__ = [
-    # engine
-    "Value",
-    "Op",
-    "ops",
-    "dot",
-    "maximum",
-    "minimum",
-    "grad",
-    "jvp",
-    "gradcheck",
-    "check_op",
-    "walk",
-    "Walk",
-    "Step",
-    "why",
-    "nudge",
-    "parse",
-    "compile_batch",
-    # nn
-    "Module",
-    "Neuron",
-    "Layer",
-    "MLP",
-    "Perceptron",
-    "Dropout",
-    "LayerNorm",
-    "Residual",
-    "Sequential",
-    "softmax",
-    "log_softmax",
-    "half_squared_error",
-    "mse",
-    "binary_cross_entropy",
-    "bce_with_logits",
-    "cross_entropy",
-    "hinge",
-    "SGD",
-    "Adam",
-    "AdamW",
-    "fit",
-    "predict",
-    "diagnose",
-    "read_pass",
-    "save",
-    "load",
-    "datasets",
-    # viz
-    "draw",
-    "Diagram",
-    "draw_dot",
-    "as_text",
-    "player",
-    "plot_loss",
-    "plot_boundary",
-    "plot_gradients",
-    # teaching
-    "example",
-    "Lab",
-    "expect",
-    "check_task",
-]
+__all__ = ["example", "Lab", "expect", "check_task"]
+__all__ += engine.__all__
+__all__ += nn.__all__
+__all__ += viz.__all__

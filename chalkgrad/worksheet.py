@@ -8,9 +8,10 @@ from string import Template
 
 from chalkgrad.examples import Example
 from engine import Value, ops, walk
-from engine.explain.names import is_inline
+from engine.formatting import number, plain, rounded
 from engine.graph import gradients, rule_of
-from engine.text import number, plain, rounded
+from engine.parsing.translation import FormulaError
+from engine.symbolic import is_inline
 from viz import draw
 
 MOST_COPIES, MOST_NODES = 200, 40
@@ -72,9 +73,9 @@ def _effort(example: Example, values: dict[str, float]) -> float | None:
     """How many digits the working has, or None if these numbers do not suit a worksheet."""
     try:
         grads = gradients(example.build(values))
-    except (ArithmeticError, ValueError) as error:
-        if "\n" in str(error):  # it points at a fault in the formula, which no numbers can mend
-            raise
+    except FormulaError:  # no other numbers would help
+        raise
+    except (ArithmeticError, ValueError):
         return None
     if sum(not is_inline(node) for node in grads) > MOST_NODES:
         raise ValueError(f"a worksheet holds at most {MOST_NODES} nodes: use a shorter formula")
@@ -87,9 +88,9 @@ def _effort(example: Example, values: dict[str, float]) -> float | None:
 
 
 def _is_on_a_kink(node: Value) -> bool:
-    if rule_of(node) in (ops.maximum, ops.minimum):
+    if (op := rule_of(node)) in (ops.maximum, ops.minimum):
         return node._saved[0] == node._saved[1]
-    return node._op.startswith(("ReLU", "abs", "leaky_relu")) and node._saved[0] == 0
+    return op is not None and op.family in ("ReLU", "abs", "leaky_relu") and node._saved[0] == 0
 
 
 def _heading(example: Example, values: dict[str, float], title: str) -> str:

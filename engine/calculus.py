@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from engine import ops
-from engine.graph import expect_value, forward_order, required_rule
+from engine.graph import expect_value, forward_order, required_rule, setting
 from engine.ops import Op
-from engine.value import Constant, Value, as_value, backward_order
+from engine.value import Constant, Value, as_value, backward_order, tracer
 
 
 def grad(y: Value, xs: Iterable[Value] | Value) -> list[Value]:
@@ -19,19 +19,28 @@ def grad(y: Value, xs: Iterable[Value] | Value) -> list[Value]:
     (32.0, 48.0)
     """
     wanted = _values(xs, "grad")
-    depends = set(wanted)
-    for node in forward_order([expect_value(y, "grad")]):
-        if not depends.isdisjoint(node._prev):
-            depends.add(node)
-    totals: dict[Value, Value] = {y: Constant(1.0)}
-    for node in backward_order(y):
-        places = [i for i, child in enumerate(node._prev) if child in depends]
+    with setting(tracer, None):  # a traced Value refuses to be hashed, so ids are used below
+        forward, backward = forward_order([expect_value(y, "grad")]), backward_order(y)
+    depends = set(map(id, wanted))
+    for node in forward:
+        if not depends.isdisjoint(map(id, node._prev)):
+            depends.add(id(node))
+    totals: dict[int, Value] = {id(y): Constant(1.0)}
+    for node in backward:
+        places = [i for i, child in enumerate(node._prev) if id(child) in depends]
         if not places:
             continue
+        times = _gated if required_rule(node, "grad").is_gate else ops.mul
         for i, local in zip(places, _slopes_as_values(node, places), strict=True):
-            child, amount = node._prev[i], totals[node] * local
+            child, amount = id(node._prev[i]), times(totals[id(node)], local)
             totals[child] = totals[child] + amount if child in totals else amount
-    return [totals.get(x, Constant(0.0)) for x in wanted]
+    return [totals.get(id(x), Constant(0.0)) for x in wanted]
+
+
+def _gated(upstream: Value, local: Value) -> Value:
+    """upstream * local, where a shut gate turns even an infinite gradient into 0."""
+    is_shut = not tracer.get() and not math.isfinite(upstream.data) and not local.data
+    return local if is_shut else upstream * local
 
 
 def _slopes_as_values(node: Value, places: Sequence[int]) -> list[Value]:
@@ -82,9 +91,11 @@ def jvp(y: Value, xs: Iterable[Value] | Value, tangents: Iterable[float] | float
             tangent[x] = tangent.get(x, 0.0) + number
     for node in forward_order([expect_value(y, "jvp")]):
         if any(child in tangent for child in node._prev):
-            slopes = zip(node._prev, required_rule(node, "jvp").slopes(node._saved), strict=True)
-            moving = (local * tangent[child] for child, local in slopes if child in tangent)
-            tangent[node] = sum(moving, tangent.get(node, 0.0))
+            op = required_rule(node, "jvp")
+            slopes = zip(node._prev, op.slopes(node._saved), strict=True)
+            moving = [d * tangent[v] for v, d in slopes if v in tangent and (d or not op.is_gate)]
+            if moving:  # behind a shut gate nothing moves
+                tangent[node] = sum(moving, tangent.get(node, 0.0))
     return tangent.get(y, 0.0)
 
 

@@ -1,6 +1,6 @@
-"""Pickle and deepcopy for graphs of any depth. Importing this module installs both.
+"""How Ops and Values are pickled and deep-copied. The two classes name these functions.
 
-Left alone, either would follow `_prev` by recursion and fail after a few hundred nodes. Here
+By default, Python would follow `_prev` by recursion and fail after a few hundred nodes. Here
 the inputs go first, so that each node refers only to nodes that have been copied already.
 """
 
@@ -8,61 +8,71 @@ import copy
 import importlib
 import sys
 import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from types import CellType, FunctionType
 from typing import Any
 
-from engine import ops
-from engine.ops import Op
-from engine.value import Value
+Sort = Callable[..., list[Any]]  # the core's topological sort
 
 
-class _Ancestors:
+def pickle_op(op: Any, protocol: Any) -> Any:
+    """Lambdas do not pickle, so an Op is pickled by its name in the module that declares it."""
+    home = op.partials[0].__module__ if op.partials else type(op).__module__
+    if op.setting is not None:  # it was made by the function that has its family's name
+        return _find_op(home, op.family), (op.setting,)
+    for name, item in vars(sys.modules[home]).items():
+        if item is op:
+            return _find_op, (home, name)
+    return object.__reduce_ex__(op, protocol)
+
+
+def _find_op(module: str, name: str) -> Any:
+    return getattr(importlib.import_module(module), name)
+
+
+def keep_old_names(moved: dict[str, list[str]]) -> None:
+    """A pickle names each class by its module, so modules keep the names of earlier releases."""
+    sys.modules.update({old: sys.modules[new] for new, names in moved.items() for old in names})
+
+
+def share(thing: Any, memo: object) -> Any:
+    return thing
+
+
+class _Ancestors(list[Any]):
     """The nodes that a pickler writes ahead of a Value. It lives as long as that pickler."""
 
-    def __init__(self, node: Value) -> None:
-        self.nodes: list[Value] = []
-        stack = [(node, iter(node._prev))]
-        while stack:
-            child = next((c for c in stack[-1][1] if c._prev and id(c) not in _listed), None)
-            if child is None:
-                self.nodes.append(stack.pop()[0])
-                _listed[id(self.nodes[-1])] = self
-            else:
-                stack.append((child, iter(child._prev)))
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return len, (self.nodes[:-1],)  # all but the Value itself
+        return len, (self[:-1],)  # all but the Value itself
 
 
 _listed: weakref.WeakValueDictionary[int, _Ancestors] = weakref.WeakValueDictionary()
 
 
-def _blank(kind: type[Value], ancestors: object = None) -> Value:
-    return kind.__new__(kind)
-
-
-def _reduce_value(node: Value, protocol: int) -> tuple[Any, ...]:
-    ahead = _Ancestors(node) if node._prev and id(node) not in _listed else None
+def pickle_node(node: Any, sort: Sort) -> tuple[Any, ...]:
+    ahead = None
+    if node._prev and id(node) not in _listed:
+        ahead = _Ancestors(sort([node], lambda v: [c for c in v._prev if id(c) not in _listed]))
+        _listed.update({id(v): ahead for v in ahead})
     return _blank, (type(node), ahead), node.__getstate__()
 
 
-def _deepcopy_value(root: Value, memo: dict[int, Any]) -> Any:
-    nodes, stack = [], [root]
-    while stack:
-        node = stack.pop()
-        if id(node) not in memo:
-            memo[id(node)] = _blank(type(node))
-            nodes.append(node)
-            stack += node._prev
+def _blank(kind: type, ancestors: object = None) -> Any:
+    return object.__new__(kind)
+
+
+def copy_node(root: Any, sort: Sort, memo: dict[int, Any]) -> Any:
+    nodes = sort([root], lambda v: [child for child in v._prev if id(child) not in memo])
+    memo.update((id(node), _blank(type(node))) for node in nodes)
     for node in nodes:
-        attributes, slots = node.__getstate__()  # type: ignore[misc]
-        for name, item in {**(attributes or {}), **slots}.items():  # type: ignore[has-type]
-            setattr(memo[id(node)], name, _deepcopy_attribute(item, memo))
+        attributes, slots = node.__getstate__()
+        for name, item in {**(attributes or {}), **slots}.items():
+            setattr(memo[id(node)], name, _copy_attribute(item, memo))
     return memo[id(root)]
 
 
-def _deepcopy_attribute(item: Any, memo: dict[int, Any]) -> Any:
+def _copy_attribute(item: Any, memo: dict[int, Any]) -> Any:
     """deepcopy shares functions, but a `_backward` closure must point at the copied nodes."""
     if not isinstance(item, FunctionType):
         return copy.deepcopy(item, memo)
@@ -74,29 +84,7 @@ def _deepcopy_attribute(item: Any, memo: dict[int, Any]) -> Any:
         for cell, original in zip(cells, item.__closure__ or (), strict=True):
             with suppress(ValueError):  # a variable that was never assigned stays so
                 held = original.cell_contents
-                may_hold_nodes = isinstance(held, Value | list | tuple | dict | FunctionType)
-                cell.cell_contents = _deepcopy_attribute(held, memo) if may_hold_nodes else held
+                may_hold_nodes = isinstance(held, list | tuple | dict | FunctionType)
+                is_copied = may_hold_nodes or hasattr(held, "_prev")
+                cell.cell_contents = _copy_attribute(held, memo) if is_copied else held
     return memo[id(item)]
-
-
-def _find_op(module: str, name: str) -> Any:
-    return getattr(importlib.import_module(module), name)
-
-
-def _reduce_op(op: Op, protocol: int) -> Any:
-    """Lambdas do not pickle, so an Op is pickled by its name in the module that declares it."""
-    home = op.partials[0].__module__ if op.partials else ops.__name__
-    for name, item in vars(sys.modules[home]).items():
-        if item is op:
-            return _find_op, (home, name)
-    if home == ops.__name__ and op.name.startswith("**"):
-        return ops.power, (float(op.name.removeprefix("**")),)
-    if home == ops.__name__:
-        return ops.leaky_relu, (-op.forward(-1.0),)
-    return object.__reduce_ex__(op, protocol)
-
-
-Value.__reduce_ex__ = _reduce_value  # type: ignore[assignment]
-Value.__deepcopy__ = _deepcopy_value  # type: ignore[attr-defined]
-Op.__reduce_ex__ = _reduce_op  # type: ignore[assignment]
-Op.__deepcopy__ = lambda op, memo: op  # type: ignore[attr-defined]

@@ -2,20 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from types import FrameType
+from contextvars import ContextVar
+from typing import Any
 
 from engine.ops import Op
-from engine.value import Value, backward_order
-
-OUR_PACKAGES = ("engine", "nn", "viz", "chalkgrad")
+from engine.value import Value, backward_order, topological_order
 
 
 class Input(Value):
     """A leaf made from a plain number of the data, so that nothing takes it for a parameter."""
-
-
-def is_our_code(frame: FrameType) -> bool:
-    return str(frame.f_globals.get("__name__")).partition(".")[0] in OUR_PACKAGES
 
 
 def expect_value(thing: object, caller: str) -> Value:
@@ -29,26 +24,14 @@ def expect_value(thing: object, caller: str) -> Value:
 
 def forward_order(roots: Iterable[Value]) -> list[Value]:
     """Every node under the roots, leaves too, each after its inputs and from left to right."""
-    order: list[Value] = []
-    seen: set[Value] = set()
-    stack = [(root, False) for root in roots][::-1]
-    while stack:
-        node, inputs_are_listed = stack.pop()
-        if inputs_are_listed:
-            order.append(node)
-        elif node not in seen:
-            seen.add(node)
-            if not hasattr(node, "_saved"):
-                _complete(node)
-            stack.append((node, True))
-            stack += [(child, False) for child in reversed(node._prev) if child not in seen]
-    return order
+    return topological_order(list(roots)[::-1], _inputs_from_the_right)
 
 
-def _complete(node: Value) -> None:
-    """A subclass with micrograd's own `__init__` lacks some attributes, and has a set of inputs."""
-    node._prev, node._rule, node._saved = tuple(node._prev), None, ()
-    node.label = getattr(node, "label", "")
+def _inputs_from_the_right(node: Value) -> Sequence[Value]:
+    if not hasattr(node, "_saved"):  # a subclass with micrograd's own __init__ lacks these
+        node._prev, node._rule, node._saved = tuple(node._prev), None, ()
+        node.label = getattr(node, "label", "")
+    return node._prev[::-1]
 
 
 def rule_of(node: Value) -> Op | None:
@@ -72,6 +55,11 @@ def local_slopes(node: Value) -> Sequence[float]:
     """d(node)/d(input) for each input. A closure is asked, by running it on a gradient of 1."""
     op = rule_of(node)
     return op.slopes(node._saved) if op else added_by_closure(node, 1.0)
+
+
+def passed_back(node: Value, upstream: float, local: float) -> float:
+    """upstream * local, as `backward` computes it at this node: a shut gate passes on 0."""
+    return 0.0 if not local and node._rule and node._rule.is_gate else upstream * local
 
 
 def added_by_closure(node: Value, upstream: float) -> list[float]:
@@ -103,6 +91,15 @@ def keeping_grads(nodes: Sequence[Value]) -> Iterator[None]:
     finally:
         for node, gradient in zip(nodes, before, strict=True):
             node.grad = gradient
+
+
+@contextmanager
+def setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
 
 
 def has_gradient(node: Value) -> bool:

@@ -8,9 +8,10 @@ graph when called on Values, and a formula to print or compile when called on sy
 import math
 import operator
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
+
+from engine import copying, errors
 
 
 class Op:
@@ -21,6 +22,10 @@ class Op:
     8.0
     """
 
+    setting: float | None = None  # a fixed number that belongs to the op, such as the 3 of x**3
+    is_gate = False  # this and `limits` are explained at the end of the file
+    limits: Callable[..., Sequence[float]] | None = None
+
     def __init__(self, name: str, forward: Callable[..., Any], *partials: Callable[..., Any]):
         self.name = name
         self.forward = forward
@@ -28,61 +33,100 @@ class Op:
 
     def __call__(self, *args: Any) -> Any:
         if len(args) != len(self.partials):
-            raise TypeError(
-                f"{self.name} has {len(self.partials)} partial(s) but got {len(args)} input(s): "
-                "an Op needs one partial for each input"
-            )
+            raise errors.wrong_number_of_inputs(self.name, len(self.partials), len(args))
         for arg in args:
-            if hasattr(arg, "_apply"):  # a Value records a node; a symbol, a formula
+            if hasattr(arg, "_apply"):  # a Value records a node, and a symbol builds a formula
                 return arg._apply(self, args)
         return self.forward(*args)
 
     def slopes(self, saved: Sequence[float]) -> Sequence[float]:
         """The local derivative for each input, given the inputs and then the output."""
-        return [partial(*saved) for partial in self.partials]
+        try:
+            return [partial(*saved) for partial in self.partials]
+        except (ArithmeticError, ValueError):
+            if self.limits is None:
+                raise
+            return self.limits(*saved)
+
+    @cached_property
+    def family(self) -> str:
+        """The name without its setting: both x**2 and x**3 are a "power"."""
+        return self.name
 
     def __repr__(self) -> str:
         return f"Op({self.name!r})"
 
+    __reduce_ex__ = copying.pickle_op
+    __deepcopy__ = copying.share
 
-class Power(Op):
-    """A power or root, whose partial can break down where its value exists: 0.5 / sqrt(0)."""
 
-    def slopes(self, saved: Sequence[float]) -> Sequence[float]:
-        return [self._slope(i, *saved) for i in range(len(self.partials))]
+# fmt: off
+#             name        forward       one partial for each input
+add      = Op("+",        operator.add, lambda a, b, out: 1.0,   lambda a, b, out: 1.0)
+sub      = Op("-",        operator.sub, lambda a, b, out: 1.0,   lambda a, b, out: -1.0)
+mul      = Op("*",        operator.mul, lambda a, b, out: b,     lambda a, b, out: a)
+div      = Op("/",    operator.truediv, lambda a, b, out: 1 / b, lambda a, b, out: -out / b)
+neg      = Op("neg",      operator.neg, lambda x, out: -1.0)
+exp      = Op("exp",      math.exp,     lambda x, out: out)
+log      = Op("log",      math.log,     lambda x, out: 1 / x)
+sqrt     = Op("sqrt",     math.sqrt,    lambda x, out: 0.5 / out)
+sin      = Op("sin",      math.sin,     lambda x, out: cos(x))
+cos      = Op("cos",      math.cos,     lambda x, out: -sin(x))
+tanh     = Op("tanh",     math.tanh,    lambda x, out: 1 - out**2)
+sigmoid  = Op("sigmoid",  lambda x: _sigmoid(x),    lambda x, out: out * (1 - out))
+softplus = Op("softplus", lambda x: _softplus(x),   lambda x, out: sigmoid(x))
+raise_to = Op("**",       lambda a, b: _real(a**b), lambda a, b, out: b * a ** (b - 1),
+                                                    lambda a, b, out: out * log(a))
 
-    def _slope(self, i: int, *saved: float) -> float:
-        with suppress(ArithmeticError, ValueError):
-            return float(self.partials[i](*saved))
-        *args, out = saved  # there the curve is upright or flat, and a small step tells which
-        args[i] += 1e-9 * (abs(args[i]) or 1)
-        with suppress(ArithmeticError, ValueError):
-            rise = self.forward(*args) - out
-            return math.copysign(math.inf, rise) if rise else 0.0
-        return math.nan
+# Ops with a corner. As in PyTorch, ReLU's slope at 0 is 0, and a tie shares the gradient.
+step     = Op("step", lambda x: float(x > 0),             lambda x, out: 0.0)
+sign     = Op("sign", lambda x: float(x > 0) - (x < 0),   lambda x, out: 0.0)
+absolute = Op("abs",  abs,                                lambda x, out: sign(x))
+relu     = Op("ReLU", lambda x: 0.0 if x <= 0 else x,     lambda x, out: step(x))
+maximum  = Op("maximum", lambda a, b: a if a >= b or math.isnan(a) else b,
+              lambda a, b, out: (1 + sign(a - b)) / 2, lambda a, b, out: (1 + sign(b - a)) / 2)
+minimum  = Op("minimum", lambda a, b: a if a <= b or math.isnan(a) else b,
+              lambda a, b, out: (1 + sign(b - a)) / 2, lambda a, b, out: (1 + sign(a - b)) / 2)
+# fmt: on
+
+
+@lru_cache(maxsize=1024)
+def power(k: float) -> Op:
+    """x**k for a fixed k. It needs no log(x) for a derivative in k, so x may be negative."""
+    k = int(k) if k % 1 == 0 and abs(k) < 1e15 else k
+    op = Op(f"**{k}", lambda x: _real(x**k), lambda x, out: k * x ** (k - 1) if k else 0.0)
+    op.family, op.setting, op.is_gate = "power", k, k == 0
+    op.limits = lambda x, out: _power_limits(x, k, out)[:1]
+    return op
+
+
+@lru_cache(maxsize=1024)
+def leaky_relu(slope: float) -> Op:
+    op = Op(
+        f"leaky_relu({slope})",
+        lambda x: relu(x) - slope * relu(-x),
+        lambda x, out: step(x) + slope * (1 - step(x)),
+    )
+    op.family, op.setting = "leaky_relu", slope
+    return op
 
 
 class WeightedSum(Op):
     """w1*x1 + ... + wn*xn + b. Its inputs are all the w, all the x, then b."""
 
-    def __init__(self) -> None:
-        super().__init__("dot", self._total)
-
-    @staticmethod
-    def _total(*args: float) -> float:
-        n = len(args) // 2
-        return float(sum(map(operator.mul, args[:n], args[n:-1]), args[-1]))
-
     def slopes(self, saved: Sequence[Any]) -> Sequence[Any]:
         n = len(saved) // 2 - 1
-        return (*saved[n:-2], *saved[:n], 1.0)  # each w's slope is its x, each x's is its w
+        return (*saved[n:-2], *saved[:n], 1.0)  # each w's derivative is its x, and each x's its w
 
 
-def _pow(a: float, b: float) -> float:
-    out: float | complex = a**b
-    if isinstance(out, complex):
-        raise ValueError("a negative number needs a whole exponent")
-    return out
+weighted_sum = WeightedSum("dot", lambda *args: _weighted_sum(args, len(args) // 2))
+
+
+# The rest of this file deals with very large numbers and with singular points.
+
+
+def _weighted_sum(args: Sequence[float], n: int) -> float:
+    return float(sum(map(operator.mul, args[:n], args[n:-1]), args[-1]))
 
 
 def _sigmoid(x: float) -> float:
@@ -94,49 +138,24 @@ def _softplus(x: float) -> float:
     return max(x, 0.0) + math.log1p(math.exp(-abs(x)))
 
 
-# fmt: off
-#            name        forward       one partial for each input
-add      = Op("+",        operator.add, lambda a, b, out: 1.0,   lambda a, b, out: 1.0)
-sub      = Op("-",        operator.sub, lambda a, b, out: 1.0,   lambda a, b, out: -1.0)
-mul      = Op("*",        operator.mul, lambda a, b, out: b,     lambda a, b, out: a)
-div      = Op("/",    operator.truediv, lambda a, b, out: 1 / b, lambda a, b, out: -out / b)
-raise_to = Power("**",    _pow,         lambda a, b, out: b * a ** (b - 1),
-                                        lambda a, b, out: out * log(a))
-neg      = Op("neg",      operator.neg, lambda x, out: -1.0)
-absolute = Op("abs",      abs,          lambda x, out: sign(x))
-exp      = Op("exp",      math.exp,     lambda x, out: out)
-log      = Op("log",      math.log,     lambda x, out: 1 / x)
-sqrt     = Power("sqrt",  math.sqrt,    lambda x, out: 0.5 / out)
-sin      = Op("sin",      math.sin,     lambda x, out: cos(x))
-cos      = Op("cos",      math.cos,     lambda x, out: -sin(x))
-tanh     = Op("tanh",     math.tanh,    lambda x, out: 1 - out**2)
-sigmoid  = Op("sigmoid",  _sigmoid,     lambda x, out: out * (1 - out))
-softplus = Op("softplus", _softplus,    lambda x, out: sigmoid(x))
-
-# Ops with a corner. As in PyTorch, ReLU's slope at 0 is 0, and a tie shares the gradient.
-step     = Op("step", lambda x: float(x > 0),             lambda x, out: 0.0)
-sign     = Op("sign", lambda x: float(x > 0) - (x < 0),   lambda x, out: 0.0)
-relu     = Op("ReLU", lambda x: 0.0 if x <= 0 else x,     lambda x, out: step(x))
-maximum  = Op("maximum", lambda a, b: a if a >= b or math.isnan(a) else b,
-              lambda a, b, out: (1 + sign(a - b)) / 2, lambda a, b, out: (1 + sign(b - a)) / 2)
-minimum  = Op("minimum", lambda a, b: a if a <= b or math.isnan(a) else b,
-              lambda a, b, out: (1 + sign(b - a)) / 2, lambda a, b, out: (1 + sign(a - b)) / 2)
-# fmt: on
-weighted_sum = WeightedSum()
+def _real(power: float | complex) -> float:
+    if isinstance(power, complex):
+        raise ValueError("a negative number needs a whole exponent")
+    return power
 
 
-@lru_cache(maxsize=1024)
-def power(k: float) -> Op:
-    """x**k for a fixed k. With no slope for k it needs no log(x), so x may be negative."""
-    k = int(k) if k % 1 == 0 and abs(k) < 1e15 else k
-    partial = (lambda x, out: k * x ** (k - 1)) if k else (lambda x, out: 0.0)
-    return Power(f"**{k}", lambda x: _pow(x, k), partial)
+def _power_limits(a: float, b: float, out: float) -> list[float]:
+    """The partials of a**b where a formula divides by 0, overflows, or needs log(a) for a <= 0."""
+    try:
+        by_base = b * a ** (b - 1)
+    except ArithmeticError:
+        by_base = math.copysign(math.inf, b * out * a if a else 1) if b else 0.0
+    return [by_base, out * math.log(a) if a > 0 else math.nan if a else 0.0]
 
 
-@lru_cache(maxsize=1024)
-def leaky_relu(slope: float) -> Op:
-    return Op(
-        f"leaky_relu({slope})",
-        lambda x: relu(x) - slope * relu(-x),
-        lambda x, out: step(x) + slope * (1 - step(x)),
-    )
+# `limits` gives the derivatives where the partials raise an error, as 0.5 / sqrt(0) does.
+raise_to.limits = _power_limits
+sqrt.limits = lambda x, out: [math.inf]
+
+# A gate whose local derivative is 0 is shut: it passes on 0, even of an infinite gradient.
+step.is_gate = sign.is_gate = relu.is_gate = maximum.is_gate = minimum.is_gate = True

@@ -2,20 +2,40 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
+from functools import cached_property
+from operator import attrgetter
 from typing import Any, NoReturn, Self
 
-from engine import ops
+from engine import copying, errors, ops
 from engine.ops import Op
 
 
-class Value:
-    """One node of the graph: a number (`data`) and the result's slope along it (`grad`)."""
+def binary(op: Op) -> Callable[[Value, Value | float], Value]:
+    """The method for `a + b` or `a * b`. It does what `record` does, in half the time."""
+    forward, new = op.forward, object.__new__
 
-    # Slots keep a node small; the last two let it take new attributes like any other object.
-    __slots__ = ("data", "grad", "label", "_prev", "_op", "_rule", "_saved",
+    def method(a: Value, b: Value | float) -> Value:
+        if isinstance(b, Value) and type(x := a.data) is type(y := b.data) is float:
+            out = new(Value)
+            out.data = z = forward(x, y)
+            out.grad, out.label = 0, ""
+            out._prev, out._rule, out._saved = (a, b), op, (x, y, z)
+            return out
+        return operate(op, a, b)
+
+    return method
+
+
+class Value:
+    """One node of the graph: a number (`data`), and the derivative of the output with respect
+    to that number (`grad`)."""
+
+    # Slots keep a node small. The last two let it take new attributes like any other object.
+    __slots__ = ("data", "grad", "label", "_prev", "_rule", "_saved", "_call",
                  "__dict__", "__weakref__")  # fmt: skip
+    _call: Any  # on the output of a module: the record of that call (see calls.py)
 
     def __init__(
         self, data: float, _children: Iterable[Value] = (), _op: str = "", label: str = ""
@@ -23,10 +43,11 @@ class Value:
         self.data = data if type(data) is float else _number(data)
         self.grad: float = 0  # the whole number 0 means "not computed yet"; 0.0 is a result
         self.label = label
-        self._prev = tuple(_children)
-        self._op = _op
+        self._prev = tuple(_children)  # its inputs
         self._rule: Op | None = None  # the Op that made this node
         self._saved: tuple[float, ...] = ()  # its inputs and output, as they were at the time
+        if _op != "":
+            self._op = errors.checked_op_name(_op)
 
     def backward(self) -> None:
         """Add d(self)/d(leaf) to the `grad` of every leaf that self was computed from."""
@@ -40,26 +61,31 @@ class Value:
     def _backward(self) -> None:
         """The chain rule, for one node. It is `+=` because an input may have other uses."""
         op, upstream = self._rule, self.grad
-        if op is None:
-            return
-        for child, local in zip(self._prev, op.slopes(self._saved)):
-            child.grad += upstream * local
+        if op is ops.add or op is ops.mul:  # most nodes: the same as below, but without a list
+            (a, b), (x, y, z), (by_a, by_b) = self._prev, self._saved, op.partials
+            a.grad += upstream * by_a(x, y, z)
+            b.grad += upstream * by_b(x, y, z)
+        elif op is not None:
+            for child, local in zip(self._prev, op.slopes(self._saved)):
+                child.grad += upstream * local if local or not op.is_gate else 0.0
 
     def named(self, label: str) -> Self:
         self.label = label
         return self
 
-    # fmt: off
-    def __add__(self, other: Value | float) -> Value:      return record2(ops.add, self, other)
-    def __sub__(self, other: Value | float) -> Value:      return record2(ops.sub, self, other)
-    def __mul__(self, other: Value | float) -> Value:      return record2(ops.mul, self, other)
-    def __truediv__(self, other: Value | float) -> Value:  return record2(ops.div, self, other)
-    def __radd__(self, other: float) -> Value:             return record2(ops.add, other, self)
-    def __rsub__(self, other: float) -> Value:             return record2(ops.sub, other, self)
-    def __rmul__(self, other: float) -> Value:             return record2(ops.mul, other, self)
-    def __rtruediv__(self, other: float) -> Value:         return record2(ops.div, other, self)
-    def __rpow__(self, other: float) -> Value:             return record2(ops.raise_to, other, self)
+    __add__ = binary(ops.add)
+    __mul__ = binary(ops.mul)
 
+    # fmt: off
+    def __sub__(self, other: Value | float) -> Value:      return operate(ops.sub, self, other)
+    def __truediv__(self, other: Value | float) -> Value:  return operate(ops.div, self, other)
+    def __radd__(self, other: float) -> Value:             return operate(ops.add, other, self)
+    def __rsub__(self, other: float) -> Value:             return operate(ops.sub, other, self)
+    def __rmul__(self, other: float) -> Value:             return operate(ops.mul, other, self)
+    def __rtruediv__(self, other: float) -> Value:         return operate(ops.div, other, self)
+    def __rpow__(self, other: float) -> Value:             return operate(ops.raise_to, other, self)
+
+    def __pos__(self) -> Value:   return self
     def __neg__(self) -> Value:   return record(ops.neg, [self])
     def __abs__(self) -> Value:   return record(ops.absolute, [self])
     def exp(self) -> Value:       return record(ops.exp, [self])
@@ -72,21 +98,24 @@ class Value:
     def tanh(self) -> Value:      return record(ops.tanh, [self])
     def softplus(self) -> Value:  return record(ops.softplus, [self])
 
-    def __lt__(self, other: Value | float) -> bool:  return self.data < as_value(other).data
-    def __le__(self, other: Value | float) -> bool:  return self.data <= as_value(other).data
-    def __gt__(self, other: Value | float) -> bool:  return self.data > as_value(other).data
-    def __ge__(self, other: Value | float) -> bool:  return self.data >= as_value(other).data
+    def __lt__(self, other: Value | float) -> bool:  return self.data < _data(other)
+    def __le__(self, other: Value | float) -> bool:  return self.data <= _data(other)
+    def __gt__(self, other: Value | float) -> bool:  return self.data > _data(other)
+    def __ge__(self, other: Value | float) -> bool:  return self.data >= _data(other)
 
     def __iadd__(self, other: Value | float) -> Value:      return self._warn("+=", other) + other
     def __isub__(self, other: Value | float) -> Value:      return self._warn("-=", other) - other
     def __imul__(self, other: Value | float) -> Value:      return self._warn("*=", other) * other
     def __itruediv__(self, other: Value | float) -> Value:  return self._warn("/=", other) / other
+
+    def __float__(self) -> NoReturn:                 raise errors.FloatOfValue
+    def __round__(self, n: int = 0) -> NoReturn:     raise errors.round_of_value()
     # fmt: on
 
     def __pow__(self, other: Value | float) -> Value:
-        if isinstance(other, Value):
-            return record2(ops.raise_to, self, other)
-        return record(ops.power(_number(other)), [self])
+        if _is_number(other):
+            return record(ops.power(_number(other)), [self])
+        return operate(ops.raise_to, self, other)
 
     def leaky_relu(self, slope: float = 0.01) -> Value:
         return record(ops.leaky_relu(_number(slope)), [self])
@@ -97,15 +126,13 @@ class Value:
     def _warn(self, sign: str, other: Value | float) -> Value:
         """Catch `p -= 0.1 * p.grad`, which makes a new node and leaves p as it was."""
         if self.grad and not self._prev and not isinstance(other, Value):
-            advice = f"`p {sign} ...` makes a new Value; to update p, write `p.data {sign} ...`"
-            warnings.warn(advice, stacklevel=3)
+            errors.warn_of_lost_update(sign)
         return self
 
-    def __float__(self) -> NoReturn:
-        raise TypeError(
-            "turning a Value into a float would cut it off from its graph: "
-            "write v.exp() in place of math.exp(v), or v.data for the bare number"
-        )
+    @cached_property
+    def _op(self) -> str:
+        """The name of the operation that made this node, as in micrograd."""
+        return self._rule.name if self._rule else ""
 
     def __format__(self, spec: str) -> str:
         return format(self.data, spec) if spec else str(self)
@@ -113,51 +140,61 @@ class Value:
     def __repr__(self) -> str:
         return f"Value(data={self.data}, grad={self.grad})"
 
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return copying.pickle_node(self, topological_order)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        return copying.copy_node(self, topological_order, memo)
+
 
 class Constant(Value):
-    """A plain number that met a Value, such as the 2 in `x * 2`."""
+    """A plain number that was used with a Value, such as the 2 in `x * 2`."""
 
 
-def backward_order(root: Value) -> list[Value]:
-    """The computed nodes under root, each after all that use it (a topological sort)."""
-    order: list[Value] = []
-    seen: set[Value] = set()
-    stack: list[Any] = [root] if root._prev else []  # recursion would overflow on a deep graph
-    while stack:
-        node = stack.pop()
-        if node is None:  # the mark set below: every input of the node under it is listed
-            order.append(stack.pop())
-        elif node not in seen:
-            seen.add(node)
-            stack += node, None
-            for child in node._prev:
-                if child._prev:
-                    stack.append(child)
-    return order[::-1]
+# While a function is compiled, this makes the nodes, since they have no numbers yet.
+tracer: ContextVar[Callable[[Op, list[Value]], Value | None] | None]
+tracer = ContextVar("tracer", default=None)
 
 
 def record(op: Op, inputs: Iterable[Value | float]) -> Value:
     """The forward pass, for one node: apply op, and keep what backward will need."""
     children = [x if isinstance(x, Value) else Constant(x) for x in inputs]
+    if (trace := tracer.get()) and (traced := trace(op, children)) is not None:
+        return traced
     numbers = [child.data for child in children]
     try:
-        out = Value(op.forward(*numbers), children, op.name)
+        out = Value(op.forward(*numbers), children)
     except (ArithmeticError, ValueError) as error:
-        raise _explained(error, op, children) from None
+        raise errors.no_real_result(error, op.name, children) from None
     out._rule, out._saved = op, (*numbers, out.data)
     return out
 
 
-def record2(op: Op, a: Value | float, b: Value | float) -> Value:
-    """`record` for two inputs. Most nodes have two, and skipping the lists saves time."""
-    a = a if isinstance(a, Value) else Constant(a)
-    b = b if isinstance(b, Value) else Constant(b)
-    try:
-        out = Value(op.forward(a.data, b.data), (a, b), op.name)
-    except (ArithmeticError, ValueError) as error:
-        raise _explained(error, op, [a, b]) from None
-    out._rule, out._saved = op, (a.data, b.data, out.data)
-    return out
+def topological_order(
+    roots: Iterable[Value], inputs_of: Callable[[Value], Iterable[Value]] = attrgetter("_prev")
+) -> list[Value]:
+    """The roots and all the nodes under them, each listed after its inputs.
+
+    It keeps its own stack, because recursion would fail on a deep graph. A node is pushed again
+    below its inputs, with None on top of it. When that None comes up, its inputs are listed.
+    """
+    order: list[Value] = []
+    seen: set[Value] = set()
+    stack: list[Any] = list(roots)
+    while stack:
+        node = stack.pop()
+        if node is None:
+            order.append(stack.pop())
+        elif node not in seen:
+            seen.add(node)
+            stack += node, None
+            stack += inputs_of(node)
+    return order
+
+
+def backward_order(root: Value) -> list[Value]:
+    """The computed nodes, starting at the root. Each comes after all the nodes that use it."""
+    return [node for node in reversed(topological_order([root])) if node._prev]
 
 
 def dot(
@@ -170,24 +207,28 @@ def dot(
     return record(ops.weighted_sum, (*ws, *xs, bias))
 
 
+def operate(op: Op, a: Any, b: Any) -> Value:
+    """An operator. For an operand such as an array, Python then asks that operand instead."""
+    other = b if isinstance(a, Value) else a
+    if isinstance(other, Value) or type(other).__module__ == "builtins" or _is_number(other):
+        return record(op, (a, b))
+    return NotImplemented  # type: ignore[no-any-return]
+
+
 def as_value(x: Value | float) -> Value:
     return x if isinstance(x, Value) else Constant(x)
 
 
+def _data(x: Value | float) -> float:
+    return float(x) if _is_number(x) else x.data if isinstance(x, Value) else x
+
+
+def _is_number(x: Any) -> bool:
+    is_single = hasattr(x, "__float__") and not getattr(x, "shape", None)
+    return is_single and not isinstance(x, (Value, str, complex))
+
+
 def _number(x: Any) -> float:
-    if isinstance(x, Value):
-        raise TypeError("this is a Value already: use it as it is, or v.data for its number")
-    if isinstance(x, str | complex) or not hasattr(x, "__float__") or getattr(x, "shape", None):
-        raise TypeError(
-            f"a Value holds one real number, not a {type(x).__name__}: write Value(2.0), "
-            "Value(float(text)) for text, or [Value(x) for x in xs] for several"
-        )
+    if not _is_number(x):
+        raise errors.not_a_number(x, is_value=isinstance(x, Value))
     return float(x)
-
-
-def _explained(error: Exception, op: Op, inputs: Sequence[Value]) -> Exception:
-    named = (f"{x.label} = {x.data}" if getattr(x, "label", "") else str(x.data) for x in inputs)
-    shown = " and ".join(named)
-    kind = next((k for k in (ZeroDivisionError, OverflowError) if isinstance(error, k)), ValueError)
-    problem = "is too large for a float" if kind is OverflowError else f"is undefined ({error})"
-    return kind(f"'{op.name}' of {shown} {problem}; keep the input inside the op's range")

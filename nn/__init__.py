@@ -1,9 +1,11 @@
 """Neural networks made of Values. Start reading at mlp.py."""
 
+from engine.copying import keep_old_names
 from nn import datasets
 from nn.activations import log_softmax, softmax
+from nn.analysis.diagnose import diagnose
+from nn.analysis.read_pass import read_pass
 from nn.blocks import LayerNorm, Residual, Sequential
-from nn.diagnosis import diagnose
 from nn.dropout import Dropout
 from nn.losses import (
     bce_with_logits,
@@ -15,38 +17,19 @@ from nn.losses import (
 )
 from nn.mlp import MLP, Layer, Neuron
 from nn.module import Module
-from nn.notation import read_pass
 from nn.optim import SGD, Adam, AdamW
 from nn.perceptron import Perceptron
 from nn.storage import load, save
-from nn.training import fit, predict
+from nn.training.fit import fit, predict
 
 __all__ = [
-    "Module",
-    "Neuron",
-    "Layer",
-    "MLP",
-    "Perceptron",
-    "Dropout",
-    "LayerNorm",
-    "Residual",
-    "Sequential",
-    "softmax",
-    "log_softmax",
-    "half_squared_error",
-    "mse",
-    "binary_cross_entropy",
-    "bce_with_logits",
-    "cross_entropy",
-    "hinge",
-    "SGD",
-    "Adam",
-    "AdamW",
-    "fit",
-    "predict",
-    "diagnose",
-    "read_pass",
-    "save",
-    "load",
-    "datasets",
-]
+    "Module", "Neuron", "Layer", "MLP", "Perceptron", "Dropout", "LayerNorm", "Residual",
+    "Sequential", "softmax", "log_softmax", "half_squared_error", "mse", "binary_cross_entropy",
+    "bce_with_logits", "cross_entropy", "hinge", "SGD", "Adam", "AdamW", "fit", "predict",
+    "diagnose", "read_pass", "save", "load", "datasets",
+]  # fmt: skip
+
+keep_old_names({
+    "nn.analysis.diagnose": ["nn.diagnosis", "nn.vitals"],
+    "nn.analysis.read_pass": ["nn.notation"],
+})  # fmt: skip

@@ -2,29 +2,19 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Any
 
 from engine import Op, Value, maximum, ops
-from nn.module import Inputs, as_list
-from nn.parts import marked
+from engine.printing.formulas import function_name
+from nn.inputs import Inputs, as_list
+from nn.record.calls import recorded
 
 Activation = str | Callable[[Value], Value]
 
 
-def _fires(z: Any) -> Any:
-    return 1 - ops.step(-z)
-
-
-def _same(x: float) -> float:
-    return x
-
-
-def _flat(x: float, out: float) -> float:
-    return 0.0
-
-
-threshold = Op("threshold", _fires, _flat)  # 1 from z = 0 on, so that a unit can test x >= 1
-detach = Op("detach", _same, _flat)  # the same number, but no gradient passes
+# 1 from z = 0 on, so that a unit can test x >= 1.
+threshold = Op("threshold", lambda z: 1 - ops.step(-z), lambda z, out: 0.0)
+detach = Op("detach", lambda x: x, lambda x, out: 0.0)  # the same number, but no gradient passes
+threshold.is_gate = detach.is_gate = True
 
 ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
     "linear": lambda z: z,
@@ -34,6 +24,13 @@ ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
     "tanh": lambda z: z.tanh(),
     "step": threshold,
 }
+
+
+def activate(activation: Activation, z: Value) -> Value:
+    a = ACTIVATIONS[activation](z) if isinstance(activation, str) else activation(z)
+    if not isinstance(a, Value):
+        raise TypeError(f"an activation must return a Value, as z.relu() does, not {a!r}")
+    return a
 
 
 def checked_activation(activation: Activation) -> Activation:
@@ -55,34 +52,35 @@ def checked_activation(activation: Activation) -> Activation:
 def activation_name(activation: Activation) -> str:
     if isinstance(activation, str):
         return activation
-    name = getattr(activation, "name", None) or getattr(activation, "__name__", "")
+    name = getattr(activation, "__name__", type(activation).__name__)
+    name = function_name(activation) if isinstance(activation, Op) else name
     return name if name.isidentifier() else "custom"
 
 
+@recorded("softmax")
 def softmax(zs: Inputs) -> list[Value]:
     """Turn scores (logits) into probabilities that add up to 1."""
-    scores = as_list(zs, "z")
-    exps = [z.exp() for z in _shifted(scores)]
+    exps = [z.exp() for z in _shifted(zs)]
     total = sum(exps[1:], exps[0])
-    return marked("softmax", [e / total for e in exps], scores)
+    return [e / total for e in exps]
 
 
+@recorded("log softmax")
 def log_softmax(zs: Inputs) -> list[Value]:
     """log(softmax(zs)), without taking the log of a probability that has rounded to 0."""
-    scores = as_list(zs, "z")
-    shifted = _shifted(scores)
+    shifted = _shifted(zs)
     exps = [z.exp() for z in shifted]
     log_total = sum(exps[1:], exps[0]).log()
-    return marked("log softmax", [z - log_total for z in shifted], scores)
+    return [z - log_total for z in shifted]
 
 
-def _shifted(scores: list[Value]) -> list[Value]:
+def _shifted(zs: Inputs) -> list[Value]:
     """Subtract the largest score, so that exp cannot overflow.
 
     Softmax ignores a common shift, so the shift needs no gradient. It is found with `maximum`
     and not through `.data`, which lets the compiled path find it anew for every row.
     """
-    if not scores:
+    if not (scores := as_list(zs, "z")):
         raise ValueError("softmax needs at least one score, but the list is empty")
     largest = detach(reduce(maximum, scores))
     return [z - largest for z in scores]

@@ -4,14 +4,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from engine import dot
+from engine.explain.names import Name
 from nn.dropout import Dropout
+from nn.inputs import Inputs, Outputs, as_list, bare_if_single, check_count
+from nn.labels import label_layer
 from nn.mlp import MLP, Layer, Neuron
-from nn.module import Inputs, Module, Outputs, Parameter, as_list, bare_if_single, check_count
-from nn.parts import marked
+from nn.module import Module, Parameter
 
 
 class LayerNorm(Module):
     """Bring n numbers to mean 0 and variance 1, then apply a learned gain and shift to each."""
+
+    _title, _sized_by, _labels_its_parts = "layer norm", "gain", True
 
     def __init__(self, n: int, eps: float = 1e-5) -> None:
         if not eps > 0:
@@ -19,11 +23,11 @@ class LayerNorm(Module):
         self.gain = [Parameter(1.0) for _ in range(check_count("n", n, least=2))]
         self.shift = [Parameter(0.0) for _ in range(n)]
         self.eps = float(eps)
-        self.name_parts("")
+        self._label(None)
 
-    def name_parts(self, number: int | str) -> None:
+    def _label(self, number: int | None) -> None:
         for i, (gain, shift) in enumerate(zip(self.gain, self.shift, strict=True)):
-            gain.label, shift.label = f"gain{number}[{i}]", f"shift{number}[{i}]"
+            gain.label, shift.label = Name("gain", number, (i,)), Name("shift", number, (i,))
 
     def __call__(self, x: Inputs) -> Outputs:
         xs, n = as_list(x), len(self.gain)
@@ -33,14 +37,16 @@ class LayerNorm(Module):
         centred = [v - mean for v in xs]
         spread = (dot(centred, centred) / n + self.eps).sqrt()
         scaled = zip(self.gain, centred, self.shift, strict=True)
-        return marked("layer norm", [gain * (v / spread) + shift for gain, v, shift in scaled], xs)
+        return [gain * (v / spread) + shift for gain, v, shift in scaled]
 
     def __repr__(self) -> str:
         return f"LayerNorm({len(self.gain)})"
 
 
 class Residual(Module):
-    """x + inner(x). The gradient has a way round `inner`, with a slope of 1."""
+    """x + inner(x). The gradient has a path around `inner`, with a derivative of 1."""
+
+    _title, _labels_its_parts = "residual sum", True
 
     def __init__(self, inner: Module) -> None:
         self.inner = _checked_step(inner)
@@ -53,24 +59,26 @@ class Residual(Module):
                 f"a Residual adds its input to its output, but {len(xs)} went in and "
                 f"{len(changes)} came out: make the inner module keep the size"
             )
-        sums = [v + change for v, change in zip(xs, changes, strict=True)]
-        return bare_if_single(marked("residual sum", sums, xs + changes))
+        return bare_if_single([v + change for v, change in zip(xs, changes, strict=True)])
 
     def __repr__(self) -> str:
         return f"Residual({self.inner})"
 
 
 class Sequential(Module):
-    """Modules, or functions such as softmax, one after another. It numbers their layers anew."""
+    """Modules, or functions such as softmax, one after another. It numbers their layers again."""
+
+    _labels_its_parts = True
 
     def __init__(self, *steps: Any) -> None:
         listed = steps[0] if len(steps) == 1 and isinstance(steps[0], Iterable) else steps
         self.steps = [_checked_step(step) for step in listed]
         if not self.steps:
             raise ValueError("Sequential needs at least one module, as in Sequential(Layer(2, 3))")
-        for kind in (Layer, LayerNorm):
-            for number, part in enumerate((m for m in self.modules() if isinstance(m, kind)), 1):
-                part.name_parts(number)
+        for number, layer in enumerate((m for m in self.modules() if isinstance(m, Layer)), 1):
+            label_layer(layer, number)
+        for number, norm in enumerate((m for m in self.modules() if isinstance(m, LayerNorm)), 1):
+            norm._label(number)
 
     def __call__(self, x: Inputs) -> Outputs:
         for step in self.steps:
@@ -103,12 +111,3 @@ def input_size(model: object) -> int | None:
         case Sequential():
             return input_size(next((s for s in model.steps if not isinstance(s, Dropout)), None))
     return None
-
-
-def likely_input_size(model: Module) -> int:
-    """`input_size`, or for a module of the user's own, that of the first part inside it."""
-    size = next(filter(None, map(input_size, model.modules())), None)
-    if size is None:
-        name = type(model).__name__
-        raise ValueError(f"a {name} does not show how many inputs it takes: pass that as nin=")
-    return size

@@ -5,7 +5,7 @@ import random
 from collections.abc import Callable
 
 from nn.init import Seed, generator
-from nn.module import check_count
+from nn.inputs import check_count
 
 Data = tuple[list[list[float]], list[int]]
 Curve = Callable[[int, float], tuple[float, float]]  # a class and a position from 0 to 1 along it

@@ -5,9 +5,10 @@ from collections.abc import Callable
 from contextvars import ContextVar
 
 from engine import Value
+from engine.value import tracer
 from nn.init import Seed, generator
-from nn.module import Inputs, Module, Outputs, as_list, bare_if_single
-from nn.parts import DROPOUT, marked
+from nn.inputs import Inputs, Outputs, as_list, bare_if_single
+from nn.module import Module
 
 # `fit` draws the masks of a whole batch ahead and hands them out through this function of p.
 # That makes them inputs of the graph, which the compiled path can replay.
@@ -19,6 +20,8 @@ mask_source: ContextVar[Callable[[float], Value | float] | None] = ContextVar(
 class Dropout(Module):
     """In training, multiply each input by 0 with probability p, and otherwise by 1 / (1 - p)."""
 
+    _title = "dropout"
+
     def __init__(self, p: float = 0.5, *, seed: Seed = None) -> None:
         if not 0 <= p < 1:
             raise ValueError(f"dropout is the share of units to drop, from 0 to below 1, not {p}")
@@ -29,12 +32,12 @@ class Dropout(Module):
         xs = as_list(x)
         if self.training and self.p:
             mask = mask_source.get() or self._draw
-            if not mask_source.get() and any(getattr(v, "is_traced", False) for v in xs):
+            if not mask_source.get() and tracer.get():
                 raise TypeError(
                     "a Dropout in training cannot be compiled outside fit, since a trace would "
                     "freeze one mask: call model.eval() first, or use fit (or compiled=False)"
                 )
-            xs = marked(DROPOUT, [v * mask(self.p) for v in xs], xs)
+            xs = [v * mask(self.p) for v in xs]
         return bare_if_single(xs)
 
     def _draw(self, p: float) -> float:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from engine import Op, Value, dot, maximum, ops
-from engine.formula import Inline
+from engine.symbolic import Guarded, Inline
 from nn.activations import log_softmax
-from nn.module import Inputs, as_list
-from nn.parts import marked
+from nn.inputs import Inputs, as_list
+from nn.record.calls import recorded
 
 Loss = Callable[[Any, Any], Value]
 TINY = math.exp(-100)  # as in PyTorch, a probability of exactly 0 costs 100 and not infinity
@@ -20,22 +20,26 @@ half_square = Inline(
     lambda yhat, y, out: yhat - y,
     lambda yhat, y, out: y - yhat,
 )
-bce = Op(
+bce = Guarded(
     "bce",
     lambda p, y: -(y * ops.log(p + TINY) + (1 - y) * ops.log(1 - p + TINY)),
     lambda p, y, out: (p - y) / maximum(p * (1 - p), 1e-12),
     lambda p, y, out: ops.log(1 - p + TINY) - ops.log(p + TINY),
+    textbook=[lambda p, y, out: (p - y) / (p * (1 - p)), lambda p, y, out: ops.log((1 - p) / p)],
+    note="The probability is so close to 0 or 1 that the derivative of bce is clamped, as in "
+    "PyTorch. bce_with_logits needs no clamp.",
 )
-bce_of_logit = Op(
+bce_of_logit = Guarded(
     "bce_with_logits",
     lambda z, y: y * ops.softplus(-z) + (1 - y) * ops.softplus(z),
-    lambda z, y, out: ops.sigmoid(z) - y,
+    lambda z, y, out: (1 - y) * ops.sigmoid(z) - y * ops.sigmoid(-z),  # sigmoid(38) rounds to 1
     lambda z, y, out: -z,
+    textbook=[lambda z, y, out: ops.sigmoid(z) - y, lambda z, y, out: -z],
 )
 
 
 def half_squared_error(prediction: Inputs, target: Inputs) -> Value:
-    """The sum of (y - yhat)**2 / 2, whose slope is simply yhat - y."""
+    """The sum of (y - yhat)**2 / 2, whose derivative is simply yhat - y."""
     return _total([half_square(p, y) for p, y in _pairs(prediction, target)])
 
 
@@ -69,14 +73,13 @@ def hinge(prediction: Inputs, target: Inputs) -> Value:
     return _mean([(1 - y * score).relu() for score, y in _pairs(prediction, target)])
 
 
+@recorded("cross-entropy")
 def cross_entropy(prediction: Inputs, target: Inputs) -> Value:
     """-log softmax(logits)[target]. The target is a class number, or a probability per class."""
     scores = as_list(prediction, "z")
     if len(scores) < 2:
         raise ValueError("cross_entropy needs a score for each class; for one, use bce_with_logits")
-    loss = -_picked(log_softmax(scores), target)
-    targets = target if isinstance(target, Iterable) else [target]
-    return marked("cross-entropy", [loss], scores + [y for y in targets if isinstance(y, Value)])[0]
+    return -_picked(log_softmax(scores), target)
 
 
 def _picked(logs: list[Value], target: Inputs) -> Value:

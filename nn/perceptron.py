@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from nn.inputs import as_list, check_count
 from nn.mlp import Neuron
-from nn.module import as_list, check_count
 
 
 class Perceptron(Neuron):
@@ -35,7 +35,7 @@ class Perceptron(Neuron):
 
     def learn(self, X: Any, y: Any, *, epochs: int = 100) -> int:
         """Pass over the data until it makes no mistake, or `epochs` times. Returns `mistakes`."""
-        from nn.data import examples  # NumPy loads on first use
+        from nn.training.data_checks import examples  # NumPy loads on first use
 
         table, labels = examples(self, X, y)
         found = sorted(set(labels.ravel().tolist()))

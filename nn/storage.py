@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from engine import Value
-from engine.text import plain
+from engine.formatting import plain
 from nn.activations import log_softmax, softmax
 from nn.blocks import LayerNorm, Residual, Sequential
 from nn.dropout import Dropout
 from nn.files import PathLike, write_atomically
+from nn.labels import label_layer, label_network
 from nn.mlp import MLP, Layer, Neuron
 from nn.module import Module
 from nn.perceptron import Perceptron
@@ -185,7 +186,7 @@ def _build_layer(record: Record) -> Layer:
     layer.neurons = [Neuron(len(weights[0]), activation=k, init=0.0, expand=expand) for k in kinds]
     for neuron, row, bias in zip(layer.neurons, weights, biases, strict=True):
         _fill(neuron.parameters(), [*row, bias])
-    layer.name_parts("")
+    label_layer(layer)
     return layer
 
 
@@ -198,7 +199,7 @@ def _build_mlp(record: Record) -> MLP:
     dropout = _field(record, "dropout", float | int)
     model = MLP(nins[0], nouts, output=output, init=0.0, dropout=dropout)
     model.layers = layers
-    model.name_parts()
+    label_network(layers, model.softmax)
     return model
 
 

@@ -11,7 +11,7 @@ import mpmath
 from hypothesis import strategies as st
 
 from engine import dot, maximum, minimum
-from nn import MLP, half_squared_error
+from nn import MLP, Layer, Module, half_squared_error, softmax
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -64,6 +64,19 @@ def two_two_one_model(**options):
 
 def two_two_one():
     return half_squared_error(two_two_one_model()([0, 1]), 0).named("L")
+
+
+class Attention(Module):
+    """One head over three positions of width 4. It returns the sum of its outputs."""
+
+    def __init__(self):
+        self.q, self.k, self.v = (Layer(4, 4, nonlin=False, seed=seed) for seed in range(3))
+
+    def __call__(self, x):
+        rows = [x[i : i + 4] for i in (0, 4, 8)]
+        qs, ks, vs = ([layer(row) for row in rows] for layer in (self.q, self.k, self.v))
+        weights = [softmax([dot(q, k) / 2 for k in ks]) for q in qs]
+        return [sum(dot(w, [v[j] for v in vs]) for w in weights) for j in range(4)]
 
 
 def chain(x, length):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from support import ROOT, python, run_notebook
 
+pytestmark = pytest.mark.one_python
 DEMOS = ROOT / "demos"
 FIGURES = {
     "1_backpropagation.py": [

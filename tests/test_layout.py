@@ -1,4 +1,4 @@
-"""Imports run one way, heavy ones wait, and the public names are all at the front door."""
+"""Heavy imports wait, and chalkgrad offers every public name. `make lint` checks the layers."""
 
 import ast
 import sys
@@ -12,8 +12,6 @@ import engine
 import nn
 import viz
 
-ORDER = ["engine", "nn", "viz", "chalkgrad", "demos"]
-
 
 def imports_of(path):
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
@@ -23,19 +21,10 @@ def imports_of(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def test_imports_run_one_way():
-    for rank, package in enumerate(ORDER):
-        for path in (ROOT / package).rglob("*.py"):
-            used = {name.split(".")[0] for name in imports_of(path)}
-            assert used.isdisjoint(ORDER[rank + 1 :]), path
-            if package == "engine" and path.parent.name != "compiled":
-                assert used <= {"engine", *sys.stdlib_module_names}, path
-
-
-def test_the_core_imports_no_feature():
-    for name in ("ops.py", "value.py"):
-        ours = [i for i in imports_of(ROOT / "engine" / name) if i.startswith("engine")]
-        assert all(i.startswith("engine.ops") for i in ours)
+def test_the_engine_needs_only_the_standard_library():
+    for path in (ROOT / "engine").rglob("*.py"):
+        used = {name.split(".")[0] for name in imports_of(path)}
+        assert path.parent.name == "compiled" or used <= {"engine", *sys.stdlib_module_names}, path
 
 
 def test_heavy_imports_wait_for_first_use():
@@ -45,7 +34,7 @@ def test_heavy_imports_wait_for_first_use():
     )
 
 
-def test_every_public_name_is_at_the_front_door():
+def test_every_public_name_is_offered_by_chalkgrad():
     for package in (engine, nn, viz):
         assert set(package.__all__) <= set(chalkgrad.__all__)
         assert all(getattr(chalkgrad, name) is getattr(package, name) for name in package.__all__)

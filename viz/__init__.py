@@ -1,7 +1,7 @@
 """Pictures: diagrams of graphs, a player for the browser, and plots of training."""
 
-from viz.classic import draw_dot
 from viz.diagram import Diagram, draw
+from viz.draw_dot import draw_dot
 from viz.playback import player
 from viz.plots import plot_boundary, plot_gradients, plot_loss
 from viz.text import as_text

@@ -8,13 +8,14 @@ from graphviz import Digraph
 
 from engine import Value, Walk
 from engine.explain.names import Names
-from engine.text import DIGITS, checked_digits
-from nn.blocks import likely_input_size
+from engine.formatting import DIGITS, checked_digits
+from engine.printing.text import heading
 from nn.files import PathLike, write_atomically
-from nn.module import Module, as_list, check_count
-from nn.recording import in_mode
+from nn.inputs import as_list, check_count
+from nn.module import Module
+from nn.record.layers import any_input, one_pass
 from viz import dot, rendering
-from viz.facts import Facts
+from viz.graph_view import GraphView
 from viz.levels import LEVELS, operations, scene_at
 from viz.scene import Scene
 
@@ -76,32 +77,30 @@ def draw(
     `focus` shows one node and those within `radius` of it. `values=False` and `gradients=False`
     leave blanks to fill in. `nin` is the input size of a module that does not show its own.
     """
-    facts = facts_of(thing, nin)
-    facts.digits = checked_digits(facts.digits if digits is None else digits)
-    facts.values, facts.gradients = values, gradients
+    view = view_of(thing, nin)
+    view.digits = checked_digits(view.digits if digits is None else digits)
+    view.values, view.gradients = values, gradients
     level, direction = checked_options(level, direction)
-    steps = facts.walk.taken if facts.walk is not None else []
+    steps = view.walk.taken if view.walk is not None else []
     active = steps[-1].node if steps else None
     if focus is None:
-        scene = scene_at(facts, level, direction)
+        scene = scene_at(view, level, direction)
     else:
-        centre = facts.names.find(focus)
-        scene = operations.focused(facts, centre, check_count("radius", radius), direction)
+        centre = view.names.find(focus)
+        scene = operations.focused(view, centre, check_count("radius", radius), direction)
     lit = scene.lit_by(active) if active or focus is None else scene.lit_by(centre)[:1]
     if steps and values and gradients:
-        scene.notes.append("   ".join(line.strip() for line in steps[-1].heading()))
-    scene.notes += facts.changes()
+        scene.notes.append("   ".join(line.strip() for line in heading(steps[-1])))
+    scene.notes += view.changes()
     return Diagram(scene, dot.Moment(lit))
 
 
-def facts_of(thing: Any, nin: int | None = None) -> Facts:
+def view_of(thing: Any, nin: int | None = None) -> GraphView:
     if isinstance(thing, Walk):
-        return Facts([thing.root], thing.names, thing.digits, walk=thing)
+        return GraphView([thing.root], thing.names, thing.digits, walk=thing)
     if isinstance(thing, Module):
-        size = likely_input_size(thing) if nin is None else check_count("nin", nin)
-        with in_mode(thing, training=False):
-            outputs = as_list(thing(as_list([0.5 + i / size for i in range(size)])))
-        return Facts(outputs, Names(outputs), architecture=True)
+        outputs = as_list(one_pass(thing, any_input(thing, nin))[0])
+        return GraphView(outputs, Names(outputs), architecture=True)
     roots = list(thing) if isinstance(thing, Iterable) else [thing]
     if not roots or not all(isinstance(root, Value) for root in roots):
         raise TypeError(
@@ -109,7 +108,7 @@ def facts_of(thing: Any, nin: int | None = None) -> Facts:
             'For a formula, pass parse("x * y", x=2, y=3)'
         )
     roots = list(dict.fromkeys(roots))
-    return Facts(roots, Names(roots), DIGITS)
+    return GraphView(roots, Names(roots), DIGITS)
 
 
 def checked_options(level: str, direction: str | None) -> tuple[str, str | None]:

@@ -6,12 +6,11 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from engine.graph import has_gradient
-from nn import Layer, Module, Neuron, diagnose, predict
-from nn.diagnosis import Diagnosis
+from nn import Layer, Module, diagnose, predict
+from nn.analysis.diagnose import Diagnosis
 from nn.losses import Loss
-from nn.module import as_list
-from nn.recording import in_mode, watch
-from nn.training import History
+from nn.record.layers import Unit, one_pass
+from nn.training.history import History
 from viz.dot import BLUE, INK, ORANGE
 
 if TYPE_CHECKING:
@@ -101,7 +100,7 @@ def plot_boundary(
     """
     import numpy as np
 
-    from nn.data import examples
+    from nn.training.data_checks import examples
 
     points, targets = examples(model, X, y)
     if points.shape[1] != 2:
@@ -117,12 +116,11 @@ def plot_boundary(
     sides = np.linspace(low - margin, high + margin, GRID if compiled else GRID // 4).T
     xs, ys = np.meshgrid(*sides)
     scores = predict(model, np.column_stack([xs.ravel(), ys.ravel()]), compiled=compiled)
-    with in_mode(model, training=False):
-        layers = watch(model, as_list(points[0].tolist()))[1]
+    layers = one_pass(model, points[0].tolist())[1]
     has_one_output = scores.ndim == 1
     if has_one_output:
         if threshold is None:
-            is_squashed = bool(layers) and layers[-1][0].neuron.kind in ("sigmoid", "step")
+            is_squashed = bool(layers) and layers[-1].activation in ("sigmoid", "step")
             fitted = predict(model, points, compiled=compiled)
             threshold = 0.5 if is_squashed or _aims_at_0_and_1(fitted, labels) else 0.0
         scores = np.column_stack([np.full_like(scores, threshold), scores])
@@ -141,7 +139,7 @@ def plot_boundary(
         across, up = points[labels == label].T
         ax.scatter(across, up, 40, linewidths=0.6, zorder=3, label=f"class {label:g}", **look)
     if lines and layers:
-        _unit_lines(ax, [firing.neuron for firing in layers[0]])
+        _unit_lines(ax, layers[0].units)
     ax.set(xlim=sides[0][[0, -1]], ylim=sides[1][[0, -1]])
     ax.legend(**legend)
     return ax
@@ -153,11 +151,11 @@ def _aims_at_0_and_1(outputs: Any, labels: Any) -> bool:
     return bool(labels.min() >= 0 and right[0] >= right[1] and abs(outputs - 0.5).max() < 1)
 
 
-def _unit_lines(ax: Axes, neurons: list[Neuron]) -> None:
+def _unit_lines(ax: Axes, units: list[Unit]) -> None:
     label = "z = 0 of a unit\nin layer 1"
-    for neuron in neurons:
-        if len(neuron.w) == 2 and any(w.data for w in neuron.w):
-            (a, b), bias = (w.data for w in neuron.w), neuron.b.data
+    for unit in units:
+        if len(unit.weights) == 2 and any(w.data for w in unit.weights):
+            a, b, bias = (p.data for p in unit.parameters)
             x, y = (-bias * w / (a * a + b * b) for w in (a, b))  # its point nearest the origin
             ax.axline((x, y), (x - b, y + a), color=INK, linestyle="--", linewidth=1, label=label)
             label = ""

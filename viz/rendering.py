@@ -8,11 +8,13 @@ import sys
 import tempfile
 import warnings
 import webbrowser
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stderr
+from contextvars import ContextVar
 from pathlib import Path
 
 PNG_DPI = "144"
+layout: ContextVar[Callable[[str, str, str], bytes] | None] = ContextVar("layout", default=None)
 
 
 class NoRenderer(RuntimeError):
@@ -24,6 +26,11 @@ class NoRenderer(RuntimeError):
 
 
 def render(source: str, suffix: str, program: str = "dot") -> bytes:
+    """Every picture is made here. To run Graphviz another way, as in a browser, set `layout`."""
+    return (layout.get() or _graphviz)(source, suffix, program)
+
+
+def _graphviz(source: str, suffix: str, program: str) -> bytes:
     options = [f"-Gdpi={PNG_DPI}"] if suffix == "png" else []
     try:
         import pygraphviz

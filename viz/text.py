@@ -4,20 +4,20 @@ from collections import deque
 from collections.abc import Iterable
 
 from engine import Value, Walk
-from engine.explain.formulas import node_formula
-from engine.text import DIGITS, checked_digits, encodable
-from viz.diagram import facts_of
+from engine.formatting import DIGITS, checked_digits, encodable
+from engine.printing.formulas import node_formula
+from viz.diagram import view_of
 
 DEEPEST = 12  # a branch that goes deeper continues further down, at the left margin
 
 
 def as_text(root: Value | Iterable[Value] | Walk, *, digits: int = DIGITS) -> str:
     """The graph as a tree from its root. A node with several uses is written out once."""
-    facts = facts_of(root)
-    facts.digits, names = checked_digits(digits), facts.names
+    view = view_of(root)
+    view.digits, names = checked_digits(digits), view.names
     lines: list[str] = []
     seen: set[Value] = set()
-    waiting = deque(facts.roots)
+    waiting = deque(view.roots)
     while waiting:
         stack = [(waiting.popleft(), "", "")]
         while stack:
@@ -30,7 +30,7 @@ def as_text(root: Value | Iterable[Value] | Walk, *, digits: int = DIGITS) -> st
             else:
                 seen.add(node)
                 formula = f" = {node_formula(node, names, digits)}" if node._prev else ""
-                numbers = f"value {facts.value(node).text}, grad {facts.gradient(node).text}"
+                numbers = f"value {view.value(node).text}, grad {view.gradient(node).text}"
                 lines.append(f"{lead}{names[node]}{formula}   [{numbers}]")
                 children = [child for child in node._prev if child in names]
                 for i, child in enumerate(reversed(children)):

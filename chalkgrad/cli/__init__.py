@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import metadata
 
 from chalkgrad.cli import graphs, labs
-from engine.text import plain
+from engine.formatting import plain
 from viz.rendering import NoRenderer
 
 

@@ -11,8 +11,8 @@ from chalkgrad.cli.terminal import run_walk
 from chalkgrad.examples import EXAMPLES, Example, find_example, similar_example
 from chalkgrad.worksheet import worksheet
 from engine import Value, parse, walk
-from engine.parsing import read_number, variables
-from engine.text import DIGITS, plain, table
+from engine.formatting import DIGITS, plain, table
+from engine.parsing.parser import read_number, variables
 from nn.files import write_atomically
 from viz import as_text, draw, player
 from viz.levels import LEVELS
@@ -85,7 +85,7 @@ def _subject(words: list[str]) -> tuple[str, dict[str, float]]:
 
 
 def _assignments(words: list[str]) -> list[str]:
-    """Mend `x = 2`, which the shell hands over as three words, and `x=2,y=3`, as one."""
+    """Accept `x = 2`, which the shell passes as three words, and `x=2,y=3`, as one."""
     joined: list[str] = []
     for word in words:
         if joined and (word.startswith("=") or (joined[-1].endswith("=") and "=" not in word)):

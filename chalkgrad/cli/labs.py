@@ -9,7 +9,7 @@ from chalkgrad.grading import handouts, reports
 from chalkgrad.grading.lab import Task, find_lab, shipped, shipped_name
 from chalkgrad.grading.runner import SECONDS, files_in, grade, grade_all
 from chalkgrad.grading.submission import SUFFIXES, lab_named_in
-from engine.text import count, plain, table, wrapped
+from engine.formatting import count, plain, table, wrapped
 from nn.files import write_atomically
 
 WHICH = "a lab's number, or an instructor's lab file"

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable
 
 from engine import Walk
-from engine.explain.paths import Why
-from engine.text import encodable, plain, wrapped
+from engine.formatting import encodable, plain, wrapped
+from engine.repl import Why
 
 PROMPT = "[Enter] step  [b]ack  [r]un  [q]uit  [?] more > "
 END_PROMPT = "Finished.  [Enter] or [q]uit  [b]ack  [?] more > "
@@ -33,14 +33,14 @@ def run_walk(walk: Walk, credit: str, is_quiz: bool) -> None:
         return
     say(f"Forward pass\n{walk.forward()}\n")
     if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
-        _converse(walk, say)
+        _ask_for_commands(walk, say)
         return
     for step in walk:
         say(f"{step}\n")
     say(walk)
 
 
-def _converse(walk: Walk, say: Callable[[object], None]) -> None:
+def _ask_for_commands(walk: Walk, say: Callable[[object], None]) -> None:
     while True:
         try:
             command, _, name = input(END_PROMPT if walk.done else PROMPT).strip().partition(" ")
@@ -51,14 +51,14 @@ def _converse(walk: Walk, say: Callable[[object], None]) -> None:
         if command in ("q", "quit", "exit") or (walk.done and not command):
             return
         try:
-            say(f"{_obey(walk, command, name.strip())}\n")
+            say(f"{_run_command(walk, command, name.strip())}\n")
         except (ValueError, ArithmeticError) as error:
             say(f"{plain(error)}\n")
         if walk.done and not was_done:
             say(f"{walk}\n")
 
 
-def _obey(walk: Walk, command: str, name: str) -> object:
+def _run_command(walk: Walk, command: str, name: str) -> object:
     match command:
         case "" | "s" | "step" | "n" | "next":
             return walk.step()

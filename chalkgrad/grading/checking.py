@@ -1,6 +1,7 @@
 """Checking one task in this process, as a notebook does and as each graded file's process does."""
 
 import linecache
+import re
 import sys
 import traceback
 from collections.abc import Mapping
@@ -10,8 +11,8 @@ from typing import Any
 
 from chalkgrad.grading.lab import Lab, Task, find_lab
 from chalkgrad.shadowing import ROOT
-from engine.graph import OUR_PACKAGES
-from engine.text import Printable, Text, plain, wrapped
+from engine.explain.names import OUR_PACKAGES
+from engine.formatting import Printable, Text, plain, wrapped
 
 PASSED, FAILED, NOT_ATTEMPTED = "passed", "failed", "not yet attempted"
 IS_GRADING = "__chalkgrad_is_grading__"  # set among a file's globals while it is being graded
@@ -22,12 +23,11 @@ ADVICE: dict[type[BaseException], str] = {
     RecursionError: "It recursed too deeply: Python allows about 1,000 nested calls.",
     NotImplementedError: "It calls a task that is not written yet.",
 }
-MENDS = {  # by a piece of Python's own message
-    "operand type(s) for ^": "In Python a power is written x**2, not x^2.",
-    "'int' object is not callable": "Write the * in a product: 6*(x + 1), not 6(x + 1).",
-    "'float' object is not callable": "Write the * in a product: 6*(x + 1), not 6(x + 1).",
-    "invalid decimal literal": "Write the * in a product: 18*x, not 18x.",
-    "'Value' object is not iterable": "A tuple of one input needs its comma: (x,).",
+TYPING_MISTAKES = {  # looked for in a line that raised a TypeError or a SyntaxError
+    r"\^": "In Python a power is written x**2, not x^2.",
+    r"(?<![\w.])[\d.]+ *\(|\) *\(": "Write the * in a product: 6*(x + 1), not 6(x + 1).",
+    r"(?<![\w.])[\d.]+(?![eE][-+\d])[^\W\d_]": "Write the * in a product: 18*x, not 18x.",
+    r"Value\(.*, *(\(\w+\)|\w+) *[,)]": "A tuple of one input needs its comma: (x,).",
 }
 
 
@@ -103,8 +103,10 @@ def describe(error: BaseException, lab: Lab) -> str:
         own = [(error.filename or "", error.lineno, error.text)]
         message = f"{type(error).__name__}: {error.msg}"
     lines = [next((text for kind, text in ADVICE.items() if isinstance(error, kind)), message)]
-    lines += [mend for sign, mend in MENDS.items() if sign in message]
     for name, number, line in own[:1] if isinstance(error, NotImplementedError) else own[-1:]:
+        if isinstance(error, TypeError | SyntaxError):
+            code = (line or "").partition("#")[0]
+            lines += [text for sign, text in TYPING_MISTAKES.items() if re.search(sign, code)]
         cell = f"{name}, line" if name.startswith("Code cell") else "Line"
         lines.append(f"{cell} {number}: {(line or '').strip()}")
     return "\n".join(lines)

@@ -24,11 +24,11 @@ def main(which: str, file: str, results: str) -> None:
     with open(results, "w", encoding="utf-8", buffering=1) as out:
         try:
             pieces = code_in(Path(file))
-            slips = [slip for name in pieces for slip in _run(name, pieces[name], vars(student))]
+            errors = [e for name in pieces for e in _run(name, pieces[name], vars(student))]
         except BaseException as error:
             print(json.dumps({"error": describe(error, lab)}), file=out)
             return
-        warning = describe(slips[0], lab) if slips else ""
+        warning = describe(errors[0], lab) if errors else ""
         print(json.dumps({"error": "", "warning": warning}), file=out)
         for task in lab.tasks:
             print(json.dumps(asdict(run_check(lab, task, vars(student)))), file=out)

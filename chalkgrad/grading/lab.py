@@ -1,18 +1,14 @@
 """A lab is one file: its text, and for each task a solution, hints and a check."""
 
 import inspect
-import pkgutil
 import re
 import runpy
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
-from chalkgrad import labs
-
+LABS = Path(__file__).resolve().parent.parent / "labs"
 Code = TypeVar("Code", bound=Callable[..., Any])
 Check = Callable[[Any], None]
 
@@ -35,10 +31,13 @@ class Lab:
             )
         self.text = inspect.cleandoc(text)
         self.title = self.text.splitlines()[0].rstrip(".")
-        self.path = Path(sys._getframe(1).f_code.co_filename)
-        self.name = self.path.stem
+        self.path = Path()  # `find_lab` sets it
         self.tasks: list[Task] = []
         self.givens: list[str] = []
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
 
     def given(self, code: Code) -> Code:
         """Hand this function or class to the student as it is."""
@@ -77,7 +76,7 @@ class Lab:
 
 
 def shipped() -> list[str]:
-    return sorted(module.name for module in pkgutil.iter_modules(labs.__path__))
+    return sorted(path.stem for path in LABS.glob("lab*.py"))
 
 
 def shipped_name(wanted: int | str) -> str | None:
@@ -90,22 +89,20 @@ def shipped_name(wanted: int | str) -> str | None:
 
 def find_lab(wanted: int | str | Path) -> Lab:
     """A shipped lab by its number, or an instructor's by its file."""
-    if name := shipped_name(str(wanted)):
-        found = import_module(f"{labs.__name__}.{name}").lab
-    elif str(wanted).lower().endswith(".py") and Path(str(wanted)).is_file():
-        try:
-            found = runpy.run_path(str(Path(str(wanted)).resolve()), run_name="lab").get("lab")
-        except Exception as error:
-            raise ValueError(
-                f"the lab in {wanted} raised {type(error).__name__}: {error}"
-            ) from error
-    else:
+    name = shipped_name(str(wanted))
+    path = LABS / f"{name}.py" if name else Path(str(wanted)).resolve()
+    if path.suffix.lower() != ".py" or not path.is_file():
         raise ValueError(
             f"there is no lab {str(wanted)!r}: give a number from 1 to {len(shipped())} "
             "(`chalkgrad lab list` shows them), or an instructor's lab file"
         )
+    try:
+        found = runpy.run_path(str(path), run_name="lab").get("lab")
+    except Exception as error:
+        raise ValueError(f"the lab in {wanted} raised {type(error).__name__}: {error}") from error
     if not isinstance(found, Lab) or not found.tasks:
         raise ValueError(f"{wanted} defines no lab: it needs `lab = Lab(__doc__)` and a @lab.task")
     if unchecked := [task.name for task in found.tasks if task.check is None]:
         raise ValueError(f"the task {unchecked[0]} in {wanted} needs a @lab.check after it")
+    found.path = path
     return found

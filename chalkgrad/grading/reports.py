@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from chalkgrad.grading.checking import FAILED, NOT_ATTEMPTED, PASSED, indented
 from chalkgrad.grading.runner import Grade
-from engine.text import count, plain, table
+from engine.formatting import count, plain, table
 
 MARKS = {PASSED: "ok", FAILED: "X", NOT_ATTEMPTED: "."}
 

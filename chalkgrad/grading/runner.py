@@ -89,14 +89,8 @@ def _run(path: Path, lab: Lab, seconds: float) -> tuple[list[dict[str, str]], st
         results, work = Path(folder, "results"), Path(folder, "work")
         results.touch()
         work.mkdir()
-        which = lab.name if lab.path.parent == ROOT / "chalkgrad" / "labs" else lab.path
-        command = [
-            sys.executable,
-            "-P",
-            "-c",
-            START,
-            *map(str, (ROOT, which, path.resolve(), results)),
-        ]
+        arguments = (ROOT, lab.path, path.resolve(), results)
+        command = [sys.executable, "-P", "-c", START, *map(str, arguments)]
         closed = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         try:
             subprocess.run(command, cwd=work, env=os.environ | QUIET, timeout=seconds, **closed)  # type: ignore[call-overload]

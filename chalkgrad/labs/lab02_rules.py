@@ -15,7 +15,8 @@ import math
 from typing import Any
 
 from chalkgrad import Lab, Value, check_op, expect, ops
-from chalkgrad.grading.expecting import Function
+from chalkgrad.grading.expect import Function
+from engine.errors import FloatOfValue
 
 lab = Lab(__doc__)
 
@@ -37,9 +38,8 @@ def square(x: Value) -> Value:
 def check_rule(answer: Function, solution: Function, points: list[float], *more: float) -> None:
     try:
         out = answer(Value(points[0]), *more)
-    except TypeError as error:
-        assert "into a float" not in str(error), "math needs a plain number: give it x.data."
-        raise
+    except FloatOfValue:
+        raise AssertionError("math needs a plain number: give it x.data.") from None
     assert isinstance(out, Value), f"It must return the new Value, but it returned {out!r}."
     assert out._rule not in BUILT_IN, (
         "It uses Value's own operations, whose rules are built in. Compute with x.data, "

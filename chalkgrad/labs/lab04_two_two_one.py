@@ -21,7 +21,7 @@ import math
 from typing import Any
 
 from chalkgrad import Lab, expect
-from chalkgrad.grading.expecting import Function
+from chalkgrad.grading.expect import Function
 
 lab = Lab(__doc__)
 

@@ -28,7 +28,7 @@ from chalkgrad import (
     fit,
     predict,
 )
-from chalkgrad.grading.expecting import Function
+from chalkgrad.grading.expect import Function
 
 lab = Lab(__doc__)
 

@@ -12,8 +12,8 @@ from engine.compiled.plan import ROWS, SHARED, Plan
 from engine.compiled.run import Program
 from engine.compiled.tables import as_table
 from engine.compiled.trace import CannotCompile, Function, Trace, trace
+from engine.formatting import Printable, number
 from engine.graph import forward_order, gradients
-from engine.text import Printable, number
 from engine.value import Constant, Value
 
 MOST_NUMBERS = 2**19  # in a table of one pass; a larger batch is replayed in pieces

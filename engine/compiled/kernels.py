@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine import ops
-from engine.formula import Call, Symbol, Term, forward_formula
 from engine.ops import Op
+from engine.symbolic import Applied, Symbol, Term, forward_formula
 
 Array = NDArray[np.float64]
 
@@ -51,7 +51,7 @@ class Calls(list[Callable[[], object]]):
 
     def formula(self, term: Term, symbols: Sequence[Any], out: Array | None = None) -> Any:
         """Add the calls that compute a formula, and return the array that will hold it."""
-        if isinstance(term, Call):
+        if isinstance(term, Applied):
             return self.op(term.op, [self.formula(arg, symbols) for arg in term.args], out)
         result = symbols[term.index] if isinstance(term, Symbol) else np.array(term)
         if out is not None:
@@ -64,11 +64,10 @@ class Calls(list[Callable[[], object]]):
             self.add(UFUNCS[op], *args, out=out)
         elif op in WITH_ZERO:  # a whole array of zeros takes NumPy's fastest loop
             self.add(WITH_ZERO[op], args[0], np.zeros_like(out), out=out)
+        elif op.family == "power" and (k := op.setting) is not None:
+            self.add(np.square if k == 2 else np.power, *args, *[float(k)] * (k != 2), out=out)
         elif (term := SIGMOID if op is ops.sigmoid else forward_formula(op)) is None:
             self.one_by_one(op.forward, args, out)
-        elif isinstance(term, Call) and term.op is op:  # x**k is written in terms of itself
-            k = float(op.name.removeprefix("**"))
-            self.add(np.square if k == 2 else np.power, *args, *[k] * (k != 2), out=out)
         else:
             self.formula(term, args, out)
         return out

@@ -15,11 +15,11 @@ from numpy.typing import NDArray
 
 from engine import ops
 from engine.compiled.trace import CannotCompile, Trace
+from engine.formatting import abridged, count, plain, table
 from engine.graph import forward_order, rule_of
 from engine.ops import Op
-from engine.sums import Sum, weighted_sums
-from engine.text import abridged, count, plain, table
 from engine.value import Constant, Value
+from engine.weighted_sums import Sum, weighted_sums
 
 SHARED, ROWS = 0, 1
 MOST_LONE_PRODUCTS = 8  # more sums than this, each over inputs of its own, are multiplied out

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from engine import ops
 from engine.compiled.kernels import Array, Calls
 from engine.compiled.plan import ROWS, SHARED, Group, Operand, Plan
-from engine.formula import partial_formula
 from engine.ops import Op
+from engine.symbolic import partial_formula
 
 
 class Program:

@@ -1,27 +1,27 @@
 """Running a function once on Values without numbers, to record the graph it always builds.
 
-A graph holds for every row only if no number steered the code that built it. So during the
-trace, inputs, parameters and all that comes of them refuse to show their data.
+A graph holds for every row only if no number decided which code ran. So during the trace, the
+`.data` of inputs, parameters and all that is computed from them refuses to be used.
 """
 
 import math
 import pickle
 import random
-import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
+import traceback
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from engine import value as core
-from engine.graph import Input, is_our_code
+from engine.graph import Input, setting
 from engine.ops import Op
-from engine.value import Value, as_value
+from engine.value import Value, as_value, tracer
 
 Function = Callable[[list[Value]], Any]
+ENGINE = Path(__file__).parent.parent
+_one_at_a_time = threading.RLock()
 
 
 class CannotCompile(TypeError):
@@ -38,97 +38,106 @@ class Trace(NamedTuple):
     is_single: bool  # f returned a bare Value
 
 
-_one_at_a_time = threading.RLock()
-_refusals: list[CannotCompile] = []  # kept, in case the traced code swallows or replaces the error
+def refuse(act: str, remedy: str) -> NoReturn:
+    """Stop the trace. The error is also kept, in case the traced code catches it."""
+    line = next(
+        f for f in traceback.extract_stack()[::-1] if ENGINE not in Path(f.filename).parents
+    )
+    error = CannotCompile(f"{line.name} (line {line.lineno}) {act}; {remedy}")
+    if isinstance(active := tracer.get(), _Tracer):
+        active.refusal = active.refusal or error
+    raise error
 
 
-def _refuse(act: str, mend: str) -> NoReturn:
-    frame = sys._getframe(2)
-    while frame.f_back and frame.f_globals.get("__name__") == core.__name__:
-        frame = frame.f_back
-    code = frame.f_code
-    if "_backward" in (*code.co_names, *code.co_varnames):
-        act, mend = "makes a closure node", "write it as Op(name, forward, partial)"
-    _refusals.append(CannotCompile(f"{code.co_name} (line {frame.f_lineno}) {act}; {mend}"))
-    raise _refusals[-1]
+class _Unknown:
+    """The `.data` of a Value during a trace."""
 
-
-class Traced(Value):
-    __slots__ = ()
-    is_traced = True  # for code that must ask without importing this module, and so NumPy
-
-    def _read(self, *_: object) -> NoReturn:
-        _refuse("reads the .data of a traced Value", "compute with the Value itself")
+    def _use(self, *_: object) -> NoReturn:
+        remedy = "compute with the Value itself, and write a closure node as Op(name, f, partial)"
+        refuse("reads the .data of a traced Value", remedy)
 
     def _branch(self, *_: object) -> NoReturn:
-        _refuse("branches on a traced Value", "maximum, minimum and relu need no branch")
+        refuse("branches on a traced Value", "maximum, minimum and relu need no branch")
+
+    __add__ = __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = _use
+    __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = __rpow__ = _use
+    __neg__ = __pos__ = __abs__ = __round__ = __float__ = __index__ = __hash__ = _use
+    __repr__ = __format__ = __getattr__ = _use
+    __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = __bool__ = _branch
+
+
+UNKNOWN: Any = _Unknown()
+
+
+class Traced(Input):
+    """An input, or a node computed in a trace. Code may have meant it as a plain number."""
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Value):
-            _refuse("branches on a traced Value with ==", "use arithmetic on it instead")
+        if tracer.get() and not isinstance(other, Value):
+            refuse("branches on a traced Value with ==", "use arithmetic on it instead")
         return self is other
 
     def __hash__(self) -> int:
-        if not is_our_code(sys._getframe(1)):
-            _refuse("looks a traced Value up in a dict or set", "use arithmetic on it instead")
+        if tracer.get():
+            refuse("looks a traced Value up in a dict or set", "use arithmetic on it instead")
         return object.__hash__(self)
 
-    data = property(_read, _read)
-    __float__ = __index__ = _read
-    __lt__ = __le__ = __gt__ = __ge__ = __bool__ = _branch
+    def __bool__(self) -> bool:
+        return not tracer.get() or bool(UNKNOWN)
+
+    __float__ = __index__ = _Unknown._use
 
 
-@cache
-def _traced(kind: type[Value]) -> type[Value]:
-    return Traced if kind is Value else type(kind.__name__, (Traced, kind), {"__slots__": ()})
+class _Tracer:
+    """The core calls this for each new node. It makes those that have no number."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Value] = []
+        self.refusal: CannotCompile | None = None
+
+    def __call__(self, op: Op, children: list[Value]) -> Value | None:
+        if not any(child.data is UNKNOWN for child in children):
+            return None
+        out = self.add(Traced(0.0, children))
+        out._rule, out._saved = op, (math.nan,) * (len(children) + 1)
+        return out
+
+    def add(self, node: Value) -> Value:
+        node.data = UNKNOWN
+        self.nodes.append(node)
+        return node
 
 
 def trace(f: Function, params: Sequence[Value], n_inputs: int) -> Trace:
-    inputs: list[Value] = [Input(0.0, label=f"x[{i}]") for i in range(n_inputs)]
-    dice = _dice()
-    with _one_at_a_time, _tracing([*inputs, *params]):
-        result = f(list(inputs))
-    if _dice() != dice:
+    active, generators = _Tracer(), _random_state()
+    inputs = [active.add(Traced(0.0, label=f"x[{i}]")) for i in range(n_inputs)]
+    with _one_at_a_time, setting(tracer, active):
+        numbers = [p.data for p in params]
+        try:
+            for p in params:
+                p.data = UNKNOWN
+            result = f(list(inputs))
+            outputs = as_outputs(result)
+            if any(p.data is not UNKNOWN for p in params):
+                raise CannotCompile("it sets the .data of a parameter")
+        finally:
+            for p, number in zip(params, numbers, strict=True):
+                p.data = number
+            for node in active.nodes:
+                node.data = math.nan
+            if active.refusal:
+                raise active.refusal from None
+    if _random_state() != generators:
         raise CannotCompile("it draws random numbers, which a trace would freeze")
-    return Trace(inputs, as_outputs(result), not isinstance(result, Iterable))
+    return Trace(inputs, outputs, not isinstance(result, Iterable))
 
 
-def _dice() -> object:
+def _random_state() -> object:
     return random.getstate(), pickle.dumps(np.random.get_state())
 
 
 def as_outputs(result: Any) -> list[Value]:
     outputs = list(result) if isinstance(result, Iterable) else [result]
-    if not outputs or not all(isinstance(v, Value | float | int) for v in outputs):
+    if not outputs or not all(isinstance(v, Value | float | int) or v is UNKNOWN for v in outputs):
         raise TypeError(f"the function must return a Value or a list of them, not {result!r}")
     return [as_value(v) for v in outputs]
-
-
-@contextmanager
-def _tracing(leaves: Sequence[Value]) -> Iterator[None]:
-    """Stand in for the core's two recording functions, so that the core needs no hook."""
-    record, record2 = core.record, core.record2
-    kinds = [(leaf, type(leaf)) for leaf in leaves]
-
-    def record_blind(op: Op, inputs: Iterable[Value | float]) -> Value:
-        children = [x if isinstance(x, Value) else as_value(x) for x in inputs]
-        if not any(isinstance(child, Traced) for child in children):
-            return record(op, children)
-        out = Value(0.0, children, op.name)
-        out._rule, out._saved = op, (math.nan,) * (len(children) + 1)
-        kinds.append((out, Value))
-        out.__class__ = Traced
-        return out
-
-    _refusals.clear()
-    try:
-        for leaf, kind in kinds:
-            leaf.__class__ = _traced(kind)  # type: ignore[arg-type]
-        core.record, core.record2 = record_blind, lambda op, a, b: record_blind(op, (a, b))
-        yield
-    finally:
-        core.record, core.record2 = record, record2
-        for node, kind in kinds:
-            node.__class__ = kind
-        if _refusals:
-            raise _refusals[0] from None

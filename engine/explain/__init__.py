@@ -1,1 +1,1 @@
-"""Putting a backward pass into words: names, formulas, the walk, the quiz, why and nudge."""
+"""Explanations of a backward pass, as data. engine/printing turns them into text."""

@@ -1,12 +1,12 @@
-"""Marking a predicted gradient: is it right, and if not, which slip would give that number?"""
+"""Marking a predicted gradient: is it right, and if not, which mistake would give that number?"""
 
 import math
 from collections.abc import Iterator
 
-from engine.explain.formulas import from_rounded
-from engine.explain.step import Contribution, Step
-from engine.graph import local_slopes, rule_of
-from engine.text import number, rounded
+from engine.explain.walk import ChainRule, Contribution
+from engine.formatting import number, rounded
+from engine.graph import local_slopes
+from engine.symbolic import evaluate
 
 
 def matches(answer: float, right: float, digits: int = 3) -> bool:
@@ -17,13 +17,14 @@ def matches(answer: float, right: float, digits: int = 3) -> bool:
     return answer != 0 and abs(answer - right) <= 0.5001 * last_place
 
 
-def is_right(answer: float, step: Step, c: Contribution) -> bool:
+def is_right(answer: float, step: ChainRule, c: Contribution) -> bool:
     """Right exactly, or as worked from the rounded numbers on the screen."""
     if c.before and abs(c.total) < 1e-13 * abs(c.before) and answer == 0:
         return True  # contributions that cancel leave only rounding
-    digits, op = step.walk.digits, rule_of(step.node)
+    digits = step.walk.digits
     locals_ = [c.local, rounded(c.local, digits)]
-    if op and matches(reworked := from_rounded(op, step.node, digits)[c.position], c.local, 1):
+    shown = [rounded(x, digits) for x in step.node._saved]
+    if c.formula is not None and matches(reworked := evaluate(c.formula, shown), c.local, 1):
         locals_.append(reworked)
     amounts = [rounded(step.upstream, digits) * local for local in locals_]
     amounts += [rounded(amount, digits) for amount in (c.amount, *amounts)]
@@ -32,17 +33,17 @@ def is_right(answer: float, step: Step, c: Contribution) -> bool:
     return any(matches(answer, right) for right in candidates)
 
 
-def diagnosis(answer: float, step: Step, c: Contribution) -> str:
-    for slip, message in _slips(step, c):
-        if matches(answer, slip):
+def diagnosis(answer: float, step: ChainRule, c: Contribution) -> str:
+    for result, message in _mistakes(step, c):
+        if matches(answer, result):
             return message
     if answer == 0 and abs(c.total) < 1e-3:
         return "It is small, but it is not 0. Give it with an exponent, as in 2.5e-07."
     return "That is not it. Multiply the upstream gradient by the local derivative."
 
 
-def _slips(step: Step, c: Contribution) -> Iterator[tuple[float, str]]:
-    """What each common slip would give. Where two give the same number, the first is told."""
+def _mistakes(step: ChainRule, c: Contribution) -> Iterator[tuple[float, str]]:
+    """What each common mistake would give. Where two give the same number, the first is told."""
     walk, name = step.walk, step.walk.names[c.input]
 
     def with_or_without_earlier(amount: float, message: str) -> Iterator[tuple[float, str]]:

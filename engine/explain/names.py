@@ -1,17 +1,44 @@
-"""A name for every node: its label, else the caller's variable, else v1, v2, ..."""
+"""A name for every node: its label, else its attribute or variable, else v1, v2, ..."""
 
 import difflib
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
 from types import FrameType
+from typing import Self
 
-from engine.graph import expect_value, forward_order, is_our_code
-from engine.text import DIGITS, number, plain
-from engine.value import Constant, Value
+from engine.calls import Firing, enclosing, record_on
+from engine.formatting import DIGITS, number, plain
+from engine.graph import expect_value, forward_order
+from engine.symbolic import is_inline
+from engine.value import Value
 
+OUR_PACKAGES = ("engine", "nn", "viz", "chalkgrad")
 LONGEST_LIST = 10_000  # a longer list is data, and searching it would slow every walk down
+
+
+class Name(str):
+    """A label that knows its parts, so that another notation can arrange them in its own way.
+
+    >>> Name("W", 1, (0, 2), "attn.")
+    'attn.W1[0][2]'
+    """
+
+    __slots__ = ("symbol", "layer", "indices", "prefix")
+    symbol: str
+    layer: int | None
+    indices: tuple[int, ...]
+    prefix: str
+
+    def __new__(
+        cls, symbol: str, layer: int | None = None, indices: tuple[int, ...] = (), prefix: str = ""
+    ) -> Self:
+        text = f"{prefix}{symbol}{layer or ''}" + "[%d]" * len(indices) % indices
+        name = super().__new__(cls, text)
+        name.symbol, name.layer, name.indices, name.prefix = symbol, layer, indices, prefix
+        return name
 
 
 class Names:
@@ -19,11 +46,9 @@ class Names:
 
     def __init__(self, roots: Sequence[Value]) -> None:
         self.nodes = forward_order(roots)
-        variables: dict[Value, str] = {}
-        for name, node in _caller_variables():
-            variables.setdefault(node, name)
+        known = dict(reversed(list(_caller_variables()))) | dict(_recorded_names(self.nodes))
         wanted = {
-            node: plain(node.label) if node.label else variables.get(node, "")
+            node: _label(node, known.get(node, ""))
             for node in self.nodes
             if node in roots or not is_inline(node)
         }
@@ -31,11 +56,10 @@ class Names:
         if len(roots) == 1 and "out" not in taken:
             wanted[roots[0]] = wanted[roots[0]] or "out"
         spare = (f"v{i}" for i in count(1) if f"v{i}" not in taken)
-        uses: dict[str, int] = {}
+        uses: Counter[str] = Counter()
         self._names: dict[Value, str] = {}
         for node, name in wanted.items():
-            name = name or next(spare)
-            uses[name] = uses.get(name, 0) + 1
+            uses[name := name or next(spare)] += 1
             self._names[node] = name if uses[name] == 1 else f"{name}#{uses[name]}"
 
     def __contains__(self, node: Value) -> bool:
@@ -65,6 +89,8 @@ class Names:
                 "the result was not computed from it, or it was made again since"
             )
         by_name = {name: node for node, name in self._names.items()}
+        for node in self._names:  # a label also finds a node whose name has a path before it
+            by_name.setdefault(node.label or self[node], node)
         typed = plain(wanted.strip())
         alike = [name for name in by_name if name.casefold() == typed.casefold()]
         if typed in by_name or len(alike) == 1:
@@ -73,20 +99,40 @@ class Names:
         raise ValueError(f"no node is named {typed!r}; try one of {', '.join(close)}")
 
 
-def is_inline(node: Value) -> bool:
-    return isinstance(node, Constant) and not node.label
+def _label(node: Value, known: str) -> str:
+    """A user's own label stays as it was typed."""
+    if isinstance(node.label, Name):
+        return known if isinstance(known, Name) else node.label
+    return plain(node.label or known)
 
 
-def _caller_variables() -> Iterator[tuple[str, Value]]:
+def _recorded_names(nodes: Sequence[Value]) -> Iterator[tuple[Value, str]]:
+    """The names of the parts of a user's own module, such as attn.q.W[0][1] and attn.scale."""
+
+    def prefixed(prefix: str, parts: Sequence[Value | None]) -> Iterator[tuple[Value, str]]:
+        for v in parts if prefix else ():
+            if v and isinstance(label := v.label, Name):
+                yield v, Name(label.symbol, label.layer, label.indices, plain(prefix))
+
+    records = {node: record for node in nodes if (record := record_on(node))}
+    for call in dict.fromkeys(call for record in records.values() for call in enclosing(record)):
+        yield from ((leaf, call.prefix + path) for leaf, path in call.leaves.items())
+        yield from prefixed(call.prefix, list(call.leaves))
+    for node, record in records.items():
+        inside = (*record.weights, record.bias, record.z) if isinstance(record, Firing) else ()
+        yield from prefixed(record.prefix, (node, *inside))
+
+
+def _caller_variables() -> Iterator[tuple[Value, str]]:
     """The Values in the variables of the nearest code that is not chalkgrad's own."""
     frame: FrameType | None = sys._getframe()
-    while frame and is_our_code(frame):
+    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in OUR_PACKAGES:
         frame = frame.f_back
     for scope in (frame.f_locals, frame.f_globals) if frame else ():
         for name, item in list(scope.items()):
             if not isinstance(name, str) or name.startswith(("_", "@", ".")):
                 continue  # a REPL's own `_` and `_3`, and the like
             if isinstance(item, Value):
-                yield name, item
+                yield item, name
             elif isinstance(item, list | tuple) and len(item) <= LONGEST_LIST:
-                yield from ((f"{name}[{i}]", v) for i, v in enumerate(item) if isinstance(v, Value))
+                yield from ((v, f"{name}[{i}]") for i, v in enumerate(item) if isinstance(v, Value))

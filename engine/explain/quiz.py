@@ -1,21 +1,14 @@
-"""Predict, then reveal: the dialogue in which a student gives each gradient before seeing it."""
-
-from __future__ import annotations
+"""The quiz: a student gives each gradient before seeing it. This file reads and prints nothing."""
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Literal, NamedTuple
 
-from engine.explain.formulas import local_in_names
 from engine.explain.marking import diagnosis, is_right, matches
-from engine.explain.step import Contribution, Step
-from engine.graph import rule_of
-from engine.parsing import read_number
-from engine.text import Printable, abridged, encodable, number, packed, wrapped
-from engine.typed import AmbiguousComma
-
-if TYPE_CHECKING:
-    from engine.explain.walking import Walk
+from engine.explain.walk import ChainRule, Contribution, Pass
+from engine.formatting import Printable
+from engine.parsing.parser import read_number
+from engine.parsing.translation import AmbiguousComma, FormulaError
 
 TRIES = 3
 HELP = "Type a number or arithmetic (0.5 * 3), or h for a hint, s to skip, q to quit."
@@ -36,94 +29,65 @@ class Score(Printable):
         return [", ".join(parts + [f"{n} {what}" for what, n in extras.items() if n]) + "."]
 
 
-class _Quit(Exception):
-    pass
+class Reply(NamedTuple):
+    """An "unclear" answer costs no try. After "out of tries", the right number may be shown."""
+
+    kind: Literal["right", "wrong", "out of tries", "unclear", "hint", "skip", "quit"]
+    message: str = ""
 
 
-def run_quiz(walk: Walk, steps: int) -> Score:
-    score = Score()
-    _say("The walk is finished. Use reset() to be asked again." if walk.done else HELP)
-    for _, step in zip(range(steps), walk, strict=False):
-        try:
-            _say("", *step.heading(), *_givens(step))
-            for contribution in step.shown():
-                _question(step, contribution, score)
-        except (_Quit, EOFError, KeyboardInterrupt):
-            walk.back()  # the step was not revealed, so it is still to be taken
-            _say("")
-            break
-        _say(*step.working())
-    return score
+class Quiz:
+    """Call `next_step`, and then `ask` and `answer` in turn until `ask` gives None."""
 
+    def __init__(self, walk: Pass) -> None:
+        self.walk, self.score = walk, Score()
+        self._waiting: list[Contribution] = []
+        self._misses = 0
 
-def _givens(step: Step) -> list[str]:
-    walk = step.walk
-    named = dict.fromkeys(v for v in step.node._prev if v in walk.names)
-    values = [f"{walk.names[v]} = {number(walk.value(v), walk.digits)}" for v in named]
-    return packed(abridged(values, 9, "..."), "  where ")
+    def next_step(self) -> ChainRule | None:
+        step = next(iter(self.walk), None)
+        self._waiting, self._misses = step.shown() if step else [], 0
+        return step
 
+    def ask(self) -> Contribution | None:
+        """The contribution whose total the student must give now."""
+        return self._waiting[0] if self._waiting else None
 
-def _question(step: Step, c: Contribution, score: Score) -> None:
-    walk, misses = step.walk, 0
-    name = walk.gradient_name(c.input)
-    if len(step.contributions) > len(step.shown()) or rule_of(step.node) is None:
-        _say(*(f"  {line}" for line in step.local_lines(c)))  # the screen is not enough to find it
-    if step.node._prev.count(c.input) > 1 and rule_of(step.node):
-        _say(f"  Take only operand {c.position + 1} of {len(step.node._prev)} this time.")
-    if c.before is not None:
-        _say(f"  {name} is {number(c.before, walk.digits)} so far. Give its new total.")
-    while misses < TRIES:
-        typed = input(encodable(f"  {name} = ? ")).strip().lower()
+    def answer(self, text: str) -> Reply:
+        typed = text.strip().lower()
         if typed in ("q", "quit", "exit"):
-            raise _Quit
-        if typed in ("s", "skip"):
-            score.skipped += 1
-            break
+            self._waiting = []
+            self.walk.undo()  # the step was not revealed, so it is still to be taken
+            return Reply("quit")
         if typed in ("h", "hint", "help", "?"):
-            _say(*wrapped(f"Hint: {_hint(step, c)}", "    "))
-            continue
-        verdict, message = _mark(typed, step, c)
-        _say(*wrapped(message, "    "))
-        if verdict:
-            score.right += not misses
-            score.later += bool(misses)
-            break
-        if verdict is False:
-            score.asked += not misses  # at the first miss, so that quitting does not hide it
-            misses += 1
-    else:
-        _say(f"    It is {number(c.total, walk.digits)}.")
-    score.asked += not misses
+            return Reply("hint")
+        is_skip = typed in ("s", "skip")
+        reply = Reply("skip") if is_skip else mark(typed, self.walk.taken[-1], self._waiting[0])
+        if reply.kind == "unclear":
+            return reply
+        self.score.asked += not self._misses  # at the first try, so that quitting hides no miss
+        self.score.skipped += is_skip
+        self.score.right += reply.kind == "right" and not self._misses
+        self.score.later += reply.kind == "right" and bool(self._misses)
+        self._misses += 1
+        if reply.kind == "wrong" and self._misses < TRIES:
+            return reply
+        self._waiting, self._misses = self._waiting[1:], 0
+        return Reply("out of tries", reply.message) if reply.kind == "wrong" else reply
 
 
-def _mark(typed: str, step: Step, c: Contribution) -> tuple[bool | None, str]:
-    """Right, wrong, or None for an answer that cannot be marked and so costs no try."""
+def mark(typed: str, step: ChainRule, c: Contribution) -> Reply:
     typed = re.split("[=≈]", typed.rstrip("= "))[-1]  # working may come first: 0.5 * 3 = 1.5
     try:
         answer = read_number(typed)
     except AmbiguousComma as error:
-        if _mark(typed.replace(",", "."), step, c)[0]:
-            return True, "Right."
-        return None, str(error).splitlines()[0]
+        as_decimal = mark(typed.replace(",", "."), step, c)
+        return as_decimal if as_decimal.kind == "right" else Reply("unclear", error.cause)
     except (ValueError, ArithmeticError) as error:
-        return None, f"{str(error).splitlines()[0]}. {HELP}" if typed else HELP
+        cause = error.cause if isinstance(error, FormulaError) else error
+        return Reply("unclear", f"{cause}. {HELP}" if typed else HELP)
     if is_right(answer, step, c):
-        return True, "Right."
+        return Reply("right", "Right.")
     if matches(answer, c.total, 2) and not answer.is_integer():
-        return None, "Close. Give it to three significant digits."
-    return False, diagnosis(answer, step, c)
-
-
-def _hint(step: Step, c: Contribution) -> str:
-    walk = step.walk
-    local = local_in_names(step.node, c.position, walk.names, walk.digits)
-    local = local or number(c.local, walk.digits)
-    earlier = "" if c.before is None else f", then add {number(c.before, walk.digits)}"
-    return (
-        f"the local derivative {walk.names.derivative(step.node, c.input)} is {local}. "
-        f"Multiply it by the upstream {number(step.upstream, walk.digits)}{earlier}."
-    )
-
-
-def _say(*lines: str) -> None:
-    print(encodable("\n".join(lines)))
+        return Reply("unclear", "Close. Give it to three significant digits.")
+    return Reply("wrong", diagnosis(answer, step, c))

@@ -1,7 +1,14 @@
 """Each lab's content: its solution, its starter, and what it says to typical wrong answers."""
 
-import pytest
+import linecache
+from types import SimpleNamespace
 
+import mpmath
+import numpy as np
+import pytest
+from pytest import approx
+
+from chalkgrad import Value
 from chalkgrad.grading.checking import NOT_ATTEMPTED, run_check
 from chalkgrad.grading.handouts import as_script
 from chalkgrad.grading.lab import find_lab
@@ -9,7 +16,8 @@ from chalkgrad.grading.lab import find_lab
 
 def check(number, code, task=None):
     lab, scope = find_lab(number), {"__name__": "student"}
-    exec(code, scope)
+    linecache.cache["answer"] = (len(code), None, code.splitlines(True), "answer")
+    exec(compile(code, "answer", "exec"), scope)
     return [run_check(lab, t, scope) for t in lab.tasks if task in (None, t.number)]
 
 
@@ -27,6 +35,73 @@ def test_the_solution_passes_and_the_starter_is_not_attempted(number):
     assert all(results := check(number, as_script(lab, solved=True))), results
     assert {result.status for result in check(number, as_script(lab))} == {NOT_ATTEMPTED}
     assert len(lab.tasks) >= 3 and all(task.hints for task in lab.tasks)
+
+
+def solved(number):
+    exec(as_script(find_lab(number), solved=True), scope := {"__name__": "student"})
+    return SimpleNamespace(**scope)
+
+
+def slopes(f, *at):
+    """By mpmath's numerical differentiation, which shares nothing with the solutions."""
+    orders = np.eye(len(at), dtype=int).tolist()
+    return approx([float(mpmath.diff(f, at, order)) for order in orders])
+
+
+def test_the_solutions_of_lab_1():
+    lab = solved(1)
+    assert [lab.two_steps(0.7)] == slopes(lambda x: (3 * x + 1) ** 2, 0.7)
+    assert lab.sum_then_product(1.5, 2, -7) == slopes(lambda x, y, z: (x + y) * z, 1.5, 2, -7)
+    assert [lab.used_twice(-1.1)] == slopes(lambda x: 9 * x * x + 3 * x, -1.1)
+    assert lab.two_paths(3, -0.4) == slopes(lambda a, b: (a + b) * (b + 1), 3, -0.4)
+    assert [(2 - lab.step_downhill(2, 3, 1, 0.1)) / 0.1] == slopes(lambda w: (w * 3 - 1) ** 2, 2)
+
+
+def test_the_solutions_of_labs_2_and_3():
+    lab, engine = solved(2), solved(3)
+    rules = {lambda x: lab.power(x, 2.5): lambda x: x**2.5, lab.exp: mpmath.exp, lab.relu: abs}
+    for rule, f in (rules | {lab.log: mpmath.log, lab.sigmoid: mpmath.sigmoid}).items():
+        (out := rule(x := Value(1.3))).backward()
+        assert out.data == approx(float(f(1.3))) and [x.grad] == slopes(f, 1.3)
+    a, b = engine.MyValue(2.0), engine.MyValue(3.0)
+    engine.backward(root := a * b * a + b)
+    assert (root.data, a.grad, b.grad) == (15, 12, 5)
+    assert engine.recursive_order(root)[:2] == [a, b] and not engine.recursion_survives(5000)
+
+
+def test_the_solutions_of_lab_4_give_the_syllabus_numbers():
+    lab, x = solved(4), [0, 1]
+    W1, b1, W2, b2 = [[0.5, -0.3], [0.2, 0.8]], [0.1, -0.2], [[0.7, -0.5]], [0.05]
+    assert (a1 := lab.layer(W1, b1, x)) == approx([0.450166003, 0.645656306])
+    assert (delta2 := lab.output_delta(0.510570437, 0)) == approx(0.127585561)
+    assert lab.hidden_deltas(delta2, W2, a1) == approx([0.022105679, -0.014594783])
+    assert lab.weight_gradients([delta2], a1)[0] == approx([0.057434682, 0.082376422])
+    assert lab.loss_after_step(x, 0, W1, b1, W2, b2, 0.1) == approx(0.127578885)
+
+
+def test_the_solutions_of_lab_5():
+    lab = solved(5)
+    assert lab.perceptron_step([1, 0], 0, [2, 3], -1) == ([-1, -3], -1)
+    assert lab.perceptron_step([1, 0], 0, [2, 3], 1) == ([1, 0], 0)
+    assert lab.count_parameters([784, 128, 64, 10]) == 109_386
+    rng = np.random.default_rng(0)
+    (A, B), (a, b, x) = rng.normal(size=(2, 2, 2)), rng.normal(size=(3, 2))
+    W, c = lab.collapse(A, a, B, b)
+    assert W @ x + c == approx(B @ (A @ x + a) + b)
+    assert [lab.tent(Value(x)).data for x in (-1, 0.5, 1, 1.75, 3)] == [0, 0.5, 1, 0.25, 0]
+
+
+def test_the_solutions_of_labs_6_and_8():
+    def loss(*z):
+        return mpmath.log(sum(map(mpmath.exp, z))) - z[1]
+
+    lab = solved(6)
+    assert lab.stable_softmax([1, 2, 0]) == approx([0.2447, 0.6652, 0.0900], abs=5e-5)
+    assert lab.stable_cross_entropy([1, 2, 0], 1) == approx(float(loss(1, 2, 0)))
+    assert lab.logit_gradients([1, 2, 0], 1) == slopes(loss, 1, 2, 0)
+    heads = [lab.choose_head(*case) for case in [("numbers", 2), ("one of", 3), ("any of", 4)]]
+    assert heads == [("linear", 2), ("softmax", 3), ("sigmoid", 4)]
+    assert solved(8).first_steps(10, 2, 0.1, 0.5) == approx((9.9, 9.4))
 
 
 @pytest.mark.parametrize(

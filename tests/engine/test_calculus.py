@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from support import build, chain, points, programs
 
-from engine import Op, Value, grad, jvp
+from engine import Op, Value, compile_batch, grad, jvp, walk, why
 
 
 def exact(program, point, *orders):
@@ -76,10 +76,19 @@ def test_a_closure_is_refused_by_name(f, cube):
         f(cube(x) + 1, x)
 
 
-def test_a_partial_that_needs_floats_says_how_to_mend_it():
+def test_a_partial_that_needs_floats_says_what_to_write():
     x = Value(1)
     with pytest.raises(TypeError, match=r"ops\.cos"):
         grad(Op("sine", math.sin, lambda x, out: math.cos(x))(x), [x])
+
+
+def test_a_relu_that_is_off_stops_an_infinite_slope_everywhere():
+    x = Value(-1)
+    y = x.relu().sqrt()
+    assert (grad(y, x)[0].data, jvp(y, x, 1), why(y, x).total) == (0, 0, 0)
+    assert walk(y).run()[-1].contributions[0].total == 0
+    assert compile_batch(lambda row: (x * row[0]).relu().sqrt(), [x], 1).backward([1, -4]) == 1
+    assert x.grad == -0.5
 
 
 def test_jvp_needs_a_tangent_for_each_input():

@@ -70,7 +70,9 @@ def test_gradcheck_rejects_a_rule_that_is_a_thousandth_off_at_any_scale(name, at
         (lambda x: x.relu(), [0], "kink: the slope is 0 on the left and 1 on the right"),
         (abs, [0], "-1 on the left"),
         (maximum, [2, 2], "kink"),
-        (lambda x: x.relu() - (-x).relu(), [0], "kink"),
+        (lambda x: x**1.5, [0], "edge"),
+        (lambda x: x**1.1, [0], "edge"),
+        (lambda x: abs(x) ** 1.5, [0], "passed"),
         (lambda x: x.sqrt(), [0], "edge"),
         (lambda x: x.relu(), [1e-7], "ok"),
         (lambda x: x.sin(), [1e6], "ok"),
@@ -88,6 +90,24 @@ def test_gradcheck_raises_no_false_alarm(f, at, word):
 def test_a_kink_does_not_excuse_a_wrong_rule():
     assert not gradcheck(Op("relu", lambda x: max(x, 0.0), lambda x, out: 1.0), 0)
     assert not gradcheck(Op("exp", math.exp, lambda x, out: out if x else 0.0), 0)
+
+
+@pytest.mark.parametrize(
+    ("f", "words"),
+    [
+        (lambda z: z.relu() + (1 + (-abs(z)).exp()).log(), "the slope is 0.5, not 0"),
+        (lambda x: x.relu() - (-x).relu(), "the slope is 1, not 0"),
+        (lambda x: 3 * x.relu() - (-x).relu(), "1 on the left and 3 on the right"),
+    ],
+)
+def test_kinks_that_cancel_do_not_excuse_a_wrong_gradient(f, words):
+    assert not (report := gradcheck(f, 0)) and words in str(report)
+
+
+def test_the_advice_fits_the_way_that_the_rule_is_written():
+    assert "(out)" in str(check_op(Op("tanh", math.tanh, lambda x, out: 1 - x**2)))
+    assert "(out.data)" in str(check_op(closure(math.tanh, lambda x, out: 1 - x**2)))
+    assert "arity=2" in str(check_op(lambda a, b: a * b))
 
 
 def test_checks_leave_captured_gradients_alone():

@@ -1,6 +1,7 @@
 import pytest
 
 from engine import Value, parse, walk
+from engine.explain.quiz import Quiz
 
 
 def at_the_sigmoid():
@@ -78,6 +79,17 @@ def test_hint_skip_quit_and_the_score(typing, capsys):
     assert "df/dq is z" in shown and "1.500 or 1500" in shown and "It is -4." in shown
     assert str(score) == "Score: 1 of 3 right at the first try, 1 skipped."
     assert len(w.taken) == 1  # the step that was quit stays hidden
+
+
+def test_the_quiz_itself_needs_no_terminal(capsys):
+    quiz = Quiz(walk(parse("f = x * y", x=2, y=3)))
+    assert quiz.next_step().number == 1 and quiz.ask().input.label == "x"
+    assert [quiz.answer(text).kind for text in ("?", "two", "2", "3")] == [
+        "hint", "unclear", "wrong", "right",
+    ]  # fmt: skip
+    assert [quiz.answer("9").kind for _ in range(3)] == ["wrong", "wrong", "out of tries"]
+    assert (quiz.ask(), quiz.next_step(), quiz.score.asked, quiz.score.later) == (None, None, 2, 1)
+    assert capsys.readouterr() == ("", "")
 
 
 def test_quitting_does_not_hide_a_miss(typing):

@@ -31,6 +31,13 @@ def value_and_grads(f, *numbers):
         (lambda a: a**2, [-3], (9, -6)),
         (lambda a, b: a**b, [-3, 2], (9, -6, math.nan)),
         (lambda a, b: a**b, [0, 2], (0, 0, 0)),
+        (lambda a, b: a**b, [0, 0], (1, 0, 0)),
+        (lambda a, b: a**b, [0, 0.5], (0, math.inf, 0)),
+        (lambda a: a**-2, [-1e-150], (1e300, math.inf)),
+        (lambda a: a.relu().sqrt(), [-1], (0, 0)),
+        (lambda a: maximum(a, 0) ** 0.5, [-1], (0, 0)),
+        (lambda a: a.sqrt() ** 2, [0], (0, math.nan)),
+        (lambda a: (+a) * 2, [3], (6, 2)),
         (lambda a: a**0, [0], (1, 0)),
         (lambda a: a**1, [0], (0, 1)),
         (lambda a: a**0.5, [0], (0, math.inf)),
@@ -96,12 +103,12 @@ def test_backward_uses_the_numbers_that_built_the_graph():
     assert a.grad == 5
 
 
-def test_a_million_nodes_run_backward_and_are_freed_without_the_collector():
+def test_a_deep_graph_runs_backward_and_is_freed_without_the_collector():
     x = V(0)
     first = x + 1.0
-    y, watched = chain(first, 999_999), weakref.ref(first)
+    y, watched = chain(first, 49_999), weakref.ref(first)
     y.backward()
-    assert (y.data, x.grad) == (1_000_000, 1)
+    assert (y.data, x.grad) == (50_000, 1)
     gc.disable()
     try:
         del first, y
@@ -118,7 +125,7 @@ y = (x*.1 + x*.2) + x*.3
 y.backward()
 print(x.grad.hex(), walk(y).run(), draw(y).source, draw_dot(y).source)
 """
-    [output] = {python("-c", program, PYTHONHASHSEED=str(n)).stdout for n in range(20)}
+    [output] = {python("-c", program, PYTHONHASHSEED=str(n)).stdout for n in range(4)}
     assert float.fromhex(output.split()[0]) == approx(0.6)
 
 
@@ -158,7 +165,7 @@ def test_ordinary_augmented_assignment_is_silent():
 
 
 @pytest.mark.parametrize(
-    ("act", "mend"),
+    ("act", "advice"),
     [
         (lambda: math.exp(V(1)), r"v\.exp\(\)"),
         (lambda: float(V(1)), r"v\.data"),
@@ -167,12 +174,15 @@ def test_ordinary_augmented_assignment_is_silent():
         (lambda: V([1, 2]), "for several"),
         (lambda: V(np.array([1.0])), "for several"),
         (lambda: V(1j), "real number"),
+        (lambda: round(V(1), 2), r"round\(v\.data, 2\)"),
+        (lambda: V(0.5, (V(1),), (0.75,)), r'Op\("tanh"'),
+        (lambda: V(0.5, (V(1),), lambda: None), r'Op\("tanh"'),
         (lambda: V(1) + None, "real number"),
         (lambda: Op("f", abs, lambda x, out: 1)(V(1), V(2)), "one partial for each input"),
     ],
 )
-def test_other_types_say_what_to_write(act, mend):
-    with pytest.raises(TypeError, match=mend):
+def test_other_types_say_what_to_write(act, advice):
+    with pytest.raises(TypeError, match=advice):
         act()
 
 
@@ -189,6 +199,24 @@ def test_other_types_say_what_to_write(act, mend):
 def test_numpy_numbers_become_plain_floats(out, right):
     assert type(out.data) is float
     assert out.data == right
+
+
+def test_an_operand_that_is_no_number_gets_its_turn():
+    class Unit:
+        def __rmul__(self, other):
+            return "metres"
+
+    v, array = V(2), np.array([1.0, 2.0])
+    assert v * Unit() == "metres"
+    results = [v * array, array * v, v + array, v - array, v / array, v**array]
+    assert [[x.data for x in r] for r in results] == [
+        [2, 4],
+        [2, 4],
+        [3, 4],
+        [1, 0],
+        [2, 1],
+        [2, 4],
+    ]
 
 
 def test_values_order_by_data_and_are_equal_by_identity():

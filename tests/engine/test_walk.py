@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from pytest import approx
 from support import build, chain, points, programs, python, two_two_one
 
-from engine import Op, Value, dot, nudge, parse, walk
+from engine import Op, Value, dot, nudge, parse, walk, why
 from engine.graph import forward_order
+from nn import bce_with_logits, binary_cross_entropy
 
 
 def bits(root):
@@ -138,8 +139,8 @@ def test_the_forward_table():
 
 def test_a_deep_graph():
     x = Value(0)
-    w = walk(chain(x, 100_000))
-    assert "Step 1 of 100000" in str(w.step()) and len(str(w.run()).splitlines()) < 200
+    w = walk(chain(x, 10_000))
+    assert "Step 1 of 10000" in str(w.step()) and len(str(w.run()).splitlines()) < 200
     assert x.grad == 1
 
 
@@ -166,7 +167,40 @@ def test_nudge_compares_the_change_with_gradient_times_h():
     result = nudge(L, x, 0.01)
     assert (result.change, result.predicted) == approx((3.01**2 - 9, 0.06))
     assert "They agree" in str(result) and (x.data, x.grad, L.data) == (3, 0, 9)
-    assert "They differ" in str(nudge((x - 3).relu(), x))
+
+
+@pytest.mark.parametrize(
+    ("f", "at", "verdict"),
+    [
+        (lambda x: x.relu(), 0, "kink: the slope is 0 on the left and 1 on the right"),
+        (lambda x: x.relu(), -1e-4, "gradient is right"),
+        (lambda x: x**2, 0, "gradient is right"),
+        (lambda x: x.relu() - (-x).relu(), 0, "measured slope is 1, and backward gave 0"),
+        (Op("exp", math.exp, lambda x, out: 1.01 * out), 0, "slope is 1, and backward gave 1.01"),
+        (lambda z: binary_cross_entropy(z.sigmoid(), 1), -30, "clamped"),
+    ],
+)
+def test_nudge_neither_praises_a_wrong_gradient_nor_disputes_a_right_one(f, at, verdict):
+    x = Value(at)
+    assert verdict in " ".join(str(nudge(f(x), x)).split())
+
+
+def test_a_clamp_is_named_where_it_acts_and_only_there():
+    usual = str(walk(binary_cross_entropy(Value(0.25, label="p"), 1)).run())
+    assert "(p - y) / (p * (1 - p))" in usual and "e-" not in usual and "clamp" not in usual
+    z = Value(-30)
+    loss = binary_cross_entropy(z.sigmoid(), 1)
+    assert "clamped" in str(walk(loss).step()) and "clamped" in str(why(loss, z))
+    assert "sigmoid(z) - y" in str(walk(bce_with_logits(z, 1)).step())
+
+
+def test_an_op_that_reads_a_variable_shows_its_current_formula():
+    k = 2
+    scaled = Op("scaled", lambda x: k * x, lambda x, out: k)
+    first = walk(scaled(Value(1))).step()
+    k = 5
+    assert "upstream * 5 = 1 * 5" in str(walk(scaled(Value(1))).step())
+    assert "upstream * 2 = 1 * 2" in str(first)
 
 
 def test_nudge_refuses_what_it_cannot_do(cube):

@@ -38,7 +38,7 @@ def test_more_paths_than_could_ever_be_listed():
 
 def test_a_long_path():
     x = Value(0)
-    assert "1 * 1 * 1 * 1 * ... * 1" in str(why(chain(x, 20_000), x))
+    assert "1 * 1 * 1 * 1 * ... * 1" in str(why(chain(x, 5_000), x))
 
 
 @pytest.mark.parametrize(

@@ -44,6 +44,12 @@ def test_losses(case):
     assert [v.grad for v in prediction] == approx(case["grads"], rel=1e-7, abs=1e-12)
 
 
+@pytest.mark.parametrize(("z", "y", "right"), [(38, 1, -3.139e-17), (-38, 0, 3.139e-17)])
+def test_a_tiny_gradient_of_bce_with_logits_is_kept(z, y, right):
+    nn.bce_with_logits(z := Value(z), y).backward()
+    assert z.grad == approx(right, rel=1e-3, abs=0)
+
+
 def test_losses_worked_by_hand():
     assert nn.half_squared_error([1, 2], [0, 4]).data == 2.5
     assert [nn.hinge(score, -1).data for score in (0.5, -3)] == [1.5, 0]

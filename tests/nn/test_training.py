@@ -168,7 +168,7 @@ def test_a_loss_that_stops_being_finite(compiled):
 def test_the_progress_bar_shows_on_long_runs_only(capsys, monkeypatch):
     train(MLP(2, [1]))
     assert capsys.readouterr().err == ""
-    monkeypatch.setattr("nn.progress.QUIET_SECONDS", 0)
+    monkeypatch.setattr("nn.training.progress.QUIET_SECONDS", 0)
     train(MLP(2, [1]), progress=False)
     assert capsys.readouterr().err == ""
     train(MLP(2, [1]))

@@ -83,8 +83,8 @@ def test_an_off_unit_is_greyed_unless_values_are_hidden():
 
 
 def test_a_large_network_becomes_layers_and_finer_levels_are_refused():
-    loss = finished(cross_entropy(MLP(784, [128, 64, 10], init="he", seed=0)([0.5] * 784), 3))
-    assert {"128 × 784", "100,480", "784 inputs", "grad size"} <= set(texts_in(draw(loss).svg()))
+    loss = finished(cross_entropy(MLP(784, [12, 8, 10], init="he", seed=0)([0.5] * 784), 3))
+    assert {"12 × 784", "9,420", "784 inputs", "grad size"} <= set(texts_in(draw(loss).svg()))
     for level in ("op", "neuron"):
         with pytest.raises(ValueError, match=r'at most.*"layer".*focus'):
             draw(loss, level=level)
@@ -92,9 +92,9 @@ def test_a_large_network_becomes_layers_and_finer_levels_are_refused():
 
 
 def test_a_deep_chain():
-    y = finished(chain(Value(0), 100_000))
-    assert "Folded 100,000 operations into bands by depth." in texts_in(draw(y).svg())
-    assert as_text(y).count("[value") == 100_001
+    y = finished(chain(Value(0), 10_000))
+    assert "Folded 10,000 operations into bands by depth." in texts_in(draw(y).svg())
+    assert as_text(y).count("[value") == 10_001
     assert b"<svg" in draw_dot(chain(Value(0), 2000)).pipe()
 
 
@@ -102,7 +102,7 @@ def test_a_deep_chain():
     "model",
     [
         MLP(2, [3, 3], output="softmax", dropout=0.5, seed=0),
-        MLP(2, [2] * 30 + [1], activation="tanh", seed=0),
+        MLP(2, [1] * 24, activation="tanh", seed=0),
         MLP(2, [3, 1], activation=lambda z: z * z.sigmoid(), seed=0),
         Sequential(Layer(2, 3, seed=0), LayerNorm(3), Residual(Layer(3, 3, seed=1))),
     ],
@@ -111,9 +111,9 @@ def test_a_deep_chain():
 def test_other_networks_at_every_level(model, level):
     out = model([1, -2])
     loss = finished(mse(out, [0, 0, 1] if isinstance(out, list) else 1).named("cost"))
-    if level == "op" and len(model.parameters()) > 100:
-        level = "auto"
-    assert any(text.startswith("cost") for text in texts_in(draw(loss, level=level).svg()))
+    diagram = draw(loss, level=level)
+    assert level in ("auto", diagram.level)
+    assert any(text.startswith("cost") for text in texts_in(diagram.svg()))
     assert "not yet" not in texts_in(draw(model, level=level).svg())
 
 

@@ -11,6 +11,8 @@ from support import chain, run_notebook, texts_in, two_two_one
 from engine import Value, parse
 from viz import player
 
+pytestmark = pytest.mark.one_python
+
 
 def cs231n():
     return parse("q = x + y; f = q * z", x=-2, y=5, z=-4)

@@ -1,6 +1,6 @@
 """The levels of detail, and the choice of the finest one that stays readable."""
 
-from viz.facts import Facts
+from viz.graph_view import GraphView
 from viz.levels import layers, neurons, operations
 from viz.levels.network import Network
 from viz.scene import Scene, points_on_slide
@@ -11,21 +11,23 @@ LEAST_POINTS = 7  # and into layers when its neurons would be smaller than this
 PAGE_BOXES, PAGE_DEPTH = 60, 24  # any other graph has no such good folding, so it may fill a page
 
 
-def scene_at(facts: Facts, level: str, direction: str | None) -> Scene:
+def scene_at(view: GraphView, level: str, direction: str | None) -> Scene:
     if level == "op":
-        return operations.scene(facts, direction)
-    network = Network(facts, guess_weights=True)
-    is_layered = len(network.layers) > 1 and any(len(layer) > 1 for layer in network.layers)
+        return operations.scene(view, direction)
+    network = Network(view, guess_weights=True)
+    is_layered = len(network.units) > len(network.layers) > 1
     if level == "auto" and network.units and not is_layered:  # w*x + b may be any formula
-        network = Network(facts, guess_weights=False)
+        network = Network(view, guess_weights=False)
     if level == "neuron":
         return neurons.scene(network, direction or "LR")
     if level == "auto":
-        boxes, depth, breadth = operations.extent(facts)
+        boxes, depth, breadth = operations.extent(view)
         on_slide = points_on_slide(220 * depth, 90 * breadth) >= SLIDE_POINTS
         on_page = boxes <= PAGE_BOXES and depth <= PAGE_DEPTH
-        if on_page and (not network.units or (on_slide and not facts.architecture)):
-            return operations.scene(facts, direction)
-        if fitting := neurons.readable_scene(network, direction or "LR", LEAST_POINTS):
+        if on_page and (not network.units or (on_slide and not view.architecture)):
+            return operations.scene(view, direction)
+        is_repeated = max(network.calls.values(), default=1) > 1  # only layers show that well
+        fitting = neurons.readable_scene(network, direction or "LR", LEAST_POINTS)
+        if fitting and not is_repeated:
             return fitting
     return layers.scene(network, direction or "LR")

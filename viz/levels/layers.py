@@ -3,9 +3,10 @@
 from itertools import pairwise
 
 from engine import Value
-from engine.text import abridged, count
-from viz.facts import Facts, tally
-from viz.levels.network import Network, Unit
+from engine.formatting import abridged, count
+from nn.record.layers import LayerRecord
+from viz.graph_view import GraphView, tally
+from viz.levels.network import Network
 from viz.levels.placing import snake
 from viz.scene import Box, Cell, Link, Scene
 
@@ -15,89 +16,93 @@ MOST_LEAVES = 4  # that are listed by name
 
 
 def scene(network: Network, direction: str) -> Scene:
-    facts = network.facts
-    boxes = _layers(network) if network.units else _bands(facts)
+    view = network.view
+    boxes = _layers(network) if network.units else _bands(view)
     if len(boxes) > MOST_BOXES:
         boxes = abridged(boxes, MOST_BOXES, _middle(network, boxes))
-    snake(boxes, direction)
-    skips = _skips(network, boxes)
-    links = [Link(a, b, None) for a, b in pairwise(boxes)] + skips
-    computed = sum(bool(node._prev) for node in facts.names.nodes)
+    pairs, chain = _joined(network, boxes), list(pairwise(range(len(boxes))))
+    is_chain = len({layer.depth for layer in network.layers}) == len(network.layers)
+    if is_chain:  # otherwise some layers stand side by side, and Graphviz places them
+        snake(boxes, direction)
+        pairs = chain + [pair for pair in pairs if pair not in chain]
+    links = [Link(boxes[i], boxes[j], None) for i, j in pairs]
+    computed = sum(bool(node._prev) for node in view.names.nodes)
     into = count(len(network.layers), "layer") if network.units else "bands by depth"
     notes = [f"Folded {count(computed, 'operation')} into {into}."]
     notes += network.batch_notes("a layer's grad size is the batch's, and all else is the first's")
     key = [Cell("grad size = root mean square of the gradients", "gradient")]
-    if facts.architecture:
+    if view.architecture:
         notes, key = [f"Folded {count(len(network.units), 'neuron')} into {into}."], []
-    return Scene("layer", boxes, links, notes, key, direction, curved=bool(skips))
+    return Scene("layer", boxes, links, notes, key, direction, curved=len(pairs) > len(chain))
 
 
 def _middle(network: Network, boxes: list[Box]) -> Box:
     """One box for those that a long chain has no room for."""
     nodes = [v for box in boxes[MOST_BOXES // 2 : 1 - MOST_BOXES // 2] for v in box.nodes]
     inside = set(nodes)
-    numbers = [n for n, layer in enumerate(network.layers, 1) if layer[0].z in inside]
+    numbers = [layer.name for layer in network.layers if layer.units[0].z in inside]
     title = f"layers {numbers[0]} to {numbers[-1]}" if len(numbers) > 1 else ""
-    return network.facts.folded(nodes, title)
+    return network.view.folded(nodes, title)
 
 
-def _skips(network: Network, boxes: list[Box]) -> list[Link]:
-    """Links that pass a box by, as a Residual's does."""
+def _joined(network: Network, boxes: list[Box]) -> list[tuple[int, int]]:
+    """The pairs of boxes where the second uses a node of the first."""
     seat = {node: i for i, box in enumerate(boxes) for node in box.nodes}
     groups = [group for groups in network.between for group in groups]
-    if network.examples > 1:
-        groups.pop()
+    batch = {(len(boxes) - 2, len(boxes) - 1)} if network.examples > 1 and groups.pop() else set()
     takers = [node for group in groups for node in group.nodes] + [*network.owner]
     pairs = {(seat[child], seat[v]) for v in takers for child in v._prev if child in seat}
-    return [Link(boxes[i], boxes[j], None) for i, j in sorted(pairs) if j > i + 1]
+    return sorted((i, j) for i, j in pairs | batch if i < j)
 
 
 def _layers(network: Network) -> list[Box]:
     inputs = [child for group in network.between[0] for v in group.nodes for child in v._prev]
-    inputs += [x for unit in network.layers[0] for x in unit.inputs]
-    leaves = [v for v in dict.fromkeys(inputs) if network.facts.role(v) == "input"]
-    boxes = [_leaves(network.facts, [v for v in leaves if v in network.facts.names], "input")]
+    first = (unit for layer in network.layers if layer.depth == 1 for unit in layer.units)
+    inputs += [x for unit in first for node in network.nodes_of[unit] for x in node._prev]
+    params = {p for layer in network.layers for p in layer.parameters}
+    inputs = [v for v in inputs if v not in params]
+    leaves = [v for v in dict.fromkeys(inputs) if network.view.role(v) == "input"]
+    boxes = [_leaves(network.view, [v for v in leaves if v in network.view.names], "input")]
     for depth, groups in enumerate(network.between):
         boxes += [network.box(group) for group in groups]
-        if depth < len(network.layers):
-            boxes.append(_layer(network, depth + 1, network.layers[depth]))
+        boxes += [_layer(network, layer) for layer in network.layers if layer.depth == depth + 1]
     return boxes
 
 
-def _layer(network: Network, n: int, layer: list[Unit]) -> Box:
-    biases = [unit.bias for unit in layer if unit.bias]
-    params = list(dict.fromkeys([w for unit in layer for w in unit.weights] + biases))
-    kinds = ", ".join(dict.fromkeys(unit.activation for unit in layer))
-    table = [("W", f"{len(layer)} × {len(layer[0].weights)}"), ("parameters", f"{len(params):,}")]
-    if "relu" in kinds.split(", ") and network.facts.shows_results:
-        table.append(("off", f"{sum(map(network.is_off, layer))} of {len(layer)}"))
-    rows = [[Cell(f"layer {n}: {kinds}", "title")]]
+def _layer(network: Network, layer: LayerRecord) -> Box:
+    units, params = layer.units, layer.parameters
+    table = [("W", f"{len(units)} × {len(units[0].weights)}"), ("parameters", f"{len(params):,}")]
+    if (calls := network.calls[units[0]]) > 1:
+        table.append(("calls", f"{calls:,}"))
+    elif any(unit.activation == "relu" for unit in units) and network.view.shows_results:
+        table.append(("off", f"{sum(map(network.is_off, units))} of {len(units)}"))
+    rows = [[Cell(f"layer {layer.name}: {layer.activation}", "title")]]
     rows += [[Cell(word, "faint"), Cell(text)] for word, text in table]
-    nodes = [node for unit in layer for node in (unit.z, unit.a, *unit.inside)]
-    return Box(rows + network.facts.gradient_size(params), "parameter", nodes)
+    nodes = [node for unit in units for node in network.nodes_of[unit]]
+    return Box(rows + network.view.gradient_size(params), "parameter", nodes)
 
 
-def _bands(facts: Facts) -> list[Box]:
+def _bands(view: GraphView) -> list[Box]:
     depth: dict[Value, int] = {}
-    for node in facts.names.nodes:
+    for node in view.names.nodes:
         depth[node] = 1 + max((depth[child] for child in node._prev), default=-1)
-    last = [root for root in facts.roots if root._prev] if len(facts.roots) == 1 else []
-    inner = [node for node in facts.names.nodes if node._prev and node not in last]
+    last = [root for root in view.roots if root._prev] if len(view.roots) == 1 else []
+    inner = [node for node in view.names.nodes if node._prev and node not in last]
     span = -(-max((depth[node] for node in inner), default=0) // BANDS)
-    boxes = [_leaves(facts, [v for v in depth if not v._prev and v in facts.names], "input")]
+    boxes = [_leaves(view, [v for v in depth if not v._prev and v in view.names], "input")]
     for band in range(BANDS):
         if nodes := [node for node in inner if (depth[node] - 1) // span == band]:
             low, high = band * span + 1, max(depth[node] for node in nodes)
             title = f"depth {low:,}" + f" to {high:,}" * (high > low)
-            boxes.append(facts.folded(nodes, title, tally(nodes)))
-    return boxes + [facts.box(root) for root in last]
+            boxes.append(view.folded(nodes, title, tally(nodes)))
+    return boxes + [view.box(root) for root in last]
 
 
-def _leaves(facts: Facts, leaves: list[Value], noun: str) -> Box:
+def _leaves(view: GraphView, leaves: list[Value], noun: str) -> Box:
     rows = [[Cell(count(len(leaves), noun), "title")]]
-    if 0 < len(leaves) <= MOST_LEAVES and not facts.architecture:
+    if 0 < len(leaves) <= MOST_LEAVES and not view.architecture:
         rows.append([Cell(""), Cell("value", "faint"), Cell("grad", "faint")])
-        rows += [[Cell(facts.names[v]), facts.value(v), facts.gradient(v)] for v in leaves]
+        rows += [[Cell(view.names[v]), view.value(v), view.gradient(v)] for v in leaves]
     else:
-        rows += facts.gradient_size(leaves)
+        rows += view.gradient_size(leaves)
     return Box(rows, "input", leaves)

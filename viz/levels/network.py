@@ -1,34 +1,18 @@
-"""Recognising neurons and layers in a graph, from its shape alone."""
+"""Sorting the nodes of a graph into layers, and into the groups that stand between layers."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections import defaultdict
 from typing import NamedTuple
 
-from engine import Value, ops
-from engine.graph import forward_order, rule_of
-from engine.sums import Sum, weighted_sums
-from nn.module import Parameter
-from nn.parts import DROPOUT, part_of
-from viz.facts import Facts
+from engine import Value
+from engine.calls import Call, Firing, enclosing, makers
+from engine.graph import forward_order
+from nn.dropout import Dropout
+from nn.record.layers import Unit, depths, layers_of, unit_at
+from viz.graph_view import GraphView
+from viz.levels.hand_written import find_units
 from viz.scene import Box
 
-
-@dataclass(eq=False)
-class Unit:
-    """a = activation(z), where z sums weights times inputs, and a bias. A linear one has a = z."""
-
-    weights: list[Value]
-    inputs: list[Value]
-    bias: Value | None
-    z: Value
-    a: Value
-    inside: list[Value]
-
-    @property
-    def activation(self) -> str:
-        return (
-            "linear" if self.a is self.z else self.a._op.partition("(")[0].replace("ReLU", "relu")
-        )
+DROPOUT = Dropout._title
 
 
 class Group(NamedTuple):
@@ -39,86 +23,72 @@ class Group(NamedTuple):
 
 
 class Network:
-    """`layers[d]` holds the units with d layers under them, and `between[d]` the groups there.
+    """`between[d]` holds the groups that have d layers under them.
 
-    In a batch each neuron fires once for every example. Only its first firing is a unit here.
+    Of a batch, only the first example's neurons are shown. `nodes_of` has the nodes of each.
     """
 
-    def __init__(self, facts: Facts, *, guess_weights: bool) -> None:
-        self.facts, nodes = facts, facts.names.nodes
-        self._by_type = any(isinstance(node, Parameter) for node in nodes)
-        self._guess = guess_weights
-        firings = self._firings()
-        depth: dict[Value, int] = {}
-        for node in nodes:
-            under = max((depth[child] for child in node._prev), default=0)
-            depth[node] = under + (node in firings)
-        firsts: dict[tuple[object, ...], Unit] = {}
-        for unit in (firings[node] for node in nodes if node in firings):
-            firsts.setdefault((depth[unit.z], *unit.weights), unit)
-        self.units = list(firsts.values())
-        self.examples = len(firings) // max(len(firsts), 1)
-        self.layers: list[list[Unit]] = [[] for _ in range(max(depth.values()))]
-        for unit in self.units:
-            self.layers[depth[unit.z] - 1].append(unit)
-        for layer in self.layers:
-            layer.sort(key=lambda unit: _natural(unit.weights[0].label))
-        self.owner = {v: unit for unit in self.units for v in (unit.z, unit.a, *unit.inside)}
-        feeding = set(forward_order(unit.z for unit in self.units))
-        loose: list[list[Value]] = [[] for _ in range(len(self.layers) + 1)]
+    def __init__(self, view: GraphView, *, guess_weights: bool) -> None:
+        self.view, nodes = view, view.names.nodes
+        made_by = makers(nodes)
+        inside = defaultdict(list)
+        for node, maker in made_by.items():
+            inside[maker].append(node)
+        title = {maker: _title(maker) for maker in inside}
+        self._titles = {node: title[maker] for node, maker in made_by.items()}
+        recorded = (unit for a in made_by if (unit := unit_at(a)) and unit.z in made_by)
+        every = {unit: inside[made_by[unit.a]] for unit in recorded}
+        free = [v for v in nodes if v._prev and not isinstance(made_by.get(v), Firing)]
+        every |= find_units(view, [v for v in free if not self.title(v)], guess_weights)
+        depth = depths(nodes, every)
+        self.layers = layers_of(list(every), depth)
+        self.units = [unit for layer in self.layers for unit in layer.units]
+        self.nodes_of: dict[Unit, list[Value]] = {}
+        self.calls: dict[Unit, int] = {}  # of each neuron, in one example
+        for calls in (calls for layer in self.layers for calls in layer.neurons):
+            first = enclosing(calls[0].call)[:1]
+            own = [u for u in calls if enclosing(u.call)[:1] == first] if first else calls[:1]
+            self.nodes_of[calls[0]] = [node for unit in own for node in every[unit]]
+            self.calls[calls[0]] = len(own)
+        self.examples = len(every) // max(sum(self.calls.values()), 1)
+        self.owner = {v: unit for unit, own in self.nodes_of.items() for v in own}
+        feeding = set(forward_order(self.owner))
+        loose: list[list[Value]] = [[] for _ in range(max(depth.values()) + 1)]
         for node in nodes:
             if node._prev and node not in self.owner:
                 loose[depth[node] if node in feeding else -1].append(node)
+        self.between = [*map(self._groups, loose)] if self.units else []
         if self.examples > 1:
-            rest = Group(f"all {self.examples:,} examples", loose.pop())
-            self.between = [*map(_groups, loose), [rest]]
-        else:
-            self.between = [*map(_groups, loose)] if self.units else []
+            self.between[-1] = [Group(f"all {self.examples:,} examples", loose[-1])]
 
-    def _firings(self) -> dict[Value, Unit]:
-        nodes, roots = self.facts.names.nodes, set(self.facts.roots)
-        uses = Counter(child for node in nodes for child in node._prev if child._prev)
-        outputs = {node for node in nodes if node.label and rule_of(node) is ops.add} | roots
-        sums = weighted_sums(nodes, outputs if self._by_type else roots)
-        units = {z: unit for z, found in sums.items() if (unit := self._unit(z, found))}
+    def title(self, node: Value) -> str:
+        """As in "softmax". A pickle from version 0.1.0 has it in `_part`."""
+        return self._titles.get(node) or getattr(node, "_part", "")
+
+    def _groups(self, nodes: list[Value]) -> list[Group]:
+        """Nodes in forward order, cut wherever one title ends and another begins."""
+        cuts: dict[Value, int] = {}
+        groups: dict[tuple[int, str], list[Value]] = defaultdict(list)
         for node in nodes:
-            z = node._prev[0] if len(node._prev) == 1 else None
-            if z in units and uses[z] == 1 and z not in roots and _is_activation(node):
-                units[z].a = node
-        return units
-
-    def _unit(self, z: Value, found: Sum) -> Unit | None:
-        if part_of(z) or not (self._by_type or self._guess or rule_of(z) is ops.weighted_sum):
-            return None
-        pairs = [(b, a) if self._rank(b) > self._rank(a) else (a, b) for a, b in found.products]
-        if not pairs or len(found.others) > 1 or any(v._prev for v in found.others):
-            return None
-        if any(not self._rank(w) or isinstance(x, Parameter) for w, x in pairs):
-            return None
-        bias = found.others[0] if found.others else None
-        return Unit([w for w, _ in pairs], [x for _, x in pairs], bias, z, z, found.inside)
-
-    def _rank(self, node: Value) -> int:
-        """How much a factor looks like a weight; 0 if it cannot be one."""
-        if self._by_type or node._prev or node not in self.facts.names:
-            return int(isinstance(node, Parameter))
-        return 2 if self.facts.names[node].lower().startswith("w") else 1
+            title = self.title(node)
+            before = (cuts[c] + (self.title(c) != title) for c in node._prev if c in cuts)
+            cuts[node] = max(before, default=0)
+            groups[cuts[node], title].append(node)
+        return [Group(title, groups[n, title]) for n, title in sorted(groups)]
 
     def is_off(self, unit: Unit) -> bool:
-        return (
-            self.facts.shows_results and unit.activation == "relu" and not self.facts.data(unit.a)
-        )
+        return self.view.shows_results and unit.activation == "relu" and not self.view.data(unit.a)
 
     def dropped(self, nodes: list[Value]) -> list[Value]:
         """Those of a dropout's nodes whose mask is 0."""
-        return [v for v in nodes if self.facts.shows_results and not self.facts.data(v._prev[1])]
+        return [v for v in nodes if self.view.shows_results and not self.view.data(v._prev[1])]
 
     def box(self, group: Group) -> Box:
         name, nodes = group
-        if name == DROPOUT and self.facts.shows_results:
+        if name == DROPOUT and self.view.shows_results:
             dropped = f"{len(self.dropped(nodes))} of {len(nodes)} dropped"
-            return self.facts.folded(nodes, name, [dropped])
-        return self.facts.box(nodes[0]) if len(nodes) == 1 else self.facts.folded(nodes, name)
+            return self.view.folded(nodes, name, [dropped])
+        return self.view.box(nodes[0]) if len(nodes) == 1 else self.view.folded(nodes, name)
 
     def batch_notes(self, what_is_shown: str) -> list[str]:
         if self.examples < 2:
@@ -126,23 +96,10 @@ class Network:
         return [f"Folded {self.examples:,} examples into one: {what_is_shown}."]
 
 
-def _groups(nodes: list[Value]) -> list[Group]:
-    """Nodes in forward order, cut wherever one part ends and another begins."""
-    cuts: dict[Value, int] = {}
-    groups: dict[tuple[int, str], list[Value]] = defaultdict(list)
-    for node in nodes:
-        part = part_of(node)
-        cuts[node] = max(
-            (cuts[c] + (part_of(c) != part) for c in node._prev if c in cuts), default=0
-        )
-        groups[cuts[node], part].append(node)
-    return [Group(part, groups[n, part]) for n, part in sorted(groups)]
-
-
-def _is_activation(node: Value) -> bool:
-    return not node._op.startswith("**") and node._op not in ("neg", "detach")
-
-
-def _natural(label: str) -> tuple[int, str]:
-    """Sorts W1[9][0] before W1[10][0]."""
-    return len(label), label
+def _title(maker: Call | Firing) -> str:
+    """A call inside another with a title, as log softmax is in cross-entropy, takes that title."""
+    while isinstance(maker, Call) and maker.title and maker.parent:
+        if not maker.parent.title or maker.parent.path != maker.path:
+            break
+        maker = maker.parent
+    return maker.title if isinstance(maker, Call) else ""

@@ -3,11 +3,11 @@
 import math
 
 from engine import Value
-from engine.explain.names import is_inline
-from engine.text import count
-from nn.parts import DROPOUT
+from engine.formatting import count
+from engine.symbolic import is_inline
+from nn.record.layers import Unit
 from viz.levels.columns import Columns
-from viz.levels.network import Group, Network, Unit
+from viz.levels.network import DROPOUT, Group, Network
 from viz.levels.placing import Stack, place
 from viz.scene import Box, Cell, Link, Scene, points_on_slide
 
@@ -44,35 +44,38 @@ def _is_too_large(network: Network) -> bool:
 
 
 def _has_few_weights(network: Network) -> bool:
-    return all(sum(len(u.weights) for u in layer) <= MOST_WRITTEN for layer in network.layers)
+    return all(sum(len(u.weights) for u in layer.units) <= MOST_WRITTEN for layer in network.layers)
 
 
 class _Builder:
     def __init__(self, network: Network, is_written: bool, direction: str) -> None:
-        self.network, self.facts, self.is_written = network, network.facts, is_written
+        self.network, self.view, self.is_written = network, network.view, is_written
         self.boxes: dict[Value, Box] = {}
         self.columns = Columns()
         self.links: list[Link] = []
         self.notes = network.batch_notes(
             "the neurons show the first" + ", and a batch grad sums over them all" * is_written
         )
+        if max(network.calls.values()) > 1:
+            self.notes.append("A neuron that is called several times shows its first call.")
         self.batch = "batch " * (network.examples > 1)
         self.weights = {p for unit in network.units for p in (*unit.weights, unit.bias)}
-        for groups, layer in zip(network.between, [*network.layers, []], strict=True):
+        for depth, groups in enumerate(network.between, 1):
             for group in groups:
                 self._add_group(group)
-            self._add_layer(layer)
+            for layer in (layer for layer in network.layers if layer.depth == depth):
+                self._add_layer(layer.units)
         stacks = self.columns.stacks()
         self.links += self.columns.wiring
         self.size = place(stacks, [0, *map(self._gap_before, stacks[1:])], direction)
         if is_written:
-            key = [Cell("× local derivative", "local")] * (not self.facts.architecture)
+            key = [Cell("× local derivative", "local")] * (not self.view.architecture)
         else:
             key = [Cell("positive weight", "value"), Cell("negative weight (dashed)", "gradient")]
             self.notes.append("Folded each neuron's sum, bias and activation into one box.")
         boxes = [box for column in stacks for s in column for box in (*s.front, s.box)]
         self.scene = Scene(
-            "neuron", boxes, self.links, self.notes, self.facts.key(*key), direction, True
+            "neuron", boxes, self.links, self.notes, self.view.key(*key), direction, True
         )
 
     def _gap_before(self, column: list[Stack]) -> float:
@@ -94,29 +97,29 @@ class _Builder:
     def _source(self, node: Value, column: int, under: Box | None = None) -> Box:
         """Where a link from node into a column starts. An input's box is made at its first use."""
         if node not in self.boxes:
-            box = self.facts.box(node) if self.is_written else self._line(node)
+            box = self.view.box(node) if self.is_written else self._line(node)
             self._enter(Stack(box), column - 1, under)
         return self.columns.carried([self.boxes[node]], column)[0]
 
     def _add_layer(self, layer: list[Unit]) -> None:
         column = self._column_after([x for unit in layer for x in unit.inputs])
-        sizes = [abs(self.facts.data(w)) for unit in layer for w in unit.weights]
+        sizes = [abs(self.view.data(w)) for unit in layer for w in unit.weights]
         largest = max(filter(math.isfinite, sizes), default=0) or 1.0
         for unit in layer:
             box = self._neuron(unit) if self.is_written else self._line(unit.a)
-            box.nodes = [unit.z, unit.a, *unit.inside]
+            box.nodes = list(self.network.nodes_of[unit])
             box.role = "off" if self.network.is_off(unit) else box.role
             tags = []
             for w, x in zip(unit.weights, unit.inputs, strict=True):
                 source = self._source(x, column)
                 faded = "off" in (source.role, box.role)
                 if self.is_written:
-                    tags.append(tag := self.facts.box(w, f"{self.batch}grad"))
+                    tags.append(tag := self.view.box(w, f"{self.batch}grad"))
                     tag.role = "parameter"
                     self.links.append(Link(source, tag, unit.z, arrow=False, faded=faded))
                     self.links.append(Link(tag, box, unit.z, faded=faded))
                 else:
-                    weight = max(-1.0, min(1.0, self.facts.data(w) / largest))
+                    weight = max(-1.0, min(1.0, self.view.data(w) / largest))
                     self.links.append(Link(source, box, unit.z, None, weight, False, faded))
             self._enter(Stack(box, tags), column)
 
@@ -138,7 +141,7 @@ class _Builder:
             box.role = "off" if node in dropped else box.role
             if self.is_written:
                 word = Cell("dropped" if node in dropped else "dropout")
-                box.rows.append([word, self.facts.value(node), self.facts.gradient(node)])
+                box.rows.append([word, self.view.value(node), self.view.gradient(node)])
             elif node in dropped:
                 box.rows[0].append(Cell("dropped", "faint"))
 
@@ -147,7 +150,7 @@ class _Builder:
         inputs = [child for node in group.nodes for child in node._prev if child not in inside]
         column = self._column_after(inputs)
         if column == 1:  # nothing stands before it yet, so these are the network's inputs
-            for x in (v for v in inputs if v in self.facts.names and self.facts.role(v) == "input"):
+            for x in (v for v in inputs if v in self.view.names and self.view.role(v) == "input"):
                 self._source(x, column)
         sources = list(dict.fromkeys(self.boxes[v] for v in inputs if v in self.boxes))
         for source in self.columns.carried(sources, column):
@@ -158,38 +161,38 @@ class _Builder:
 
     def _add_nodes(self, nodes: list[Value]) -> None:
         for node in nodes:
-            box, column = self.facts.box(node), self._column_after(list(node._prev))
+            box, column = self.view.box(node), self._column_after(list(node._prev))
             partner = next((self.boxes[v] for v in node._prev if v in self.boxes), None)
             for i, child in enumerate(node._prev):
-                if child in self.facts.names and child not in self.weights:
+                if child in self.view.names and child not in self.weights:
                     source = self._source(child, column, partner)
-                    label = None if source.role == "wire" else self.facts.local(node, i)
+                    label = None if source.role == "wire" else self.view.local(node, i)
                     self.links.append(Link(source, box, node, label))
             self._enter(Stack(box, spreads=True), column)
 
     def _line(self, node: Value) -> Box:
-        facts = self.facts
-        cells = [Cell(facts.names[node], "title")]
-        if not facts.architecture:
-            cells += [facts.value(node), Cell("grad", "faint"), facts.gradient(node)]
+        view = self.view
+        cells = [Cell(view.names[node], "title")]
+        if not view.architecture:
+            cells += [view.value(node), Cell("grad", "faint"), view.gradient(node)]
         elif unit := self.network.owner.get(node):
             cells.append(Cell(unit.activation, "faint"))
-        return Box([cells], facts.role(node), [node])
+        return Box([cells], view.role(node), [node])
 
     def _neuron(self, unit: Unit) -> Box:
-        facts, names = self.facts, self.facts.names
+        view, names = self.view, self.view.names
         title = names[unit.a] + (
             " = weighted sum" if unit.a is unit.z else f" = {unit.activation}({names[unit.z]})"
         )
         rows, bias = [[Cell(title, "title")]], [unit.bias] if unit.bias else []
-        if facts.architecture:
-            rows += [[Cell(names[b]), facts.value(b)] for b in bias]
-            return Box(rows, facts.role(unit.a), [])
+        if view.architecture:
+            rows += [[Cell(names[b]), view.value(b)] for b in bias]
+            return Box(rows, view.role(unit.a), [])
         rows.append([Cell(""), Cell("value", "faint"), Cell("grad", "faint")])
         for node in dict.fromkeys([*bias, unit.z, unit.a]):
-            if node is not unit.z and node is unit.a and (slope := facts.local(node, 0)):
+            if node._prev == (unit.z,) and (slope := view.local(node, 0)):
                 rows.append([Cell("slope", "faint"), Cell(""), slope])
             name = "bias" if is_inline(node) else names[node]
             name += ", batch" * bool(self.batch and node is unit.bias)
-            rows.append([Cell(name), facts.value(node), facts.gradient(node)])
-        return Box(rows, facts.role(unit.a), [])
+            rows.append([Cell(name), view.value(node), view.gradient(node)])
+        return Box(rows, view.role(unit.a), [])

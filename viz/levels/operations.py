@@ -3,59 +3,57 @@
 from collections import Counter, defaultdict
 
 from engine import Value
-from engine.text import count
-from viz.facts import Facts
+from engine.formatting import count
+from viz.graph_view import GraphView
 from viz.scene import Box, Cell, Link, Scene
 
 MOST_BOXES, MOST_LINKS = 300, 600  # beyond these, Graphviz takes many seconds
 MOST_NEIGHBOURS = 6  # on each side of a focused node
 
 
-def extent(facts: Facts) -> tuple[int, int, int]:
+def extent(view: GraphView) -> tuple[int, int, int]:
     """How many boxes there would be, in how many columns, and how many in the fullest."""
-    column = dict.fromkeys(facts.roots, 0)
-    for node in reversed(facts.names.nodes):
+    column = dict.fromkeys(view.roots, 0)
+    for node in reversed(view.names.nodes):
         for child in node._prev:
             column[child] = max(column.get(child, 0), column[node] + 1)
-    sizes = Counter(c for node, c in column.items() if node in facts.names)
+    sizes = Counter(c for node, c in column.items() if node in view.names)
     return sizes.total(), len(sizes), max(sizes.values())
 
 
-def is_too_large(facts: Facts) -> bool:
-    nodes = [node for node in facts.names.nodes if node in facts.names]
-    links = sum(child in facts.names for node in nodes for child in node._prev)
+def is_too_large(view: GraphView) -> bool:
+    nodes = [node for node in view.names.nodes if node in view.names]
+    links = sum(child in view.names for node in nodes for child in node._prev)
     return len(nodes) > MOST_BOXES or links > MOST_LINKS
 
 
-def scene(facts: Facts, direction: str | None) -> Scene:
-    boxes, depth, _ = extent(facts)
-    if is_too_large(facts):
+def scene(view: GraphView, direction: str | None) -> Scene:
+    boxes, depth, _ = extent(view)
+    if is_too_large(view):
         raise ValueError(
             f'this graph has {count(boxes, "node")}, and level="op" lays out at most {MOST_BOXES} '
             f'with {MOST_LINKS} edges. Use level="auto", "neuron" or "layer", focus=a node, '
             "or as_text"
         )
-    nodes = [node for node in facts.names.nodes if node in facts.names]
-    return _scene(
-        facts, {v: facts.box(v) for v in nodes}, direction or ("TB" if depth > 9 else "LR")
-    )
+    nodes = [node for node in view.names.nodes if node in view.names]
+    return _scene(view, {v: view.box(v) for v in nodes}, direction or ("TB" if depth > 9 else "LR"))
 
 
-def _scene(facts: Facts, boxes: dict[Value, Box], direction: str) -> Scene:
+def _scene(view: GraphView, boxes: dict[Value, Box], direction: str) -> Scene:
     links = [
-        Link(boxes[child], box, node, facts.local(node, i))
+        Link(boxes[child], box, node, view.local(node, i))
         for node, box in boxes.items()
         for i, child in enumerate(node._prev)
         if child in boxes
     ]
-    key = [] if facts.architecture else facts.key(Cell("× local derivative", "local"))
+    key = [] if view.architecture else view.key(Cell("× local derivative", "local"))
     return Scene("op", list(boxes.values()), links, key=key, direction=direction)
 
 
-def focused(facts: Facts, centre: Value, radius: int, direction: str | None) -> Scene:
+def focused(view: GraphView, centre: Value, radius: int, direction: str | None) -> Scene:
     """One node, with what it was made from and what uses it, up to `radius` edges away."""
     users: dict[Value, list[Value]] = defaultdict(list)
-    for node in facts.names.nodes:
+    for node in view.names.nodes:
         for child in node._prev:
             users[child].append(node)
     near, cut = {centre}, []
@@ -65,20 +63,20 @@ def focused(facts: Facts, centre: Value, radius: int, direction: str | None) -> 
             rim, ring = ring, []
             for node in rim:
                 beside = dict.fromkeys(node._prev if is_input else users[node])
-                fresh = [v for v in beside if v in facts.names and v not in near]
+                fresh = [v for v in beside if v in view.names and v not in near]
                 room = 0 if len(near) > 30 else MOST_NEIGHBOURS // (2 if distance else 1)
                 room = len(fresh) if len(fresh) <= room + 1 else room
                 fresh = fresh[len(fresh) - room // 2 :] + fresh[: len(fresh) - room // 2]
                 near.update(fresh[:room])
                 ring += fresh[:room]
                 cut += [(node, fresh[room:], is_input)] * bool(fresh[room:])
-    boxes = {v: facts.box(v) for v in facts.names.nodes if v in near}
-    result = _scene(facts, boxes, direction or "LR")
+    boxes = {v: view.box(v) for v in view.names.nodes if v in near}
+    result = _scene(view, boxes, direction or "LR")
     for node, rest, is_input in cut:
         words = count(len(rest), "more input" if is_input else "more use")
         result.boxes.append(more := Box([[Cell(words, "faint")]], "folded", []))
         ends = (more, boxes[node]) if is_input else (boxes[node], more)
         result.links.append(Link(*ends, None, faded=True))
-    total = sum(node in facts.names for node in facts.names.nodes)
-    result.notes.append(f"Around {facts.names[centre]}: {len(near)} of {count(total, 'node')}.")
+    total = sum(node in view.names for node in view.names.nodes)
+    result.notes.append(f"Around {view.names[centre]}: {len(near)} of {count(total, 'node')}.")
     return result

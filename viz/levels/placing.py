@@ -21,17 +21,17 @@ def place(
     columns: Sequence[Sequence[Stack]], gaps: Sequence[float], direction: str
 ) -> tuple[float, float]:
     """Set each box's position, with gaps[i] before column i. Returns the width and height."""
-    is_upright = direction in ("TB", "BT")
+    is_vertical = direction in ("TB", "BT")
 
     def size(box: Box) -> tuple[float, float]:
         """Along the flow, and across it."""
         width, height = box.size()
-        return (height, width + SPACE) if is_upright else (width, height + SPACE)
+        return (height, width + SPACE) if is_vertical else (width, height + SPACE)
 
     def put(box: Box, along: float, across: float, length: float) -> None:
-        box.width, box.height = (0, length) if is_upright else (length, 0)
+        box.width, box.height = (0, length) if is_vertical else (length, 0)
         along *= -1 if direction in ("RL", "TB") else 1
-        box.position = (across, along) if is_upright else (along, -across)
+        box.position = (across, along) if is_vertical else (along, -across)
 
     start, breadth, before = 0.0, 0.0, 0.0
     for column, gap in zip(columns, gaps, strict=True):
@@ -52,7 +52,7 @@ def place(
                 across += size(box)[1]
             edge += block
         start = middle + main / 2
-    return (breadth, start) if is_upright else (start, breadth)
+    return (breadth, start) if is_vertical else (start, breadth)
 
 
 def label_position(link: Link, direction: str) -> tuple[float, float]:
@@ -71,10 +71,10 @@ def snake(boxes: Sequence[Box], direction: str, per_line: int = 5) -> None:
     width, height = (max(box.size()[i] for box in boxes) + 44 for i in (0, 1))
     for i, box in enumerate(boxes):
         box.width = width - 44
-        line, seat = divmod(i, per_line)
-        seat = per_line - 1 - seat if line % 2 else seat
-        seat *= -1 if direction in ("RL", "TB") else 1
-        is_upright = direction in ("TB", "BT")
+        line, slot = divmod(i, per_line)
+        slot = per_line - 1 - slot if line % 2 else slot
+        slot *= -1 if direction in ("RL", "TB") else 1
+        is_vertical = direction in ("TB", "BT")
         box.position = (
-            (line * width, seat * height) if is_upright else (seat * width, -line * height)
+            (line * width, slot * height) if is_vertical else (slot * width, -line * height)
         )

@@ -9,12 +9,12 @@ from string import Template
 
 from engine import Value, Walk
 from engine.explain.names import Names
+from engine.formatting import DIGITS, count
 from engine.graph import expect_value, keeping_grads
-from engine.text import DIGITS, count
 from nn.files import PathLike, write_atomically
 from viz import dot, rendering
 from viz.diagram import Diagram, checked_options
-from viz.facts import Facts
+from viz.graph_view import GraphView
 from viz.levels import scene_at
 from viz.playback.frames import frames_of
 from viz.scene import Box, Cell, text_width
@@ -42,9 +42,9 @@ class Player:
             )
         with keeping_grads(names.nodes):
             walk = Walk(root, names, digits)
-            self._facts = Facts([root], names, digits, walk=walk, playing=True)
-            self._frames = list(frames_of(walk, self._facts))
-            self._scene = scene_at(self._facts, *checked_options(level, direction))
+            self._view = GraphView([root], names, digits, walk=walk, playing=True)
+            self._frames = list(frames_of(walk, self._view))
+            self._scene = scene_at(self._view, *checked_options(level, direction))
         self._widths: dict[str, float] = {}
         own = {cell.slot: cell.text for cell in self._scene.cells() if cell.slot}
         for texts in (own, *(frame.texts for frame in self._frames)):
@@ -63,13 +63,13 @@ class Player:
             resources.files(__name__).joinpath(f"player.{kind}").read_text("utf-8")
             for kind in ("html", "css", "js")
         )
-        title = html.escape(f"Backpropagation from {self._facts.names[self._facts.roots[0]]}")
+        title = html.escape(f"Backpropagation from {self._view.names[self._view.roots[0]]}")
         data = json.dumps(self._data()).replace("<", "\\u003c")  # so that no label ends the script
         parts = {"title": title, "style": style, "picture": picture, "data": data, "script": script}
         return Template(page).substitute(parts)
 
     def _data(self) -> dict[str, object]:
-        scene, facts, ids = self._scene, self._facts, dot.element_ids(self._scene)
+        scene, view, ids = self._scene, self._view, dot.element_ids(self._scene)
         frames = [
             {
                 "phase": frame.phase,
@@ -82,12 +82,16 @@ class Player:
             for frame in self._frames
         ]
         boxes = {ids[box]: self._listed(box) for box in scene.boxes}
-        return {"frames": frames, "boxes": boxes, "names": [facts.names[v] for v in facts.index]}
+        return {
+            "frames": frames,
+            "boxes": boxes,
+            "names": [view.names[v] for v in view.index],
+        }
 
     def _listed(self, box: Box) -> list[int]:
         """The nodes that a click on this box tells of: those whose gradient it shows."""
         slots = [cell.slot for row in box.rows for cell in row if cell.slot.startswith("g")]
-        return [int(slot[1:]) for slot in slots] or [self._facts.index[v] for v in box.nodes[:8]]
+        return [int(slot[1:]) for slot in slots] or [self._view.index[v] for v in box.nodes[:8]]
 
     def save(self, path: PathLike) -> Path:
         """Write the page, which works offline."""

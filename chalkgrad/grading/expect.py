@@ -1,0 +1,100 @@
+"""expect: compare a student's function with the solution on several inputs, and say why not."""
+
+import copy
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from numbers import Real
+from typing import Any
+
+from engine import Value
+from engine.formatting import abridged, number
+
+Function = Callable[..., Any]
+
+
+def expect(
+    answer: Function,
+    solution: Function,
+    cases: Sequence[Sequence[Any]],
+    slips: Mapping[str, Function] | None = None,
+    *,
+    tolerance: float = 1e-6,
+) -> None:
+    """Raise AssertionError unless both functions agree on each case, a tuple of arguments.
+
+    `slips` maps a piece of advice to a wrong solution. It is given to a student whose answers
+    are those of that wrong solution.
+    """
+    got = [_result(answer, case) for case in cases]
+    right = [_result(solution, case) for case in cases]
+    wrong = [i for i in range(len(cases)) if not same(got[i], right[i], tolerance)]
+    if not wrong:
+        return
+    i = wrong[0]
+    causes = [
+        advice
+        for advice, wrong_solution in (slips or {}).items()
+        if same(got, [_result(wrong_solution, case) for case in cases], tolerance)
+    ]
+    if got[i] is None:
+        causes.append("It returns nothing here: every way through it must end in a `return`.")
+    elif _shape(got[i]) != _shape(right[i]):
+        causes.append(f"It should return {_shape(right[i])}, not {_shape(got[i])}.")
+    elif any(same(got[i], _rounded(right[i], places)) for places in (3, 4)):
+        causes.append("Return the number without rounding it.")
+    elif len(cases) > 1 and all(same(x, got[0]) for x in got):
+        causes.append("It gives the same answer for every input: compute it from the arguments.")
+    call = f"{solution.__name__}({', '.join(shown(_plain(x)) for x in cases[i])})"
+    raise AssertionError(
+        "\n".join([*causes[:1], f"{call} gave {shown(got[i])}; expected {shown(right[i])}."])
+    )
+
+
+def _result(f: Function, case: Sequence[Any]) -> Any:
+    return _plain(f(*copy.deepcopy(case)))
+
+
+class _Tuple(list[Any]):
+    """It compares as a list, and prints as the tuple that it was."""
+
+
+def _plain(x: Any) -> Any:
+    """Values, tuples and arrays as numbers and lists, since any of them is a fair answer."""
+    if isinstance(x, Value):
+        return x.data
+    if hasattr(x, "tolist"):
+        return _plain(x.tolist())
+    if isinstance(x, Iterable) and not isinstance(x, str | Mapping):
+        return (_Tuple if isinstance(x, tuple) else list)(map(_plain, x))
+    return x
+
+
+def same(a: Any, b: Any, tolerance: float = 1e-6) -> bool:
+    if isinstance(a, list) and isinstance(b, list):
+        return len(a) == len(b) and all(same(x, y, tolerance) for x, y in zip(a, b, strict=True))
+    if isinstance(a, int) and isinstance(b, int):
+        return a == b
+    if isinstance(a, Real) and isinstance(b, Real):
+        return math.isclose(a, b, rel_tol=tolerance, abs_tol=1e-12)
+    if isinstance(a, str) and isinstance(b, str):
+        return a.strip().casefold() == b.strip().casefold()
+    return bool(a == b)
+
+
+def _rounded(x: Any, places: int) -> Any:
+    if isinstance(x, list):
+        return [_rounded(item, places) for item in x]
+    return round(x, places) if isinstance(x, float) else x
+
+
+def _shape(x: Any) -> str:
+    if isinstance(x, list):
+        return f"{len(x)} {'lists' if x and all(isinstance(v, list) for v in x) else 'items'}"
+    return "a number" if isinstance(x, Real) else "text" if isinstance(x, str) else type(x).__name__
+
+
+def shown(x: Any) -> str:
+    if isinstance(x, list):
+        items = ", ".join(abridged([shown(item) for item in x], 12, "..."))
+        return f"({items})" if isinstance(x, _Tuple) else f"[{items}]"
+    return number(x, 7) if isinstance(x, float) else f"{x!r:.80}"

@@ -1,0 +1,71 @@
+"""The record of a pass: which call of which module made a node. nn/record writes it.
+
+A call's outputs keep its record in `_call`. A record refers only to older nodes and to the call
+around it, and never to a module. So it makes no reference cycle.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from engine.value import Value
+
+
+@dataclass(eq=False, slots=True)
+class Call:
+    """One call of a module, or of a function such as softmax."""
+
+    parent: Call | None  # the call in which this one was made
+    inputs: Sequence[Value]
+    path: str  # the attributes that lead to the module from the outermost call, as in "attn.q"
+    prefix: str  # what goes before its labels: "attn.q." in a user's module, but "" in an MLP
+    position: int  # how often the outermost call had used this module before
+    title: str  # what a diagram calls its nodes, such as "layer norm"
+    leaves: dict[Value, str]  # the leaves in the module's own attributes, with their paths
+
+
+@dataclass(eq=False, slots=True)
+class Firing:
+    """One call of a neuron. The node that keeps this record is its output, a."""
+
+    parent: Call | None
+    inputs: Sequence[Value]
+    prefix: str
+    time: int  # counts up with every firing
+    activation: str
+    weights: Sequence[Value]
+    bias: Value
+    z: Value | None  # None if z is the output itself
+
+
+def record_on(node: Value) -> Call | Firing | None:
+    return getattr(node, "_call", None)
+
+
+def enclosing(record: Call | Firing | None) -> list[Call]:
+    """The calls in which a record lies, from the outermost inwards."""
+    calls = [record] if isinstance(record, Call) else []
+    while record and (record := record.parent):
+        calls.append(record)
+    return calls[::-1]
+
+
+def makers(nodes: Sequence[Value]) -> dict[Value, Call | Firing]:
+    """The innermost call that made each computed node. The nodes are in forward order.
+
+    A node without a record of its own belongs to the call that used it, unless it was passed in.
+    """
+    made: dict[Value, Call | Firing] = {}
+    inputs: dict[Call | Firing, set[Value]] = {}
+    for node in reversed(nodes):
+        if not node._prev or not (maker := record_on(node) or made.get(node)):
+            continue
+        made[node] = maker
+        for child in (v for v in node._prev if v._prev and not record_on(v)):
+            call: Call | Firing | None = maker
+            while call and child in (inputs.get(call) or inputs.setdefault(call, set(call.inputs))):
+                call = call.parent
+            if call:
+                made[child] = call
+    return made

@@ -1,0 +1,1 @@
+"""Checking a gradient against finite differences: at one point, or for a whole operation."""

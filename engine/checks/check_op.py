@@ -1,0 +1,246 @@
+"""check_op: test a student's operation, and name the mistake behind a wrong rule."""
+
+import inspect
+import math
+import random
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.checks.finite_differences import TOLERANCE, Slope
+from engine.checks.gradcheck import Function, call, check_input, moved, value_at
+from engine.formatting import Printable, count, number, plain
+from engine.graph import forward_order, gradients, keeping_grads
+from engine.ops import Op
+from engine.value import Value
+
+# No 0, 1 or 2, where wrong rules are often right by chance. The far ones suit narrow domains.
+NEAR = (0.7, -1.3, 2.3, -0.4, 0.3, 1.6, -2.6, 3.4, 0.15, -0.85, 7.3, -6.2)
+FAR = (0.03, -0.02, 0.93, 12.5, -17.0, 41.0, 130.0, -150.0, 1700.0)
+UPSTREAM, EARLIER = 1.7, -0.6
+
+
+class Sample(NamedTuple):
+    point: list[float]
+    expected: list[Slope]
+    got: list[float]
+
+
+@dataclass(frozen=True, repr=False)
+class OpReport(Printable):
+    """Truthy if the rule is right. Otherwise `mistakes` has a short paragraph for each."""
+
+    name: str
+    points: int
+    mistakes: list[str]
+
+    def __bool__(self) -> bool:
+        return not self.mistakes
+
+    def lines(self) -> list[str]:
+        if self:
+            return [f"{self.name} is right at all {count(self.points, 'point')} tried."]
+        details = [f"  {line}" for mistake in self.mistakes for line in mistake.splitlines()]
+        return [f"{self.name} is not right yet.", *details]
+
+
+def check_op(f: Function, arity: int = 1) -> OpReport:
+    """Check an Op, or a function that sets `out._backward`, at several points of its domain.
+
+    >>> check_op(Op("cube", lambda x: x**3, lambda x, out: 3 * x**2))
+    cube is right at all 12 points tried.
+    """
+    if not callable(f):
+        raise TypeError(f"check_op needs the operation itself, as in check_op(cube), not {f!r}")
+    if isinstance(f, Op) and arity == 1:
+        arity = len(f.partials)
+    if not isinstance(arity, int) or not 1 <= arity <= 20:
+        raise ValueError(f"arity is the number of inputs, from 1 to 20, not {arity!r}")
+    name = plain(getattr(f, "name", None) or getattr(f, "__name__", "the op"))
+    name = "the op" if name == "<lambda>" else name
+    try:
+        if problem := _wiring(f, arity):
+            return OpReport(name, 0, [problem])
+        samples = _samples(f, arity, NEAR)
+        if len(samples) < 4:
+            samples += _samples(f, arity, FAR)
+        mistakes = list(_mistakes(f, samples))
+    except (TypeError, AttributeError, NameError, ArithmeticError, ValueError) as error:
+        fault = f"It raised {type(error).__name__}: {plain(error)}"
+        if _required_inputs(f) > arity:
+            fault += "\nIf it has several inputs, say how many: check_op(f, arity=2)."
+        return OpReport(name, 0, [fault])
+    return OpReport(name, len(samples), mistakes)
+
+
+def _required_inputs(f: Function) -> int:
+    found = inspect.signature(f).parameters.values() if inspect.isfunction(f) else []
+    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in found)
+
+
+def _wiring(f: Function, arity: int) -> str:
+    """What is wrong with how a closure is joined to its node, before any number is looked at."""
+    point = next((p for x in NEAR + FAR if math.isfinite(value_at(f, p := [x] * arity))), None)
+    if point is None:
+        return ""
+    leaves = [Value(x) for x in point]
+    out = call(f, leaves)
+    if not out._prev and out not in leaves:
+        return "The new Value does not list its input: write Value(number, (x,))."
+    if not all(isinstance(child, Value) for child in out._prev):
+        return "Only Values belong in the tuple of inputs: leave plain numbers out of it."
+    if not callable(out._backward):
+        return "Attach the function without calling it: write out._backward = _backward, no ()."
+    if out._prev and out._rule is None and getattr(out._backward, "__func__", 0) is Value._backward:
+        return "The rule is never attached: write out._backward = _backward, with both underscores."
+    if any(isinstance(gradient, Value) for gradient in gradients(out).values()):
+        return "The rule computes with a Value, but needs its number: write x.data or out.data."
+    return ""
+
+
+def _samples(f: Function, arity: int, numbers: Sequence[float]) -> list[Sample]:
+    """Points with unequal operands, leaving out those outside the domain or on a kink."""
+    points = [[x] for x in numbers]
+    if arity > 1:
+        pool = [*numbers, *(round(1.1 + 0.21 * i, 2) for i in range(arity))]
+        generator = random.Random(0)
+        points = [generator.sample(pool, arity) for _ in range(24)]
+    return [sample for point in points if (sample := _sample(f, point))]
+
+
+def _sample(f: Function, point: list[float]) -> Sample | None:
+    if not math.isfinite(value_at(f, point)):
+        return None
+    checks = [check_input(f, point, i, TOLERANCE) for i in range(len(point))]
+    if any(check.verdict in ("kink", "edge") for check in checks):
+        return None
+    return Sample(point, [check.measured for check in checks], [check.got for check in checks])
+
+
+def _backward(f: Function, point: list[float], upstream: float, earlier: float) -> list[float]:
+    leaves = [Value(x) for x in point]
+    root = call(f, leaves) * upstream
+    with keeping_grads(forward_order([root])):
+        for leaf in leaves:
+            leaf.grad = earlier
+        root.backward()
+        return [leaf.grad for leaf in leaves]
+
+
+def _mistakes(f: Function, samples: list[Sample]) -> Iterator[str]:
+    if not samples:
+        yield (
+            "Its forward function failed at every point tried.\n"
+            "Call it on a Value yourself to see the error, or use gradcheck(f, x) in its domain."
+        )
+        return
+    found = [m for test in (_upstream, _accumulation, _local) if (m := next(test(f, samples), ""))]
+    yield from found or _shared_inputs(f, samples)
+
+
+def _evidence(point: list[float], i: int, got: float, expected: float, given: str = "") -> str:
+    at = ", ".join(map(number, point))
+    where = f"x = {at}{given}, x" if len(point) == 1 else f"({at}){given}, input {i + 1}"
+    digits = 4 if number(got) != number(expected) else 8
+    return (
+        f"  At {where} got the gradient {number(got, digits)}; expected {number(expected, digits)}."
+    )
+
+
+def _close(a: float, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-300) or not math.isfinite(b)
+
+
+def _upstream(f: Function, samples: list[Sample]) -> Iterator[str]:
+    for point, expected, local in samples:
+        for i, got in enumerate(_backward(f, point, UPSTREAM, 0.0)):
+            if not _close(got, UPSTREAM * local[i]):
+                verb = "forgotten" if _close(got, local[i]) else "not a plain factor"
+                right = UPSTREAM * expected[i].value
+                yield (
+                    f"The upstream gradient is {verb}: multiply the local derivative by out.grad.\n"
+                    + _evidence(point, i, got, right, f" with upstream {UPSTREAM}")
+                )
+
+
+def _accumulation(f: Function, samples: list[Sample]) -> Iterator[str]:
+    for point, expected, local in samples:
+        for i, got in enumerate(_backward(f, point, 1.0, EARLIER)):
+            if not _close(got, EARLIER + local[i]):
+                right = EARLIER + expected[i].value
+                yield (
+                    "The gradient is overwritten: write += in place of =, so that an input that "
+                    "is used twice adds up both.\n"
+                    + _evidence(point, i, got, right, f" with {EARLIER} from an earlier use")
+                )
+
+
+def _local(f: Function, samples: list[Sample]) -> Iterator[str]:
+    for point, expected, got in samples:
+        for i, slope in enumerate(expected):
+            if not slope.agrees(got[i]):
+                yield f"{_cause(f, samples, i)}\n{_evidence(point, i, got[i], slope.value)}"
+
+
+def _shared_inputs(f: Function, samples: list[Sample]) -> Iterator[str]:
+    """One Value in every place, and the op used twice in one graph."""
+    arity = len(samples[0].point)
+
+    def shared(x: Value) -> Value:
+        return UPSTREAM * call(f, [x] * arity) + EARLIER * call(f, [x] * arity)
+
+    def apart(x: Value) -> Value:
+        return call(f, [x * (1 + i / 8) for i in range(arity)]) + call(f, [x / 2] * arity)
+
+    for use in (shared, apart):
+        for sample in samples:
+            tried = _sample(use, sample.point[:1])
+            if tried and not tried.expected[0].agrees(tried.got[0]):
+                yield (
+                    "It goes wrong when it is used twice, or on one Value in several places: add "
+                    "each input's share with +=, and keep nothing between calls.\n"
+                    + _evidence(tried.point, 0, tried.got[0], tried.expected[0].value)
+                )
+                return
+
+
+def _cause(f: Function, samples: list[Sample], i: int) -> str:
+    """The first known mistake that would explain input i's gradient at every point."""
+    got = [sample.got[i] for sample in samples]
+    inputs = range(len(samples[0].point))
+
+    def always(test: Callable[[Sample], bool]) -> bool:
+        return all(map(test, samples))
+
+    def with_output_for(k: int, test: Callable[[Sample, Sample], bool]) -> bool:
+        pairs = [(s, _sample(f, moved(s.point, k, value_at(f, s.point)))) for s in samples]
+        results = [test(sample, other) for sample, other in pairs if other]
+        return len(results) >= 3 and all(results)
+
+    data = "" if isinstance(f, Op) else ".data"  # a partial receives numbers, a closure Values
+    if not any(got):
+        if isinstance(f, Op):
+            return "No gradient arrives: this input's partial gives 0 everywhere."
+        return "No gradient arrives: add upstream * local derivative to this input's grad."
+    if always(lambda s: s.expected[i].agrees(-s.got[i])):
+        return "The sign is wrong."
+    if any(always(lambda s: s.expected[k].agrees(s.got[i])) for k in inputs):  # noqa: B023
+        return "The partials are swapped: this input got the one that belongs to another."
+    if all(_close(g, got[0]) for g in got) and not always(
+        lambda s: s.expected[i].agrees(samples[0].expected[i])
+    ):
+        return (
+            f"The rule is the constant {number(got[0])}, which can be right at one point only: "
+            "this slope changes with the input."
+        )
+    if any(with_output_for(k, lambda s, t: s.expected[i].agrees(t.got[i])) for k in inputs):
+        return f"The input is used where the output belongs: use the result (out{data})."
+    if any(with_output_for(k, lambda s, t: t.expected[i].agrees(s.got[i])) for k in inputs):
+        return f"The output is used where the input belongs: use the input (x{data})."
+    steepest = max(samples, key=lambda s: abs(s.expected[i].value))
+    ratio = steepest.got[i] / (steepest.expected[i].value or math.nan)
+    if always(lambda s: s.expected[i].times(ratio).agrees(s.got[i])):
+        return f"The rule is off by a constant factor: it gives {number(ratio)} times the slope."
+    if any(sample.expected[i].agrees(sample.got[i]) for sample in samples):
+        return "The rule is right at some points only: check each side of every corner."
+    return "The local derivative is wrong: differentiate the forward formula again."

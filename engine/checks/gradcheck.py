@@ -1,0 +1,136 @@
+"""gradcheck: does backward agree with what happens when each input is nudged?"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from engine.checks.finite_differences import TOLERANCE, Slope, one_sided, rounding_size
+from engine.errors import ComplexNumber
+from engine.formatting import Printable, number, table
+from engine.graph import gradients
+from engine.value import Value
+
+Function = Callable[..., Any]
+Verdict = Literal["ok", "kink", "edge", "wrong"]
+
+
+@dataclass(frozen=True)
+class InputCheck:
+    """One input: where it stood, the gradient from backward, and the slopes measured beside it."""
+
+    at: float
+    got: float
+    left: Slope | None
+    right: Slope | None
+    verdict: Verdict
+    is_right_beside: bool = False  # backward is right a little to each side of this point
+
+    @property
+    def measured(self) -> Slope:
+        sides = [side for side in (self.left, self.right) if side]
+        best = min(sides, key=lambda side: side.error, default=Slope(math.nan))
+        return best._replace(value=0.0) if abs(best.value) < best.error else best
+
+
+@dataclass(frozen=True, repr=False)
+class GradientReport(Printable):
+    """Truthy unless a gradient is wrong. A kink is no failure: there is no slope to get right."""
+
+    inputs: list[InputCheck]
+
+    def __bool__(self) -> bool:
+        return all(check.verdict != "wrong" for check in self.inputs)
+
+    def lines(self) -> list[str]:
+        rows = [["input", "at", "backward", "measured", ""]]
+        for i, check in enumerate(self.inputs):
+            numbers = [number(x, 8) for x in (check.at, check.got, check.measured.value)]
+            if check.verdict == "kink":
+                numbers[-1] = "-"
+            rows.append([str(i), *numbers, _remark(check)])
+        return [f"gradcheck {'passed' if self else 'FAILED'}", *table(rows, right=range(4))]
+
+
+def _remark(check: InputCheck) -> str:
+    left, right, measured = check.left, check.right, check.measured.value
+    if left and right and not left.agrees(right):
+        sides = [number(0 if side.agrees(0) else side.value) for side in (left, right)]
+        return "{}: the slope is {} on the left and {} on the right".format(check.verdict, *sides)
+    if check.verdict == "wrong" and check.is_right_beside:
+        return f"wrong at this point: the slope is {number(measured)}, not {number(check.got)}"
+    if check.verdict == "wrong" and measured and math.isfinite(measured + check.got):
+        return f"wrong: off by {number(100 * abs(check.got / measured - 1), 2)}%"
+    edge = "edge of the domain: there is no slope on both sides"
+    return edge if check.verdict == "edge" else check.verdict
+
+
+def gradcheck(f: Function, *numbers: float, tolerance: float = TOLERANCE) -> GradientReport:
+    """Check the gradient of f, a function of Values, at the given numbers.
+
+    >>> bool(gradcheck(lambda a, b: a * b.tanh(), 2.0, 0.5))
+    True
+    """
+    if not numbers:
+        raise ValueError("gradcheck needs a number for each input, as in gradcheck(f, 2.0, 0.5)")
+    point = [x.data if isinstance(x, Value) else Value(x).data for x in numbers]
+    if not all(map(math.isfinite, point)):
+        raise ValueError(f"gradcheck needs finite numbers to nudge, but got {point}")
+    return GradientReport([_with_neighbours(f, point, i, tolerance) for i in range(len(point))])
+
+
+def _with_neighbours(f: Function, point: list[float], i: int, tolerance: float) -> InputCheck:
+    """A kink or an edge passes if backward is right beside it, and fits the slopes that meet."""
+    check = check_input(f, point, i, tolerance)
+    if check.verdict == "ok":
+        return check
+    beside = [moved(point, i, point[i] + side * 1e-6 * (abs(point[i]) or 1)) for side in (-1, 1)]
+    beside = [p for p in beside if math.isfinite(value_at(f, p))]
+    if any(check_input(f, p, i, tolerance).verdict == "wrong" for p in beside):
+        return replace(check, verdict="wrong")
+    slopes = [side for side in (check.left, check.right) if side]
+    if slopes and all(side.error < 1e-6 * max(1, abs(side.value)) for side in slopes):
+        low, high = min(slopes).value, max(slopes).value
+        nearest = min(max(low, check.got), high)
+        if not math.isclose(check.got, nearest, rel_tol=1e-3, abs_tol=1e-3):
+            check = replace(check, verdict="wrong")
+    return replace(check, is_right_beside=True)
+
+
+def check_input(f: Function, point: Sequence[float], i: int, tolerance: float) -> InputCheck:
+    leaves = [Value(x) for x in point]
+    grads = gradients(call(f, leaves))
+    got = grads.get(leaves[i], 0.0)
+    size = rounding_size(grads)
+    left, right = (
+        one_sided(lambda x: value_at(f, moved(point, i, x)), point[i], side, size)
+        for side in (-1, 1)
+    )
+    if not left or not right:
+        return InputCheck(point[i], got, left, right, "edge")
+    if not left.agrees(right, tolerance):
+        return InputCheck(point[i], got, left, right, "kink")
+    agrees = left.agrees(got, tolerance) and right.agrees(got, tolerance)
+    return InputCheck(point[i], got, left, right, "ok" if agrees else "wrong")
+
+
+def call(f: Function, leaves: Sequence[Value]) -> Value:
+    out = f(*leaves)
+    if not isinstance(out, Value):
+        raise TypeError(
+            f"the function must return one Value, but it returned {type(out).__name__}: "
+            "compute with the Values it is given, and end it with `return out`"
+        )
+    return out
+
+
+def value_at(f: Function, point: Sequence[float]) -> float:
+    """f's number at a point, or nan outside its domain."""
+    try:
+        return call(f, [Value(x) for x in point]).data
+    except (ArithmeticError, ValueError, ComplexNumber):
+        return math.nan
+
+
+def moved(point: Sequence[float], i: int, x: float) -> list[float]:
+    return [*point[:i], x, *point[i + 1 :]]

@@ -1,0 +1,56 @@
+"""The nudge test: a gradient predicts how the result changes when one leaf moves a little."""
+
+import math
+
+from engine.checks.finite_differences import Slope, one_sided, rounding_size
+from engine.explain.names import Names
+from engine.formatting import number
+from engine.graph import data_when_used, gradients, required_rule
+from engine.symbolic import clamp_note
+from engine.value import Value, record
+
+
+class NudgeTest:
+    """`change` is what happened to the root, and `predicted` is `gradient` * h.
+
+    `left` and `right` are the slopes that a far smaller nudge measures on each side. They tell
+    a wrong gradient from an h that is too large.
+    """
+
+    left: Slope | None = None
+    right: Slope | None = None
+    clamp = ""  # the note of an op on the way whose derivative is clamped
+
+    def __init__(self, root: Value, leaf: Value, h: float, names: Names, digits: int) -> None:
+        if leaf._prev:
+            raise ValueError(f"{names[leaf]} is computed from other nodes: nudge a leaf instead")
+        data = data_when_used(root)
+        start, before = data.get(leaf, leaf.data), data.get(root, root.data)
+        if not math.isfinite(h) or start + h == start:
+            raise ValueError(f"h = {h} does not move {number(start)}: try one such as 0.001")
+
+        def recomputed(x: float) -> dict[Value, Value]:
+            moved = {leaf: Value(x, label=names[leaf])}
+            for node in names.nodes:
+                if any(child in moved for child in node._prev):
+                    op = required_rule(node, "nudge")
+                    inputs = zip(node._prev, node._saved, strict=False)
+                    moved[node] = record(op, [moved.get(child, old) for child, old in inputs])
+            return moved
+
+        def result_at(x: float) -> float:
+            try:
+                return recomputed(x)[root].data
+            except (ArithmeticError, ValueError):
+                return math.nan
+
+        moved, grads = recomputed(start + h), gradients(root)
+        self.h, self.gradient = h, grads[leaf]
+        self.change, self.predicted = moved[root].data - before, self.gradient * h
+        size = rounding_size(grads)
+        self.left, self.right = (one_sided(result_at, start, side, size) for side in (-1, 1))
+        edges = ((v, i) for v in moved for i, child in enumerate(v._prev) if child in moved)
+        self.clamp = next(filter(None, (clamp_note(*edge) for edge in edges)), "")
+        self._names = names[leaf], names[root], names.derivative(root, leaf)
+        self._moves = (start, start + h), (before, moved[root].data)
+        self._digits = digits

@@ -1,0 +1,147 @@
+"""The backward pass one node at a time, with a record of each step and a way to undo it."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from engine.explain.names import Names
+from engine.formatting import DIGITS, abridged, checked_digits
+from engine.graph import added_by_closure, data_when_used, local_slopes, passed_back, rule_of
+from engine.symbolic import Term, formula_of, local_formula
+from engine.value import Value, backward_order
+
+MOST_SHOWN = 9  # contributions that are printed or asked for; a step holds them all
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """amount = upstream * local went into `input`, taking its gradient from before to total."""
+
+    input: Value
+    local: float
+    amount: float
+    total: float
+    before: float | None  # None if this is the first contribution
+    position: int  # which of the node's inputs this is
+    formula: Term | None  # of `local`, over the node's inputs and output; None if it has none
+
+
+@dataclass(frozen=True, repr=False)
+class ChainRule:
+    """The chain rule at one node. Constants are left out of `contributions`."""
+
+    node: Value
+    upstream: float
+    contributions: tuple[Contribution, ...]
+    number: int
+    walk: BackwardPass[ChainRule]
+    formula: Term  # of the node, over its inputs
+
+    def shown(self) -> list[Contribution]:
+        """All the contributions or, for a node with many inputs, the first and last few."""
+        return [c for c in abridged(self.contributions, MOST_SHOWN, None) if c]
+
+
+S = TypeVar("S", bound=ChainRule, covariant=True)
+
+
+class BackwardPass(Generic[S]):
+    """It starts from zero gradients, and sets each `.grad` as it goes."""
+
+    step_type: type[S]
+
+    def __init__(self, root: Value, names: Names, digits: int = DIGITS) -> None:
+        self.root, self.names, self.digits = root, names, checked_digits(digits)
+        self._order = backward_order(root)  # the order of `backward`, so the sums round alike
+        self._data = data_when_used(root)
+        self._uses = Counter(child for node in self._order for child in node._prev)
+        self._last_step = {c: n for n, node in enumerate(self._order, 1) for c in node._prev}
+        self._restart()
+
+    def _restart(self) -> None:
+        self.taken: list[S] = []
+        self._undo: list[dict[Value, float | None]] = []
+        self._grads: dict[Value, float] = {}
+        for node in self.names.nodes:
+            node.grad = 0
+        self._set(self.root, 1.0)
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    @property
+    def done(self) -> bool:
+        return len(self.taken) == len(self._order)
+
+    def __iter__(self) -> Iterator[S]:
+        while not self.done:
+            yield self._advance()
+
+    def _advance(self) -> S:
+        node = self._order[len(self.taken)]
+        op, upstream, slopes = rule_of(node), self._grads[node], local_slopes(node)
+        self._undo.append({child: self._grads.get(child) for child in node._prev})
+        if op:
+            amounts, totals = [passed_back(node, upstream, local) for local in slopes], {}
+        else:
+            amounts, totals = added_by_closure(node, upstream), self._run_closure(node)
+        found = []
+        for i, (child, local, amount) in enumerate(zip(node._prev, slopes, amounts, strict=True)):
+            if not op and child not in totals:
+                continue  # a closure reports once for an input that it lists twice
+            before = self._grads.get(child)
+            self._set(child, (before or 0.0) + amount if op else totals.pop(child))
+            if child in self.names:
+                formula = local_formula(node, i)
+                found.append(Contribution(child, local, amount, child.grad, before, i, formula))
+        n = len(self.taken) + 1
+        self.taken.append(self.step_type(node, upstream, tuple(found), n, self, formula_of(node)))
+        return self.taken[-1]
+
+    def undo(self) -> S:
+        """Undo the last step. The saved numbers return, since subtracting would round."""
+        for node, before in self._undo.pop().items():
+            self._set(node, before)
+        return self.taken.pop()
+
+    def _run_closure(self, node: Value) -> dict[Value, float]:
+        for involved in (node, *node._prev):
+            involved.grad = self._grads.get(involved, 0.0)
+        node._backward()
+        return {child: float(child.grad) for child in node._prev}
+
+    def _set(self, node: Value, gradient: float | None) -> None:
+        if gradient is None:
+            del self._grads[node]
+            node.grad = 0
+        else:
+            node.grad = self._grads[node] = gradient
+
+    def value(self, node: Value) -> float:
+        """The node's number when the graph was built."""
+        return self._data.get(node, node.data)
+
+    def gradient(self, node: Value) -> float | None:
+        """What the node has received so far, or None if nothing has reached it yet."""
+        return self._grads.get(node)
+
+    def gradient_name(self, node: Value) -> str:
+        return self.names.derivative(self.root, node)
+
+    def is_complete(self, node: Value) -> bool:
+        return len(self.taken) >= self._last_step.get(node, 0)
+
+    def uses(self, node: Value) -> int:
+        return self._uses[node]
+
+    def changed(self, nodes: Iterable[Value]) -> list[Value]:
+        """The leaves whose data is no longer what the graph was built from."""
+        leaves = dict.fromkeys(v for v in nodes if not v._prev and not math.isnan(self.value(v)))
+        return [v for v in leaves if v.data != self.value(v)]
+
+
+Pass = BackwardPass[ChainRule]

@@ -1,0 +1,120 @@
+"""How numbers, labels and tables are printed, wherever chalkgrad prints them."""
+
+import sys
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+from typing import TypeVar
+
+T = TypeVar("T")
+DIGITS = 4
+WIDTH = 80  # of a terminal
+
+
+def number(x: float, digits: int = DIGITS) -> str:
+    """Significant digits, so that a tiny number never looks like 0.
+
+    >>> number(0.127585561), number(3e-6), number(-0.0), number(12345.0)
+    ('0.1276', '3e-06', '0', '12345')
+    """
+    if 10**digits <= abs(x) < 1e7:
+        return f"{x:.0f}"
+    return f"{x + 0.0:.{digits}g}"
+
+
+def rounded(x: float, digits: int = DIGITS) -> float:
+    """The number as a reader sees it."""
+    return float(number(x, digits))
+
+
+def checked_digits(digits: int) -> int:
+    if not isinstance(digits, int) or not 1 <= digits <= 17:
+        raise ValueError(f"digits must be a whole number from 1 to 17, not {digits!r}")
+    return digits
+
+
+def plain(text: object) -> str:
+    """A user's text with control characters spelled out, so that it cannot control a terminal."""
+    text = str(text)
+    if text.isprintable():
+        return text
+    return "".join(ascii(c)[1:-1] if _is_control(c) else c for c in text)
+
+
+def _is_control(c: str) -> bool:
+    reorders = "\u202a" <= c <= "\u202e" or "\u2066" <= c <= "\u2069"
+    return reorders or c in "\ufffe\uffff" or unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp")
+
+
+def encodable(text: str) -> str:
+    """The text, with escapes for whatever the terminal's encoding lacks."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, "backslashreplace").decode(encoding)
+
+
+def count(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def abridged(items: Sequence[T], limit: int, gap: T) -> list[T]:
+    """At most `limit` items; a longer list keeps its start and its end around the gap."""
+    if len(items) <= limit:
+        return list(items)
+    tail = (limit - 1) // 2
+    return [*items[: limit - 1 - tail], gap, *items[len(items) - tail :]]
+
+
+def table(rows: Sequence[Sequence[str]], right: Sequence[int] = (), gap: str = "  ") -> list[str]:
+    """Lines with aligned columns. A row of one cell spans the table."""
+    full = [row for row in rows if len(row) > 1]
+    widths = [max(map(len, column)) for column in zip(*full, strict=True)]
+
+    def line(row: Sequence[str]) -> str:
+        cells = enumerate(zip(row, widths, strict=True))
+        return gap.join(c.rjust(w) if i in right else c.ljust(w) for i, (c, w) in cells).rstrip()
+
+    return [line(row) if len(row) > 1 else row[0] for row in rows]
+
+
+def packed(items: Sequence[str], lead: str = "") -> list[str]:
+    """Items with commas between, on as few lines as fit a terminal, none of them split."""
+    lines: list[str] = []
+    for item in items:
+        if lines and len(lines[-1]) + len(item) + 2 < WIDTH:
+            lines[-1] += f", {item}"
+        else:
+            lines.append((" " * len(lead) if lines else lead) + item)
+    return lines
+
+
+def wrapped(text: str, lead: str = "") -> list[str]:
+    """Prose in lines that fit a terminal, each indented as far as the lead."""
+    return textwrap.wrap(
+        text, WIDTH - 1, initial_indent=lead, subsequent_indent=" " * len(lead),
+        break_long_words=False, break_on_hyphens=False,
+    )  # fmt: skip
+
+
+class Printable:
+    """A result that explains itself, both under print() and as a REPL's echo."""
+
+    def lines(self) -> list[str]:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return encodable("\n".join(self.lines()))
+
+
+class Text(Printable):
+    def __init__(self, *lines: str) -> None:
+        self._lines = list(lines)
+
+    def lines(self) -> list[str]:
+        return self._lines
+
+
+class Notice(Text):
+    """Nothing happened, and this says why. It is falsy, so `while w.step():` ends."""
+
+    def __bool__(self) -> bool:
+        return False

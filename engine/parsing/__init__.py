@@ -1,0 +1,1 @@
+"""Reading the formulas and answers that people type."""

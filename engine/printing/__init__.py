@@ -1,0 +1,1 @@
+"""Writing explanations out. Each output format has a file here."""

@@ -1,0 +1,69 @@
+"""A formula tree as plain text, with names or numbers in the place of its symbols."""
+
+from collections.abc import Callable
+
+from engine import ops
+from engine.explain.names import Names
+from engine.formatting import DIGITS, abridged, number, plain
+from engine.symbolic import Applied, Symbol, Term, digits_needed, formula_of
+from engine.value import Value
+
+# Precedence. A part with a lower one gets brackets inside a part with a higher one.
+SUM, PRODUCT, SIGNED, POWER, ATOM = range(5)
+INFIX = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT}
+Symbols = Callable[[int], str]  # the text for the symbol with this index
+
+
+def in_names(term: Term, node: Value, names: Names, digits: int = DIGITS) -> str:
+    """A formula over the inputs and output of a node, such as `q * z`."""
+    inputs = node._prev
+    return write(term, lambda i: names.operand(inputs[i] if i < len(inputs) else node, digits))
+
+
+def node_formula(node: Value, names: Names, digits: int = DIGITS) -> str:
+    return in_names(formula_of(node), node, names, digits) if node._prev else ""
+
+
+def in_numbers(term: Term, node: Value, result: float, digits: int = DIGITS) -> str:
+    """The same with numbers, and with more digits where needed, as in 1 - 0.99999."""
+    digits = digits_needed(term, node._saved, result, digits)
+    return write(term, lambda i: number(node._saved[i], digits))
+
+
+def write(term: Term, symbols: Symbols) -> str:
+    return _written(term, symbols)[0]
+
+
+def _written(term: Term, symbols: Symbols) -> tuple[str, int]:
+    """The text, and its precedence."""
+    if not isinstance(term, Applied):
+        text = symbols(term.index) if isinstance(term, Symbol) else f"{term:g}"
+        return text, SIGNED if text.startswith("-") else ATOM
+    op, args = term.op, term.args
+
+    def part(i: int, least: int = SUM) -> str:
+        text, precedence = _written(args[i], symbols)
+        return text if precedence >= least else f"({text})"
+
+    if op is ops.weighted_sum:
+        n = len(args) // 2
+        shown = abridged(range(n), 3, None)
+        products = ["..." if i is None else f"{part(i)}*{part(n + i)}" for i in shown]
+        return " + ".join(products + [part(i) for i in range(2 * n, len(args))]), SUM
+    if op.family in INFIX and len(args) == 2:
+        level = INFIX[op.family]
+        right = part(1, ATOM if level == SUM and part(1).startswith("-") else level + 1)
+        return f"{part(0, level)} {op.family} {right}", level
+    if op.family == "**" and len(args) == 2:
+        return f"{part(0, ATOM)}**{part(1, ATOM)}", POWER
+    if op.family == "power" and op.setting is not None:
+        return f"{part(0, ATOM)}**{op.setting:g}", POWER
+    if op.family == "neg" and len(args) == 1:
+        return f"-{part(0, POWER)}", SIGNED
+    inside = abridged([part(i) for i in range(len(args))], 5, "...")
+    inside += [] if op.setting is None else [str(op.setting)]
+    return f"{function_name(op)}({', '.join(inside)})", ATOM
+
+
+def function_name(op: ops.Op) -> str:
+    return "relu" if op.family == "ReLU" else plain(op.family) or "op"

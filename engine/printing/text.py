@@ -1,0 +1,295 @@
+"""Explanations as lines for a terminal: steps, tables, quiz questions, paths and nudges."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+from engine import ops
+from engine.explain.nudge import NudgeTest
+from engine.explain.walk import MOST_SHOWN, ChainRule, Contribution, Pass
+from engine.explain.why import Path, SumOverPaths
+from engine.formatting import WIDTH, abridged, count, number, packed, table, wrapped
+from engine.graph import rule_of
+from engine.printing.formulas import in_names, in_numbers, node_formula, write
+from engine.symbolic import Applied, Symbol, clamp_note, formula_of, local_formula
+from engine.value import Value
+
+ROOM = WIDTH - 2  # for a line of working, after its indent
+MOST_ROWS = 2001  # in a table of nodes
+TINY = 1e-3  # a gradient below this is worth explaining
+WEAK = 0.05  # and a factor below this is named as the cause
+
+
+def step_lines(step: ChainRule) -> list[str]:
+    return heading(step) + working(step)
+
+
+def steps_lines(steps: Sequence[ChainRule]) -> list[str]:
+    gap = [f"... {len(steps) - 40:,} more steps ..."]
+    parts = (step_lines(step) if step else gap for step in abridged(steps, 41, None))
+    return [line for part in parts for line in part] or ["No steps were needed."]
+
+
+def heading(step: ChainRule) -> list[str]:
+    walk, node = step.walk, step.node
+    formula = in_names(step.formula, node, walk.names, walk.digits)
+    title = f"Step {step.number} of {len(walk)}:  {walk.names[node]} = {formula}"
+    title += f" = {_value(walk, node)}"
+    upstream = f"upstream {walk.gradient_name(node)} = {number(step.upstream, walk.digits)}"
+    fits = len(title) + len(upstream) + 5 <= WIDTH
+    return [f"{title}     {upstream}"] if fits else [title, f"  {upstream}"]
+
+
+def working(step: ChainRule) -> list[str]:
+    body = _contributions(step, times=" * ")
+    if any(len(line) > ROOM for line in body):
+        body = _contributions(step, times="*")
+    body = body or ["Its inputs are constants, so there is nothing to pass on."]
+    notes = [*dict.fromkeys(_notes(step)), *_changes(step.walk, step.node._prev)]
+    return [f"  {line}" for line in body] + [line for n in notes for line in wrapped(n, "  ")]
+
+
+def _contributions(step: ChainRule, times: str) -> list[str]:
+    walk, rows = step.walk, []
+    for c in abridged(step.contributions, MOST_SHOWN, None):
+        if c is None:
+            hidden = len(step.contributions) - MOST_SHOWN + 1
+            rows.append([f"... {hidden:,} more, in .contributions"])
+            continue
+        upstream, local, amount, total = (
+            number(x, walk.digits) for x in (step.upstream, c.local, c.amount, c.total)
+        )
+        middle = [f"+= {amount}"]
+        if rule_of(step.node):
+            needs_a_line = c.formula is None or isinstance(c.formula, Applied)
+            rows += [[line] for line in _local_lines(step, c) if needs_a_line]
+            factor = "local" if needs_a_line else _local_formula(step, c)
+            middle = [f"+= upstream{times}{factor}", f"= {upstream}{times}{local}", f"= {amount}"]
+        rows.append([walk.gradient_name(c.input), *middle, f"  now {total}"])
+    return table(rows, gap=" ")
+
+
+def _local_formula(step: ChainRule, c: Contribution) -> str:
+    if c.formula is None:
+        return number(c.local, step.walk.digits)
+    return in_names(c.formula, step.node, step.walk.names, step.walk.digits)
+
+
+def _local_lines(step: ChainRule, c: Contribution) -> list[str]:
+    """The local derivative in names, in numbers, and then its result."""
+    stages = [_local_formula(step, c), number(c.local, step.walk.digits)]
+    if isinstance(c.formula, Applied):
+        stages.insert(1, in_numbers(c.formula, step.node, c.local, step.walk.digits))
+    lines = [lead := f"local {step.walk.names.derivative(step.node, c.input)}"]
+    for stage in dict.fromkeys(stages):
+        if len(f"{lines[-1]} = {stage}") > ROOM:
+            lines.append(" " * len(lead))
+        lines[-1] += f" = {stage}"
+    return lines
+
+
+def _notes(step: ChainRule) -> Iterator[str]:
+    for c in step.shown():
+        yield clamp_note(step.node, c.position)
+        if c.before is not None:
+            n, name = step.walk.uses(c.input), step.walk.names[c.input]
+            before, amount, total = (
+                number(x, step.walk.digits) for x in (c.before, abs(c.amount), c.total)
+            )
+            yield (
+                f"{name} is used {'twice' if n == 2 else count(n, 'time')}, so its gradients "
+                f"add up: {before} {'-' if c.amount < 0 else '+'} {amount} = {total}"
+            )
+    if rule_of(step.node) is None:
+        yield "This node has a closure for a rule, so only what it added is known."
+
+
+def _changes(walk: Pass, nodes: Iterable[Value]) -> list[str]:
+    notes = [
+        f"Note: {walk.names[v]} changed from {number(walk.value(v), 8)} to {number(v.data, 8)} "
+        "after the graph was built. The walk uses the old number; build it again for the new."
+        for v in walk.changed(nodes)
+    ]
+    return abridged(notes, 3, f"... and {len(notes) - 2:,} more leaves changed ...")
+
+
+def _value(walk: Pass, node: Value) -> str:
+    return number(walk.value(node), walk.digits)
+
+
+def forward_numbers(walk: Pass, node: Value) -> str:
+    """A node's formula with its inputs' numbers put in."""
+    return write(formula_of(node), lambda i: _value(walk, node._prev[i]))
+
+
+def forward_table(walk: Pass) -> list[str]:
+    leaves, rows = [], [["node", "formula", "with numbers", "value"]]
+    for node in _listed(walk):
+        if node is None:
+            rows.append(["..."])
+        elif not node._prev:
+            leaves.append(f"{walk.names[node]} = {_value(walk, node)}")
+        else:
+            formulas = node_formula(node, walk.names, walk.digits), forward_numbers(walk, node)
+            rows.append([walk.names[node], *formulas, _value(walk, node)])
+    lines = table(rows, right=[3])
+    if max(map(len, lines)) > WIDTH:  # put the numbers under their formula
+        narrow = [["node", "formula", "value"]]
+        for row in rows[1:]:
+            narrow += [[*row[:2], ""], ["", f"= {row[2]}", row[3]]] if row[1:] else [row]
+        lines = table(narrow, right=[2])
+    return [*packed(leaves), *lines, *_changes(walk, walk.names.nodes)]
+
+
+def gradient_table(walk: Pass) -> list[str]:
+    def row(node: Value) -> list[str]:
+        start, gradient = [walk.names[node], _value(walk, node)], walk.gradient(node)
+        if gradient is None:
+            return [*start, "not yet", ""]
+        return [*start, number(gradient, walk.digits), "" if walk.is_complete(node) else "so far"]
+
+    rows = [["node", "value", "gradient", ""], *(row(v) if v else ["..."] for v in _listed(walk))]
+    state = "finished" if walk.done else f"{len(walk.taken)} of {len(walk)} steps taken"
+    title = f"Walk from {walk.names[walk.root]}: {state}"
+    return [title, *table(rows, right=[1, 2]), *_changes(walk, walk.names.nodes)]
+
+
+def _listed(walk: Pass) -> list[Value | None]:
+    """Leaves first, then the computed nodes in forward order."""
+    named = [v for v in walk.names.nodes if v in walk.names]
+    return abridged(sorted(named, key=lambda v: bool(v._prev)), MOST_ROWS, None)
+
+
+def givens(step: ChainRule) -> list[str]:
+    """The numbers that a student needs for a step of the quiz."""
+    named = dict.fromkeys(v for v in step.node._prev if v in step.walk.names)
+    values = [f"{step.walk.names[v]} = {_value(step.walk, v)}" for v in named]
+    return packed(abridged(values, 9, "..."), "  where ")
+
+
+def before_question(step: ChainRule, c: Contribution) -> Iterator[str]:
+    walk, inputs, op = step.walk, step.node._prev, rule_of(step.node)
+    if len(step.contributions) > MOST_SHOWN or op is None:  # the screen does not show enough
+        yield from _local_lines(step, c)
+    if inputs.count(c.input) > 1 and op:
+        yield f"Take only operand {c.position + 1} of {len(inputs)} this time."
+    if c.before is not None:
+        before = number(c.before, walk.digits)
+        yield f"{walk.gradient_name(c.input)} is {before} so far. Give its new total."
+
+
+def hint(step: ChainRule, c: Contribution) -> str:
+    walk = step.walk
+    earlier = "" if c.before is None else f", then add {number(c.before, walk.digits)}"
+    return (
+        f"Hint: the local derivative {walk.names.derivative(step.node, c.input)} is "
+        f"{_local_formula(step, c)}. "
+        f"Multiply it by the upstream {number(step.upstream, walk.digits)}{earlier}."
+    )
+
+
+def why_lines(why: SumOverPaths) -> list[str]:
+    names, root, value = why._names, why._root, why._value
+
+    def show(x: float) -> str:
+        return number(x, why._digits)
+
+    title = f"{names.derivative(root, value)} = {show(why.total)}"
+    if not why.count:
+        return [f"{title}: there is no path, so {names[root]} does not depend on {names[value]}."]
+    lines = [f"{title}, {'along' if why.count == 1 else 'the sum over'} {_paths(why.count)}:"]
+    for path in why.paths:
+        route = abridged([names[node] for node in path.nodes], 9, "...")
+        factors = abridged([show(factor) for factor in path.factors], 9, "...")
+        product = dict.fromkeys([" * ".join(factors) or "1", show(path.product)])
+        lines += [f"  {' -> '.join(route)}", f"      {' = '.join(product)}"]
+    terms = [path.product for path in why.paths]
+    if why.count > len(terms):
+        others = _paths(why.count - len(terms))
+        lines.append(f"  The other {others}, none larger: {show(why.remainder)} in all")
+        terms.append(why.remainder)
+    if len(terms) > 1:
+        shown = [f"({show(x)})" if x < 0 else show(x) for x in terms]
+        lines.append(f"  Sum: {' + '.join(abridged(shown, 9, '...'))} = {show(why.total)}")
+    edges = (edge for p in why.paths for edge in zip(p.nodes, p.positions, strict=False))
+    clamps = [line for note in {clamp_note(*edge): 0 for edge in edges} for line in wrapped(note)]
+    return lines + abridged(list(dict.fromkeys(_reasons(why))), 5, "...") + clamps
+
+
+def _paths(n: int) -> str:
+    return count(n, "path") if n < 10**15 else f"about 10^{math.log10(n):.0f} paths"
+
+
+def _reasons(why: SumOverPaths) -> list[str]:
+    verdict = f"It is {'tiny' if why.total else '0'}"
+    paths = why.paths[:1] if why.total else why.paths
+    if not abs(why.total) < TINY:
+        verdict, paths = "A path is 0", [path for path in why.paths if path.product == 0]
+    elif abs(why.paths[0].product) >= TINY:
+        return [f"{verdict} because the paths cancel each other."]
+    return [f"{verdict} because {cause}." for path in paths for cause in _causes(why, path)]
+
+
+def _causes(why: SumOverPaths, path: Path) -> list[str]:
+    sizes = [abs(factor) for factor in path.factors]
+    least = min(sizes)
+    if least >= WEAK:
+        small = count(sum(size < 1 for size in sizes), "factor")
+        cause = _cause(why, path, sizes.index(least))
+        return [f"{small} below 1 are multiplied; in the smallest, {cause}"]
+    return [_cause(why, path, k) for k, size in enumerate(sizes) if size == least][:2]
+
+
+def _cause(why: SumOverPaths, path: Path, k: int) -> str:
+    names, node, child = why._names, path.nodes[k], path.nodes[k + 1]
+    op, term = rule_of(node), local_formula(node, path.positions[k])
+    local = number(path.factors[k], why._digits)
+    factor = f"{names.derivative(node, child)} = {local}"
+    if op is None:
+        return f"the closure at {names[node]} gives {factor}"
+    at = f"{names[child]} = {number(node._saved[path.positions[k]], why._digits)}"
+    if isinstance(term, Symbol) and term.index < len(node._prev):
+        other = node._prev[term.index]
+        source = ", a ReLU that is off" if rule_of(other) is ops.relu and not other.data else ""
+        named = f"the input {names[other]} =" if other in names else "the constant"
+        return f"{names[child]} is multiplied by {named} {local}{source}"
+    if op is ops.relu:
+        return f"the ReLU {names[node]} is off ({at}), so {factor}"
+    if op in (ops.sigmoid, ops.tanh) and abs(path.factors[k]) < WEAK:
+        return f"the {op.name} {names[node]} is saturated ({at}), so {factor}"
+    if op in (ops.maximum, ops.minimum):
+        return f"the {op.name} {names[node]} chose its other input, so {factor}"
+    return f"'{op.name}' has the slope {factor} at {at}"
+
+
+def nudge_lines(test: NudgeTest) -> list[str]:
+    leaf, root, derivative = test._names
+    moves = ["{} -> {}".format(*(number(x, test._digits + 4) for x in m)) for m in test._moves]
+    h, gradient, change, predicted = (
+        number(x, test._digits) for x in (test.h, test.gradient, test.change, test.predicted)
+    )
+    rows = [
+        [f"change in {root}", moves[1], change],
+        [f"{derivative} * h", f"{gradient} * {h}", predicted],
+    ]
+    body = [f"  {line}" for line in table(rows, right=[2], gap="   ")]
+    return [f"Nudge {leaf} by h = {h}:  {moves[0]}", *body, *wrapped(_verdict(test), "  ")]
+
+
+def _verdict(test: NudgeTest) -> str:
+    sides = [side for side in (test.left, test.right) if side]
+    slopes = [number(0 if side.agrees(0) else side.value, test._digits) for side in sides]
+    if len(sides) == 2 and not sides[0].agrees(sides[1], 1e-4):
+        return "This is a kink: the slope is {} on the left and {} on the right.".format(*slopes)
+    if sides and not sides[-1].agrees(test.gradient, 1e-4):
+        cause = test.clamp or "Look for kinks that cancel here, or for a wrong partial."
+        given = number(test.gradient, test._digits)
+        return (
+            f"They differ: the measured slope is {slopes[-1]}, and backward gave {given}. {cause}"
+        )
+    if test.change == test.predicted:
+        return "They agree exactly."
+    if math.isclose(test.change, test.predicted, rel_tol=0.05):
+        return "They agree, and a smaller h brings them closer still."
+    if abs(test.change - test.predicted) <= 4 * math.ulp(test._moves[1][0]):
+        return "The change is so small that it is lost in rounding. Try a larger h."
+    return "The gradient is right, but the slope changes within h. Try a smaller h."

@@ -1,0 +1,140 @@
+"""walk, why and nudge as a person uses them: the data of engine/explain, which prints itself."""
+
+from dataclasses import replace
+from typing import Any
+
+from engine.explain.names import Names
+from engine.explain.nudge import NudgeTest
+from engine.explain.quiz import HELP, Quiz, Score
+from engine.explain.walk import BackwardPass, ChainRule, Contribution
+from engine.explain.why import Path, SumOverPaths
+from engine.formatting import DIGITS, Notice, Printable, Text, encodable, number, wrapped
+from engine.graph import expect_value
+from engine.printing import text
+from engine.symbolic import formula_of, local_formula
+from engine.value import Value
+
+__all__ = ["walk", "why", "nudge", "Walk", "Step", "Why", "Nudge", "Contribution", "Path"]
+
+
+class Step(Printable, ChainRule):
+    lines = text.step_lines
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "formula" not in state:  # a pickle from version 0.1.0 holds no formulas
+            node, state["formula"] = state["node"], formula_of(state["node"])
+            state["contributions"] = tuple(
+                replace(c, formula=local_formula(node, c.position)) for c in state["contributions"]
+            )
+        vars(self).update(state)
+
+
+class Steps(Printable, list[Step]):
+    lines = text.steps_lines
+
+
+class Why(Printable, SumOverPaths):
+    lines = text.why_lines
+
+
+class Nudge(Printable, NudgeTest):
+    lines = text.nudge_lines
+
+
+class Walk(Printable, BackwardPass[Step]):
+    """A backward pass that can pause and undo."""
+
+    step_type = Step
+    lines = text.gradient_table
+
+    def step(self) -> Step | Notice:
+        """Apply the chain rule at the next node."""
+        if self.done:
+            return Notice("The walk is finished. Use back() or reset() to see steps again.")
+        return self._advance()
+
+    def back(self) -> Text:
+        """Undo the last step."""
+        if not self.taken:
+            return Notice("This is the start, so there is no step to undo.")
+        step = self.undo()
+        return Text(f"Undid step {step.number} of {len(self)}, at {self.names[step.node]}.")
+
+    def reset(self) -> Text:
+        """Go back to the start, where only the root has a gradient."""
+        self._restart()
+        return Text(f"At the start: {self.gradient_name(self.root)} = 1.")
+
+    def run(self, until: Value | str | None = None) -> Steps:
+        """Take all remaining steps, or those that complete the gradient of one node."""
+        last = len(self) if until is None else self._last_step.get(self.names.find(until), 0)
+        return Steps(self._advance() for _ in range(len(self.taken), last))
+
+    def forward(self) -> Text:
+        """The forward pass: the leaves, then each node's formula, its numbers and its value."""
+        return Text(*text.forward_table(self))
+
+    def ask(self) -> Score:
+        """Have the student predict the next step, then reveal it."""
+        return _run_quiz(self, 1)
+
+    def quiz(self) -> Score:
+        """`ask` for every remaining step."""
+        return _run_quiz(self, len(self))
+
+    def nudge(self, leaf: Value | str, h: float = 0.001) -> Nudge:
+        """Move one leaf by h, and compare the change in the root with gradient * h."""
+        return Nudge(self.root, self.names.find(leaf), h, self.names, self.digits)
+
+
+def walk(root: Value, *, digits: int = DIGITS) -> Walk:
+    """Start a backward pass from zero gradients, to be taken one `step()` at a time."""
+    return Walk(root, Names([expect_value(root, "walk")]), digits)
+
+
+def why(root: Value, value: Value | str, *, limit: int = 8, digits: int = DIGITS) -> Why:
+    """Explain d(root)/d(value) path by path. Beyond `limit` paths, the rest are summed."""
+    if not isinstance(limit, int) or not 1 <= limit <= 10_000:
+        raise ValueError(f"limit is the number of paths to list, from 1 to 10,000, not {limit!r}")
+    names = Names([expect_value(root, "why")])
+    if isinstance(value, str):
+        value = names.find(value)
+    elif expect_value(value, "why") not in names:
+        names = Names([root, value])
+    return Why(root, value, names, limit, digits)
+
+
+def nudge(root: Value, leaf: Value | str, h: float = 0.001, *, digits: int = DIGITS) -> Nudge:
+    """Recompute root with one leaf moved by h. The graph itself stays as it is."""
+    names = Names([expect_value(root, "nudge")])
+    return Nudge(root, names.find(leaf), h, names, digits)
+
+
+def _run_quiz(walk: Walk, steps: int) -> Score:
+    quiz = Quiz(walk)
+    _say("The walk is finished. Use reset() to be asked again." if walk.done else HELP)
+    while steps and (step := quiz.next_step()):
+        _say("", *text.heading(step), *text.givens(step))
+        while question := quiz.ask():
+            for line in text.before_question(step, question):
+                _say(f"  {line}")
+            while quiz.ask() is question:
+                try:
+                    typed = input(encodable(f"  {walk.gradient_name(question.input)} = ? "))
+                except (EOFError, KeyboardInterrupt):
+                    typed = "quit"
+                kind, message = quiz.answer(typed)
+                if kind == "quit":
+                    _say("")
+                    return quiz.score
+                if message := text.hint(step, question) if kind == "hint" else message:
+                    _say(*wrapped(message, "    "))
+                if kind == "out of tries":
+                    _say(f"    It is {number(question.total, walk.digits)}.")
+        _say(*text.working(step))
+        steps -= 1
+    return quiz.score
+
+
+def _say(*lines: str) -> None:
+    print(encodable("\n".join(lines)))

@@ -1,0 +1,159 @@
+"""Symbols. A partial called on these returns its own formula, to be printed or compiled."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+from engine import ops
+from engine.formatting import rounded
+from engine.graph import rule_of
+from engine.ops import Op
+from engine.value import Constant, Value
+
+
+class Inline(Op):
+    """An Op that is shown as the arithmetic of its forward function, not by its name."""
+
+
+class Guarded(Op):
+    """An Op whose partials are rewritten to stay safe at extreme inputs.
+
+    The `textbook` partials are shown wherever they give the same number. Elsewhere the real
+    ones are, with the `note`.
+    """
+
+    def __init__(self, *op: Any, textbook: Sequence[Callable[..., Any]], note: str = "") -> None:
+        super().__init__(*op)
+        self.textbook, self.note = textbook, note
+
+
+class Formula:
+    """Arithmetic that builds a tree. It refuses to be compared, so it cannot take a branch."""
+
+    __array_ufunc__ = None  # makes a NumPy number on the left leave the operation to us
+
+    def _apply(self, op: Op, args: Sequence[Term]) -> Formula:
+        return Applied(op, tuple(a if isinstance(a, Formula) else float(a) for a in args))
+
+    # fmt: off
+    def __add__(self, other: Term) -> Formula:       return self._apply(ops.add, (self, other))
+    def __sub__(self, other: Term) -> Formula:       return self._apply(ops.sub, (self, other))
+    def __mul__(self, other: Term) -> Formula:       return self._apply(ops.mul, (self, other))
+    def __truediv__(self, other: Term) -> Formula:   return self._apply(ops.div, (self, other))
+    def __radd__(self, other: Term) -> Formula:      return self._apply(ops.add, (other, self))
+    def __rsub__(self, other: Term) -> Formula:      return self._apply(ops.sub, (other, self))
+    def __rmul__(self, other: Term) -> Formula:      return self._apply(ops.mul, (other, self))
+    def __rtruediv__(self, other: Term) -> Formula:  return self._apply(ops.div, (other, self))
+    def __rpow__(self, other: Term) -> Formula:      return self._apply(ops.raise_to, (other, self))
+    def __neg__(self) -> Formula:                    return self._apply(ops.neg, (self,))
+    def __abs__(self) -> Formula:                    return self._apply(ops.absolute, (self,))
+    # fmt: on
+
+    def __pow__(self, other: Term) -> Formula:
+        if isinstance(other, Formula):
+            return self._apply(ops.raise_to, (self, other))
+        return self if other == 1 else self._apply(ops.power(float(other)), (self,))
+
+    def _refuse(self, *other: object) -> NoReturn:
+        raise TypeError("a formula has no number to branch on")
+
+    __bool__ = __eq__ = __ne__ = _refuse
+    __hash__ = object.__hash__
+
+
+@dataclass(eq=False)
+class Symbol(Formula):
+    """An Op's input by its position; the position after the last input is the output."""
+
+    index: int
+
+
+@dataclass(eq=False)
+class Applied(Formula):
+    op: Op
+    args: tuple[Term, ...]
+
+
+Term = Formula | float
+
+
+def partial_formula(op: Op, i: int) -> Term | None:
+    """The partial for input i, or None if it needs real numbers, as `math.cos(x)` does."""
+    return _call_on_symbols(op.partials[i], len(op.partials) + 1)
+
+
+def forward_formula(op: Op) -> Term | None:
+    """The forward function, if it too is written in arithmetic and other Ops."""
+    return _call_on_symbols(op.forward, len(op.partials))
+
+
+def formula_of(node: Value) -> Term:
+    """The formula that made a node, over its inputs."""
+    op, n = rule_of(node), len(node._prev)
+    if isinstance(op, Inline) and (term := forward_formula(op)) is not None:
+        return term
+    if op is ops.weighted_sum and n > 1 and is_inline(bias := node._prev[-1]) and not bias.data:
+        n -= 1
+    if op is None:  # a closure node has only a name, and micrograd names a power "**3"
+        power = re.fullmatch(r"\*\*(-?\d+\.?\d*)", node._op) if n == 1 else None
+        op = ops.power(float(power[1])) if power else Op(node._op, float)
+    return Applied(op, tuple(map(Symbol, range(n))))
+
+
+def is_inline(node: Value) -> bool:
+    """A constant without a label is written as its number."""
+    return isinstance(node, Constant) and not node.label
+
+
+def local_formula(node: Value, i: int) -> Term | None:
+    """d(node)/d(input i) over the node's inputs and output; None if only a number is known."""
+    op, n = rule_of(node), len(node._prev)
+    if op is ops.weighted_sum:
+        return 1.0 if i == n - 1 else Symbol((i + n // 2) % (n - 1))
+    if isinstance(op, Guarded) and _textbook_holds(op, node, i):
+        return _call_on_symbols(op.textbook[i], n + 1)
+    return partial_formula(op, i) if op else None
+
+
+def clamp_note(node: Value, i: int) -> str:
+    """Why the local derivative for input i is not the textbook's, if there is a reason to give."""
+    op = rule_of(node)
+    return op.note if isinstance(op, Guarded) and not _textbook_holds(op, node, i) else ""
+
+
+def _textbook_holds(op: Guarded, node: Value, i: int) -> bool:
+    with suppress(ArithmeticError, ValueError):
+        usual, real = op.textbook[i](*node._saved), op.partials[i](*node._saved)
+        return math.isclose(usual, real, rel_tol=1e-6)
+    return False
+
+
+def evaluate(term: Term, numbers: Sequence[float]) -> float:
+    """The formula's number, or nan where it has none."""
+    if not isinstance(term, Applied):
+        return numbers[term.index] if isinstance(term, Symbol) else float(term)  # type: ignore[arg-type]
+    try:
+        return float(term.op.forward(*(evaluate(arg, numbers) for arg in term.args)))
+    except (ArithmeticError, ValueError):
+        return math.nan
+
+
+def digits_needed(term: Term, numbers: Sequence[float], result: float, digits: int) -> int:
+    """How many digits the numbers need, so that the formula still gives its result within 1%."""
+    for n in range(digits, 17) if math.isfinite(result) else ():
+        if math.isclose(evaluate(term, [rounded(x, n) for x in numbers]), result, rel_tol=0.01):
+            return n
+    return 17 if math.isfinite(result) else digits
+
+
+def _call_on_symbols(function: Callable[..., Any], count: int) -> Term | None:
+    try:
+        result = function(*map(Symbol, range(count)))
+        return result if isinstance(result, Formula) else float(result)
+    except (TypeError, AttributeError, ValueError, ArithmeticError):
+        return None

@@ -1,0 +1,84 @@
+"""One forward and backward pass, read back in a textbook's notation: W, b, z, a, delta, dW, db."""
+
+from dataclasses import dataclass
+
+from engine import Value
+from engine.formatting import DIGITS, Printable, abridged, checked_digits, number, table
+from engine.graph import gradients
+from nn.inputs import Inputs, as_list
+from nn.losses import Loss, half_squared_error
+from nn.module import Module
+from nn.record.layers import LayerRecord, one_pass
+
+
+@dataclass(frozen=True)
+class LayerPass:
+    """z = W a_before + b and a = activation(z); delta is dL/dz, dW is dL/dW and db is dL/db."""
+
+    activation: str
+    W: list[list[float]]
+    b: list[float]
+    z: list[float]
+    a: list[float]
+    delta: list[float]
+    dW: list[list[float]]
+    db: list[float]
+    name: str = ""  # its number or, inside a user's own module, its path
+    calls: int = 1  # z, a and delta belong to the first call; dW and db add up all of them
+
+
+@dataclass(frozen=True, repr=False)
+class Pass(Printable):
+    layers: list[LayerPass]
+    output: list[float]
+    loss: float
+    digits: int = DIGITS
+
+    def lines(self) -> list[str]:
+        lines = []
+        for n, layer in enumerate(self.layers, 1):
+            title, suffix = layer.name or n, n if layer.name in ("", str(n)) else ""
+            again = f": z, a and delta are of the first of {layer.calls} calls" * (layer.calls > 1)
+            headings = [f"{name}{suffix}[j]" for name in ("W", "b", "z", "a", "delta", "dW", "db")]
+            columns = [self._matrix(layer.W), *map(self._column, (layer.b, layer.z, layer.a))]
+            columns += [self._column(layer.delta), self._matrix(layer.dW), self._column(layer.db)]
+            rows = [[str(j), *cells] for j, cells in enumerate(zip(*columns, strict=True))]
+            body = table([["j", *headings], *abridged(rows, 17, ["..."])], right=range(8))
+            lines += [f"Layer {title} ({layer.activation}){again}", *(f"  {line}" for line in body)]
+        output = ", ".join(abridged(self._column(self.output), 11, "..."))
+        return [*lines, f"yhat = {output}   L = {number(self.loss, self.digits)}"]
+
+    def _column(self, numbers: list[float]) -> list[str]:
+        return [number(x, self.digits) for x in numbers]
+
+    def _matrix(self, matrix: list[list[float]]) -> list[str]:
+        rows = [abridged(self._column(row), 4, "...") for row in matrix]
+        return [f"[{line}]" for line in table(rows, right=range(4))]
+
+
+def read_pass(
+    model: Module, x: Inputs, y: Inputs, *, loss: Loss = half_squared_error, digits: int = DIGITS
+) -> Pass:
+    """Run one example with dropout off, and list each layer's numbers. No `.grad` changes."""
+    out, layers = one_pass(model, x)
+    total = loss(out, y)
+    grads = gradients(total)
+    outputs = [v.data for v in as_list(out)]
+    read = [_read_layer(layer, grads) for layer in layers]
+    return Pass(read, outputs, total.data, checked_digits(digits))
+
+
+def _read_layer(layer: LayerRecord, grads: dict[Value, float]) -> LayerPass:
+    units = layer.units
+    return LayerPass(
+        activation=layer.activation,
+        W=[[w.data for w in unit.weights] for unit in units],
+        b=[unit.bias.data for unit in units if unit.bias],
+        z=[unit.z.data for unit in units],
+        a=[unit.a.data for unit in units],
+        delta=[grads.get(unit.z, 0.0) for unit in units],
+        dW=[[grads.get(w, 0.0) for w in unit.weights] for unit in units],
+        db=[grads.get(unit.bias, 0.0) for unit in units if unit.bias],
+        name=layer.name,
+        calls=len(layer.neurons[0]),
+    )

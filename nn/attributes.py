@@ -1,0 +1,41 @@
+"""Finding what a module keeps in its attributes, and the path to each thing."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from engine import Value
+from engine.graph import Input
+from engine.value import Constant
+
+PLAIN = (float, int, str)
+
+
+def is_parameter(item: object) -> bool:
+    return isinstance(item, Value) and not item._prev and not isinstance(item, Constant | Input)
+
+
+def contents(module: object, *, skip_data: bool = False) -> Iterator[tuple[str, Any]]:
+    """Each thing in the attributes, also inside lists and dictionaries, as in ("rows[2]", thing).
+
+    `skip_data` passes over a list that starts with a number or an activation. It is a data set
+    or a log, which can be long.
+    """
+    stack, seen = list(vars(module).items())[::-1], set()
+    while stack:
+        path, item = stack.pop()
+        inside: Any = item.items() if isinstance(item, dict) else None
+        if isinstance(item, list | tuple):
+            inside = () if skip_data and _is_data(item) else enumerate(item)
+        elif getattr(item, "dtype", None) == "object" and hasattr(item, "flat"):
+            inside = enumerate(item if item.ndim else [item.item()])  # a NumPy array of Values
+        if inside is None:
+            yield path, item
+        elif id(item) not in seen:
+            seen.update([id(item)] if isinstance(item, list | dict) else [])
+            stack += [(f"{path}[{k!r}]", v) for k, v in inside if not isinstance(v, PLAIN)][::-1]
+
+
+def _is_data(items: Any) -> bool:
+    for _ in range(4):
+        items = items[0] if isinstance(items, list | tuple) and items else items
+    return isinstance(items, float) or (isinstance(items, Value) and not is_parameter(items))

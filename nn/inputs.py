@@ -1,0 +1,42 @@
+"""What modules take and give: one Value or several, and sizes that are whole numbers."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from engine import Value
+from engine.explain.names import Name
+from engine.graph import Input
+
+Inputs = Iterable[Value | float] | Value | float
+Outputs = Any  # a list of Values or, as in micrograd, the bare Value when there is only one
+_name = lru_cache(maxsize=4096)(Name)
+
+
+def as_list(x: Inputs, name: str = "x") -> list[Value]:
+    """One Value or several, always as a list. Plain numbers become leaves x[0], x[1], ..."""
+    is_several = isinstance(x, list) or (isinstance(x, Iterable) and not isinstance(x, str))
+    items: Any = x if is_several else [x]
+    return [
+        v if isinstance(v, Value) else Input(v, label=_name(name, None, (i,)))
+        for i, v in enumerate(items)
+    ]
+
+
+def one_for_each(weights: list[Any], x: Inputs) -> list[Value]:
+    if len(xs := as_list(x)) != len(weights):
+        raise ValueError(
+            f"this neuron takes {len(weights)} input(s) but got {len(xs)}: "
+            "pass one example at a time, with one number for each weight"
+        )
+    return xs
+
+
+def bare_if_single(values: list[Value]) -> Outputs:
+    return values[0] if len(values) == 1 else values
+
+
+def check_count(what: str, count: Any, least: int = 1) -> int:
+    if isinstance(count, bool) or not hasattr(count, "__index__") or count < least:
+        raise ValueError(f"{what} must be a whole number of at least {least}, not {count!r}")
+    return int(count)

@@ -1,0 +1,126 @@
+"""Writing the record of a pass, while modules are called. engine/calls.py defines its parts."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextvars import ContextVar
+from functools import wraps
+from itertools import count
+from types import FunctionType
+from typing import Any, NamedTuple, TypeVar, cast
+
+from engine import Value
+from engine.calls import Call, Firing, record_on
+from nn.attributes import contents, is_parameter
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Recorded:
+    """The base of Module. It wraps the `__call__` of each subclass, to record its calls."""
+
+    _title = ""  # what a diagram calls the nodes that it makes
+    _labels_its_parts = False  # as an MLP does; the parts of other modules are named by path
+    _is_neuron = False  # a neuron has a lighter record of its own: see `fired`
+    _sized_by = ""  # the attribute that has one entry for each input
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if isinstance(call := vars(cls).get("__call__"), FunctionType) and not cls._is_neuron:
+            cls.__call__ = recorded()(call)  # type: ignore[method-assign]
+
+
+class _Running(NamedTuple):
+    """A call that has not returned yet."""
+
+    call: Call
+    module: Recorded | None
+    paths: dict[int, str]  # to the modules in its attributes, by their id
+    uses: Counter[object]  # of each module, in the whole of the outermost call
+
+
+_running: ContextVar[_Running | None] = ContextVar("running", default=None)
+_clock = count()
+watcher: ContextVar[list[Value] | None] = ContextVar("watcher", default=None)  # gets each output a
+
+
+def recorded(title: str = "") -> Callable[[F], F]:
+    """Record each call of a function that has this title or, without one, of a module."""
+
+    def wrap(function: F) -> F:
+        @wraps(function)
+        def call(*args: Any, **keywords: Any) -> Any:
+            outer, module = _running.get(), None if title else args[0]
+            if outer and module is not None and outer.module is module:  # super().__call__(x)
+                return function(*args, **keywords)
+            inputs = _values_in([*args, *keywords.values()])
+            running = _begin(outer, module, title, inputs)
+            token = _running.set(running)
+            try:
+                result = function(*args, **keywords)
+            finally:
+                _running.reset(token)
+            made = [v for v in _values_in([result]) if v._prev and not record_on(v)]
+            passed_in = set(map(id, inputs)) if made else set()
+            for node in (v for v in made if id(v) not in passed_in):
+                node._call = running.call
+            return result
+
+        return cast(F, call)
+
+    return wrap
+
+
+def _begin(outer: _Running | None, module: Any, title: str, inputs: list[Value]) -> _Running:
+    parts = [] if module is None else list(contents(module, skip_data=True))
+    paths = {id(part): path for path, part in parts if isinstance(part, Recorded)}
+    leaves = {part: path for path, part in parts[::-1] if is_parameter(part)}
+    uses: Counter[object] = outer.uses if outer else Counter()
+    uses[key := title or id(module)] += 1
+    path, prefix = _place(outer, module)
+    title, parent = title or module._title, outer.call if outer else None
+    call = Call(parent, inputs, path, prefix, uses[key] - 1, title, leaves)
+    return _Running(call, module, paths, uses)
+
+
+def _place(outer: _Running | None, module: Recorded | None) -> tuple[str, str]:
+    """The path from the outermost call to a module, and the prefix of its labels."""
+    if outer is None or module is None or outer.module is None:
+        return (outer.call.path, outer.call.prefix) if outer else ("", "")
+    if id(module) not in outer.paths:  # it was called through another part, as self.attn.q(x) is
+        deeper = (path for path, part in _modules_under(outer.module, set()) if part is module)
+        outer.paths[id(module)] = next(deeper, type(module).__name__)
+    path = f"{outer.call.path}.{outer.paths[id(module)]}".removeprefix(".")
+    keeps_labels = outer.module._labels_its_parts and module._labels_its_parts
+    return path, outer.call.prefix if keeps_labels else f"{path}."
+
+
+def _modules_under(module: Recorded, seen: set[int]) -> Iterator[tuple[str, Recorded]]:
+    for path, part in contents(module, skip_data=True):
+        if isinstance(part, Recorded) and id(part) not in seen:
+            seen.add(id(part))
+            yield path, part
+            yield from ((f"{path}.{more}", inner) for more, inner in _modules_under(part, seen))
+
+
+def _values_in(things: Iterable[Any]) -> list[Value]:
+    found: list[Value] = []
+    for thing in things:
+        if isinstance(thing, Value):
+            found.append(thing)
+        elif type(thing) in (list, tuple):
+            found += _values_in(thing)
+    return found
+
+
+def fired(neuron: Any, inputs: list[Value], z: Value, a: Value) -> Value:
+    """Label and record one call of a neuron, and return its output."""
+    outer = _running.get()
+    call, prefix = (outer.call, outer.call.prefix) if outer else (None, "")
+    if outer and outer.module is not None and not outer.module._labels_its_parts:
+        prefix = _place(outer, neuron)[1]
+    z.label, a.label = neuron.labels
+    parts = neuron.kind, neuron.w, neuron.b, None if z is a else z
+    a._call = Firing(call, inputs, prefix, next(_clock), *parts)
+    if (outputs := watcher.get()) is not None:
+        outputs.append(a)
+    return a

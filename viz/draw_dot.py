@@ -1,0 +1,54 @@
+"""draw_dot, for programs written against micrograd's notebook."""
+
+from pathlib import Path
+from typing import Any
+
+from graphviz import Digraph
+
+from engine import Value
+from nn.files import write_atomically
+from viz import dot, rendering
+from viz.diagram import checked_options, view_of
+from viz.levels import operations, scene_at
+
+
+class BundledDigraph(Digraph):  # type: ignore[misc]
+    """A Digraph that needs no `dot` on PATH. It still writes the same files in the same places."""
+
+    def pipe(
+        self, format: str | None = None, *, encoding: str | None = None, **options: Any
+    ) -> Any:
+        program = options.get("engine") or self.engine
+        picture = rendering.render(self.source, format or self.format, program)
+        return picture.decode(encoding) if encoding else picture
+
+    def render(
+        self,
+        filename: Any = None,
+        directory: Any = None,
+        view: bool = False,
+        cleanup: bool = False,
+        format: str | None = None,
+        *,
+        outfile: Any = None,
+        **options: Any,
+    ) -> str:
+        if outfile is not None:
+            outfile = Path(directory or self.directory, outfile)
+            filename = filename or Path(outfile.name).with_suffix(".gv")
+            directory, format = outfile.parent, format or outfile.suffix[1:].lower()
+        picture = self.pipe(format, **options)
+        source = self.save(filename, directory=directory)
+        path = write_atomically(outfile or f"{source}.{format or self.format}", picture)
+        if cleanup:
+            Path(source).unlink()
+        if view:
+            self._view(str(path), format=format or self.format, quiet=True)
+        return str(path)
+
+
+def draw_dot(root: Value, format: str = "svg", rankdir: str = "LR") -> Digraph:
+    """Every node as a box, in a graphviz Digraph. A graph too large for that is folded."""
+    view, (_, direction) = view_of(root), checked_options("op", rankdir)
+    scene = scene_at(view, "auto" if operations.is_too_large(view) else "op", direction)
+    return dot.fill(BundledDigraph(format=format), scene, dot.Moment())

@@ -1,0 +1,144 @@
+"""The names and numbers of a graph, as the cells that every level of picture is made from."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from engine import Op, Value, Walk
+from engine.explain.names import Names
+from engine.formatting import DIGITS, abridged, count, number
+from engine.graph import data_when_used, has_gradient, local_slopes, rule_of
+from engine.printing.formulas import function_name, node_formula
+from nn.module import Parameter
+from viz.scene import NOT_YET, Box, Cell, Role
+
+BLANK = "_______"
+NOUNS = {"+": "addition", "-": "subtraction", "*": "product", "/": "division", "**": "power",
+         "neg": "negation", "dot": "weighted sum"}  # fmt: skip
+
+
+@dataclass
+class GraphView:
+    roots: Sequence[Value]
+    names: Names
+    digits: int = DIGITS
+    values: bool = True  # False leaves blanks for the computed values
+    gradients: bool = True
+    walk: Walk | None = None
+    architecture: bool = False  # the graph is a dummy pass, so only its parameters mean anything
+    playing: bool = False  # numbers come and go, so no look may give one away
+
+    @cached_property
+    def _data(self) -> dict[Value, float]:
+        return {v: x for root in self.roots for v, x in data_when_used(root).items()}
+
+    @cached_property
+    def index(self) -> dict[Value, int]:
+        return {node: i for i, node in enumerate(self.names.nodes)}
+
+    @property
+    def shows_results(self) -> bool:
+        return self.values and not (self.architecture or self.playing)
+
+    def data(self, node: Value) -> float:
+        return self._data.get(node, node.data)
+
+    def grad(self, node: Value) -> float | None:
+        if self.walk is not None:
+            return self.walk.gradient(node)
+        return node.grad if has_gradient(node) else None
+
+    def value(self, node: Value) -> Cell:
+        text = number(self.data(node), self.digits) if self.values or not node._prev else BLANK
+        return Cell(text, "value", f"v{self.index[node]}")
+
+    def gradient(self, node: Value) -> Cell:
+        text = self._gradient_text(self.grad(node))
+        if self.walk is not None and text not in (BLANK, NOT_YET):
+            text += "" if self.walk.is_complete(node) else " so far"
+        return Cell(text, "gradient", f"g{self.index[node]}")
+
+    def gradient_size(self, nodes: Sequence[Value]) -> list[list[Cell]]:
+        """A row with the root mean square of the nodes' gradients, where that can be shown."""
+        if self.architecture or self.playing:
+            return []
+        known = [gradient for node in nodes if (gradient := self.grad(node)) is not None]
+        size = math.hypot(*known) / math.sqrt(len(known)) if known else None
+        return [[Cell("grad size", "faint"), Cell(self._gradient_text(size), "gradient")]]
+
+    def _gradient_text(self, gradient: float | None) -> str:
+        if not self.gradients:
+            return BLANK
+        return NOT_YET if gradient is None else number(gradient, self.digits)
+
+    def local(self, node: Value, i: int) -> Cell | None:
+        if self.architecture:
+            return None
+        shown = self.values and self.gradients  # a local derivative gives away both
+        text = number(local_slopes(node)[i], self.digits) if shown else BLANK[:4]
+        return Cell(f"× {text}", "local", f"e{self.index[node]}_{i}")
+
+    def role(self, node: Value) -> Role:
+        if node in self.roots and node._prev:
+            return "result"
+        return "inner" if node._prev else "parameter" if isinstance(node, Parameter) else "input"
+
+    def title(self, node: Value) -> list[list[Cell]]:
+        """The name and formula, on two lines if they are long."""
+        name, formula = self.names[node], node_formula(node, self.names, self.digits)
+        if re.sub("[ ()]", "", formula) == re.sub("[ ()]", "", name):  # labelled as in "x1*w1"
+            formula = ""
+        if formula and len(name + formula) > 14:
+            return [[Cell(name, "title")], [Cell(f"= {formula}")]]
+        return [[Cell(f"{name} = {formula}" if formula else name, "title")]]
+
+    def numbers(self, node: Value, grad: str = "grad") -> list[list[Cell]]:
+        value = [Cell("value", "faint"), self.value(node)]
+        if self.architecture:
+            return [value] if isinstance(node, Parameter) else []
+        return [value, [Cell(grad, "faint"), self.gradient(node)]]
+
+    def box(self, node: Value, grad: str = "grad") -> Box:
+        return Box(self.title(node) + self.numbers(node, grad), self.role(node), [node])
+
+    def folded(self, nodes: list[Value], title: str = "", details: Sequence[str] = ()) -> Box:
+        """One box for many computed nodes. If a single root is among them, it shows that."""
+        size = count(len(nodes), "operation")
+        lines = [title, *(details or [size])] if title else [f"{size}:", *tally(nodes)]
+        rows = [[Cell(line, "faint")] for line in lines]
+        inside = [root for root in self.roots if root in nodes]
+        if len(inside) == 1:
+            name = [Cell(self.names[inside[0]], "title")]
+            return Box([name, *rows, *self.numbers(inside[0])], "result", nodes)
+        rows[0] = [Cell(lines[0], "title")]
+        if inside:
+            rows.append([Cell(", ".join(abridged([self.names[v] for v in inside], 3, "...")))])
+        return Box(rows + self.gradient_size(nodes), "result" if inside else "folded", nodes)
+
+    def key(self, *more: Cell) -> list[Cell]:
+        if self.architecture:
+            return list(more)
+        of = self.names.operand(self.roots[0]) if len(self.roots) == 1 else "(result)"
+        of = f"({of})" if len(of) > 1 and of[0] != "(" else of
+        return [Cell(f"grad = d{of}/d(node)", "gradient"), *more]
+
+    def changes(self) -> list[str]:
+        leaves = (v for v in self.names.nodes if not v._prev and not math.isnan(v.data))
+        if changed := [self.names[v] for v in leaves if v.data != self.data(v)]:
+            listed = ", ".join(abridged(changed, 3, "..."))
+            return [f"Changed since the graph was built: {listed}. The old numbers are shown."]
+        return []
+
+
+def tally(nodes: list[Value]) -> list[str]:
+    """The commonest kinds of node, as in "3 additions" and "2 exp"."""
+    used = (rule_of(v) or Op(v._op, float) for v in nodes)
+    kinds = Counter("**" if op.family == "power" else function_name(op) for op in used)
+    lines = [
+        count(n, NOUNS[kind]) if kind in NOUNS else f"{n:,} {kind}"
+        for kind, n in kinds.most_common()
+    ]
+    return lines if len(lines) <= 3 else [*lines[:2], "and others"]
