@@ -84,7 +84,7 @@ def _effort(example: Example, values: dict[str, float]) -> float | None:
         return None
     repeats = len(values) - len(set(values.values())) if example.formula else 0
     digits = sum(len(number(abs(x))) + 3 * (rounded(x) != x) for x in numbers)
-    return digits + 10 * numbers.count(0) + 10 * repeats  # zeros and twins would hide mistakes
+    return digits + 10 * numbers.count(0) + 10 * repeats  # zeros and repeats hide mistakes
 
 
 def _is_on_a_kink(node: Value) -> bool:

@@ -17,7 +17,7 @@ model = MLP.from_weights(
 )
 print(read_pass(model, [0, 1], 0))
 
-# The chain rule multiplies the local slopes along a path, so one 0 silences the whole path.
+# The chain rule multiplies the local derivatives along a path, so one 0 makes the path 0.
 L = half_squared_error(model([0, 1]), 0)
 print(why(L, "W1[0][0]"))
 

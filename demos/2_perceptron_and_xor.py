@@ -50,7 +50,7 @@ by_hand = MLP.from_weights([[[1, 1], [1, 1]], [[1, -1]]], [[-1, -2], [0]], activ
 print("by hand:", predict(by_hand, X).astype(int).tolist())
 
 print("\n== XOR learned ==")
-# Two hidden units are just enough, so some starts get stuck: try seed=0. Spare units help.
+# Two hidden units are just enough, so some starts get stuck: try seed=0. Extra units help.
 model = MLP(2, [2, 1], activation="tanh", seed=2)
 fit(model, X, y, loss=bce_with_logits, optimizer=Adam(model.parameters(), 0.05), epochs=500)
 print(f"XOR accuracy: {((predict(model, X) > 0) == y).mean():.0%}")

@@ -1,4 +1,4 @@
-"""Scalar automatic differentiation. The core is ops.py and value.py; the rest stands on it."""
+"""Scalar automatic differentiation. The core is ops.py and value.py; the rest builds on it."""
 
 from engine import ops
 from engine.calculus import grad, jvp

@@ -16,12 +16,12 @@ class Sum(NamedTuple):
 
 
 def weighted_sums(nodes: Sequence[Value], keep: Collection[Value]) -> dict[Value, Sum]:
-    """The sums among nodes (in forward order), by their last node. None swallows one in `keep`."""
+    """The sums among nodes in forward order, by their last node. None has a `keep` node inside."""
     uses = Counter(child for node in nodes for child in node._prev if child._prev)
     sums: dict[Value, Sum] = {}
-    swallowed: set[Value] = set()
+    inner: set[Value] = set()
     for node in reversed(nodes):
-        if not node._prev or node in swallowed:
+        if not node._prev or node in inner:
             continue
         if rule_of(node) is ops.weighted_sum:
             n = len(node._prev) // 2
@@ -42,7 +42,7 @@ def weighted_sums(nodes: Sequence[Value], keep: Collection[Value]) -> dict[Value
                 found.inside.append(term)
             if found.inside:
                 sums[node] = found
-                swallowed.update(found.inside)
+                inner.update(found.inside)
     return sums
 
 

@@ -78,7 +78,7 @@ def _shifted(zs: Inputs) -> list[Value]:
     """Subtract the largest score, so that exp cannot overflow.
 
     Softmax ignores a common shift, so the shift needs no gradient. It is found with `maximum`
-    and not through `.data`, which lets the compiled path find it anew for every row.
+    and not through `.data`, which lets the compiled path find it again for every row.
     """
     if not (scores := as_list(zs, "z")):
         raise ValueError("softmax needs at least one score, but the list is empty")

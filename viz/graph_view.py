@@ -29,7 +29,7 @@ class GraphView:
     gradients: bool = True
     walk: Walk | None = None
     architecture: bool = False  # the graph is a dummy pass, so only its parameters mean anything
-    playing: bool = False  # numbers come and go, so no look may give one away
+    playing: bool = False  # a player hides numbers, so colours must not show them
 
     @cached_property
     def _data(self) -> dict[Value, float]:
@@ -77,7 +77,7 @@ class GraphView:
     def local(self, node: Value, i: int) -> Cell | None:
         if self.architecture:
             return None
-        shown = self.values and self.gradients  # a local derivative gives away both
+        shown = self.values and self.gradients  # a local derivative would reveal both
         text = number(local_slopes(node)[i], self.digits) if shown else BLANK[:4]
         return Cell(f"× {text}", "local", f"e{self.index[node]}_{i}")
 

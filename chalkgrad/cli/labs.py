@@ -64,7 +64,7 @@ def _start(options: argparse.Namespace) -> int:
             file.write(text)
     except FileExistsError:
         raise FileExistsError(
-            f"{path} is here already, and was left as it is. To start afresh, rename it first"
+            f"{path} is here already, and was left as it is. To start again, rename it first"
         ) from None
     own = "" if shipped_name(lab.name) else f" --lab {options.lab}"
     print(plain(f"Wrote {path}. Open it and do its {count(len(lab.tasks), 'task')}, then run:"))

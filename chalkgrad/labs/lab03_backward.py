@@ -6,7 +6,7 @@ A node can pass its gradient on only when that gradient is complete, which is af
 that uses it has had its turn. So `backward` needs the nodes in a topological order: a list in
 which each node comes after its inputs. It then goes through that list in reverse.
 
-Recursion is the natural way to make the list. You will see where that fails, and mend it.
+Recursion is the natural way to make the list. You will see where that fails, and fix it.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ lab = Lab(__doc__)
     "In a product, each factor's slope is the other factor's data.",
 )
 class MyValue:
-    """A number that keeps the `inputs` it came from, and its `slopes` along each of them."""
+    """A number with its `inputs`, and in `slopes` the local derivative for each of them."""
 
     def __init__(
         self, data: float, inputs: tuple[MyValue, ...] = (), slopes: tuple[float, ...] = ()
@@ -204,7 +204,7 @@ def _(answer: Any) -> None:
         run(root)
         return [node.grad for node in order(root) if not node.inputs]
 
-    def slip(rule: Function, arrange: Function = reversed) -> Function:
+    def wrong(rule: Function, arrange: Function = reversed) -> Function:
         def run(root: MyValue) -> None:
             root.grad = 1.0
             for node in arrange(order(root)):
@@ -218,11 +218,11 @@ def _(answer: Any) -> None:
 
     cases = [(formula,) for formula in (*small_graphs(), "chain(5000)")]
     expect(lambda formula: leaf_gradients(answer, formula), gradients_of_leaves, cases, {
-        "Every gradient is 0. Start by setting root.grad to 1.": slip(lambda old, up, s: 0),
+        "Every gradient is 0. Start by setting root.grad to 1.": wrong(lambda old, up, s: 0),
         "Write += in place of =: a node that is used twice adds up both contributions.":
-            slip(lambda old, up, s: up * s),
+            wrong(lambda old, up, s: up * s),
         "The upstream gradient is forgotten: multiply the slope by node.grad.":
-            slip(lambda old, up, s: old + s),
+            wrong(lambda old, up, s: old + s),
         "The order is not reversed: backward starts at the root.":
-            slip(lambda old, up, s: old + up * s, list),
+            wrong(lambda old, up, s: old + up * s, list),
     })  # fmt: skip

@@ -103,7 +103,7 @@ def _(answer: Any) -> None:
     })  # fmt: skip
 
 
-@lab.task("z[j] contains W[j][i] * inputs[i]. What is its slope along W[j][i]?")
+@lab.task("z[j] contains W[j][i] * inputs[i]. What is dz[j]/dW[j][i]?")
 def weight_gradients(deltas: list[float], inputs: list[float]) -> list[list[float]]:
     """Return dL/dW for a layer, in the same shape as its W.
 
@@ -150,14 +150,14 @@ def loss_after_step(
     return (y - yhat) ** 2 / 2
 
 
-def slipped_step(slip: str) -> Function:
+def wrong_step(mistake: str) -> Function:
     def step(x: Any, y: float, W1: Any, b1: Any, W2: Any, b2: Any, lr: float) -> float:
         a1 = layer(W1, b1, x)
         delta2 = output_delta(layer(W2, b2, a1)[0], y)
         new_W2 = [[w - lr * delta2 * a for w, a in zip(W2[0], a1, strict=True)]]
-        delta1 = hidden_deltas(delta2, new_W2 if slip == "early" else W2, a1)
+        delta1 = hidden_deltas(delta2, new_W2 if mistake == "early" else W2, a1)
         W1 = [[W1[j][i] - lr * delta1[j] * x[i] for i in range(2)] for j in range(2)]
-        if slip != "biases":
+        if mistake != "biases":
             b1, b2 = [b1[j] - lr * delta1[j] for j in range(2)], [b2[0] - lr * delta2]
         return loss_after_step(x, y, W1, b1, new_W2, b2, 0)
 
@@ -172,6 +172,6 @@ def _(answer: Any) -> None:
             lambda *given: loss_after_step(*given[:-1], -given[-1]),  # type: ignore[call-arg]
         "That is the old loss. Run the forward pass again with the new parameters.":
             lambda *given: loss_after_step(*given[:-1], 0),  # type: ignore[call-arg]
-        "The biases did not move. Each one's gradient is its delta.": slipped_step("biases"),
-        "W2 was updated too early: delta1 needs the old W2.": slipped_step("early"),
+        "The biases did not move. Each one's gradient is its delta.": wrong_step("biases"),
+        "W2 was updated too early: delta1 needs the old W2.": wrong_step("early"),
     })  # fmt: skip

@@ -1,7 +1,7 @@
 """Lab 5: From the perceptron to the multi-layer perceptron
 
 A perceptron draws one straight line, and no line separates the classes of XOR. A hidden layer
-mends that, but only with an activation: without one, any stack of layers is again a single
+fixes that, but only with an activation: without one, any stack of layers is again a single
 linear map. With ReLUs, a network can build any shape that is made of straight pieces.
 
 As always, `W[j][i]` is the weight from input i to neuron j, and a layer computes `W x + b`.

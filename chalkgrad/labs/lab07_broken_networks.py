@@ -1,11 +1,11 @@
-"""Lab 7: Mend three broken networks
+"""Lab 7: Fix three broken networks
 
 Each network below fails to learn, for a different reason. Examine it first. For example, put
 these lines at the end of this file and run it (in a notebook, use a new cell):
 
     examine(deep_network(seed=0))
 
-Then build a mended network for the task. Its options are
+Then build a fixed network for the task. Its options are
 
     MLP(2, sizes, activation=..., init=..., seed=seed)
 
@@ -38,7 +38,7 @@ def examine(model: Module) -> None:
     print(diagnose(model, *datasets.moons(), loss=bce_with_logits))
 
 
-def check_mended(answer: Function, ailment: str, sizes: list[int]) -> None:
+def check_fixed(answer: Function, kind: str, sizes: list[int]) -> None:
     X, y = datasets.moons()
     scores = []
     for seed in range(3):
@@ -47,19 +47,10 @@ def check_mended(answer: Function, ailment: str, sizes: list[int]) -> None:
         found = [len(part.neurons) for part in model.modules() if isinstance(part, Layer)]
         assert found == sizes, f"Keep the layer sizes {sizes}; yours are {found}."
         findings = diagnose(model, X, y, loss=bce_with_logits).findings
-        problems = [f.problem for f in findings if f.kind != "dead" or ailment == "dead"]
+        problems = [f.problem for f in findings if f.kind != "dead" or kind == "dead"]
         assert not problems, "\n".join([f"With seed {seed}:", *problems[:3]])
-        optimizer = Adam(model.parameters(), 0.01)
-        fit(
-            model,
-            X,
-            y,
-            loss=bce_with_logits,
-            optimizer=optimizer,
-            epochs=300,
-            seed=0,
-            progress=False,
-        )
+        adam = Adam(model.parameters(), 0.01)
+        fit(model, X, y, loss=bce_with_logits, optimizer=adam, epochs=300, seed=0, progress=False)
         scores.append(((predict(model, X) > 0) == y).mean())
     assert sorted(scores)[1] >= 0.8, (
         f"It looks healthy, but training reaches only {sorted(scores)[1]:.0%}."
@@ -82,7 +73,7 @@ def mend_deep(seed: int) -> Module:
 
 @lab.check
 def _(answer: Any) -> None:
-    check_mended(answer, "vanishing", [8] * 10 + [1])
+    check_fixed(answer, "vanishing", [8] * 10 + [1])
 
 
 @lab.given
@@ -104,7 +95,7 @@ def mend_silent(seed: int) -> Module:
 
 @lab.check
 def _(answer: Any) -> None:
-    check_mended(answer, "dead", [32, 1])
+    check_fixed(answer, "dead", [32, 1])
 
 
 @lab.given
@@ -123,4 +114,4 @@ def mend_lockstep(seed: int) -> Module:
 
 @lab.check
 def _(answer: Any) -> None:
-    check_mended(answer, "identical", [8, 1])
+    check_fixed(answer, "identical", [8, 1])

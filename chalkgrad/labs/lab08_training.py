@@ -60,7 +60,7 @@ def _(answer: Any) -> None:
 
 
 @lab.task(
-    "A unit is dropped when rng.random() < p. Draw anew for each unit.",
+    "A unit is dropped when rng.random() < p. Draw again for each unit.",
     "Only 1 - p of the units are left, so divide each by 1 - p to keep the average.",
 )
 def dropout(xs: list[float], p: float, training: bool, rng: random.Random) -> list[float]:

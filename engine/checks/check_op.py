@@ -66,16 +66,16 @@ def check_op(f: Function, arity: int = 1) -> OpReport:
             samples += _samples(f, arity, FAR)
         mistakes = list(_mistakes(f, samples))
     except (TypeError, AttributeError, NameError, ArithmeticError, ValueError) as error:
-        fault = f"It raised {type(error).__name__}: {plain(error)}"
+        problem = f"It raised {type(error).__name__}: {plain(error)}"
         if _required_inputs(f) > arity:
-            fault += "\nIf it has several inputs, say how many: check_op(f, arity=2)."
-        return OpReport(name, 0, [fault])
+            problem += "\nIf it has several inputs, say how many: check_op(f, arity=2)."
+        return OpReport(name, 0, [problem])
     return OpReport(name, len(samples), mistakes)
 
 
 def _required_inputs(f: Function) -> int:
     found = inspect.signature(f).parameters.values() if inspect.isfunction(f) else []
-    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in found)
+    return sum(p.deproblem is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in found)
 
 
 def _wiring(f: Function, arity: int) -> str:

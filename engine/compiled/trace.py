@@ -70,7 +70,7 @@ UNKNOWN: Any = _Unknown()
 
 
 class Traced(Input):
-    """An input, or a node computed in a trace. Code may have meant it as a plain number."""
+    """An input, or a node computed in a trace. The code may treat it as a plain number."""
 
     def __eq__(self, other: object) -> bool:
         if tracer.get() and not isinstance(other, Value):

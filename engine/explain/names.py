@@ -55,11 +55,11 @@ class Names:
         taken = set(wanted.values())
         if len(roots) == 1 and "out" not in taken:
             wanted[roots[0]] = wanted[roots[0]] or "out"
-        spare = (f"v{i}" for i in count(1) if f"v{i}" not in taken)
+        unused = (f"v{i}" for i in count(1) if f"v{i}" not in taken)
         uses: Counter[str] = Counter()
         self._names: dict[Value, str] = {}
         for node, name in wanted.items():
-            uses[name := name or next(spare)] += 1
+            uses[name := name or next(unused)] += 1
             self._names[node] = name if uses[name] == 1 else f"{name}#{uses[name]}"
 
     def __contains__(self, node: Value) -> bool:
@@ -77,7 +77,8 @@ class Names:
         return f"({name})" if re.search(r"[-+*/ ]", name) else name
 
     def derivative(self, of: Value, by: Value) -> str:
-        return f"d{self.operand(of)}/d{self.operand(by)}"
+        top, bottom = (f"({self[v]})" if "." in self[v] else self.operand(v) for v in (of, by))
+        return f"d{top}/d{bottom}"
 
     def find(self, wanted: Value | str) -> Value:
         """The node that a user means, given as itself or by its name."""

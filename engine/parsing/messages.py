@@ -29,7 +29,7 @@ def on_syntax(line: str, error: SyntaxError) -> tuple[str, int]:
             return message, found.end()
     column = error.offset - 1 if error.offset else len(line)
     if "=" in line and not re.match(rf"{NAME} *=(?!.*=)", line):
-        return "only a name may stand before =, as in q = x + y", column
+        return "only a name may come before =, as in q = x + y", column
     return f"the formula cannot be read here: {error.msg}", column
 
 
@@ -40,7 +40,7 @@ def on_form(node: ast.expr) -> str:
             return f"write a function with no dot, as in {function}(x)"
         case ast.Subscript():
             return "a name takes no square brackets here: write w1 or w_1 for w[1]"
-    return "only numbers, names, + - * / ^ and functions may stand here"
+    return "only numbers, names, + - * / ^ and functions are allowed here"
 
 
 def on_function(name: str, functions: Collection[str]) -> str:

@@ -61,7 +61,7 @@ def test_statements_name_their_nodes_and_given_values_take_part():
         ("½(x - 1)", "operator is missing", 2),
         ("f(x) = x^2", "no brackets", 1),
         ("q = x + 1, f = q * 2", "put ; between", 9),
-        ("x + 1 = q", "only a name may stand before", 0),
+        ("x + 1 = q", "only a name may come before", 0),
         ("2 * x.tanh()", "as in tanh(x)", 4),
         ("np.exp(x)", "as in exp(x)", 0),
         ("W1[0][0] * x", "square brackets", 0),

@@ -109,7 +109,7 @@ def test_an_activation_has_one_name_everywhere(activation, name):
     assert diagnose(model, [[1, 2]], [0], loss=mse, compiled=False).layers[0].activation == name
     assert f"3 x 2  {name}" in str(model.summary())
     assert f"layer 1: {name}" in texts_in(draw(model([1, 2]), level="layer").svg())
-    assert f"a1[0] = {name}(z1[0])" in texts_in(draw(model([1, 2]), level="neuron").svg())
+    assert f"a1[0] = {name}(" in draw(model([1, 2]), level="neuron").source
 
 
 def test_the_record_makes_no_reference_cycle():

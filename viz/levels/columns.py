@@ -19,8 +19,8 @@ class Columns:
     def add(self, stack: Stack, column: int, under: Box | None = None) -> None:
         """Put a stack at the foot of a column, or right under one of its boxes."""
         stacks = self._stacks[column]
-        seat = next((i for i, other in enumerate(stacks, 1) if other.box is under), len(stacks))
-        stacks.insert(seat, stack)
+        place = next((i for i, other in enumerate(stacks, 1) if other.box is under), len(stacks))
+        stacks.insert(place, stack)
         self.of[stack.box] = column
 
     def carried(self, sources: list[Box], column: int) -> list[Box]:

@@ -47,11 +47,11 @@ def _middle(network: Network, boxes: list[Box]) -> Box:
 
 def _joined(network: Network, boxes: list[Box]) -> list[tuple[int, int]]:
     """The pairs of boxes where the second uses a node of the first."""
-    seat = {node: i for i, box in enumerate(boxes) for node in box.nodes}
+    box_of = {node: i for i, box in enumerate(boxes) for node in box.nodes}
     groups = [group for groups in network.between for group in groups]
     batch = {(len(boxes) - 2, len(boxes) - 1)} if network.examples > 1 and groups.pop() else set()
-    takers = [node for group in groups for node in group.nodes] + [*network.owner]
-    pairs = {(seat[child], seat[v]) for v in takers for child in v._prev if child in seat}
+    users = [node for group in groups for node in group.nodes] + [*network.owner]
+    pairs = {(box_of[child], box_of[v]) for v in users for child in v._prev if child in box_of}
     return sorted((i, j) for i, j in pairs | batch if i < j)
 
 

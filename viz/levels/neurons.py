@@ -149,7 +149,7 @@ class _Builder:
         box, inside = self.network.box(group), set(group.nodes)
         inputs = [child for node in group.nodes for child in node._prev if child not in inside]
         column = self._column_after(inputs)
-        if column == 1:  # nothing stands before it yet, so these are the network's inputs
+        if column == 1:  # it is the first column, so these are the network's inputs
             for x in (v for v in inputs if v in self.view.names and self.view.role(v) == "input"):
                 self._source(x, column)
         sources = list(dict.fromkeys(self.boxes[v] for v in inputs if v in self.boxes))
@@ -181,8 +181,9 @@ class _Builder:
 
     def _neuron(self, unit: Unit) -> Box:
         view, names = self.view, self.view.names
-        title = names[unit.a] + (
-            " = weighted sum" if unit.a is unit.z else f" = {unit.activation}({names[unit.z]})"
+        z = "weighted sum" if unit.a is unit.z else names[unit.z]
+        title = f"{names[unit.a]} = " + (
+            z if unit.activation == "linear" else f"{unit.activation}({z})"
         )
         rows, bias = [[Cell(title, "title")]], [unit.bias] if unit.bias else []
         if view.architecture:

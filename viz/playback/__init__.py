@@ -89,7 +89,7 @@ class Player:
         }
 
     def _listed(self, box: Box) -> list[int]:
-        """The nodes that a click on this box tells of: those whose gradient it shows."""
+        """The nodes that a click on this box explains: those whose gradient it shows."""
         slots = [cell.slot for row in box.rows for cell in row if cell.slot.startswith("g")]
         return [int(slot[1:]) for slot in slots] or [self._view.index[v] for v in box.nodes[:8]]
 
