@@ -9,6 +9,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 if hasattr(os, "sched_setaffinity"):  # JAX sizes its thread pool by the cores that it may use
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
+import math
 import resource
 import statistics
 import sys
@@ -20,7 +21,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from common import by_hand, hardware
 
-from chalkgrad import MLP, SGD, Module, cross_entropy, datasets, fit, hinge
+from chalkgrad import MLP, SGD, Module, Trainer, cross_entropy, datasets, fit, hinge
 
 LR, ROUNDS = 0.05, 5
 Run = Callable[[], tuple[float, float]]  # it returns the seconds per step, and the last mean loss
@@ -89,6 +90,27 @@ def chalkgrad_run(work: Work, *, hand: bool = False) -> tuple[float, float]:
     set_up, _ = through_fit(work, first, work.batch, 1)
     seconds, loss = through_fit(work, second, len(work.y), work.epochs)
     return (seconds - set_up) / (work.epochs * len(work.y) // work.batch - 1), loss
+
+
+def trainer_run(work: Work) -> tuple[float, float]:
+    """One `epoch()` at a time, so that the Values are current after each."""
+    model = work.model()
+    trainer = Trainer(model, work.X, work.y, loss=hinge, optimizer=SGD(model.parameters(), LR))
+    began = time.perf_counter()
+    losses = [trainer.epoch() for _ in range(work.epochs)]
+    return (time.perf_counter() - began) / work.epochs, losses[-1]
+
+
+def products_run(work: Work) -> tuple[float, float]:
+    """Only the matrix products of a step, into arrays that exist already."""
+    sizes, rng, calls = list(pairwise(work.sizes)), np.random.default_rng(0), []
+    for n, m in sizes:
+        a, W, z = (rng.random(shape) for shape in ((work.batch, n), (n, m), (work.batch, m)))
+        calls += [(a, W, z.copy()), (a.T, z, W.copy())] + [(z, W.T, a.copy())] * (n != sizes[0][0])
+    began = time.perf_counter()
+    for operands in calls * 2000:
+        np.matmul(*operands)
+    return (time.perf_counter() - began) / 2000, math.nan
 
 
 def numpy_run(work: Work) -> tuple[float, float]:
@@ -224,12 +246,14 @@ def main() -> None:
         runs: dict[str, Run] = {
             "fit": lambda work=work: chalkgrad_run(work),
             "fit, neurons by hand": lambda work=work: chalkgrad_run(work, hand=True),
+            "Trainer.epoch()": lambda work=work: trainer_run(work),
+            "matrix products alone": lambda work=work: products_run(work),
             "NumPy by hand": lambda work=work: numpy_run(work),
             "PyTorch": lambda work=work: torch_run(work),
             "JAX, jitted": lambda work=work: jax_run(work),
         }
         if work is large:
-            del runs["fit, neurons by hand"]
+            del runs["fit, neurons by hand"], runs["Trainer.epoch()"]
         contest(work, runs)
 
 

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from contextvars import Context
 from typing import Any
 
 from engine import ops
-from engine.graph import expect_value, forward_order, required_rule, setting
+from engine.graph import expect_value, forward_order, required_rule
 from engine.ops import Op
 from engine.value import Constant, Value, as_value, backward_order, tracer
 
@@ -19,8 +20,10 @@ def grad(y: Value, xs: Iterable[Value] | Value) -> list[Value]:
     (32.0, 48.0)
     """
     wanted = _values(xs, "grad")
-    with setting(tracer, None):  # a traced Value refuses to be hashed, so ids are used below
-        forward, backward = forward_order([expect_value(y, "grad")]), backward_order(y)
+    # While fit runs, a node of the data is not hashed by identity. So this sorts in an empty
+    # context, and then uses ids.
+    forward = Context().run(forward_order, [expect_value(y, "grad")])
+    backward = Context().run(backward_order, y)
     depends = set(map(id, wanted))
     for node in forward:
         if not depends.isdisjoint(map(id, node._prev)):

@@ -6,11 +6,16 @@ from contextvars import ContextVar
 from typing import Any
 
 from engine.ops import Op
-from engine.value import Value, backward_order, topological_order
+from engine.value import Constant, Value, backward_order, topological_order
 
 
 class Input(Value):
     """A leaf made from a plain number of the data, so that nothing takes it for a parameter."""
+
+
+def is_parameter(item: object) -> bool:
+    """A leaf that can be learned: one that is neither data nor a plain number of a formula."""
+    return isinstance(item, Value) and not item._prev and not isinstance(item, (Constant, Input))
 
 
 def expect_value(thing: object, caller: str) -> Value:

@@ -5,7 +5,7 @@ from nn import datasets
 from nn.activations import log_softmax, softmax
 from nn.analysis.diagnose import diagnose
 from nn.analysis.read_pass import read_pass
-from nn.blocks import LayerNorm, Residual, Sequential
+from nn.blocks import LayerNorm, Residual, Sequential, Standardize
 from nn.dropout import Dropout
 from nn.losses import (
     bce_with_logits,
@@ -20,16 +20,17 @@ from nn.module import Module
 from nn.optim import SGD, Adam, AdamW
 from nn.perceptron import Perceptron
 from nn.storage import load, save
-from nn.training.fit import fit, predict
+from nn.training.evaluate import evaluate, predict
+from nn.training.fit import Trainer, fit
 
 __all__ = [
     "Module", "Neuron", "Layer", "MLP", "Perceptron", "Dropout", "LayerNorm", "Residual",
     "Sequential", "softmax", "log_softmax", "half_squared_error", "mse", "binary_cross_entropy",
     "bce_with_logits", "cross_entropy", "hinge", "SGD", "Adam", "AdamW", "fit", "predict",
-    "diagnose", "read_pass", "save", "load", "datasets",
+    "diagnose", "read_pass", "save", "load", "datasets", "Trainer", "evaluate", "Standardize",
 ]  # fmt: skip
 
 keep_old_names({
-    "nn.analysis.diagnose": ["nn.diagnosis", "nn.vitals"],
+    "nn.analysis.findings": ["nn.diagnosis", "nn.vitals"],
     "nn.analysis.read_pass": ["nn.notation"],
 })  # fmt: skip

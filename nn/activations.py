@@ -1,10 +1,15 @@
 """What a neuron does to its weighted sum, and what an output layer does to all of them."""
 
+import math
+import sys
 from collections.abc import Callable
 from functools import reduce
+from typing import Any
 
 from engine import Op, Value, maximum, ops
+from engine.graph import rule_of
 from engine.printing.formulas import function_name
+from engine.value import tracer
 from nn.inputs import Inputs, as_list
 from nn.record.calls import recorded
 
@@ -16,13 +21,32 @@ threshold = Op("threshold", lambda z: 1 - ops.step(-z), lambda z, out: 0.0)
 detach = Op("detach", lambda x: x, lambda x, out: 0.0)  # the same number, but no gradient passes
 threshold.is_gate = detach.is_gate = True
 
+
+def _step(z: Any) -> Any:
+    """By hand, 0.1 + 0.7 - 0.8 is 0. So a z that is within rounding of 0 counts as 0."""
+    products, rest = [], z
+    if rule_of(z) is ops.weighted_sum:
+        n, rest = len(z._prev) // 2, z._prev[-1]
+        products = list(zip(z._prev[:n], z._prev[n:-1], strict=True))
+    while rule_of(rest) is ops.add and rule_of(rest._prev[1]) is ops.mul:  # with expand=True
+        products, rest = [*products, rest._prev[1]._prev], rest._prev[0]
+    size = abs if tracer.get() else lambda v: abs(v.data)
+    terms = sum((size(w) * size(x) for w, x in products), size(rest))
+    rounding = (len(products) + 2) * sys.float_info.epsilon * terms
+    if tracer.get():
+        return threshold(z + rounding)
+    if abs(z.data) <= rounding < math.inf:
+        z.data, z._saved = 0.0, (*z._saved[:-1], 0.0)
+    return threshold(z)
+
+
 ACTIVATIONS: dict[str, Callable[[Value], Value]] = {
     "linear": lambda z: z,
     "relu": lambda z: z.relu(),
     "leaky_relu": lambda z: z.leaky_relu(),
     "sigmoid": lambda z: z.sigmoid(),
     "tanh": lambda z: z.tanh(),
-    "step": threshold,
+    "step": _step,
 }
 
 

@@ -4,14 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from engine import Value
-from engine.graph import Input
-from engine.value import Constant
+from engine.graph import is_parameter
 
 PLAIN = (float, int, str)
-
-
-def is_parameter(item: object) -> bool:
-    return isinstance(item, Value) and not item._prev and not isinstance(item, Constant | Input)
 
 
 def contents(module: object, *, skip_data: bool = False) -> Iterator[tuple[str, Any]]:

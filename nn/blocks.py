@@ -1,4 +1,4 @@
-"""What deep networks are built with: layer normalisation, skip connections and stacking."""
+"""What deep networks are built with: normalisation, skip connections and stacking."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -41,6 +41,29 @@ class LayerNorm(Module):
 
     def __repr__(self) -> str:
         return f"LayerNorm({len(self.gain)})"
+
+
+class Standardize(Module):
+    """Bring each input to mean 0 and standard deviation 1, as measured on the rows of X."""
+
+    _title, _sized_by = "standardize", "mean"
+
+    def __init__(self, X: Any) -> None:
+        from engine.compiled.tables import finite_table  # NumPy loads on first use
+
+        table = finite_table(X, "X").astype(float)
+        self.mean: list[float] = table.mean(axis=0).tolist()
+        varies = (table != table[0]).any(axis=0)
+        self.std: list[float] = (table.std(axis=0) * varies + ~varies).tolist()  # 1 if constant
+
+    def __call__(self, x: Inputs) -> Outputs:
+        if len(xs := as_list(x)) != len(self.mean):
+            raise ValueError(f"this was made for {len(self.mean)} column(s), but got {len(xs)}")
+        columns = zip(xs, self.mean, self.std, strict=True)
+        return bare_if_single([(v - mean) / std for v, mean, std in columns])
+
+    def __repr__(self) -> str:
+        return f"Standardize({len(self.mean)})"
 
 
 class Residual(Module):
@@ -106,6 +129,8 @@ def input_size(model: object) -> int | None:
             return input_size(model.layers[0])
         case LayerNorm():
             return len(model.gain)
+        case Standardize():
+            return len(model.mean)
         case Residual():
             return input_size(model.inner)
         case Sequential():

@@ -1,9 +1,12 @@
-"""Small data sets in the plane. Each returns (X, y) as lists, with classes numbered from 0."""
+"""Data sets: small ones in the plane, as (X, y) with classes from 0, and your own."""
 
+import copy
 import math
 import random
 from collections.abc import Callable
+from typing import Any
 
+from nn.csv_files import read_csv as read_csv
 from nn.init import Seed, generator
 from nn.inputs import check_count
 
@@ -39,6 +42,28 @@ def spirals(n: int = 200, *, classes: int = 2, noise: float = 0.02, seed: Seed =
 def blobs(n: int = 150, *, classes: int = 3, noise: float = 0.25, seed: Seed = 0) -> Data:
     """Clouds whose centres are spread around the unit circle."""
     return _along(lambda k, t: _polar(1, k / classes), classes, n, noise, seed)
+
+
+def split(X: Any, y: Any, test: float = 0.25, seed: Seed = None) -> tuple[Any, Any]:
+    """Shuffle the examples, and hold out the share `test`. Returns (X, y), (X_test, y_test)."""
+    if len(X) != len(y):
+        raise ValueError(f"X has {len(X):,} rows and y has {len(y):,}: give one target per row")
+    if not 0 < test < 1 or not 0 < (held := round(test * len(X))) < len(X):
+        raise ValueError(
+            f"test is the share to hold out, such as 0.25, and must leave a row on each side; "
+            f"{test} of {len(X):,} rows does not"
+        )
+    order = (generator(seed) or random).sample(range(len(X)), len(X))
+    first, second = ((_take(X, rows), _take(y, rows)) for rows in (order[held:], order[:held]))
+    return first, second
+
+
+def _take(data: Any, rows: list[int]) -> Any:
+    if hasattr(data, "shape"):  # an array or a data frame
+        return getattr(data, "iloc", data)[rows]
+    part = copy.copy(data) if isinstance(data, list) else []  # a copy keeps the columns' names
+    part[:] = [data[i] for i in rows]
+    return part
 
 
 def _polar(radius: float, turns: float) -> tuple[float, float]:

@@ -13,14 +13,25 @@ Outputs = Any  # a list of Values or, as in micrograd, the bare Value when there
 _name = lru_cache(maxsize=4096)(Name)
 
 
+def is_several(x: Any) -> bool:
+    if isinstance(x, list):
+        return True
+    return isinstance(x, Iterable) and not isinstance(x, str) and getattr(x, "ndim", 1) != 0
+
+
 def as_list(x: Inputs, name: str = "x") -> list[Value]:
     """One Value or several, always as a list. Plain numbers become leaves x[0], x[1], ..."""
-    is_several = isinstance(x, list) or (isinstance(x, Iterable) and not isinstance(x, str))
-    items: Any = x if is_several else [x]
-    return [
-        v if isinstance(v, Value) else Input(v, label=_name(name, None, (i,)))
-        for i, v in enumerate(items)
-    ]
+    items: Any = x if is_several(x) else [x]
+    return [v if isinstance(v, Value) else _leaf(v, name, i) for i, v in enumerate(items)]
+
+
+def _leaf(number: Any, name: str, i: int) -> Value:
+    if type(number) is not float and is_several(number):
+        raise TypeError(
+            f"{name}[{i}] is a whole row, but modules, losses and softmax take one example at a "
+            "time: write [f(row) for row in rows], or predict(model, rows) for a model"
+        )
+    return Input(number, label=_name(name, None, (i,)))
 
 
 def one_for_each(weights: list[Any], x: Inputs) -> list[Value]:

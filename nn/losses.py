@@ -1,14 +1,17 @@
 """The six losses. Each takes (prediction, target) for one example, and returns one Value."""
 
 import math
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable
 from typing import Any
 
-from engine import Op, Value, dot, maximum, ops
+from engine import Op, Value, maximum, ops
+from engine.graph import rule_of
 from engine.symbolic import Guarded, Inline
 from nn.activations import log_softmax
-from nn.inputs import Inputs, as_list
+from nn.inputs import Inputs, as_list, is_several
 from nn.record.calls import recorded
+from nn.record.layers import unit_at
 
 Loss = Callable[[Any, Any], Value]
 TINY = math.exp(-100)  # as in PyTorch, a probability of exactly 0 costs 100 and not infinity
@@ -82,23 +85,58 @@ def cross_entropy(prediction: Inputs, target: Inputs) -> Value:
     return -_picked(log_softmax(scores), target)
 
 
-def _picked(logs: list[Value], target: Inputs) -> Value:
-    if isinstance(target, Iterable):
+# y * log(p). It is 0 for y = 0, even if log(p) is -inf, as for a class that is masked out.
+y_log_p = Op(
+    "*",
+    lambda y, log_p: y * maximum(log_p / 2, -sys.float_info.max) * 2,
+    lambda y, log_p, out: log_p,
+    lambda y, log_p, out: y,
+)
+
+
+def _picked(logs: list[Value], target: Any) -> Value:
+    if is_several(target):
         _check_targets(target, lambda y: 0 <= y <= 1, "cross_entropy", "from 0 to 1 in a list")
-        return dot([y for _, y in _pairs(logs, target)], logs)
-    k = class_number(target, len(logs))
-    if isinstance(k, Value):  # pick the class by arithmetic, which can be compiled
-        return dot([1 - abs(ops.sign(k - j)) for j in range(len(logs))], logs)
-    return logs[int(k)]
+        return _total([y_log_p(y, log) for log, y in _pairs(logs, target)])
+    if not isinstance(target, Value):
+        return logs[int(class_number(Value(target).data, len(logs)))]
+    k = class_number(target, len(logs))  # pick the class by arithmetic, which can be compiled
+    return _total([y_log_p(1 - abs(ops.sign(k - j)), log) for j, log in enumerate(logs)])
 
 
 def _checked_class(k: float, classes: float) -> float:
     if k not in range(int(classes)):
-        raise ValueError(f"with {classes:g} scores, a class is 0 to {classes - 1:g}, not {k}")
+        raise ValueError(f"with {classes:g} scores, a class is 0 to {classes - 1:g}, not {k:g}")
     return k
 
 
 class_number = Op("class", _checked_class, lambda k, n, out: 0.0, lambda k, n, out: 0.0)
+class_number.is_gate = True
+
+
+WANT_LOGITS = (bce_with_logits, cross_entropy, hinge)
+BUILT_IN = (half_squared_error, mse, binary_cross_entropy, *WANT_LOGITS)
+CUTS = {"binary_cross_entropy": 0.5, "bce_with_logits": 0.0, "hinge": 0.0}  # between two classes
+
+
+def check_head(loss: Loss, outputs: list[Value]) -> None:
+    """Refuse a model whose outputs do not suit the loss. Every function that takes both asks."""
+    out, op = outputs[0], rule_of(outputs[0])
+    is_softmax = op is ops.div and rule_of(out._prev[0]) is ops.exp
+    if loss in WANT_LOGITS and (is_softmax or op is ops.sigmoid):
+        other = ", or use binary_cross_entropy" if op is ops.sigmoid else ""
+        raise ValueError(
+            f"{loss.__name__} expects logits (raw scores), but the model ends in a "
+            f'{"softmax" if is_softmax else "sigmoid"}: build it with output="linear"{other}'
+        )
+    is_linear = op is ops.weighted_sum or ((unit := unit_at(out)) and unit.activation == "linear")
+    if loss is binary_cross_entropy and is_linear:
+        raise ValueError(
+            "binary_cross_entropy expects probabilities, but the model gives raw scores: "
+            'build it with output="sigmoid", or use bce_with_logits'
+        )
+    if loss is cross_entropy and len(outputs) == 1:
+        raise ValueError("cross_entropy needs a score for each class; for one, use bce_with_logits")
 
 
 def _pairs(prediction: Inputs, target: Inputs) -> list[tuple[Value, Value]]:
@@ -108,13 +146,13 @@ def _pairs(prediction: Inputs, target: Inputs) -> list[tuple[Value, Value]]:
             f"there are {len(predictions)} prediction(s) and {len(targets)} target(s): "
             "a loss needs one target for each output"
         )
-    if not isinstance(target, Value | Iterable):
+    if not isinstance(target, Value) and not is_several(target):
         targets[0].label = "y"
     return list(zip(predictions, targets, strict=True))
 
 
 def _check_targets(target: Any, suits: Callable[[float], bool], loss: str, needs: str) -> None:
-    for y in target if isinstance(target, Iterable) else [target]:
+    for y in target if is_several(target) else [target]:
         if not isinstance(y, Value) and not suits(Value(y).data):
             raise ValueError(f"{loss} needs targets {needs}, but got {y}")
 

@@ -21,7 +21,7 @@ class Neuron(Module):
     """activation(w . x + b). With `expand=True` each product and sum is a node of its own."""
 
     activation: Activation = "relu"
-    expand, labels = False, ("", "")  # the labels are those of z and a
+    expand, labels, _init = False, ("", ""), ""  # the labels are those of z and a
     _is_neuron, _sized_by = True, "w"
 
     def __init__(self, nin: int, nonlin: bool = True, *, activation: Activation = "relu",
@@ -30,7 +30,7 @@ class Neuron(Module):
         weights = initial_weights(init, check_count("nin", nin), fan_out, seed)
         self.w = [Parameter(w, label=Name("w", None, (i,))) for i, w in enumerate(weights)]
         self.b = Parameter(0.0, label=Name("b"))
-        self.activation, self.expand = checked_activation(activation), expand
+        self.activation, self.expand, self._init = checked_activation(activation), expand, str(init)
         self.nonlin = nonlin and self.activation != "linear"
 
     def __call__(self, x: Inputs) -> Value:

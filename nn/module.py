@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from types import MethodType
 from typing import Any, Self
 
 from engine import Value
-from nn.attributes import contents, is_parameter
+from engine.graph import is_parameter
+from nn.attributes import contents
 from nn.inputs import Inputs, Outputs
 from nn.record.calls import Recorded
 from nn.summary import Summary
@@ -17,10 +19,19 @@ class Parameter(Value):
     """A leaf that a module learns. It acts as any Value does; diagrams give it its own look."""
 
 
+@dataclass
+class LastFit:
+    """What a model remembers of its training, for plots and `diagnose`."""
+
+    loss: str = ""  # its name
+    updates: int = 0
+
+
 class Module(Recorded):
     """Subclass it, keep Values or other Modules in attributes, and write `__call__`."""
 
     training = True
+    _last_fit = LastFit()  # `fit` gives the model one of its own
 
     def __call__(self, x: Inputs) -> Outputs:
         raise NotImplementedError(f"{type(self).__name__} needs a __call__(self, x) method")

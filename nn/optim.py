@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from engine import Value
+from engine.callers import warn
+from engine.graph import has_gradient
 
 State = tuple[Any, ...]  # what is remembered of earlier gradients: floats, or arrays of them
 
@@ -29,6 +31,8 @@ class Optimizer:
         raise NotImplementedError
 
     def step(self) -> None:
+        if not any(map(has_gradient, self.params)):
+            warn("no parameter has a gradient: call loss.backward() before optimizer.step()")
         self.steps += 1
         for i, p in enumerate(self.params):
             p.data, self.state[i] = self.update(p.data, p.grad, self.state[i], self.steps)

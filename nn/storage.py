@@ -3,13 +3,16 @@
 import json
 import math
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from engine import Value
+from engine.callers import warn
 from engine.formatting import plain
 from nn.activations import log_softmax, softmax
-from nn.blocks import LayerNorm, Residual, Sequential
+from nn.attributes import contents
+from nn.blocks import LayerNorm, Residual, Sequential, Standardize
 from nn.dropout import Dropout
 from nn.files import PathLike, write_atomically
 from nn.labels import label_layer, label_network
@@ -17,8 +20,9 @@ from nn.mlp import MLP, Layer, Neuron
 from nn.module import Module
 from nn.perceptron import Perceptron
 
-FORMAT = 1
+FORMAT = 2  # the newest; a model without Standardize is still written as format 1
 FUNCTIONS = {"softmax": softmax, "log_softmax": log_softmax}
+TOP_LEVEL = ("format", "training", "labels", "in_other_mode")  # besides "model"
 Record = dict[str, Any]
 
 
@@ -27,11 +31,12 @@ def save(model: Module, path: PathLike) -> None:
     if not isinstance(model, Module):
         raise TypeError(f"save takes the model and then the path, but got {model!r:.40} first")
     try:
-        record: Record = {"format": FORMAT, "model": _describe(model), "training": model.training}
+        described, parts = _describe(model), _parts(model)
+        version = 2 if any(isinstance(part, Standardize) for part in parts) else 1
+        record: Record = {"format": version, "model": described, "training": model.training}
         if labels := _own_labels(model, record["model"]):
             record["labels"] = labels
-        parts = enumerate(model.modules())
-        if others := [place for place, part in parts if part.training != model.training]:
+        if others := [place for place, part in enumerate(parts) if part.training != model.training]:
             record["in_other_mode"] = others
     except (ValueError, TypeError) as error:
         raise ValueError(
@@ -49,7 +54,7 @@ def load(path: PathLike) -> Any:
     try:
         record = json.loads(content)
         version = _field(record, "format", int)
-        if version == FORMAT:
+        if 1 <= version <= FORMAT:
             model = _build(_field(record, "model", dict))
             params = dict(enumerate(model.parameters()))
             for place, label in _field(record, "labels", dict, {}).items():
@@ -58,25 +63,40 @@ def load(path: PathLike) -> Any:
             training = _field(record, "training", bool, True)
             for place, part in enumerate(model.modules()):
                 part.training = training != (place in others)
+            known = {"model": _describe(model)} | dict.fromkeys(TOP_LEVEL)
+            if unknown := ", ".join(map(repr, sorted(set(_unknown_keys(record, known))))):
+                warn(
+                    plain(
+                        f"{path} has entries that the format lacks, which were not read: {unknown}"
+                    )
+                )
             return model
-        if version < FORMAT:
+        if version < 1:
             raise ValueError(f"there is no format {version}")
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        OverflowError,
-        RecursionError,
-    ) as error:
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as e:
         raise ValueError(
-            f"{path} is damaged, or is not a saved model: {plain(error)}. "
+            f"{path} is damaged, or is not a saved model: {plain(e)}. "
             "Restore it from a copy, or save the model again"
         ) from None
     raise ValueError(
         f"{path} has format {version}, which is newer than this chalkgrad reads (format {FORMAT}): "
         "upgrade chalkgrad"
     )
+
+
+def _unknown_keys(read: Any, known: Any) -> Iterator[str]:
+    if isinstance(read, dict) and isinstance(known, dict):
+        for key, entry in read.items():
+            yield from _unknown_keys(entry, known[key]) if key in known else [key]
+    elif isinstance(read, list) and isinstance(known, list):
+        for pair in zip(read, known, strict=False):
+            yield from _unknown_keys(*pair)
+
+
+def _parts(model: Module) -> list[Module]:
+    """As `modules()` of a loaded copy: a part that is used twice is listed twice."""
+    inside = (part for _, part in contents(model) if isinstance(part, Module))
+    return [model, *(part for module in inside if module is not model for part in _parts(module))]
 
 
 def _describe(part: Any) -> Record:
@@ -95,6 +115,8 @@ def _describe(part: Any) -> Record:
         return record | {"p": part.p}
     if kind is LayerNorm:
         return record | {"eps": part.eps, "gain": _data(part.gain), "shift": _data(part.shift)}
+    if kind is Standardize:
+        return record | {"mean": _data(map(Value, part.mean)), "std": _data(map(Value, part.std))}
     if kind is Residual:
         return record | {"inner": _describe(part.inner)}
     if kind is Sequential:
@@ -116,8 +138,8 @@ def _describe_neurons(neurons: list[Neuron]) -> Record:
     }
 
 
-def _data(params: list[Any]) -> list[float]:
-    for p in params:
+def _data(values: Iterable[Any]) -> list[float]:
+    for p in (params := list(values)):
         if not isinstance(p, Value) or not math.isfinite(p.data):
             raise ValueError(f"the parameter {getattr(p, 'label', '')} is {p}, not a finite Value")
     return [float(p.data) for p in params]
@@ -126,10 +148,10 @@ def _data(params: list[Any]) -> list[float]:
 def _own_labels(model: Module, described: Record) -> dict[int, str]:
     """The labels that differ from a rebuilt copy's, after checking that nothing else does."""
     copy = _build(described)
-    for part, rebuilt in zip(model.modules(), copy.modules(), strict=False):
+    for part, rebuilt in zip(_parts(model), copy.modules(), strict=False):
         if type(part) is not type(rebuilt):
-            raise ValueError("it holds your own code, or uses one module twice")
-        if extra := vars(part).keys() - vars(rebuilt).keys() - {"training"}:
+            raise ValueError("it holds your own code")
+        if extra := vars(part).keys() - vars(rebuilt).keys() - {"training", "_last_fit"}:
             raise ValueError(f"a {type(part).__name__} has the added attribute {min(extra)!r}")
     if _describe(copy) != described:
         raise ValueError("a part of it was changed in a way that the file cannot hold")
@@ -166,6 +188,13 @@ def _build(record: Record) -> Any:
             _fill(norm.gain, gain)
             _fill(norm.shift, _field(record, "shift", list))
             return norm
+        case "Standardize":
+            mean, std = (_field(record, key, list) for key in ("mean", "std"))
+            scaling = Standardize([[0.0] * len(mean)])
+            scaling.mean, scaling.std = _numbers(mean, len(mean)), _numbers(std, len(mean))
+            if min(scaling.std) <= 0:
+                raise ValueError("each standard deviation must be above 0")
+            return scaling
         case "Residual":
             return Residual(_build(_field(record, "inner", dict)))
         case "Sequential":
@@ -204,12 +233,17 @@ def _build_mlp(record: Record) -> MLP:
 
 
 def _fill(params: list[Any], numbers: list[Any]) -> None:
-    if len(params) != len(numbers):
-        raise ValueError(f"a list has {len(numbers)} numbers where {len(params)} belong")
-    for p, x in zip(params, numbers, strict=True):
+    for p, x in zip(params, _numbers(numbers, len(params)), strict=True):
+        p.data = x
+
+
+def _numbers(found: list[Any], size: int) -> list[float]:
+    if len(found) != size:
+        raise ValueError(f"a list has {len(found)} numbers where {size} belong")
+    for x in found:
         if type(x) not in (int, float) or not math.isfinite(x):
-            raise ValueError(f"{x!r:.40} stands where a finite number belongs")
-        p.data = float(x)
+            raise ValueError(f"{x!r:.40} is not a finite number")
+    return [float(x) for x in found]
 
 
 def _field(record: Any, key: str, kind: Any, default: Any = None) -> Any:

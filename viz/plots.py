@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from engine.graph import has_gradient
 from nn import Layer, Module, diagnose, predict
-from nn.analysis.diagnose import Diagnosis
-from nn.losses import Loss
+from nn.analysis.findings import Diagnosis
+from nn.inputs import as_list
+from nn.losses import Loss, check_head
 from nn.record.layers import Unit, one_pass
+from nn.training.evaluate import cut_for
 from nn.training.history import History
 from viz.dot import BLUE, INK, ORANGE
 
@@ -27,13 +29,22 @@ def plot_loss(
     log: bool = False,
     ax: Axes | None = None,
 ) -> Axes:
-    """The loss by epoch. A dictionary of histories gives one labelled line for each."""
+    """The loss by epoch, and the validation loss if there is one.
+
+    A dictionary of histories gives one labelled line for each.
+    """
     runs = history if isinstance(history, Mapping) else {"": history}
     ax = _axes(ax, "epoch", "loss")
     for label, run in runs.items():
         losses = [getattr(x, "data", x) for x in (run.loss if isinstance(run, History) else run)]
         marker = "o" if len(losses) <= 20 else None
-        ax.plot(range(1, len(losses) + 1), losses, marker=marker, label=str(label))
+        held = run.validation if isinstance(run, History) else []
+        names = [f"{label}: {part}".removeprefix(": ") for part in ("training", "validation")]
+        epochs = range(1, len(losses) + 1)
+        [line] = ax.plot(epochs, losses, marker=marker, label=names[0] if held else str(label))
+        if held:
+            colour = line.get_color() if len(runs) > 1 else None
+            ax.plot(epochs, held, "--", marker=marker, color=colour, label=names[1])
     ax.set_yscale("log" if log else "linear")
     _finish(ax)
     return ax
@@ -89,14 +100,15 @@ def plot_boundary(
     *,
     lines: bool = False,
     threshold: float | None = None,
+    loss: Loss | None = None,
     compiled: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """The class that a model of two inputs gives each point of the plane, under the data.
 
     `lines=True` adds the line z = 0 of each first-layer unit. A single output is cut at
-    `threshold`: by default 0.5 for a sigmoid or step head and for outputs that were fitted to
-    labels of 0 and 1, and otherwise 0.
+    `threshold`. Without it, the cut follows from a sigmoid or step head, from `loss`, or from
+    the loss of the last `fit`.
     """
     import numpy as np
 
@@ -116,18 +128,26 @@ def plot_boundary(
     sides = np.linspace(low - margin, high + margin, GRID if compiled else GRID // 4).T
     xs, ys = np.meshgrid(*sides)
     scores = predict(model, np.column_stack([xs.ravel(), ys.ravel()]), compiled=compiled)
-    layers = one_pass(model, points[0].tolist())[1]
+    outputs, layers = one_pass(model, points[0].tolist())
+    if loss:
+        check_head(loss, as_list(outputs))
     has_one_output = scores.ndim == 1
     if has_one_output:
-        if threshold is None:
-            is_squashed = bool(layers) and layers[-1].activation in ("sigmoid", "step")
+        name, note = getattr(loss, "__name__", "") if loss else model._last_fit.loss, ""
+        if (
+            threshold is None
+            and (threshold := cut_for(name, as_list(outputs)[0], classes[0])) is None
+        ):
             fitted = predict(model, points, compiled=compiled)
-            threshold = 0.5 if is_squashed or _aims_at_0_and_1(fitted, labels) else 0.0
+            cuts = (0.5, 0.0) if abs(fitted - 0.5).max() < 1 else (0.0, 0.5)  # the first wins a tie
+            threshold = max(cuts, key=lambda cut: ((fitted > cut) == (labels > 0)).sum())
+            note = "\n(a guess: pass loss=)"
         scores = np.column_stack([np.full_like(scores, threshold), scores])
     # Beside a caller's Axes there may be another, so only in a figure of ours is there room.
     legend: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
     legend = legend if ax is None else {"loc": "best", "fontsize": "small"}
-    ax = _axes(ax, "x[0]", "x[1]")
+    ax = _axes(ax, *getattr(X, "columns", ["x[0]", "x[1]"]))
+    names = dict(enumerate(getattr(y, "classes", ())))
     for k in range(scores.shape[1]):
         lead = scores[:, k] - np.delete(scores, k, axis=1).max(axis=1)
         if lead.max() > 0:
@@ -137,18 +157,22 @@ def plot_boundary(
         k = (i if has_one_output and len(classes) > 1 else max(0, int(label))) % 8
         look: dict[str, Any] = {"c": COLOURS[k], "marker": MARKERS[k], "edgecolors": "white"}
         across, up = points[labels == label].T
-        ax.scatter(across, up, 40, linewidths=0.6, zorder=3, label=f"class {label:g}", **look)
+        ax.scatter(
+            across,
+            up,
+            40,
+            linewidths=0.6,
+            zorder=3,
+            label=names.get(label, f"class {label:g}"),
+            **look,
+        )
     if lines and layers:
         _unit_lines(ax, layers[0].units)
     ax.set(xlim=sides[0][[0, -1]], ylim=sides[1][[0, -1]])
-    ax.legend(**legend)
+    title = f"cut at output {threshold:g}{note}" if has_one_output else None
+    for text in ax.legend(title=title, **legend).get_texts():
+        text.set_parse_math(False)
     return ax
-
-
-def _aims_at_0_and_1(outputs: Any, labels: Any) -> bool:
-    """Whether cutting at 0.5 (as after mse) suits these outputs, and not at 0 (for logits)."""
-    right = [((outputs > cut) == (labels > 0)).sum() for cut in (0.5, 0.0)]
-    return bool(labels.min() >= 0 and right[0] >= right[1] and abs(outputs - 0.5).max() < 1)
 
 
 def _unit_lines(ax: Axes, units: list[Unit]) -> None:
@@ -168,7 +192,8 @@ def _axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
         ax = pyplot.subplots(figsize=(6.4, 4.2), layout="constrained")[1]
     if not ax.has_data():
         ax.set_prop_cycle(color=COLOURS)
-    ax.set(xlabel=xlabel, ylabel=ylabel)
+    ax.set_xlabel(xlabel, parse_math=False)
+    ax.set_ylabel(ylabel, parse_math=False)
     return ax
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from chalkgrad.grading.lab import Lab, Task, find_lab
 from chalkgrad.shadowing import ROOT
-from engine.explain.names import OUR_PACKAGES
+from engine.callers import OUR_PACKAGES
 from engine.formatting import Printable, Text, plain, wrapped
 
 PASSED, FAILED, NOT_ATTEMPTED = "passed", "failed", "not yet attempted"

@@ -75,7 +75,7 @@ def check_op(f: Function, arity: int = 1) -> OpReport:
 
 def _required_inputs(f: Function) -> int:
     found = inspect.signature(f).parameters.values() if inspect.isfunction(f) else []
-    return sum(p.deproblem is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in found)
+    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in found)
 
 
 def _wiring(f: Function, arity: int) -> str:

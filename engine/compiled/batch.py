@@ -1,7 +1,7 @@
-"""A compiled function: it replays the plan on batches, and keeps itself honest against Values."""
+"""A compiled function: it replays a plan on batches, for as long as that plan is known to hold."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,52 +9,126 @@ import numpy as np
 from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain, check_single
 from engine.compiled.plan import ROWS, SHARED, Plan
+from engine.compiled.purity import Impure, check_constants, check_repeats, signature
 from engine.compiled.run import Program
+from engine.compiled.snapshot import Snapshot
 from engine.compiled.tables import as_table
 from engine.compiled.trace import CannotCompile, Function, Trace, trace
-from engine.formatting import Printable, number
-from engine.graph import forward_order, gradients
-from engine.value import Constant, Value
+from engine.formatting import Printable
+from engine.graph import is_parameter
+from engine.value import Value
 
 MOST_NUMBERS = 2**19  # in a table of one pass; a larger batch is replayed in pieces
-MOST_RETRACED = 20_000  # nodes; a larger function is checked on rows alone, to save time
-UNSEEN = "it depends on something that a trace cannot see, such as chance or a changed variable"
 MOST_PROGRAMS = 8  # batch sizes whose arrays are kept
 
 
 class Compiled(Plain, Printable):
     """Printing it shows the plan.
 
+    `code` lists what f calls, if f is a wrapper of ours. With `every_leaf`, the other leaves
+    that f uses join the parameters.
+
     Where NumPy meets a division by 0, an overflow or a domain error, the batch is run again on
     Values. So it raises, or gives inf, exactly as they do.
     """
 
-    def __init__(self, f: Function, params: Iterable[Value], n_inputs: int) -> None:
+    def __init__(self, f: Function, params: Iterable[Value], n_inputs: int,
+                 code: Sequence[object] = (), *, every_leaf: bool = False,
+                 quiet: bool = False) -> None:  # fmt: skip
         if not hasattr(n_inputs, "__index__") or n_inputs < 1:
             raise ValueError(f"n_inputs is the length of one row, at least 1, not {n_inputs!r}")
         super().__init__(f, params)
-        traced = trace(f, self.params, n_inputs)
-        self._plan, self._is_single = Plan(traced, self.params), traced.is_single
+        self.has_warned = quiet
+        self._n_inputs, self._code, self._every_leaf = n_inputs, code or [f], every_leaf
+        self._signature: list[Hashable] = []
+        self._last_row: tuple[list[Array], Array] | None = None  # and theta, as it was then
+        self._why_not = ""
+        self._compile(may_refuse=True)
+
+    def _state(self) -> Snapshot:
+        return Snapshot(self._code, self.params)
+
+    def _compile(self, may_refuse: bool) -> None:
+        self.snapshot = self._state()
+        try:
+            with self.snapshot:
+                traced = self._checked_trace()
+        except (Impure, CannotCompile) as error:
+            if may_refuse and isinstance(error, CannotCompile):
+                raise
+            self.is_compiled, self._why_not = False, getattr(error, "cause", str(error))
+            self.theta, self.gradient = np.zeros((2, len(self.params)))
+            self.warn(
+                f"this runs on plain Values, which is slower, because {self._why_not}. "
+                "compiled=False does the same without this warning"
+            )
+            return self.read()
+        if traced is None:
+            return None
+        if self._every_leaf and (more := self._other_leaves(traced)):
+            self.params += more
+            return self._compile(may_refuse=False)
+        self._plan, self._programs = Plan(traced), dict[int, Program]()
         self._shared, self._grads = np.zeros((2, self._plan.sizes[SHARED]))
         self._shared[list(self._plan.constants)] = list(self._plan.constants.values())
         self.theta, self.gradient = (a[: len(self.params)] for a in (self._shared, self._grads))
         self._piece = max(16, MOST_NUMBERS // self._plan.sizes[ROWS])
-        self._programs: dict[int, Program] = {}
-        self._passes, self._next_check, self._gradient_is_checked = 0, 1, False
-        is_small = sum(self._plan.sizes) <= MOST_RETRACED
-        self._constants = _constants_in(traced) if is_small else None
-        self._read_leaves()
+        self.is_compiled = True
+        return self.read()
+
+    def _checked_trace(self) -> Trace | None:
+        """A trace that holds for every call, or None if the plan has that very graph."""
+        if self.snapshot.iterator:
+            raise Impure(f"it can reach the iterator `{self.snapshot.iterator}`")
+        traced = trace(self.f, self.params, self._n_inputs)
+        self._stores, self.is_single = not self.snapshot.is_current(), traced.is_single
+        check_constants(traced)
+        self._first_nodes, known, self._signature = traced.nodes, self._signature, []
+        if not self.snapshot.has_own_code:
+            return traced
+        self._signature = signature(traced)
+        if self._stores or self._signature != known:
+            again = self.f, self.params, self._n_inputs
+            traced = check_repeats(traced, lambda: trace(*again), self._state)
+        return None if self._signature == known else traced
+
+    def _other_leaves(self, traced: Trace) -> list[Value]:
+        """Those that the function does not make again on each call."""
+        lasting = set(self._first_nodes) - set(self.params)
+        return [node for node in traced.nodes if is_parameter(node) and node in lasting]
+
+    def is_as_compiled(self) -> bool:
+        """Whether that is known without a new trace."""
+        return self.is_compiled and not self.snapshot.has_own_code and self.snapshot.is_current()
+
+    def refresh(self) -> None:
+        if self.is_compiled and not self.is_as_compiled():
+            self._compile(may_refuse=False)
+        self.read()
+
+    def keep_activations(self) -> None:
+        """If the function stores what it computed, run the last row again so that it does."""
+        if self._last_row:
+            (row, theta), now, self._last_row = self._last_row, self.theta.copy(), None
+            self.theta[:] = theta
+            try:
+                super().values(row)
+            finally:
+                self.theta[:] = now
+                self.write_back()
 
     def lines(self) -> list[str]:
-        return self._plan.lines()
+        if self.is_compiled:
+            return self._plan.lines()
+        return [f"It runs on Values, because {self._why_not}."]
 
     def forward(self, rows: Any) -> Array:
         """f of each row: one number per row for a bare Value, or else a row of numbers."""
         table = self._start(rows)
-        outputs = (
-            self.values([table]) if len(table) else np.empty((0, len(self._plan.outputs.places)))
-        )
-        return outputs[:, 0] if self._is_single else outputs
+        width = len(self._plan.outputs.places) if self.is_compiled else 1
+        outputs = self.values([table]) if len(table) else np.empty((0, width))
+        self.keep_activations()
+        return outputs[:, 0] if self.is_single else outputs
 
     def backward(self, rows: Any) -> float:
         """Return the mean of f over the rows, and add its gradient to each parameter's `.grad`."""
@@ -62,43 +136,33 @@ class Compiled(Plain, Printable):
         if not len(table):
             raise ValueError("backward takes a mean, so it needs at least one row")
         mean = self.mean_gradient([table])
+        self.keep_activations()
         for p, amount in zip(self.params, self.gradient.tolist(), strict=True):
             p.grad += amount
         return mean
 
     def _start(self, rows: Any) -> Array:
         table = as_table(rows, "rows")
-        if len(table) and table.shape[1] != self._plan.n_inputs:
+        if len(table) and table.shape[1] != self._n_inputs:
             raise ValueError(
-                f"this was compiled for rows of {self._plan.n_inputs} number(s), but these have "
+                f"this was compiled for rows of {self._n_inputs} number(s), but these have "
                 f"{table.shape[1]}: pass a list of rows, even for one example"
             )
-        self._read_leaves()
-        self._passes, self._next_check = 0, 1  # the caller may have changed anything since
+        self.refresh()
         return table
 
-    def _read_leaves(self) -> None:
-        self.theta[:] = [p.data for p in self.params]
-        for place, leaf in self._plan.other_leaves.items():
-            self._shared[place] = leaf.data
-
     def values(self, blocks: Sequence[Array]) -> Array:
-        try:
-            with np.errstate(all="raise", under="ignore"):
-                self._check(blocks)
+        if self.is_compiled:
+            with suppress(ArithmeticError, ValueError), np.errstate(all="raise", under="ignore"):
                 return np.concatenate([p.outputs.T.copy() for p in self._replay(blocks)])
-        except (ArithmeticError, ValueError):
-            return super().values(blocks)
+        return super().values(blocks)
 
     def mean_gradient(self, blocks: Sequence[Array]) -> float:
-        check_single(len(self._plan.outputs.places))
-        try:
-            with np.errstate(all="raise", under="ignore"):
-                self._check(blocks)
-                self._check_gradient(blocks)
+        if self.is_compiled:
+            check_single(len(self._plan.outputs.places))
+            with suppress(ArithmeticError, ValueError), np.errstate(all="raise", under="ignore"):
                 return self._mean_gradient(blocks)
-        except (ArithmeticError, ValueError):
-            return super().mean_gradient(blocks)
+        return super().mean_gradient(blocks)
 
     def _mean_gradient(self, blocks: Sequence[Array]) -> float:
         rows, total = len(blocks[0]), 0.0
@@ -114,7 +178,7 @@ class Compiled(Plain, Printable):
 
     def _replay(self, blocks: Sequence[Array]) -> Iterator[Program]:
         """Run the forward pass on each piece of the table in turn."""
-        rows = len(blocks[0])
+        rows, self._last_row = len(blocks[0]), None
         for start in range(0, rows, self._piece):
             size = min(self._piece, rows - start)
             if size not in self._programs:
@@ -125,55 +189,5 @@ class Compiled(Plain, Printable):
             program.load(blocks if size == rows else [b[start : start + size] for b in blocks])
             program.forward.run()
             yield program
-
-    def _check(self, blocks: Sequence[Array]) -> None:
-        """Compare some rows with the plain engine, on passes 1, 16, 256 and so on."""
-        self._passes += 1
-        if self._passes < self._next_check:
-            return
-        self._next_check *= 16
-        if self._constants is not None:
-            again = trace(self.f, self.params, self._plan.n_inputs)
-            if _constants_in(again) != self._constants:
-                raise CannotCompile(f"its plain numbers differ from call to call, so {UNSEEN}")
-        last = len(blocks[0]) - 1
-        sample = [b[sorted({0, last // 2, last}) if self._passes == 1 else [last]] for b in blocks]
-        [program] = self._replay(sample)
-        for replayed, outputs in zip(program.outputs.T, self.graphs(sample), strict=True):
-            _compare("value", replayed, [v.data for v in outputs], _numbers_under(outputs))
-
-    def _check_gradient(self, blocks: Sequence[Array]) -> None:
-        if not self._gradient_is_checked:
-            sample = [block[:1] for block in blocks]
-            self._mean_gradient(sample)
-            [[out]] = self.graphs(sample)
-            grads = gradients(out)
-            right = [grads.get(p, 0.0) for p in self.params]
-            _compare("gradient", self.gradient, right, grads.values())
-            self._gradient_is_checked = True
-
-
-def _constants_in(traced: Trace) -> list[str]:
-    return [repr(v.data) for v in forward_order(traced.outputs) if isinstance(v, Constant)]
-
-
-def _numbers_under(outputs: list[Value]) -> Iterator[float]:
-    for node in forward_order(outputs):
-        yield node.data
-
-
-def _compare(what: str, replayed: Array, plain: list[float], inside: Iterable[float]) -> None:
-    """Sums are added in another order, so allow rounding at the size of the numbers inside."""
-    if len(replayed) != len(plain):
-        raise CannotCompile("the number of its outputs changes from call to call")
-    with np.errstate(all="ignore"):
-        same = np.isclose(replayed, plain, rtol=1e-6, atol=0, equal_nan=True)
-        if not same.all():
-            slack = 1e-9 * max((abs(x) for x in inside if math.isfinite(x)), default=0.0)
-            same |= abs(replayed - plain) <= slack
-    if not same.all():
-        i = int(same.argmin())
-        raise CannotCompile(
-            f"on a real row the replay gives the {what} {number(replayed[i], 8)} and plain Values "
-            f"give {number(plain[i], 8)}, so {UNSEEN}"
-        )
+        if self._stores:
+            self._last_row = [block[-1:] for block in blocks], self.theta.copy()

@@ -1,38 +1,110 @@
-"""A function of one example over a table of them, row by row on Values.
-
-This is what `compiled=False` runs, and what the compiled path is checked against.
-"""
+"""A function of one example over a table of them, row by row on Values."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any
 
 import numpy as np
 
+from engine.callers import warn
 from engine.compiled.kernels import Array
 from engine.compiled.trace import Function, as_outputs
-from engine.graph import Input, expect_value, gradients
-from engine.value import Value
+from engine.explain.names import Name
+from engine.graph import Input, expect_value, gradients, is_parameter, setting
+from engine.value import Constant, Value
+
+STALE = (
+    "a node was computed from the parameters before this pass, so it is stale: it keeps its old "
+    "number while they change. Compute it again inside the loss or the model"
+)
+_in_users_code = ContextVar("in_users_code", default=False)
+
+
+def _staying_data(method: Any) -> Any:
+    def operator(*operands: Any) -> Value:
+        out: Value = method(*operands)
+        if out is NotImplemented or not all(isinstance(v, Datum | Constant) for v in out._prev):
+            return out
+        datum = Datum(out.data, out._prev)
+        datum._rule, datum._saved = out._rule, out._saved
+        return datum
+
+    return operator
+
+
+def _as_number(method: Any) -> Any:
+    return lambda *operands: method(*(v.data if isinstance(v, Datum) else v for v in operands))
+
+
+class Datum(Input):
+    """A number of the data. It is a Value, and also does what the plain number would do."""
+
+    # fmt: off
+    __add__, __sub__, __mul__, __truediv__, __pow__, __neg__, __abs__ = map(_staying_data, (
+        Value.__add__, Value.__sub__, Value.__mul__, Value.__truediv__, Value.__pow__,
+        Value.__neg__, Value.__abs__))
+    __radd__, __rsub__, __rmul__, __rtruediv__, __rpow__ = map(_staying_data, (
+        Value.__radd__, Value.__rsub__, Value.__rmul__, Value.__rtruediv__, Value.__rpow__))
+    __float__, __int__, __bool__, __round__, __floor__, __ceil__ = map(_as_number, (
+        float, int, bool, round, math.floor, math.ceil))
+    __eq__, __mod__, __floordiv__ = map(_as_number, (
+        lambda a, b: a == b, lambda a, b: Datum(a % b), lambda a, b: Datum(a // b)))
+    # fmt: on
+
+    def __index__(self) -> int:
+        if not self.data.is_integer():
+            raise TypeError(f"an index must be a whole number, but the data holds {self.data}")
+        return int(self.data)
+
+    def __hash__(self) -> int:
+        """The user's code may look it up as a number. In a graph, each node is distinct."""
+        return hash(self.data) if _in_users_code.get() else object.__hash__(self)
 
 
 class Plain:
-    """The parameters' numbers live in `theta`; a table is given as blocks of its columns."""
+    """The parameters' numbers are kept in `theta`. A table is given as blocks of its columns."""
+
+    is_compiled = False
+    is_single = False  # f returns a bare Value
 
     def __init__(self, f: Function, params: Iterable[Value]) -> None:
-        self.f = f
+        self.f, self.has_warned = f, False
         self.params = list(dict.fromkeys(expect_value(p, "the list of parameters") for p in params))
         if any(p._prev for p in self.params):
             raise ValueError("each parameter must be a leaf, such as Value(0.5), not a result")
-        self.theta = np.array([p.data for p in self.params], dtype=float)
-        self.gradient = np.zeros_like(self.theta)
+        self.theta, self.gradient = np.zeros((2, len(self.params)))
+        self.other_gradients: dict[Value, float] = {}  # of the leaves that are not in `params`
+        self._last_graph: dict[Value, float] = {}
+        self.read()
+
+    def read(self) -> None:
+        self.theta[:] = [p.data for p in self.params]
+
+    def refresh(self) -> None:
+        """Call this after the user's code has run."""
+        self.read()
 
     def write_back(self) -> None:
         for p, number in zip(self.params, self.theta.tolist(), strict=True):
             p.data = number
 
+    def keep_activations(self) -> None:
+        """Leave in the model what the last row would have left. On Values, it is there."""
+
     def graphs(self, blocks: Sequence[Array]) -> Iterator[list[Value]]:
         self.write_back()
+        labels = [Name("x", None, (i,)) for i in range(blocks[-1].shape[1])]
         for parts in zip(*blocks, strict=True):
-            yield as_outputs(self.f([Input(x) for part in parts for x in part.tolist()]))
+            row: list[Value] = [Datum(x) for part in parts for x in part.tolist()]
+            for x, label in zip(row[::-1], labels[::-1], strict=False):
+                x.label = label
+            with setting(_in_users_code, True):
+                result = self.f(row)
+            self.is_single = not isinstance(result, Iterable)
+            yield as_outputs(result)
+        self.read()  # the function may have set some, as for a running mean
 
     def values(self, blocks: Sequence[Array]) -> Array:
         """A row of outputs for each row of the table."""
@@ -40,17 +112,36 @@ class Plain:
 
     def mean_gradient(self, blocks: Sequence[Array]) -> float:
         """Return the mean of f's single output, and leave that mean's gradient in `gradient`."""
-        total, rows = 0.0, len(blocks[0])
-        self.gradient[:] = 0.0
-        for outputs in self.graphs(blocks):
+        total, rows, sums = 0.0, len(blocks[0]), defaultdict[Value, float](float)
+        for row, outputs in enumerate(self.graphs(blocks)):
             check_single(len(outputs))
-            grads = gradients(outputs[0])
-            total += outputs[0].data
-            with np.errstate(all="ignore"):
-                self.gradient += np.array([grads.get(p, 0.0) for p in self.params]) / rows
-            if math.isnan(total):
-                break
+            grads, total = gradients(outputs[0]), total + outputs[0].data
+            for leaf in filter(is_parameter, grads):
+                sums[leaf] += grads[leaf] / rows
+            if row == 0 and _has_stale_node(grads, self._last_graph):
+                self.warn(STALE)
+            self._last_graph = grads
+        self.gradient[:] = [sums.pop(p, 0.0) for p in self.params]
+        self.other_gradients = sums
         return total / rows
+
+    def warn(self, message: str) -> None:
+        if not self.has_warned:
+            self.has_warned = True
+            warn(message)
+
+
+def _has_stale_node(graph: Iterable[Value], last_graph: Container[Value]) -> bool:
+    """One that is older than this step and uses no data, but a parameter that has moved since."""
+    uses_data: set[Value] = set()
+    for node in graph:
+        if isinstance(node, Datum) or not uses_data.isdisjoint(node._prev):
+            uses_data.add(node)
+        elif node._prev and node in last_graph:
+            inputs = zip(node._prev, node._saved, strict=False)
+            if any(is_parameter(child) and child.data != saved for child, saved in inputs):
+                return True
+    return False
 
 
 def check_single(outputs: int) -> None:

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine import ops
-from engine.compiled.trace import CannotCompile, Trace
+from engine.compiled.trace import Trace, Traced
 from engine.formatting import abridged, count, plain, table
-from engine.graph import forward_order, rule_of
+from engine.graph import rule_of
 from engine.ops import Op
 from engine.value import Constant, Value
 from engine.weighted_sums import Sum, weighted_sums
@@ -53,17 +53,17 @@ class Group(NamedTuple):
 
 
 class Plan:
-    def __init__(self, traced: Trace, params: Sequence[Value]) -> None:
+    def __init__(self, traced: Trace) -> None:
+        params = traced.params
         self.n_inputs, self.n_params = len(traced.inputs), len(params)
         self.sizes = [len(params), self.n_inputs + 1]  # of SHARED and ROWS, so far
         self.ones = [self.n_inputs]  # a row of ones follows each group, to carry the biases
         self.constants: dict[int, float] = {}
-        self.other_leaves: dict[int, Value] = {}  # read again on each call, but never learned
         self._cells = {p: Cell(SHARED, True, place=i) for i, p in enumerate(params)}
         self._cells |= {x: Cell(ROWS, place=i) for i, x in enumerate(traced.inputs)}
         self._literals: dict[str, Cell] = {}
         self._alike: dict[Hashable, list[tuple[Cell, Sequence[Cell]]]] = defaultdict(list)
-        self._lower(traced.outputs)
+        self._lower(traced.nodes, traced.outputs)
         one = Cell(ROWS, place=self.n_inputs)
         outputs = [self._cells[v] for v in traced.outputs]
         outputs = [c if c.space == ROWS else self._add(ops.mul, [c, one], size=0) for c in outputs]
@@ -72,9 +72,9 @@ class Plan:
         self.outputs = _operand(outputs)
         del self._cells, self._alike
 
-    def _lower(self, outputs: list[Value]) -> None:
-        nodes = forward_order(outputs)
-        sums = weighted_sums(nodes, set(outputs))
+    def _lower(self, nodes: list[Value], outputs: list[Value]) -> None:
+        older = [node for node in nodes if node._prev and not isinstance(node, Traced)]
+        sums = weighted_sums([v for v in nodes if isinstance(v, Traced)], {*outputs, *older})
         inside = {node for found in sums.values() for node in found.inside}
         per_row = {x for x, cell in self._cells.items() if cell.space == ROWS}
         for node in nodes:
@@ -89,15 +89,10 @@ class Plan:
             if node in sums:
                 multiply_out = node in lone and len(lone) > MOST_LONE_PRODUCTS
                 self._cells[node] = self._sum(sums[node], multiply_out)
-            elif not node._prev:
-                self._cells[node] = self._leaf(node)
-            elif op := rule_of(node):
+            elif isinstance(node, Traced) and (op := rule_of(node)):
                 self._cells[node] = self._add(op, [self._cells[child] for child in node._prev])
             else:
-                raise CannotCompile(
-                    f"{node.label or node._op!r} is a closure node; "
-                    "write it as Op(name, forward, partial)"
-                )
+                self._cells[node] = self._leaf(node)
 
     def _leaf(self, node: Value) -> Cell:
         is_literal = isinstance(node, Constant)
@@ -105,10 +100,9 @@ class Plan:
             return self._literals[repr(node.data)]
         cell = Cell(SHARED, place=self.sizes[SHARED])
         self.sizes[SHARED] += 1
+        self.constants[cell.place] = node.data
         if is_literal:
-            self.constants[cell.place], self._literals[repr(node.data)] = node.data, cell
-        else:
-            self.other_leaves[cell.place] = node
+            self._literals[repr(node.data)] = cell
         return cell
 
     def _sum(self, found: Sum, multiply_out: bool) -> Cell:

@@ -21,9 +21,9 @@ def as_table(data: Any, name: str) -> Array:
         if table.dtype == object:  # as from a data frame whose columns differ in type
             table = np.array(table.tolist())
     except (ValueError, TypeError):
-        raise ValueError(_fault(data, name)) from None
+        raise ValueError(_problem(data, name)) from None
     if table.dtype.kind not in "biuf":
-        raise ValueError(_fault(data, name))
+        raise ValueError(_problem(data, name))
     if table.ndim not in (1, 2):
         raise ValueError(
             f"{name} has the shape {table.shape}, but needs one flat row for each example: "
@@ -32,7 +32,20 @@ def as_table(data: Any, name: str) -> Array:
     return table[:, None] if table.ndim == 1 else table
 
 
-def _fault(data: Any, name: str) -> str:
+def finite_table(data: Any, name: str) -> Array:
+    table = as_table(data, name)
+    if not table.size:
+        raise ValueError(f"{name} is empty: it needs at least one example")
+    if not np.isfinite([table.min(), table.max()]).all():
+        i, j = np.argwhere(~np.isfinite(table))[0]
+        column = repr(data.columns[j]) if hasattr(data, "columns") else j
+        raise ValueError(
+            f"{name} holds {table[i, j]} in row {i}, column {column}: drop that row, or fill it in"
+        )
+    return table
+
+
+def _problem(data: Any, name: str) -> str:
     columns = list(getattr(data, "columns", []))
     rows = data.to_numpy().tolist() if hasattr(data, "to_numpy") else list(data)
     rows = [list(r) if isinstance(r, Iterable) and not isinstance(r, str) else [r] for r in rows]

@@ -5,19 +5,15 @@ A graph holds for every row only if no number decided which code ran. So during 
 """
 
 import math
-import pickle
-import random
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-import numpy as np
-
 from engine.graph import Input, setting
 from engine.ops import Op
-from engine.value import Value, as_value, tracer
+from engine.value import Constant, Value, as_value, topological_order, tracer
 
 Function = Callable[[list[Value]], Any]
 ENGINE = Path(__file__).parent.parent
@@ -30,11 +26,14 @@ class CannotCompile(TypeError):
             f"this cannot be compiled: {cause}. Pass compiled=False to run it on plain Values "
             "(or, in place of compile_batch, call the function row by row)"
         )
+        self.cause = cause
 
 
 class Trace(NamedTuple):
     inputs: list[Value]
+    params: Sequence[Value]
     outputs: list[Value]
+    nodes: list[Value]  # in forward order; it does not go below a node that is not traced
     is_single: bool  # f returned a bare Value
 
 
@@ -62,8 +61,11 @@ class _Unknown:
     __add__ = __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = __pow__ = _use
     __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = __rpow__ = _use
     __neg__ = __pos__ = __abs__ = __round__ = __float__ = __index__ = __hash__ = _use
-    __repr__ = __format__ = __getattr__ = _use
+    __format__ = __getattr__ = _use
     __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = __bool__ = _branch
+
+    def __repr__(self) -> str:
+        return self._use() if tracer.get() else "unknown"
 
 
 UNKNOWN: Any = _Unknown()
@@ -72,8 +74,11 @@ UNKNOWN: Any = _Unknown()
 class Traced(Input):
     """An input, or a node computed in a trace. The code may treat it as a plain number."""
 
+    is_data = True  # no parameter lies under it
+
     def __eq__(self, other: object) -> bool:
-        if tracer.get() and not isinstance(other, Value):
+        are_numbers = self.is_data and isinstance(other, Traced) and other.is_data
+        if tracer.get() and self is not other and (are_numbers or not isinstance(other, Value)):
             refuse("branches on a traced Value with ==", "use arithmetic on it instead")
         return self is other
 
@@ -92,25 +97,34 @@ class _Tracer:
     """The core calls this for each new node. It makes those that have no number."""
 
     def __init__(self) -> None:
-        self.nodes: list[Value] = []
+        self.extra_inputs: list[Value] = []
         self.refusal: CannotCompile | None = None
 
     def __call__(self, op: Op, children: list[Value]) -> Value | None:
         if not any(child.data is UNKNOWN for child in children):
             return None
-        out = self.add(Traced(0.0, children))
+        _unknown(out := Traced(0.0, children))
+        out.is_data = all(getattr(v, "is_data", isinstance(v, Constant)) for v in children)
         out._rule, out._saved = op, (math.nan,) * (len(children) + 1)
         return out
 
-    def add(self, node: Value) -> Value:
-        node.data = UNKNOWN
-        self.nodes.append(node)
-        return node
+
+def _unknown(node: Value) -> Value:
+    node.data = UNKNOWN
+    return node
+
+
+def extra_input() -> Value:
+    """One more input of the function being traced. These come first in each row of its table."""
+    active = tracer.get()
+    assert isinstance(active, _Tracer)
+    active.extra_inputs.append(node := _unknown(Traced(0.0)))
+    return node
 
 
 def trace(f: Function, params: Sequence[Value], n_inputs: int) -> Trace:
-    active, generators = _Tracer(), _random_state()
-    inputs = [active.add(Traced(0.0, label=f"x[{i}]")) for i in range(n_inputs)]
+    active = _Tracer()
+    inputs = [_unknown(Traced(0.0, label=f"x[{i}]")) for i in range(n_inputs)]
     with _one_at_a_time, setting(tracer, active):
         numbers = [p.data for p in params]
         try:
@@ -120,20 +134,19 @@ def trace(f: Function, params: Sequence[Value], n_inputs: int) -> Trace:
             outputs = as_outputs(result)
             if any(p.data is not UNKNOWN for p in params):
                 raise CannotCompile("it sets the .data of a parameter")
+        except CannotCompile:
+            raise
+        except (TypeError, AttributeError) as error:
+            raise CannotCompile(f"on traced Values, it raised: {error}") from error
         finally:
             for p, number in zip(params, numbers, strict=True):
                 p.data = number
-            for node in active.nodes:
-                node.data = math.nan
             if active.refusal:
                 raise active.refusal from None
-    if _random_state() != generators:
-        raise CannotCompile("it draws random numbers, which a trace would freeze")
-    return Trace(inputs, outputs, not isinstance(result, Iterable))
-
-
-def _random_state() -> object:
-    return random.getstate(), pickle.dumps(np.random.get_state())
+    nodes = topological_order(outputs[::-1], lambda v: v._prev[::-1] if type(v) is Traced else ())
+    return Trace(
+        active.extra_inputs + inputs, params, outputs, nodes, not isinstance(result, Iterable)
+    )
 
 
 def as_outputs(result: Any) -> list[Value]:

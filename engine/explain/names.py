@@ -2,20 +2,18 @@
 
 import difflib
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
-from types import FrameType
 from typing import Self
 
+from engine.callers import users_frame
 from engine.calls import Firing, enclosing, record_on
 from engine.formatting import DIGITS, number, plain
 from engine.graph import expect_value, forward_order
 from engine.symbolic import is_inline
 from engine.value import Value
 
-OUR_PACKAGES = ("engine", "nn", "viz", "chalkgrad")
 LONGEST_LIST = 10_000  # a longer list is data, and searching it would slow every walk down
 
 
@@ -126,10 +124,8 @@ def _recorded_names(nodes: Sequence[Value]) -> Iterator[tuple[Value, str]]:
 
 def _caller_variables() -> Iterator[tuple[Value, str]]:
     """The Values in the variables of the nearest code that is not chalkgrad's own."""
-    frame: FrameType | None = sys._getframe()
-    while frame and str(frame.f_globals.get("__name__")).partition(".")[0] in OUR_PACKAGES:
-        frame = frame.f_back
-    for scope in (frame.f_locals, frame.f_globals) if frame else ():
+    frame, _ = users_frame()
+    for scope in (frame.f_locals, frame.f_globals):
         for name, item in list(scope.items()):
             if not isinstance(name, str) or name.startswith(("_", "@", ".")):
                 continue  # a REPL's own `_` and `_3`, and the like

@@ -6,7 +6,7 @@ from engine import Value
 from engine.formatting import DIGITS, Printable, abridged, checked_digits, number, table
 from engine.graph import gradients
 from nn.inputs import Inputs, as_list
-from nn.losses import Loss, half_squared_error
+from nn.losses import Loss, check_head, half_squared_error
 from nn.module import Module
 from nn.record.layers import LayerRecord, one_pass
 
@@ -61,6 +61,7 @@ def read_pass(
 ) -> Pass:
     """Run one example with dropout off, and list each layer's numbers. No `.grad` changes."""
     out, layers = one_pass(model, x)
+    check_head(loss, as_list(out))
     total = loss(out, y)
     grads = gradients(total)
     outputs = [v.data for v in as_list(out)]

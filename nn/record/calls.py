@@ -10,7 +10,8 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from engine import Value
 from engine.calls import Call, Firing, record_on
-from nn.attributes import contents, is_parameter
+from engine.graph import is_parameter
+from nn.attributes import contents
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -1,7 +1,7 @@
 """Reading the record of a pass as layers. Every table, diagram and plot gets its layers here."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -100,8 +100,12 @@ def one_pass(model: Any, x: Any) -> tuple[Any, list[LayerRecord]]:
     """The model's output for x with dropout off, and its layers."""
     with in_mode(model, training=False):
         output, units = fired_in(model, as_list(x))
+    return output, layers_in(units)
+
+
+def layers_in(units: Sequence[Unit]) -> list[LayerRecord]:
     nodes = forward_order(node for unit in units for node in (unit.z, unit.a))
-    return output, layers_of(units, depths(nodes, units))
+    return layers_of(units, depths(nodes, units))
 
 
 def any_input(model: Any, nin: int | None) -> list[float]:
@@ -114,13 +118,20 @@ def any_input(model: Any, nin: int | None) -> list[float]:
     return [0.5 + i / size for i in range(size)]
 
 
-@contextmanager
-def in_mode(model: Any, *, training: bool) -> Iterator[None]:
-    """Switch dropout on or off for a while, then put each module back as it was."""
-    is_model: bool = isinstance(model, Recorded)
-    if not is_model:
+def checked_model(model: Any) -> Any:
+    if not isinstance(model, Recorded):
         raise TypeError(f"expected a model, such as an MLP, not a {type(model).__name__}")
-    changed = [module for module in model.modules() if module.training != training]
+    return model
+
+
+def in_mode(model: Any, *, training: bool) -> AbstractContextManager[None]:
+    return switched(checked_model(model).modules(), training)
+
+
+@contextmanager
+def switched(modules: Iterable[Any], training: bool) -> Iterator[None]:
+    """Switch dropout on or off for a while, then put each module back as it was."""
+    changed = [module for module in modules if module.training != training]
     for module in changed:
         module.training = training
     try:

@@ -1,82 +1,77 @@
-"""fit and predict. NumPy loads when one of them is first called."""
-
-from __future__ import annotations
+"""fit, and Trainer for the same run one step at a time. NumPy loads when they are first used."""
 
 import math
-import random
-import sys
-import warnings
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
-from nn.init import Seed, generator
+from nn.init import Seed
 from nn.inputs import check_count
 from nn.losses import Loss
 from nn.module import Module
-from nn.record.layers import in_mode
 from nn.training.history import History
-from nn.training.progress import Progress
-
-if TYPE_CHECKING:
-    from engine.compiled.kernels import Array
+from nn.training.progress import Progress, say
 
 
-def fit(
-    model: Module,
-    X: Any,
-    y: Any,
-    *,
-    loss: Loss,
-    optimizer: Any,
-    epochs: int,
-    batch_size: int | None = None,
-    seed: Seed = None,
-    progress: bool = True,
-    compiled: bool = True,
-) -> History:
+class Trainer:
+    """After each call the model's Values are current, and the next call sees any changes."""
+
+    def __init__(self, model: Module, X: Any, y: Any, *, loss: Loss, optimizer: Any,
+                 batch_size: int | None = None, seed: Seed = None, compiled: bool = True,
+                 validation: tuple[Any, Any] | None = None) -> None:  # fmt: skip
+        from nn.training.loop import Loop
+        from nn.training.objective import Objective
+
+        objective, held_out = Objective(model, X, y, loss, training=True), None
+        if validation is not None:
+            try:
+                X_held, y_held = validation
+                held_out = Objective(model, X_held, y_held, loss, training=False)
+            except (TypeError, ValueError) as error:
+                raise ValueError(f"validation must be a pair (X, y) of data: {error}") from None
+        self._loop = Loop(objective, held_out, optimizer, batch_size, seed, compiled, self)
+        self.model, self.optimizer, self.history = model, optimizer, self._loop.history
+
+    def step(self) -> float:
+        """Update on the next batch, and return the batch's mean loss before the update."""
+        with self._loop.resumed(self.optimizer):
+            return self._loop.step()
+
+    def epoch(self) -> float:
+        """Take the steps that are left of this epoch, and return the epoch's mean loss."""
+        with self._loop.resumed(self.optimizer):
+            while not math.isnan(self._loop.step()):
+                if not self._loop.seen:
+                    return self.history.loss[-1]
+        return math.nan
+
+    def __repr__(self) -> str:
+        return f"Trainer after {self.history}"
+
+
+def fit(model: Module, X: Any, y: Any, *, loss: Loss, optimizer: Any, epochs: int,
+        batch_size: int | None = None, seed: Seed = None, progress: bool = True,
+        compiled: bool = True, validation: tuple[Any, Any] | None = None,
+        on_epoch: Callable[[History], object] | None = None) -> History:  # fmt: skip
     """Train on shuffled batches (by default, one of all rows), with dropout switched on."""
-    import numpy as np
-
-    from nn.training.loop import Descent
-    from nn.training.objective import Objective
-
-    history, epochs = History(), check_count("epochs", epochs, least=0)
-    shuffler = np.random.default_rng((generator(seed) or random).getrandbits(64))
-    with in_mode(model, training=True), np.errstate(all="ignore"):
-        objective = Objective(model, X, y, loss, compiled)
-        size = check_count(
-            "batch_size", len(objective.inputs) if batch_size is None else batch_size
-        )
-        descent, mean, epoch = Descent(objective, optimizer), 0.0, 0
-        bar = Progress(epochs, progress)
-        try:
-            for epoch in range(1, epochs + 1):
-                mean = descent.epoch(size, shuffler, bar, epoch - 1)
-                if math.isnan(mean):
-                    break
-                history.loss.append(mean)
-        except KeyboardInterrupt:
-            history.stopped = f"Interrupted in epoch {epoch}. The model keeps what it has learned."
-        finally:
-            stayed_finite = descent.finish() and not math.isnan(mean)
-            bar.close()
-    history.updates = descent.updates
-    if not stayed_finite:
-        history.stopped = (
-            f"The loss stopped being finite in epoch {epoch}, so training ended with the last "
-            "finite parameters. Try a smaller learning rate, or scale the data to about -1 to 1."
-        )
-        warnings.warn(history.stopped, RuntimeWarning, stacklevel=2)
-    elif history.stopped:
-        print(history.stopped, file=sys.stderr)
+    epochs = check_count("epochs", epochs, least=0)
+    if on_epoch is not None and not callable(on_epoch):
+        raise TypeError(f"on_epoch must be a function of the history, not {on_epoch!r:.40}")
+    loop = Trainer(model, X, y, loss=loss, optimizer=optimizer, batch_size=batch_size, seed=seed,
+                   compiled=compiled, validation=validation)._loop  # fmt: skip
+    history, bar = loop.history, Progress(epochs, progress)
+    try:
+        with loop.running():
+            while len(history.loss) < epochs and not math.isnan(loop.step()):
+                mean = loop.total / loop.seen if loop.seen else history.loss[-1]
+                bar.show(len(history.loss) + loop.seen / loop.rows, mean)
+                if on_epoch and not loop.seen:
+                    with loop.paused():
+                        on_epoch(history)
+    except KeyboardInterrupt:
+        epoch = min(len(history.loss) + 1, epochs)
+        history.stopped = f"Interrupted in epoch {epoch}. The model keeps what it has learned."
+    finally:
+        bar.close()
+    if history.stopped and not history.diverged:
+        say(f"{history.stopped}\n")
     return history
-
-
-def predict(model: Module, X: Any, *, compiled: bool = True) -> Array:
-    """The model's outputs for each row, with dropout off: a flat array if it has one output."""
-    from nn.training.data_checks import inputs_table
-    from nn.training.objective import batched
-
-    with in_mode(model, training=False):
-        table = inputs_table(model, X)
-        outputs = batched(model, model.parameters(), table.shape[1], compiled).values([table])
-    return outputs[:, 0] if outputs.shape[1] == 1 else outputs

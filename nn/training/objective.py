@@ -1,6 +1,6 @@
 """A model and its loss as one function of a row of numbers, which is what the engine can batch."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -10,69 +10,102 @@ from engine import Value
 from engine.compiled.batch import Compiled
 from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain
-from engine.compiled.trace import Traced
+from engine.compiled.snapshot import Snapshot
+from engine.compiled.trace import CannotCompile, Traced, extra_input
 from engine.graph import setting
 from nn.dropout import mask_source
 from nn.inputs import as_list
-from nn.losses import Loss
+from nn.losses import BUILT_IN, Loss, check_head, cross_entropy
 from nn.module import Module
-from nn.training.data_checks import examples, targets_for
+from nn.record.layers import switched
+from nn.training.data_checks import check_targets, examples
 
 MOST_LABELS = 100  # more different targets than this are no class labels
 
 
-def batched(
-    f: Callable[[list[Value]], Any], params: Iterable[Value], width: int, compiled: bool
-) -> Plain:
-    return Compiled(f, params, width) if compiled else Plain(f, params)
-
-
 class Objective:
-    """A row holds the targets, then the dropout masks, then the inputs."""
+    """A row holds the targets and then the inputs.
 
-    def __init__(self, model: Module, X: Any, y: Any, loss: Loss, compiled: bool) -> None:
-        self.model, self.loss, self.compiled = model, loss, compiled
-        self.inputs, targets = examples(model, X, y)
-        drop_rates: list[float] = []
+    A trace asks for more inputs before those: a mask for each dropout, and a 0 or 1 for each
+    class. `blocks` supplies them.
+    """
 
-        def note_and_keep(p: float) -> float:
-            drop_rates.append(p)
-            return 1.0
+    def __init__(self, model: Module, X: Any, y: Any, loss: Loss, *, training: bool) -> None:
+        self.inputs, self.targets = examples(model, X, y)
+        if not callable(loss):
+            raise TypeError(f"loss must be a function, such as mse or cross_entropy, not {loss!r}")
+        self.model, self.loss, self.training = model, loss, training
+        self.modules, self.generator = model.modules(), np.random.default_rng(0)
+        self.prediction: Any = None  # of the last call
+        self._checked_size = 0
+        self._width = self.targets.shape[1] + self.inputs.shape[1]
+        self._drop_rates: list[float] = []
+        self._classes = np.arange(0)
 
-        with setting(mask_source, note_and_keep):
-            prediction = model(as_list(self.inputs[0].tolist()))
-        self.targets = targets_for(loss, as_list(prediction), targets)
-        if self.targets.shape[1] == 1 and len(labels := np.unique(self.targets)) <= MOST_LABELS:
-            for label in labels.tolist():  # a loss can check a plain label, but not a traced one
-                with suppress(OverflowError):
-                    loss(prediction, _plain(label))
-        self.drop_rates = np.array(drop_rates)
+    def runner(
+        self, params: Iterable[Value], compiled: bool, f: Any = None, **options: bool
+    ) -> Plain:
+        """What runs the objective or f, a function that calls it, on a table."""
+        if not compiled:
+            return Plain(f or self, params)
+        try:
+            runner = Compiled(f or self, params, self._width, [self.model, self.loss], **options)
+        except CannotCompile:
+            self._try_rows([0])  # an error that plain numbers give too is the one to show
+            raise
+        if runner.is_compiled and self.loss not in BUILT_IN:  # it cannot check a traced target
+            _, rows = np.unique(self.targets, axis=0, return_index=True)
+            extremes = [*self.targets.argmin(axis=0), *self.targets.argmax(axis=0)]
+            self._try_rows(rows if len(rows) <= MOST_LABELS else extremes[:MOST_LABELS])
+        return runner
 
-    def runner(self, params: Iterable[Value]) -> Plain:
-        width = self.targets.shape[1] + len(self.drop_rates) + self.inputs.shape[1]
-        return batched(self, params, width, self.compiled)
+    def _try_rows(self, rows: Any) -> None:
+        state, mode = Snapshot([self.model, self.loss]), switched(self.modules, self.training)
+        with state, mode, setting(mask_source, lambda p: 1.0), suppress(OverflowError):
+            prediction = self.model(as_list(self.inputs[0].tolist()))
+            for row in rows:
+                self.loss_of(prediction, self.targets[row].tolist())
 
-    def blocks(self, rows: Any, generator: np.random.Generator | None = None) -> Sequence[Array]:
-        """The columns of some rows, with fresh masks from the generator if there is dropout."""
-        targets, inputs = self.targets[rows], self.inputs[rows]
-        if generator is None or not len(self.drop_rates):
-            return targets, inputs
-        kept = generator.random((len(inputs), len(self.drop_rates))) >= self.drop_rates
-        return targets, kept / (1 - self.drop_rates), inputs
+    def blocks(self, rows: Any, runner: Plain) -> Sequence[Array]:
+        """The columns of some rows."""
+        blocks = [self.targets[rows], self.inputs[rows]]
+        if runner.is_compiled and len(self._classes):
+            blocks.insert(0, blocks[0] == self._classes)
+        if runner.is_compiled and self._drop_rates:
+            rates = np.array(self._drop_rates)
+            kept = self.generator.random((len(blocks[0]), len(rates))) >= rates
+            blocks.insert(0, kept / (1 - rates))
+        return blocks
 
     def __call__(self, row: list[Value]) -> Value:
-        n, first_input = self.targets.shape[1], len(row) - self.inputs.shape[1]
-        target: list[Any] = row[:n]
-        if not isinstance(row[0], Traced):  # plain numbers, which a loss may index or branch with
-            target = [_plain(v.data) for v in target]
-        masks = iter(row[n:first_input])
-        with setting(mask_source, lambda p: next(masks)):
+        start, first_input = len(row) - self._width, len(row) - self.inputs.shape[1]
+        is_traced, masks = isinstance(row[0], Traced), iter(row[:start])
+        if is_traced:
+            self._drop_rates, self._classes = [], np.arange(0)
+
+        def mask(p: float) -> Value | float:
+            if is_traced:
+                self._drop_rates.append(p)
+                return extra_input()
+            return next(masks) if start else (self.generator.random() >= p) / (1 - p)
+
+        with setting(mask_source, mask), switched(self.modules, self.training):
             prediction = self.model(row[first_input:])
-        loss = self.loss(prediction, target[0] if n == 1 else target)
+            target: list[Any] = row[start:first_input]
+            return self.loss_of(prediction, target if is_traced else [v.data for v in target])
+
+    def loss_of(self, prediction: Any, target: list[Any]) -> Value:
+        self.prediction = prediction
+        if self.loss in BUILT_IN:
+            prediction = outputs = as_list(prediction, "yhat")
+            if len(outputs) != self._checked_size:
+                check_head(self.loss, outputs)
+                check_targets(self.loss, len(outputs), self.targets)
+                self._checked_size = len(outputs)
+            if self.loss is cross_entropy and len(target) == 1 and isinstance(target[0], Traced):
+                self._classes, target = np.arange(len(outputs)), [extra_input() for _ in outputs]
+        target = [int(t) if isinstance(t, float) and t.is_integer() else t for t in target]
+        loss = self.loss(prediction, target[0] if len(target) == 1 else target)
         if not isinstance(loss, Value):
             raise TypeError(f"a loss must return one Value, not a {type(loss).__name__}")
         return loss
-
-
-def _plain(x: float) -> float:
-    return int(x) if float(x).is_integer() else x

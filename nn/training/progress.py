@@ -1,11 +1,21 @@
 """A progress bar that stays away from short runs, and works in terminals, notebooks and logs."""
 
 import math
+import os
 import sys
 import time
+from contextlib import suppress
 
 QUIET_SECONDS = 1.0
 WIDTH = 24
+
+
+def say(text: str) -> None:
+    """On standard error or, since a notebook shows that as an error, on its standard output."""
+    stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+    with suppress(AttributeError, ValueError, OSError):  # the stream may be closed
+        stream.write(text)
+        stream.flush()
 
 
 class Progress:
@@ -13,19 +23,19 @@ class Progress:
         self.epochs, self.start, self.shown = epochs, time.monotonic(), False
         self.due = self.start + QUIET_SECONDS if wanted else math.inf
         self.first: tuple[float, float] | None = None  # when the first batch ended, and its share
-        self.redraws = sys.stderr.isatty() or "ipykernel" in sys.modules
+        self.redraws = "ipykernel" in sys.modules or os.isatty(2)
 
     def show(self, epochs_done: float, loss: float) -> None:
         now, share = time.monotonic(), epochs_done / self.epochs
-        since, head_start = self.first = self.first or (now, share)  # it is slow, being checked
+        since, head_start = self.first = self.first or (now, share)  # the first is slow
         if not (self.shown and share == 1) and (now < self.due or share == head_start):
             return
         self.due, self.shown = now + (0.1 if self.redraws else 5.0), True
         bar = ("#" * round(WIDTH * share)).ljust(WIDTH, ".")
         epoch, left = math.ceil(epochs_done), (now - since) * (1 - share) / (share - head_start)
         line = f"[{bar}] epoch {epoch}/{self.epochs}  loss {loss:<9.4g} {left:4.0f} s left"
-        print(f"\r{line}" if self.redraws else f"{line}\n", end="", file=sys.stderr, flush=True)
+        say(f"\r{line}" if self.redraws else f"{line}\n")
 
     def close(self) -> None:
         if self.shown and self.redraws:
-            print(file=sys.stderr)
+            say("\n")

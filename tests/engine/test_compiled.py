@@ -146,12 +146,23 @@ def test_a_closure_is_refused_by_name(cube):
         compile_batch(lambda row: cube(row[0]), [], 1)
 
 
-def test_a_changed_variable_is_caught_even_where_no_sampled_row_shows_it():
-    scale = [1.0]
-    compiled = compile_batch(lambda row: (row[0] * scale[0]).relu(), [], 1)
-    scale[0] = 10.0
-    with pytest.raises(TypeError, match=r"changed variable.*compiled=False"):
-        compiled.forward([[-1], [1], [-1], [5], [-1]])
+def test_it_follows_a_changed_variable():
+    slope, others = 0.01, [Value(1)]
+    scaled = Op("scaled", lambda x: slope * x, lambda x, out: slope)
+    by_setting = compile_batch(lambda row: row[0].leaky_relu(slope) * others[0], [], 1)
+    by_op = compile_batch(lambda row: scaled(row[0]), [], 1)
+    assert [f.forward([-10]).tolist() for f in (by_setting, by_op)] == [[-0.1], [-0.1]]
+    slope = 0.5
+    assert [f.forward([-10]).tolist() for f in (by_setting, by_op)] == [[-5], [-5]]
+    others[0] = Value(3)
+    assert by_setting.forward([-10]).tolist() == [-15]
+
+
+def test_a_function_with_state_runs_on_values():
+    calls = []
+    with pytest.warns(RuntimeWarning, match="each call changes `calls`"):
+        counting = compile_batch(lambda row: row[0] * (calls.append(0) or len(calls)), [], 1)
+    assert counting.forward([1, 1, 1]).tolist() == [1, 2, 3] and "on Values" in str(counting)
 
 
 def test_the_engines_own_features_compile():
@@ -159,14 +170,6 @@ def test_the_engines_own_features_compile():
     assert_same_as_values(lambda row: grad(w * row[0] ** 3, row)[0], [w], [[1], [2]])
     w.grad = 0
     assert_same_as_values(lambda row: parse("w * x^2", w=w, x=row[0]), [w], [[1], [2]])
-
-
-def test_hidden_state_is_caught_on_real_rows():
-    w, others = Value(2), [Value(1)]
-    compiled = compile_batch(lambda row: w * row[0] * others[0], [w], 1)
-    others[0] = Value(3)
-    with pytest.raises(TypeError, match=r"value 2 and plain Values give 6.*compiled=False"):
-        compiled.forward([[1]])
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,13 @@
+import warnings
+
 import numpy as np
 import pytest
+from cases_to_diagnose import BROKEN, HEALTHY, Run, in_grams, outcome
 from pytest import approx
 from support import data_of
 
 from engine import Value
-from nn import MLP, Adam, bce_with_logits, datasets, diagnose, fit, mse
+from nn import MLP, SGD, Adam, Module, bce_with_logits, datasets, diagnose, fit, mse
 
 X, Y = datasets.moons()
 
@@ -29,7 +32,7 @@ def found(model, X=X, y=Y, **options):
          ("saturated", 1)),
     ],
 )  # fmt: skip
-def test_each_ailment_is_found_alone_and_placed(model, finding, compiled):
+def test_each_problem_is_found_alone_and_placed(model, finding, compiled):
     before = data_of(model)
     assert found(model, compiled=compiled) == [finding]
     assert data_of(model) == before and not any(p.grad for p in model.parameters())
@@ -71,3 +74,60 @@ def test_no_alarm_on_a_healthy_network_before_or_after_training(activation, init
     fit(model, X, Y, loss=bce_with_logits, optimizer=Adam(model.parameters(), 0.02), epochs=400)
     report = diagnose(model, X, Y, loss=bce_with_logits)
     assert report and "Healthy." in str(report)
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("name", BROKEN)
+def test_the_cause_comes_first_and_its_advice_cures_the_run(name, seed):
+    assert outcome(name, seed) == (True, True)
+
+
+@pytest.mark.parametrize("name", HEALTHY)
+def test_no_alarm_on_a_healthy_run(name):
+    assert HEALTHY[name].diagnosis(0).findings == []
+
+
+def test_the_rate_is_named_and_what_is_in_use_is_not_advised():
+    report = Run(lr=50, sizes=(16, 16, 1), loss=mse, epochs=3).diagnosis(0)
+    assert "learning rate of 50" in report.findings[0].problem and '"he"' not in str(report)
+
+
+@pytest.mark.parametrize("size", [1e200, float("inf"), float("nan")])
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_loss_that_is_not_finite_is_never_healthy(size, compiled):
+    model = MLP(2, [2, 1], seed=0)
+    model.layers[1].neurons[0].b.data = size
+    assert found(model, compiled=compiled)[0] == ("diverged", 0)
+
+
+def test_a_network_stuck_at_chance_is_never_healthy():
+    data, model = datasets.circles(), MLP(2, [1], seed=0)
+    assert "Healthy" not in str(diagnose(model, *data, loss=bce_with_logits))
+    fit(model, *data, loss=bce_with_logits, optimizer=SGD(model.parameters(), 0.5), epochs=300)
+    [finding] = diagnose(model, *data, loss=bce_with_logits).findings
+    assert finding.kind == "chance" and f"gets {np.log(2):.4f}" in finding.problem
+
+
+def test_an_unscaled_column_needs_no_history():
+    [finding, *_] = diagnose(MLP(2, [4, 1], seed=0), *in_grams(0), loss=mse).findings
+    assert finding.kind == "unscaled" and "column 1" in finding.problem
+
+
+def test_one_dead_unit_is_a_note():
+    model = MLP(2, [6, 1], seed=1)
+    model.layers[0].neurons[4].b.data = -50
+    assert (report := diagnose(model, X, Y, loss=mse)) and "(numbered 4)" in report.notes[0]
+
+
+def test_it_answers_for_own_code_that_cannot_be_compiled_and_leaves_its_state():
+    class Line(Module):
+        def __init__(self):
+            self.w, self.calls = Value(1), 0
+
+        def __call__(self, x):
+            self.calls += 1
+            return self.w * x[0] if x[0] > 0 else self.w * 0
+
+    with warnings.catch_warnings(action="error"):
+        report = diagnose(model := Line(), [-1, 2], [0, 1], loss=mse)
+    assert (report.loss, report.layers, model.calls) == (0.5, [], 0)

@@ -10,7 +10,7 @@ from pytest import approx
 from support import ROOT, data_of, two_two_one_model
 
 from engine import Value
-from nn import MLP, Layer, Module, Neuron, Perceptron, Sequential, load, save
+from nn import MLP, Dropout, Layer, Module, Neuron, Perceptron, Sequential, Standardize, load, save
 
 FIXTURE = ROOT / "tests/data/format-1.json"
 
@@ -87,7 +87,7 @@ def test_a_damaged_file(damage):
 
 
 def test_a_newer_format():
-    Path("new.json").write_text('{"format": 2}')
+    Path("new.json").write_text('{"format": 3}')
     with pytest.raises(ValueError, match=r"newer.*upgrade"):
         load("new.json")
 
@@ -128,3 +128,32 @@ def test_a_failure_while_writing_leaves_the_old_file(monkeypatch):
     with pytest.raises(OSError, match="full"):
         save(MLP(1, [1]), "model.json")
     assert os.listdir() == ["model.json"] and Path("model.json").read_text() == "old"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="there are no such modes here")
+def test_the_files_mode_is_kept():
+    Path("model.json").touch(0o600)
+    save(MLP(1, [1]), "model.json")
+    assert Path("model.json").stat().st_mode & 0o777 == 0o600
+
+
+def test_an_entry_that_the_format_lacks_is_named():
+    record = json.loads(FIXTURE.read_text()) | {"author": "me"}
+    record["model"]["steps"][0]["layers"][1]["scale"] = 2
+    Path("more.json").write_text(json.dumps(record))
+    with pytest.warns(RuntimeWarning, match="'author', 'scale'"):
+        load("more.json")
+
+
+def test_a_dropout_that_is_used_twice_keeps_its_mode():
+    off = Dropout(0.5).eval()
+    save(Sequential(off, Layer(2, 2), off), "model.json")
+    assert [step.training for step in load("model.json").steps] == [False, True, False]
+
+
+def test_format_2_holds_the_scaling():
+    model = load(ROOT / "tests/data/format-2.json")
+    assert model([14, 7]).data == (14 - 10) / 2 + 3 * (7 - 7) + 0.5
+    save(Sequential(Standardize([[8, 7], [12, 7]]), model.steps[1]), "again.json")
+    expected = json.loads((ROOT / "tests/data/format-2.json").read_text())
+    assert json.loads(Path("again.json").read_text()) == expected

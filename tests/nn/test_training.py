@@ -1,5 +1,6 @@
 import math
 import random
+import sys
 
 import numpy as np
 import pandas
@@ -141,15 +142,15 @@ def test_a_loss_that_branches_needs_compiled_false():
 
 
 @pytest.mark.parametrize("compiled", [True, False])
-def test_ctrl_c_keeps_what_was_learned(compiled, capsys):
-    def update(p, g, state, t):
+def test_ctrl_c_keeps_what_was_learned(compiled, capsys, monkeypatch):
+    def update(self, p, g, state, t, real=Adam.update):
         if t == 4:
             raise KeyboardInterrupt
-        return Adam.update(stopped, p, g, state, t)
+        return real(self, p, g, state, t)
 
     model, twin = MLP(2, [3, 1], seed=0), MLP(2, [3, 1], seed=0)
     stopped, whole = Adam(model.parameters(), 0.1), Adam(twin.parameters(), 0.1)
-    stopped.update = update
+    monkeypatch.setattr(Adam, "update", update)
     history = train(model, optimizer=stopped, epochs=100, compiled=compiled)
     assert history.loss == train(twin, optimizer=whole, epochs=3, compiled=compiled).loss
     assert (data_of(model), stopped.state, stopped.steps) == (data_of(twin), whole.state, 3)
@@ -166,6 +167,7 @@ def test_a_loss_that_stops_being_finite(compiled):
 
 
 def test_the_progress_bar_shows_on_long_runs_only(capsys, monkeypatch):
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     train(MLP(2, [1]))
     assert capsys.readouterr().err == ""
     monkeypatch.setattr("nn.training.progress.QUIET_SECONDS", 0)
@@ -173,6 +175,15 @@ def test_the_progress_bar_shows_on_long_runs_only(capsys, monkeypatch):
     assert capsys.readouterr().err == ""
     train(MLP(2, [1]))
     assert "####] epoch 2/2" in capsys.readouterr().err
+
+
+def test_the_progress_bar_in_a_notebook_and_without_standard_error(capsys, monkeypatch):
+    monkeypatch.setattr("nn.training.progress.QUIET_SECONDS", 0)
+    monkeypatch.setattr("sys.stderr", None)
+    assert len(train(MLP(2, [1])).loss) == 2
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    train(MLP(2, [1]))
+    assert "epoch 2/2" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -197,6 +208,7 @@ def test_the_progress_bar_shows_on_long_runs_only(capsys, monkeypatch):
         ({"loss": nn.cross_entropy, "outputs": 2, "head": "softmax"}, "logits.*softmax"),
         ({"loss": nn.bce_with_logits, "head": "sigmoid"}, "logits.*sigmoid"),
         ({"loss": nn.binary_cross_entropy}, "expects probabilities"),
+        ({"validation": [[1, 2]]}, "validation must be a pair"),
         ({"batch_size": 0}, "batch_size"),
         ({"epochs": 1.5}, "epochs"),
         ({"optimizer": SGD(MLP(2, [1]).parameters(), 0.1)}, "none of this model's"),

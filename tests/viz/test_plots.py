@@ -1,8 +1,22 @@
+from functools import partial
+
 import pytest
 from matplotlib import pyplot
 from pytest import approx
 
-from nn import MLP, datasets, mse
+from nn import (
+    MLP,
+    Adam,
+    bce_with_logits,
+    cross_entropy,
+    datasets,
+    diagnose,
+    evaluate,
+    fit,
+    mse,
+    predict,
+    read_pass,
+)
 from viz import plot_boundary, plot_gradients, plot_loss
 
 
@@ -42,3 +56,44 @@ def test_plot_boundary_shades_xor_and_draws_the_first_layers_lines(compiled):
 def test_plot_boundary_needs_a_plane():
     with pytest.raises(ValueError, match="2 columns"):
         plot_boundary(MLP(1, [1]), [1, 2], [0, 1])
+
+
+@pytest.mark.parametrize(
+    ("sizes", "data", "loss", "cut"),
+    [([16, 1], datasets.blobs(classes=2, noise=0.6), mse, 0.5),
+     ([1], datasets.circles(), bce_with_logits, 0)],
+)  # fmt: skip
+def test_the_cut_follows_from_the_loss_and_is_named(sizes, data, loss, cut):
+    model = MLP(2, sizes, seed=0)
+    assert "a guess" in plot_boundary(model, *data).get_legend().get_title().get_text()
+    titles = [plot_boundary(model, *data, loss=loss).get_legend().get_title().get_text()]
+    fit(model, *data, loss=loss, optimizer=Adam(model.parameters(), 0.05), epochs=100)
+    ax = plot_boundary(model, *data)
+    assert {*titles, ax.get_legend().get_title().get_text()} == {f"cut at output {cut}"}
+    [region_of_1] = ax.collections[1].get_paths()
+    assert (region_of_1.contains_points(data[0]) == (predict(model, data[0]) > cut)).mean() > 0.98
+
+
+def test_plot_loss_shows_the_validation_loss():
+    model, data = MLP(2, [1], seed=0), datasets.moons()
+    history = fit(
+        model, *data, loss=mse, optimizer=Adam(model.parameters()), epochs=3, validation=data
+    )
+    lines = {line.get_label(): list(line.get_ydata()) for line in plot_loss(history).lines}
+    assert lines == {"training": history.loss, "validation": history.validation}
+    assert history.validation[:2] == approx(history.loss[1:])
+
+
+def test_every_function_refuses_a_head_that_does_not_suit_the_loss_alike():
+    model, (X, y), messages = MLP(2, [2], output="softmax"), datasets.xor(), set()
+    options = {"optimizer": Adam(model.parameters()), "epochs": 1}
+    for use in (
+        lambda **loss: fit(model, X, y, **loss, **options),
+        lambda **loss: fit(model, X, y, **loss, **options, compiled=False),
+        lambda **loss: read_pass(model, X[0], y[0], **loss),
+        *(partial(f, model, X, y) for f in (evaluate, diagnose, plot_boundary, plot_gradients)),
+    ):
+        with pytest.raises(ValueError, match="expects logits") as caught:
+            use(loss=cross_entropy)
+        messages.add(str(caught.value))
+    assert len(messages) == 1

@@ -1,0 +1,23 @@
+"""Finding the user's code above ours: for its variable names, and to place a warning there."""
+
+import sys
+import warnings
+from types import FrameType
+
+OUR_PACKAGES = ("engine", "nn", "viz", "chalkgrad")
+
+
+def is_ours(module: object) -> bool:
+    return str(module).partition(".")[0] in OUR_PACKAGES
+
+
+def users_frame() -> tuple[FrameType, int]:
+    """The nearest code that is not chalkgrad's own, and how many calls away it is."""
+    frame, distance = sys._getframe(1), 1
+    while frame.f_back and is_ours(frame.f_globals.get("__name__")):
+        frame, distance = frame.f_back, distance + 1
+    return frame, distance
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, RuntimeWarning, stacklevel=users_frame()[1])

@@ -1,0 +1,80 @@
+"""Whether one trace holds for every call: the function must build the same graph each time."""
+
+from collections.abc import Callable, Hashable, Sequence
+from functools import cache
+
+from engine import ops
+from engine.compiled.plain import STALE
+from engine.compiled.snapshot import GLOBAL_RANDOM, Snapshot
+from engine.compiled.trace import CannotCompile, Trace, Traced
+from engine.graph import forward_order, rule_of
+from engine.ops import Op
+from engine.symbolic import Applied, Symbol, Term, forward_formula, partial_formula
+from engine.value import Value
+
+
+class Impure(Exception):
+    """The function can run, but only on Values."""
+
+
+def check_repeats(
+    first: Trace, trace_again: Callable[[], Trace], state: Callable[[], Snapshot]
+) -> Trace:
+    """Trace a second time. If the graph and the state are as after the first, they stay so."""
+    graph, after_first = signature(first), state().summary
+    try:
+        second = trace_again()
+    except CannotCompile:
+        raise Impure("it uses a number that it kept from its last call") from None
+    for (name, old), new in zip(after_first, state().summary, strict=False):
+        if (name, old) != new and name == new[0] == GLOBAL_RANDOM:
+            raise CannotCompile("it draws random numbers, which a trace would freeze")
+        if (name, old) != new:
+            raise Impure(f"each call changes `{name}`")
+    if signature(second) != graph:
+        raise Impure("it builds a different graph on each call")
+    return second
+
+
+def signature(traced: Trace) -> list[Hashable]:
+    """The whole graph as a list, which is equal for two traces that compute the same."""
+    place = {v: i for i, v in enumerate([*traced.inputs, *traced.params])}
+    found: list[Hashable] = [len(traced.inputs), len(traced.params)]
+    describe = cache(_op_signature)
+    for node in (node for node in traced.nodes if node not in place):
+        place[node] = len(place)
+        if not isinstance(node, Traced):
+            found.append(repr(node.data))
+        elif not node._rule:
+            raise Impure("it uses an activation that it kept from its last call")
+        else:
+            found.append((describe(node._rule), *map(place.get, node._prev)))
+    return [*found, *map(place.get, traced.outputs)]
+
+
+def check_constants(traced: Trace) -> None:
+    """A node that the trace did not make becomes a constant, so no parameter may lie under it."""
+    older: Sequence[Value] = [v for v in traced.nodes if v._prev and not isinstance(v, Traced)]
+    moving = {*traced.params, *traced.inputs} if older else set()
+    for node in forward_order(older):
+        if any(child in moving or isinstance(child, Traced) for child in node._prev):
+            if rule_of(node):
+                raise Impure(STALE)
+            name = node.label or node._op
+            raise CannotCompile(f"{name!r} is a closure node; write it as Op(name, f, partial)")
+
+
+def _op_signature(op: Op) -> Hashable:
+    """Its formulas as they are now, since a user's Op may read a variable."""
+    if all(getattr(partial, "__module__", "") == ops.__name__ for partial in op.partials):
+        return op
+    terms = [forward_formula(op), *(partial_formula(op, i) for i in range(len(op.partials)))]
+    is_called = any(term is None for term in terms)  # the plan then calls the Op's own functions
+    return op if is_called else None, *map(_term_signature, terms)
+
+
+def _term_signature(term: Term | None) -> Hashable:
+    if not isinstance(term, Applied):
+        return ("symbol", term.index) if isinstance(term, Symbol) else repr(term)
+    inner = None if term.op.partials[0].__module__ == ops.__name__ else forward_formula(term.op)
+    return term.op, _term_signature(inner), *map(_term_signature, term.args)

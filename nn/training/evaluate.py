@@ -1,0 +1,102 @@
+"""Using a trained model: its outputs, its loss and its accuracy on a table of examples."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from engine import Value, ops
+from engine.formatting import Printable, abridged, number, plain, table
+from engine.graph import rule_of
+from nn.activations import threshold
+from nn.inputs import as_list
+from nn.losses import CUTS, Loss
+from nn.module import Module
+from nn.record.layers import in_mode
+
+if TYPE_CHECKING:
+    from engine.compiled.kernels import Array
+
+
+def predict(model: Module, X: Any, *, compiled: bool = True) -> Array:
+    """The model's outputs for each row, with dropout off: a flat array if it has one output."""
+    from engine.compiled.batch import Compiled
+    from engine.compiled.plain import Plain
+    from nn.training.data_checks import inputs_table
+
+    with in_mode(model, training=False):
+        rows, params = inputs_table(model, X), model.parameters()
+        runner = Compiled(model, params, rows.shape[1]) if compiled else Plain(model, params)
+        outputs = runner.values([rows])
+        runner.keep_activations()
+    return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation(Printable):
+    """`confusion[k][j]` counts the examples of class k that were predicted as class j."""
+
+    loss: float
+    accuracy: float | None = None  # None if the targets are not classes
+    confusion: list[list[int]] | None = None
+    classes: list[str] | None = None
+
+    def lines(self) -> list[str]:
+        if self.confusion is None or self.classes is None:
+            return [f"loss {number(self.loss)}"]
+        right = sum(row[k] for k, row in enumerate(self.confusion))
+        total, names = sum(map(sum, self.confusion)), [plain(name) for name in self.classes]
+        rows = [["true \\ predicted", *names]]
+        rows += [[name, *map(str, row)] for name, row in zip(names, self.confusion, strict=True)]
+        shown = abridged([abridged(row, 13, "...") for row in rows], 13, ["..."])
+        title = f"loss {number(self.loss)}, accuracy {self.accuracy:.1%} ({right:,} of {total:,})"
+        return [title, *table(shown, right=range(1, 13))]
+
+
+def evaluate(model: Module, X: Any, y: Any, *, loss: Loss, compiled: bool = True) -> Evaluation:
+    """The mean loss with dropout off and, if the targets are classes, the accuracy."""
+    import numpy as np
+
+    from nn.training.objective import Objective
+
+    objective = Objective(model, X, y, loss, training=False)
+
+    def outputs_and_loss(row: list[Value]) -> list[Value]:
+        total = objective(row)
+        return [*as_list(objective.prediction), total]
+
+    runner = objective.runner(model.parameters(), compiled, outputs_and_loss)
+    found = runner.values(objective.blocks(slice(None), runner))
+    scores, mean, targets = found[:, :-1], float(found[:, -1].mean()), objective.targets
+    labels, n = set(np.unique(targets).tolist()), scores.shape[1]
+    names = [str(k) for k in range(max(n, 2))]
+    true: Any
+    if n == 1 and (labels <= {0, 1} or labels <= {-1, 1}):
+        cut = cut_for(getattr(loss, "__name__", ""), as_list(objective.prediction)[0], min(labels))
+        if cut is None:
+            return Evaluation(mean)
+        true, predicted = targets[:, 0] > 0, scores[:, 0] > cut
+        names[0] = "-1" if -1 in labels else "0"
+    elif n > 1 and targets.shape[1] == 1 and labels <= set(range(n)):
+        true, predicted = targets[:, 0], scores.argmax(axis=1)
+    elif n > 1 and targets.shape[1] == n and labels <= {0, 1} and (targets.sum(axis=1) == 1).all():
+        true, predicted = targets.argmax(axis=1), scores.argmax(axis=1)
+    else:
+        return Evaluation(mean)
+    confusion = np.zeros((len(names), len(names)), dtype=int)
+    np.add.at(confusion, (true.astype(int), predicted.astype(int)), 1)
+    given = getattr(y, "classes", ())
+    right = (true == predicted) & ~np.isnan(scores).any(axis=1)
+    names = list(given) if len(given) == len(names) else names
+    return Evaluation(mean, float(right.mean()), confusion.tolist(), names)
+
+
+def cut_for(loss: str, output: Value, lowest_label: float) -> float | None:
+    """Where a single output changes class, if the model's head or the loss's name tells."""
+    if rule_of(output) in (ops.sigmoid, threshold):
+        return 0.5
+    if loss in CUTS:
+        return CUTS[loss]
+    if loss in ("mse", "half_squared_error") or lowest_label < 0:
+        return 0.0 if lowest_label < 0 else 0.5  # halfway between the two labels
+    return None

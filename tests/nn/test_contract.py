@@ -1,0 +1,436 @@
+"""`fit` is the hand-written loop over Values, whatever code students give it."""
+
+import itertools
+import math
+import random
+import warnings
+
+import numpy as np
+import pytest
+from pytest import approx
+from support import data_of
+
+from chalkgrad import (
+    MLP,
+    SGD,
+    Adam,
+    Dropout,
+    Layer,
+    Module,
+    Op,
+    Perceptron,
+    Trainer,
+    Value,
+    cross_entropy,
+    datasets,
+    fit,
+    grad,
+    mse,
+    predict,
+    read_pass,
+    softmax,
+)
+
+X, Y = datasets.moons(6)
+calls = 0
+
+
+def by_hand(model, loss, optimizer, epochs, size, seed, on_epoch=None, X=X, Y=Y):
+    shuffler, losses = np.random.default_rng(random.Random(seed).getrandbits(64)), []
+    for _ in range(epochs):
+        order, total = shuffler.permutation(len(X)) if size < len(X) else range(len(X)), 0
+        for start in range(0, len(X), size):
+            rows = order[start : start + size]
+            mean = sum(loss(model(list(X[i])), Y[i]) for i in rows) / len(rows)
+            for p in [*model.parameters(), *getattr(optimizer, "parameters", [])]:
+                p.grad = 0
+            mean.backward()
+            optimizer.step()
+            total += mean.data * len(rows)
+        losses.append(total / len(X))
+        if on_epoch:
+            on_epoch(losses)
+    return losses
+
+
+class Net(Module):
+    def __init__(self, seed):
+        self.first, self.last = Layer(2, 3, activation="tanh", seed=seed), MLP(3, [1], seed=seed)
+        self.temperature, self.t, self.log, self.h = 1.0, 0, [], 0.0
+        self.rng, self.numpy_rng = random.Random(seed), np.random.default_rng(seed)
+
+    def __call__(self, x):
+        return self.last(self.inner(self.first(x))) / self.temperature
+
+    def inner(self, h):
+        return h
+
+
+class Stores(Net):
+    def inner(self, h):
+        self.hidden = h
+        return h
+
+
+class Counts(Net):
+    def inner(self, h):
+        self.t += 1
+        return [2 * v for v in h] if self.t > 17 else h
+
+
+class CountsInItsClass(Net):
+    def __init__(self, seed):
+        super().__init__(seed)
+        CountsInItsClass.n = 0
+
+    def inner(self, h):
+        CountsInItsClass.n += 1
+        return [2 * v for v in h] if self.n > 17 else h
+
+
+class CountsInAGlobal(Net):
+    def __init__(self, seed):
+        global calls
+        super().__init__(seed)
+        calls = 0
+
+    def inner(self, h):
+        global calls
+        calls += 1
+        return [2 * v for v in h] if calls > 17 else h
+
+
+class CountsWithAnIterator(Net):
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.clock = itertools.count()
+
+    def inner(self, h):
+        return [2 * v for v in h] if next(self.clock) > 17 else h
+
+
+class Skips(Net):
+    def inner(self, h):
+        return h if self.rng.random() < 0.1 else [v + v.sin() for v in h]
+
+
+class SkipsWithNumPy(Net):
+    def inner(self, h):
+        return h if self.numpy_rng.random() < 0.1 else [v + v.sin() for v in h]
+
+
+class Logs(Net):
+    def inner(self, h):
+        self.log.append(h)
+        return [-v for v in h] if len(self.log) > 20 else h
+
+
+class Recurrent(Net):
+    def inner(self, h):
+        self.h = (0.5 * self.h + h[0]).tanh()
+        return [self.h, *h[1:]]
+
+
+class HasAValueForTemperature(Net):
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.temperature = Value(1.5)
+
+
+class HasAnOp(Net):
+    def inner(self, h):
+        op = Op("scale", lambda x: self.temperature * x, lambda x, out: self.temperature)
+        return [op(h[0]), *h[1:]]
+
+
+PURE = [Net, Stores, HasAValueForTemperature, HasAnOp]
+IMPURE = [Counts, CountsInItsClass, CountsInAGlobal, CountsWithAnIterator, Skips, SkipsWithNumPy,
+          Logs, Recurrent]  # fmt: skip
+
+
+def cool(model):
+    if isinstance(model.temperature, Value):
+        model.temperature.data *= 0.8
+    else:
+        model.temperature *= 0.8
+
+
+def plain_setup(model):
+    return mse, SGD(model.parameters(), 0.05, momentum=0.5), None
+
+
+def cooling_optimiser(model):
+    class Cooling(SGD):
+        def step(self):
+            super().step()
+            if self.steps % 4 == 0:
+                cool(model)
+
+    return mse, Cooling(model.parameters(), 0.05), None
+
+
+def wrapped_step(model):
+    optimizer = Adam(model.parameters(), 0.02)
+    step = optimizer.step
+    optimizer.step = lambda: (step(), setattr(optimizer, "lr", optimizer.lr * 0.9))
+    return mse, optimizer, None
+
+
+def outside_value(model):
+    offset = Value(0.3)
+
+    class Mine:
+        parameters = (*model.parameters(), offset)
+
+        def step(self):
+            for p in self.parameters:
+                p.data -= 0.05 * p.grad
+
+    return lambda out, y: mse(out + offset, y), Mine(), None
+
+
+def loss_reads_the_step(model):
+    optimizer = SGD(model.parameters(), 0.05)
+    return lambda out, y: mse(out, y) * (1 if optimizer.steps < 5 else 0.3), optimizer, None
+
+
+def callback(model):
+    optimizer = Adam(model.parameters(), 0.02)
+
+    def on_epoch(history):
+        cool(model)
+        optimizer.lr /= 2
+        model.parameters()[0].data += 0.1
+
+    return mse, optimizer, on_epoch
+
+
+def counting_loss(model):
+    n = 0
+
+    def loss(out, y):
+        nonlocal n
+        n += 1
+        return mse(out, y) * (1 if n < 15 else 2)
+
+    return loss, SGD(model.parameters(), 0.05), None
+
+
+def stale_penalty(model):
+    penalty = 0.1 * sum(p * p for p in model.parameters())
+    return lambda out, y: mse(out, y) + penalty, SGD(model.parameters(), 0.05), None
+
+
+SAFE = [plain_setup, cooling_optimiser, wrapped_step, outside_value, loss_reads_the_step, callback]
+
+
+@pytest.mark.parametrize("setup", [*SAFE, counting_loss, stale_penalty])
+@pytest.mark.parametrize("kind", [*PURE, *IMPURE])
+def test_both_paths_give_the_hand_written_loops_result(kind, setup):
+    seed = sum(map(ord, kind.__name__ + setup.__name__))
+    size = random.Random(seed).choice([2, 4, 6])
+    twin = kind(seed)
+    loss, optimizer, on_epoch = setup(twin)
+    right = by_hand(twin, loss, optimizer, 6, size, seed, on_epoch)
+    for compiled in (True, False):
+        model = kind(seed)
+        loss, optimizer, on_epoch = setup(model)
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            history = fit(model, X, Y, loss=loss, optimizer=optimizer, epochs=6, batch_size=size,
+                          seed=seed, compiled=compiled, on_epoch=on_epoch)  # fmt: skip
+        assert [*history.loss, *data_of(model)] == approx([*right, *data_of(twin)], rel=1e-9)
+        assert (model.t, len(model.log), model.rng.getstate()) == (
+            twin.t, len(twin.log), twin.rng.getstate(),
+        )  # fmt: skip
+        is_safe = kind in PURE and setup in SAFE
+        assert len(caught) == (not is_safe if compiled else setup is stale_penalty)
+        assert all(warning.filename == __file__ for warning in caught)
+        if kind is Stores:
+            assert [v.data for v in model.hidden] == approx([v.data for v in twin.hidden])
+
+
+def train(model, X=X, y=Y, loss=mse, **options):
+    return fit(model, X, y, loss=loss, optimizer=SGD(model.parameters(), 0.1), **options)
+
+
+def test_the_warning_says_why():
+    with pytest.warns(RuntimeWarning, match="each call changes `t`"):
+        train(Counts(0), epochs=1)
+    for compiled in (True, False):
+        model = Net(0)
+        with pytest.warns(RuntimeWarning, match="stale"):
+            train(model, loss=stale_penalty(model)[0], epochs=2, compiled=compiled)
+
+
+def test_a_running_mean_in_a_values_data():
+    class Averages(Module):
+        def __init__(self):
+            self.w, self.mean = Value(1), Value(0)
+
+        def __call__(self, x):
+            self.mean.data = 0.9 * self.mean.data + 0.1 * x[0].data
+            return self.w * 0
+
+    train(model := Averages(), [100] * 10, [0] * 10, epochs=2, batch_size=1, compiled=False)
+    assert model.mean.data == approx(100 * (1 - 0.9**20))
+
+
+@pytest.mark.parametrize(
+    "choose",
+    [lambda x: int(x[0] == 1), lambda x: x[0], lambda x: {0: 0, 1: 1}[x[0]], lambda x: x[0] % 2,
+     lambda x: int(x[0] + 1 == 2), lambda x: int(x[0] == x[1]), lambda x: round(math.sqrt(x[0])),
+     lambda x: 1 if x[0] else 0, lambda x: int(x[0] in {1, 7})],
+)  # fmt: skip
+def test_on_values_the_data_acts_as_its_numbers_do(choose):
+    class Table(Module):
+        def __init__(self):
+            self.rows = [Value(10), Value(20)]
+
+        def __call__(self, x):
+            return self.rows[choose(x)] + 0 * x[0].tanh()
+
+    assert predict(Table(), [[0, 1], [1, 1]], compiled=False).tolist() == [10, 20]
+    with pytest.raises(TypeError, match="compiled=False"):
+        predict(Table(), [[0, 1], [1, 1]])
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_gradient_with_respect_to_equal_inputs(compiled):
+    class Slope(Module):
+        def __call__(self, x):
+            return grad((x[0] * 1) ** 2 + 3 * (x[1] * 1), x)
+
+    assert predict(Slope(), [[2, 2]], compiled=compiled).tolist() == [[4, 3]]
+
+
+def test_a_refused_trace_leaves_the_module_as_it_was():
+    class Branches(Recurrent):
+        def inner(self, h):
+            self.log.append(h := super().inner(h))
+            return h if h[0] > 0 else h[::-1]
+
+    with pytest.raises(TypeError, match="branches"):
+        train(model := Branches(0), epochs=1)
+    assert (model.h, model.log) == (0.0, [])
+
+
+@pytest.mark.parametrize("f", [lambda t: t % 2, np.log1p, lambda t: t // 2, lambda t: t.real])
+def test_a_loss_that_needs_a_plain_target_names_the_way(f):
+    with pytest.raises(TypeError, match="compiled=False"):
+        train(Net(0), loss=lambda out, t: mse(out, f(t)), epochs=1)
+    assert train(Net(0), loss=lambda out, t: mse(out, f(t)), epochs=1, compiled=False).loss
+
+
+def test_an_ordinary_error_is_not_blamed_on_compiling():
+    with pytest.raises(TypeError, match=r"^a loss must return one Value"):
+        train(Net(0), loss=lambda out, t: [out], epochs=1)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_logit_of_minus_infinity(compiled):
+    class Masked(Module):
+        def __init__(self):
+            self.z = [Value(0), Value(1), Value(2)]
+
+        def __call__(self, x):
+            return [self.z[0] - math.inf, *self.z[1:]]
+
+    history = train(model := Masked(), [0], [1], cross_entropy, epochs=1, compiled=compiled)
+    p = 1 / (1 + math.e)
+    assert history.loss == approx([-math.log(p)])
+    assert data_of(model) == approx([0, 1 + 0.1 * (1 - p), 2 - 0.1 * (1 - p)])
+    for target in (Value(1), np.array(1), [0, 1, 0]):
+        assert cross_entropy([-math.inf, 1, 2], target).data == approx(1.3133, abs=5e-5)
+    assert cross_entropy([-math.inf, 1, 2], Value(0)).data == math.inf
+
+
+@pytest.mark.parametrize("expand", [False, True])
+@pytest.mark.parametrize("scale", [1, 1e-20, 1e7 / 3])
+def test_and_gates_with_weights_in_tenths(scale, expand):
+    pairs = itertools.product(range(1, 10), repeat=2)
+    rows = [([a / 10 * scale, b / 10 * scale], -(a + b) / 10 * scale) for a, b in pairs]
+    weights, biases = zip(*rows, strict=True)
+    gates = MLP.from_weights([weights], [biases], output="step", expand=expand)
+    corners, right = datasets.xor()[0], [[k] * 81 for k in (0, 0, 0, 1)]
+    assert [[v.data for v in gates(x)] for x in corners] == right
+    assert predict(gates, corners).tolist() == right
+    assert gates([1, 1 - 1e-12])[0].data == 0
+
+
+def test_the_perceptron_counts_a_point_within_rounding_of_its_boundary_as_a_mistake():
+    unit = Perceptron(2)
+    unit.w[0].data, unit.w[1].data, unit.b.data = 0.1, 0.2, -0.3
+    assert unit.update([1, 1], 1)
+
+
+def test_a_step_without_gradients_warns():
+    read_pass(model := Net(0), [1, 2], 0)
+    with pytest.warns(RuntimeWarning, match="no parameter has a gradient"):
+        SGD(model.parameters(), 0.1).step()
+
+
+def test_softmax_of_a_table_says_what_to_write():
+    with pytest.raises(TypeError, match=r"for row in rows"):
+        softmax(predict(MLP(2, [3]), X))
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_trainer_takes_the_steps_of_fit(compiled):
+    model, twin = (MLP(2, [5, 1], dropout=0.3, seed=0) for _ in range(2))
+    options = {"loss": mse, "batch_size": 4, "seed": 1, "validation": datasets.moons(9, seed=1)}
+    whole = fit(twin, X, Y, optimizer=Adam(twin.parameters(), 0.1), epochs=3, **options)
+    trainer = Trainer(
+        model, X, Y, optimizer=Adam(model.parameters(), 0.1), compiled=compiled, **options
+    )
+    first, second = trainer.step(), trainer.step()
+    assert trainer.history.loss == approx([(4 * first + 2 * second) / 6])
+    trainer.step()
+    assert [trainer.epoch(), trainer.epoch()] == approx(whole.loss[1:])
+    assert [*data_of(model), *trainer.history.validation] == approx(
+        [*data_of(twin), *whole.validation]
+    )
+    held, labels = options["validation"]
+    errors = [(model.eval()(x).data - y) ** 2 for x, y in zip(held, labels, strict=True)]
+    assert whole.validation[-1] == approx(np.mean(errors)) and trainer.optimizer.steps == 6
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model, optimizer: setattr(optimizer, "lr", 0.3),
+        lambda model, optimizer: setattr(model.parameters()[1], "data", 2.0),
+        lambda model, optimizer: setattr(model.layers[1].neurons[0].b, "data", 2.0),
+        lambda model, optimizer: setattr(model.layers[0].neurons[0], "activation", "sigmoid"),
+        lambda model, optimizer: model.layers[0].neurons.reverse(),
+        lambda model, optimizer: setattr(model, "dropout", Dropout(1e-12)),
+        lambda model, optimizer: setattr(optimizer, "state", [(1.0,)] * 9),
+        lambda model, optimizer: setattr(optimizer, "step", lambda: None),
+        lambda model, optimizer: optimizer.step(),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:no parameter has")
+def test_changes_between_steps_take_effect(change):
+    model, twin = (MLP(2, [3, 1], activation="tanh", seed=0) for _ in range(2))
+    ours, theirs = (SGD(m.layers[0].parameters(), 0.1, momentum=0.9) for m in (model, twin))
+    trainer, right = Trainer(model, X, Y, loss=mse, optimizer=ours), []
+    for _ in range(2):
+        trainer.step(), trainer.epoch()
+        right += by_hand(twin, mse, theirs, 2, 6, 0)
+        twin.zero_grad(), model.zero_grad()
+        change(model, ours), change(twin, theirs)
+    assert [*trainer.history.loss, *data_of(model)] == approx([*right, *data_of(twin)], rel=1e-9)
+
+
+def test_a_trainer_goes_on_after_it_diverged():
+    model = MLP.from_weights([[[1]]], [[0]])
+    trainer = Trainer(model, [1], [0], loss=mse, optimizer=SGD(model.parameters(), 1e200))
+    with pytest.warns(RuntimeWarning, match="finite"):
+        assert (trainer.step(), math.isnan(trainer.step())) == (1, True)
+    trainer.optimizer.lr = 0.25
+    assert (trainer.step(), trainer.step(), trainer.history.stopped) == (1, 0, "")
+
+
+@pytest.mark.filterwarnings("ignore:this runs on plain Values")
+def test_validating_does_not_change_the_training():
+    alone, watched = (train(Counts(0), epochs=5, validation=v) for v in (None, (X, Y)))
+    assert alone.loss == watched.loss and len(watched.validation) == 5
