@@ -55,7 +55,7 @@ class SGD(Optimizer):
         if self.momentum:
             g = self.momentum * state[0] + g
             state = (g,)
-        return p - self.lr * g, state
+        return -self.lr * g + p, state  # p - lr * g, in the order that saves NumPy an array
 
 
 class Adam(Optimizer):

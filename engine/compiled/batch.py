@@ -160,8 +160,11 @@ class Compiled(Plain, Printable):
     def mean_gradient(self, blocks: Sequence[Array]) -> float:
         if self.is_compiled:
             check_single(len(self._plan.outputs.places))
-            with suppress(ArithmeticError, ValueError), np.errstate(all="raise", under="ignore"):
-                return self._mean_gradient(blocks)
+            try:
+                with np.errstate(all="raise", under="ignore"):
+                    return self._mean_gradient(blocks)
+            except (ArithmeticError, ValueError):
+                pass
         return super().mean_gradient(blocks)
 
     def _mean_gradient(self, blocks: Sequence[Array]) -> float:

@@ -62,8 +62,9 @@ def fit(model: Module, X: Any, y: Any, *, loss: Loss, optimizer: Any, epochs: in
     try:
         with loop.running():
             while len(history.loss) < epochs and not math.isnan(loop.step()):
-                mean = loop.total / loop.seen if loop.seen else history.loss[-1]
-                bar.show(len(history.loss) + loop.seen / loop.rows, mean)
+                if bar.is_due():
+                    mean = loop.total / loop.seen if loop.seen else history.loss[-1]
+                    bar.show(len(history.loss) + loop.seen / loop.rows, mean)
                 if on_epoch and not loop.seen:
                     with loop.paused():
                         on_epoch(history)
@@ -71,7 +72,7 @@ def fit(model: Module, X: Any, y: Any, *, loss: Loss, optimizer: Any, epochs: in
         epoch = min(len(history.loss) + 1, epochs)
         history.stopped = f"Interrupted in epoch {epoch}. The model keeps what it has learned."
     finally:
-        bar.close()
+        bar.close(history.loss)
     if history.stopped and not history.diverged:
         say(f"{history.stopped}\n")
     return history

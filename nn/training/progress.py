@@ -20,22 +20,23 @@ def say(text: str) -> None:
 
 class Progress:
     def __init__(self, epochs: int, wanted: bool) -> None:
-        self.epochs, self.start, self.shown = epochs, time.monotonic(), False
+        self.epochs, self.start, self.shown = epochs, time.monotonic(), 0.0
         self.due = self.start + QUIET_SECONDS if wanted else math.inf
-        self.first: tuple[float, float] | None = None  # when the first batch ended, and its share
         self.redraws = "ipykernel" in sys.modules or os.isatty(2)
+
+    def is_due(self) -> bool:
+        return time.monotonic() >= self.due
 
     def show(self, epochs_done: float, loss: float) -> None:
         now, share = time.monotonic(), epochs_done / self.epochs
-        since, head_start = self.first = self.first or (now, share)  # the first is slow
-        if not (self.shown and share == 1) and (now < self.due or share == head_start):
-            return
-        self.due, self.shown = now + (0.1 if self.redraws else 5.0), True
+        self.due, self.shown = now + (0.1 if self.redraws else 5.0), epochs_done
         bar = ("#" * round(WIDTH * share)).ljust(WIDTH, ".")
-        epoch, left = math.ceil(epochs_done), (now - since) * (1 - share) / (share - head_start)
+        epoch, left = math.ceil(epochs_done), (now - self.start) * (1 - share) / share
         line = f"[{bar}] epoch {epoch}/{self.epochs}  loss {loss:<9.4g} {left:4.0f} s left"
         say(f"\r{line}" if self.redraws else f"{line}\n")
 
-    def close(self) -> None:
+    def close(self, losses: list[float]) -> None:
+        if 0 < self.shown < len(losses):
+            self.show(len(losses), losses[-1])
         if self.shown and self.redraws:
             say("\n")
