@@ -13,7 +13,9 @@ from engine import ops
 from engine.formatting import rounded
 from engine.graph import rule_of
 from engine.ops import Op
-from engine.value import Constant, Value
+from engine.value import Constant, Value, topological_order
+
+LONGEST = 150  # nodes of a graph that are written as one formula
 
 
 class Inline(Op):
@@ -27,9 +29,10 @@ class Guarded(Op):
     ones are, with the `note`.
     """
 
-    def __init__(self, *op: Any, textbook: Sequence[Callable[..., Any]], note: str = "") -> None:
+    def __init__(self, *op: Any, textbook: Sequence[Callable[..., Any]], note: str = "",
+                 textbook_value: Any = None) -> None:  # fmt: skip
         super().__init__(*op)
-        self.textbook, self.note = textbook, note
+        self.textbook, self.note, self.textbook_value = textbook, note, textbook_value
 
 
 class Formula:
@@ -133,13 +136,86 @@ def _textbook_holds(op: Guarded, node: Value, i: int) -> bool:
     return False
 
 
+def substituted(term: Term, replacement: Callable[[int], Term]) -> Term:
+    if isinstance(term, Applied):
+        return Applied(term.op, tuple(substituted(arg, replacement) for arg in term.args))
+    return replacement(term.index) if isinstance(term, Symbol) else term
+
+
+def total(terms: Sequence[Term]) -> Any:
+    return sum(terms[1:], terms[0])
+
+
+def formula_between(root: Value, known: Sequence[Value]) -> Term | None:
+    """The root as one formula, in which known[i] is symbol i. None if that is too long to read."""
+    return _formulas_between(root, known).get(root)
+
+
+def _formulas_between(root: Value, known: Sequence[Value]) -> dict[Value, Term]:
+    terms: dict[Value, Term] = {node: Symbol(i) for i, node in reversed(list(enumerate(known)))}
+    sizes = dict.fromkeys(known, 1)
+    for node in topological_order([root], lambda node: () if node in terms else node._prev):
+        if node in terms:
+            continue
+        sizes[node], op = 1 + sum(sizes[child] for child in node._prev), rule_of(node)
+        if sizes[node] > LONGEST or (node._prev and not op):
+            return {}
+        own = formula_of(node) if node._prev else node.data
+        if isinstance(op, Guarded) and op.textbook_value:
+            own = op.textbook_value(*map(Symbol, range(len(node._prev) + 1)))
+        terms[node] = substituted(own, [terms[child] for child in node._prev].__getitem__)
+    return terms
+
+
+def slope_between(root: Value, by: Value, known: Sequence[Value]) -> Term | None:
+    """d(root)/d(by) as one formula over the known nodes: the chain rule, on symbols."""
+    stops = [node for node in known if node is not root or node is by]
+    if not (terms := _formulas_between(root, stops)):
+        return None
+    terms[root] = Symbol(known.index(root)) if root in known else terms[root]
+    slopes: dict[Value, Term] = {by: 1.0}
+    for node in (node for node in terms if node not in stops):
+        parts = []
+        for i, child in enumerate(node._prev):
+            if child in slopes and (local := local_formula(node, i)) is None:
+                return None
+            if child in slopes and local is not None:
+                near = [terms[v] for v in (*node._prev, node)]
+                parts.append(_times(substituted(local, near.__getitem__), slopes[child]))
+        if parts:
+            slopes[node] = total(parts)
+    return slopes.get(root, 0.0)
+
+
+def _times(a: Term, b: Term) -> Term:
+    """a * b, without a factor of 1."""
+    for number, other in ((a, b), (b, a)):
+        if isinstance(number, float) and abs(number) == 1:
+            return other if number == 1 else -other
+    if isinstance(a, Applied) and a.op is ops.div and not isinstance(a.args[0], Formula):
+        return _times(a.args[0], b) / a.args[1] if isinstance(a.args[1], float) else a * b
+    return a * b
+
+
+def on_paper(terms: Sequence[float]) -> float:
+    """Their sum, which is 0 where only a rounding error is left, as in 0.1 + 0.2 - 0.3."""
+    result = sum(terms)
+    return 0.0 if abs(result) <= 5e-16 * max(map(abs, terms)) < math.inf else result
+
+
 def evaluate(term: Term, numbers: Sequence[float]) -> float:
     """The formula's number, or nan where it has none."""
     if not isinstance(term, Applied):
         return numbers[term.index] if isinstance(term, Symbol) else float(term)  # type: ignore[arg-type]
     try:
-        return float(term.op.forward(*(evaluate(arg, numbers) for arg in term.args)))
-    except (ArithmeticError, ValueError):
+        args = [evaluate(arg, numbers) for arg in term.args]
+        if term.op is ops.weighted_sum:
+            n = len(args) // 2
+            return on_paper([*map(ops.mul.forward, args[:n], args[n:]), *args[2 * n :]])
+        if term.op in (ops.add, ops.sub):
+            return on_paper([args[0], args[1] if term.op is ops.add else -args[1]])
+        return float(term.op.forward(*args))
+    except (ArithmeticError, ValueError, TypeError):
         return math.nan
 
 

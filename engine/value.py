@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from functools import cached_property
+from itertools import filterfalse
 from operator import attrgetter
 from typing import Any, NoReturn, Self
 
@@ -180,6 +181,7 @@ def topological_order(
     """
     order: list[Value] = []
     seen: set[Value] = set()
+    is_seen = seen.__contains__
     stack: list[Any] = list(roots)
     while stack:
         node = stack.pop()
@@ -188,7 +190,7 @@ def topological_order(
         elif node not in seen:
             seen.add(node)
             stack += node, None
-            stack += inputs_of(node)
+            stack += filterfalse(is_seen, inputs_of(node))
     return order
 
 

@@ -34,8 +34,12 @@ def _leaf(number: Any, name: str, i: int) -> Value:
     return Input(number, label=_name(name, None, (i,)))
 
 
+class Shared(list[Value]):
+    """A layer's inputs. Its neurons all use this one list, and need not check it again."""
+
+
 def one_for_each(weights: list[Any], x: Inputs) -> list[Value]:
-    if len(xs := as_list(x)) != len(weights):
+    if len(xs := x if type(x) is Shared else as_list(x)) != len(weights):
         raise ValueError(
             f"this neuron takes {len(weights)} input(s) but got {len(xs)}: "
             "pass one example at a time, with one number for each weight"

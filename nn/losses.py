@@ -29,6 +29,7 @@ bce = Guarded(
     lambda p, y, out: (p - y) / maximum(p * (1 - p), 1e-12),
     lambda p, y, out: ops.log(1 - p + TINY) - ops.log(p + TINY),
     textbook=[lambda p, y, out: (p - y) / (p * (1 - p)), lambda p, y, out: ops.log((1 - p) / p)],
+    textbook_value=lambda p, y, out: -(y * ops.log(p) + (1 - y) * ops.log(1 - p)),
     note="The probability is so close to 0 or 1 that the derivative of bce is clamped, as in "
     "PyTorch. bce_with_logits needs no clamp.",
 )

@@ -9,7 +9,7 @@ from engine.explain.names import Name
 from nn.activations import Activation, activate, activation_name, checked_activation, softmax
 from nn.dropout import Dropout
 from nn.init import Init, Seed, generator, initial_weights
-from nn.inputs import Inputs, Outputs, as_list, bare_if_single, check_count, one_for_each
+from nn.inputs import Inputs, Outputs, Shared, as_list, bare_if_single, check_count, one_for_each
 from nn.labels import label_layer, label_network
 from nn.module import Module, Parameter
 from nn.record.calls import fired
@@ -62,7 +62,7 @@ class Layer(Module):
         label_layer(self)
 
     def __call__(self, x: Inputs) -> Outputs:
-        xs = as_list(x)
+        xs = Shared(as_list(x))
         return bare_if_single([neuron(xs) for neuron in self.neurons])
 
     def __repr__(self) -> str:

@@ -35,7 +35,7 @@ class _Running(NamedTuple):
 
     call: Call
     module: Recorded | None
-    paths: dict[int, str]  # to the modules in its attributes, by their id
+    paths: dict[int, str]  # to the modules in its attributes, by their id; filled when first needed
     uses: Counter[object]  # of each module, in the whole of the outermost call
 
 
@@ -72,21 +72,24 @@ def recorded(title: str = "") -> Callable[[F], F]:
 
 
 def _begin(outer: _Running | None, module: Any, title: str, inputs: list[Value]) -> _Running:
-    parts = [] if module is None else list(contents(module, skip_data=True))
-    paths = {id(part): path for path, part in parts if isinstance(part, Recorded)}
+    is_container = module is None or (module._labels_its_parts and not module._sized_by)
+    parts = [] if is_container else list(contents(module, skip_data=True))
     leaves = {part: path for path, part in parts[::-1] if is_parameter(part)}
     uses: Counter[object] = outer.uses if outer else Counter()
     uses[key := title or id(module)] += 1
     path, prefix = _place(outer, module)
     title, parent = title or module._title, outer.call if outer else None
     call = Call(parent, inputs, path, prefix, uses[key] - 1, title, leaves)
-    return _Running(call, module, paths, uses)
+    return _Running(call, module, {}, uses)
 
 
 def _place(outer: _Running | None, module: Recorded | None) -> tuple[str, str]:
     """The path from the outermost call to a module, and the prefix of its labels."""
     if outer is None or module is None or outer.module is None:
         return (outer.call.path, outer.call.prefix) if outer else ("", "")
+    if not outer.paths:
+        parts = list(contents(outer.module, skip_data=True))[::-1]
+        outer.paths.update((id(part), path) for path, part in parts if isinstance(part, Recorded))
     if id(module) not in outer.paths:  # it was called through another part, as self.attn.q(x) is
         deeper = (path for path, part in _modules_under(outer.module, set()) if part is module)
         outer.paths[id(module)] = next(deeper, type(module).__name__)
@@ -108,7 +111,7 @@ def _values_in(things: Iterable[Any]) -> list[Value]:
     for thing in things:
         if isinstance(thing, Value):
             found.append(thing)
-        elif type(thing) in (list, tuple):
+        elif isinstance(thing, (list, tuple)):
             found += _values_in(thing)
     return found
 
