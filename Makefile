@@ -10,6 +10,9 @@ demo: $(VENV)/.installed
 	mkdir -p out
 	$(BIN)/chalkgrad draw two-two-one -o out/two-two-one.svg
 	$(BIN)/chalkgrad draw two-two-one -o out/two-two-one.html
+	$(BIN)/chalkgrad solve two-two-one -o out/solution.html
+	$(BIN)/chalkgrad solve two-two-one -o out/solution.tex
+	$(BIN)/chalkgrad draw two-two-one --notation book -o out/solution-player.html
 
 test: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -n auto --dist worksteal $(TESTS)

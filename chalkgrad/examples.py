@@ -1,56 +1,109 @@
-"""Named worked examples, with their sources."""
+"""An exercise is a formula or a network with its numbers. These are the named ones."""
 
+import copy
 import difflib
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 from engine import Value, parse
-from nn import MLP, half_squared_error
+from engine.explain.names import Name
+from nn import MLP, Module, cross_entropy, half_squared_error, worked
+from nn.analysis.worked import Worked, as_rows
+from nn.inputs import as_list, bare_if_single
+from nn.losses import Loss, check_head
 
 
 @dataclass(frozen=True)
 class Example:
+    """`given` has a formula's values, or a network's x and y. Its parameters are in `model`."""
+
     about: str
     source: str
-    values: Mapping[str, float]
-    formula: str = ""  # without one, it is a sigmoid network of 2 inputs and 2 hidden neurons
+    given: Mapping[str, Any]
+    formula: str = ""
+    model: Module | None = None
+    loss: Loss = field(default=half_squared_error)
+    lr: float | None = None
 
-    def build(self, values: Mapping[str, float]) -> Value:
-        if unknown := values.keys() - self.values.keys():
-            raise ValueError(f"this example has no {min(unknown)}: it has {', '.join(self.values)}")
-        numbers = {**self.values, **values}
-        if self.formula:
-            return parse(self.formula, **numbers)
-        xs, ys = (
-            [Value(x, label=name) for name, x in numbers.items() if name[0] == c] for c in "xy"
-        )
-        model = MLP(2, [2, len(ys)], activation="sigmoid", output="sigmoid", init=0.0)
-        for p in model.parameters():
-            p.data = Value(numbers[p.label]).data
-        loss = half_squared_error(model(xs), ys).named("L")
-        for j, error in enumerate(loss._prev if len(ys) > 1 else ()):
-            error.label = f"E[{j}]"
+    @property
+    def values(self) -> dict[str, float]:
+        """Each single number by its name, such as "x[0]" or "W1[0][1]"."""
+        params = self.model.parameters() if self.model else []
+        return _single(self.given) | {p.label: p.data for p in params}
+
+    def with_values(self, values: Mapping[str, Any]) -> Self:
+        """A copy with some other numbers. A list stands for all its entries."""
+        whole = {k: v for k, v in values.items() if self.model and k in ("x", "y")}
+        made = replace(self, given={**self.given, **whole}, model=copy.deepcopy(self.model))
+        numbers, known = _single({k: values[k] for k in values if k not in whole}), made.values
+        if unknown := numbers.keys() - known.keys():
+            listed = ", ".join(list(known)[:40]) + ", ..." * (len(known) > 40)
+            raise ValueError(f"this example has no {min(unknown)}: it has {listed}")
+        for p in made.model.parameters() if made.model else []:
+            p.data = Value(numbers.get(p.label, p.data)).data
+        return replace(made, given={k: _filled(k, v, numbers) for k, v in made.given.items()})
+
+    def build(self, values: Mapping[str, Any] | None = None) -> Value:
+        """A fresh graph, whose root is the formula's result or the network's loss."""
+        made = self.with_values(values or {})
+        if made.model is None:
+            return parse(made.formula, **made.given)
+        rows, _ = as_rows(made.model, *made.x_and_y())
+        losses = [made._loss_of(made.model.eval(), x, y) for x, y in rows]
+        return (sum(losses[1:], losses[0]) / len(losses) if losses[1:] else losses[0]).named("L")
+
+    def _loss_of(self, model: Module, x: list[float], y: list[float]) -> Value:
+        from nn.training.data_checks import check_targets_of  # NumPy loads on first use
+
+        output = model([Value(v, label=Name("x", None, (i,))) for i, v in enumerate(x)])
+        check_head(self.loss, outputs := as_list(output))
+        check_targets_of(self.loss, len(outputs), y)
+        if self.loss is cross_entropy and len(y) == 1:
+            return self.loss(output, y[0])
+        ys = [Value(t, label=Name("y", None, (j,) * (len(y) > 1))) for j, t in enumerate(y)]
+        loss = self.loss(output, bare_if_single(ys))
+        for j, error in enumerate(
+            loss._prev if self.loss is half_squared_error and len(y) == 2 else ()
+        ):
+            error.label = Name("E", None, (j,))
         return loss
 
+    def x_and_y(self) -> tuple[Any, Any]:
+        if not {"x", "y"} <= self.given.keys():
+            raise ValueError("a network needs an input and its target, as in x=[2,1] y=1")
+        return self.given["x"], self.given["y"]
 
-def _network(**parts: Any) -> dict[str, float]:
-    """Flatten W1=[[0.5, ...], ...] into {"W1[0][0]": 0.5, ...}."""
+    def solution(self, decimals: int = 4) -> Worked:
+        if self.model is None:
+            return worked(self.build(), decimals=decimals)
+        return worked(self.model, *self.x_and_y(), loss=self.loss, lr=self.lr, decimals=decimals)
+
+
+def _single(parts: Mapping[str, Any]) -> dict[str, float]:
     flat: dict[str, float] = {}
     for name, part in parts.items():
-        if isinstance(part, list):
-            flat |= _network(**{f"{name}[{i}]": item for i, item in enumerate(part)})
-        else:
-            flat[name] = part
+        items = enumerate(part) if isinstance(part, list) else None
+        flat |= _single({f"{name}[{i}]": x for i, x in items}) if items else {name: part}
     return flat
+
+
+def _filled(name: str, part: Any, numbers: Mapping[str, float]) -> Any:
+    if isinstance(part, list):
+        return [_filled(f"{name}[{i}]", item, numbers) for i, item in enumerate(part)]
+    return numbers.get(name, part)
+
+
+def _sigmoids(W1: Any, b1: Any, W2: Any, b2: Any) -> MLP:
+    return MLP.from_weights([W1, W2], [b1, b2], activation="sigmoid", output="sigmoid")
 
 
 # fmt: off
 EXAMPLES = {
     "two-two-one": Example(
         "A 2-2-1 sigmoid network with half squared error", "chalkgrad's reference example",
-        _network(x=[0, 1], y=0, W1=[[0.5, -0.3], [0.2, 0.8]], b1=[0.1, -0.2],
-                 W2=[[0.7, -0.5]], b2=[0.05]),
+        {"x": [0, 1], "y": 0}, lr=0.1,
+        model=_sigmoids([[0.5, -0.3], [0.2, 0.8]], [0.1, -0.2], [[0.7, -0.5]], [0.05]),
     ),
     "cs231n": Example(
         "(x + y) z", 'Stanford CS231n notes, "optimization-2"',
@@ -67,8 +120,9 @@ EXAMPLES = {
     ),
     "mazur": Example(
         "A 2-2-2 sigmoid network", 'Mazur, "A Step by Step Backpropagation Example"',
-        _network(x=[0.05, 0.10], y=[0.01, 0.99], W1=[[0.15, 0.20], [0.25, 0.30]], b1=[0.35, 0.35],
-                 W2=[[0.40, 0.45], [0.50, 0.55]], b2=[0.60, 0.60]),
+        {"x": [0.05, 0.10], "y": [0.01, 0.99]}, lr=0.5,
+        model=_sigmoids([[0.15, 0.20], [0.25, 0.30]], [0.35, 0.35],
+                        [[0.40, 0.45], [0.50, 0.55]], [0.60, 0.60]),
     ),
 }
 # fmt: on

@@ -12,6 +12,7 @@ from engine.formatting import number, plain, rounded
 from engine.graph import gradients, rule_of
 from engine.parsing.translation import FormulaError
 from engine.symbolic import is_inline
+from nn import hinge
 from viz import draw
 
 MOST_COPIES, MOST_NODES = 200, 40
@@ -28,6 +29,10 @@ def worksheet(example: Example, seed: int, copies: int) -> tuple[str, str]:
         raise ValueError(f"--count is the number of copies, from 1 to {MOST_COPIES}, not {copies}")
     if not example.values:
         raise ValueError("a worksheet varies the formula's names, and it has none: try x * y + 1")
+    if example.model and len(example.values) > MOST_NODES:
+        raise ValueError(f"a worksheet holds at most {MOST_NODES} nodes: use a smaller network")
+    if example.model:
+        example.build()  # its own numbers must suit it
     generator = random.Random(seed)
     used: list[dict[str, float]] = []
     sheets, keys = [], []
@@ -60,7 +65,7 @@ def _easy_numbers(
 def _pools(example: Example) -> list[Mapping[str, Sequence[float]]]:
     """The numbers to draw each value from: the easiest first, and last those near the given."""
     if not example.formula:
-        by_letter = {"x": (-1, 0.5, 1, 2), "y": (0, 1)}
+        by_letter = {"x": (-1, 0.5, 1, 2), "y": (-1, 1) if example.loss is hinge else (0, 1)}
         return [{name: by_letter.get(name[0], TENTHS) for name in example.values}] * 5
     near = {
         name: [round(x + k, 6) for k in (*WHOLE, *TENTHS)] for name, x in example.values.items()
@@ -94,11 +99,15 @@ def _is_on_a_kink(node: Value) -> bool:
 
 
 def _heading(example: Example, values: dict[str, float], title: str) -> str:
-    given = ", ".join(f"{name} = {number(x, 8)}" for name, x in values.items())
+    given = ", ".join(
+        f"{name.replace('lambda_', 'lambda')} = {number(x, 8)}" for name, x in values.items()
+    )
     if example.formula:
         task = f"<code>{html.escape(plain(example.formula))}</code> at {html.escape(given)}."
     else:
-        task = "Each neuron computes z = W a + b and then sigmoid(z) = 1 / (1 + exp(-z))."
+        task = "Each neuron computes z = W a + b, and then its activation."
+        task += " sigmoid(z) = 1 / (1 + exp(-z))." * ("Sigmoid" in repr(example.model))
+        task += f" The loss is {example.loss.__name__}."
     return f"<h1>{title}</h1>\n<p>{task}</p>"
 
 

@@ -1,5 +1,6 @@
 """walk, why and nudge as a person uses them: the data of engine/explain, which prints itself."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -87,9 +88,16 @@ class Walk(Printable, BackwardPass[Step]):
         return Nudge(self.root, self.names.find(leaf), h, self.names, self.digits)
 
 
-def walk(root: Value, *, digits: int = DIGITS) -> Walk:
-    """Start a backward pass from zero gradients, to be taken one `step()` at a time."""
-    return Walk(root, Names([expect_value(root, "walk")]), digits)
+def walk(
+    root: Value, *, digits: int = DIGITS, wrt: Iterable[Value | str] | Value | str | None = None
+) -> Walk:
+    """Start a backward pass from zero gradients, to be taken one `step()` at a time.
+
+    With `wrt`, it has only the steps and contributions that lead to those nodes.
+    """
+    names = Names([expect_value(root, "walk")])
+    listed = [wrt] if isinstance(wrt, Value | str) else wrt
+    return Walk(root, names, digits, None if listed is None else map(names.find, listed))
 
 
 def why(root: Value, value: Value | str, *, limit: int = 8, digits: int = DIGITS) -> Why:

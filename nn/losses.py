@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from engine import Op, Value, maximum, ops
+from engine.explain.names import Name
 from engine.graph import rule_of
 from engine.symbolic import Guarded, Inline
 from nn.activations import log_softmax
@@ -148,7 +149,7 @@ def _pairs(prediction: Inputs, target: Inputs) -> list[tuple[Value, Value]]:
             "a loss needs one target for each output"
         )
     if not isinstance(target, Value) and not is_several(target):
-        targets[0].label = "y"
+        targets[0].label = Name("y")
     return list(zip(predictions, targets, strict=True))
 
 

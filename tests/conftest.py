@@ -57,13 +57,26 @@ def cube():
     return cube
 
 
+def program(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None and os.environ.get("CHALKGRAD_REQUIRE_PROGRAMS"):
+        pytest.fail(f"CHALKGRAD_REQUIRE_PROGRAMS is set, and there is no {names[0]} on PATH")
+    return found or pytest.skip(f"there is no {names[0]} on PATH")
+
+
+@pytest.fixture
+def pdflatex():
+    return program("pdflatex")
+
+
+@pytest.fixture
+def pandoc():
+    return program("pandoc")
+
+
 @pytest.fixture(scope="module")
 def browser():
-    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    if found is None:
-        if os.environ.get("CHALKGRAD_REQUIRE_BROWSER"):
-            pytest.fail("CHALKGRAD_REQUIRE_BROWSER is set, and there is no chromium on PATH")
-        pytest.skip("there is no chromium on PATH")
+    found = program("chromium", "chromium-browser")
     from playwright.sync_api import sync_playwright
 
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

@@ -1,6 +1,7 @@
 """draw: a picture of a graph, a walk or a model."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,10 @@ from graphviz import Digraph
 from engine import Value, Walk
 from engine.explain.names import Names
 from engine.formatting import DIGITS, checked_digits
+from engine.graph import gradients as gradients_of
 from engine.printing.text import heading
+from nn.analysis.stack import StackPass
+from nn.analysis.worked import Worked
 from nn.files import PathLike, write_atomically
 from nn.inputs import as_list, check_count
 from nn.module import Module
@@ -49,6 +53,9 @@ class Diagram:
     def show(self) -> None:
         rendering.show(self, self.svg().encode(), ".svg")
 
+    def png(self) -> bytes:
+        return rendering.render(self.source, "png", dpi=96)
+
     def _repr_svg_(self) -> str | None:
         try:
             return self.svg()
@@ -56,12 +63,18 @@ class Diagram:
             print(error)
             return None
 
+    def _repr_png_(self) -> bytes | None:
+        """A notebook that is not trusted shows no SVG."""
+        with suppress(rendering.NoRenderer):
+            return self.png()
+        return None
+
     def __repr__(self) -> str:
         return f'<Diagram at {self.level} level: use .show() or .save("graph.svg")>'
 
 
 def draw(
-    thing: Value | Iterable[Value] | Walk | Module,
+    thing: Value | Iterable[Value] | Walk | Module | Worked,
     *,
     level: str = "auto",
     focus: Value | str | None = None,
@@ -71,14 +84,15 @@ def draw(
     values: bool = True,
     gradients: bool = True,
     nin: int | None = None,
+    notation: str | None = None,
 ) -> Diagram:
     """Draw a Value, several Values, a Walk at its current step, or a model's architecture.
 
     `focus` shows one node and those within `radius` of it. `values=False` and `gradients=False`
     leave blanks to fill in. `nin` is the input size of a module that does not show its own.
+    `notation` is "code" or "book". A worked solution is drawn in "book", and all else in "code".
     """
-    view = view_of(thing, nin)
-    view.digits = checked_digits(view.digits if digits is None else digits)
+    view = view_of(thing, nin, notation, digits)
     view.values, view.gradients = values, gradients
     level, direction = checked_options(level, direction)
     steps = view.walk.taken if view.walk is not None else []
@@ -95,7 +109,28 @@ def draw(
     return Diagram(scene, dot.Moment(lit))
 
 
-def view_of(thing: Any, nin: int | None = None) -> GraphView:
+def view_of(
+    thing: Any, nin: int | None = None, notation: str | None = None, digits: int | None = None
+) -> GraphView:
+    view = _view_of(thing, nin)
+    if notation is not None and (notation := str(notation).strip().lower()) not in ("code", "book"):
+        raise ValueError(f'unknown notation {notation!r}: choose "code" or "book"')
+    view.is_book = notation == "book" if notation else isinstance(thing, Worked)
+    if digits is not None:
+        view.digits, view.rounding = checked_digits(digits), None
+    return view
+
+
+def _view_of(thing: Any, nin: int | None) -> GraphView:
+    if isinstance(thing, Worked):
+        if not isinstance(run := thing.source, StackPass):
+            return GraphView(
+                [run.root], run.names, rounding=thing.rounding, grads=gradients_of(run.root)
+            )
+        roots = [run.L, *(run.yhat if run.loss_applies_head else [])]
+        view = GraphView(roots, Names([*roots, *run.y]), rounding=thing.rounding, grads=run.grads)
+        view.outputs, view.targets = run.yhat, run.y
+        return view
     if isinstance(thing, Walk):
         return GraphView([thing.root], thing.names, thing.digits, walk=thing)
     if isinstance(thing, Module):

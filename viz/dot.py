@@ -58,7 +58,7 @@ def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
     graph.attr("node", shape="box", margin="0.06,0.04", height="0.3", width="0.4")
     for kind in ("node", "edge"):
         graph.attr(kind, fontname=FONTS, fontsize=str(FONT), color=GREY)
-    graph.attr("edge", arrowsize="0.7")
+    graph.attr("edge", arrowsize="0.7", **({} if scene.has_legend else {"color": INK}))
     ids = element_ids(scene)
     for box in scene.boxes:
         place = "{:.0f},{:.0f}!".format(*box.position) if box.position else None
@@ -66,6 +66,10 @@ def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
             size = {"width": f"{box.width / 72:.2f}", "height": f"{box.height / 72:.2f}"}
             look = {"class": "wire", "fixedsize": "true", "penwidth": "0.4", **size}
             graph.node(ids[box], "", pos=place, **look)
+            continue
+        if box.role == "text":
+            look = {"class": "label", "shape": "plain", "style": "filled", "fillcolor": "white"}
+            graph.node(ids[box], _table(box.rows, moment), id=ids[box], pos=place, **look)
             continue
         colour, outline, thickness = LOOKS[box.role]
         is_lit = box in moment.lit
@@ -79,6 +83,7 @@ def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
             penwidth=str(thickness),
             width=f"{box.width / 72:.2f}" if box.width else None,
             pos=place,
+            **({"shape": "circle", "fixedsize": "shape"} if box.is_round else {}),
         )
     for link in scene.links:
         look = _link_look(link) | (
@@ -142,7 +147,7 @@ def escape(text: str) -> str:
 
 
 def _legend(scene: Scene, moment: Moment) -> str:
-    roles = {box.role for box in scene.boxes}
+    roles = {box.role for box in scene.boxes if scene.has_legend}
     cells = ""
     for role in (role for role in LEGEND if role in roles):
         colour, outline, thickness = LOOKS[role]

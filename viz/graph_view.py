@@ -11,7 +11,11 @@ from engine import Op, Value, Walk
 from engine.explain.names import Names
 from engine.formatting import DIGITS, abridged, count, number
 from engine.graph import data_when_used, has_gradient, local_slopes, rule_of
+from engine.printing.equations import Rounding
 from engine.printing.formulas import function_name, node_formula
+from engine.printing.maths import Math, derivative, name_in_book, name_in_code, numeral, typeset
+from engine.printing.unicode import as_line
+from engine.symbolic import formula_of
 from nn.module import Parameter
 from viz.scene import NOT_YET, Box, Cell, Role
 
@@ -30,6 +34,35 @@ class GraphView:
     walk: Walk | None = None
     architecture: bool = False  # the graph is a dummy pass, so only its parameters mean anything
     playing: bool = False  # a player hides numbers, so colours must not show them
+    is_book: bool = False  # textbook notation
+    # Those of a worked solution, whose graph has no `.grad`, and may not compute the probabilities.
+    rounding: Rounding | None = None
+    grads: dict[Value, float] | None = None
+    outputs: Sequence[Value] = ()
+    targets: Sequence[Value] = ()
+
+    def notation(self, name: str) -> Math:
+        return name_in_book(name) if self.is_book else name_in_code(name)
+
+    def symbol(self, node: Value) -> Math:
+        return (
+            self.notation(self.names[node]) if node in self.names else numeral(self.text(node.data))
+        )
+
+    def name(self, node: Value) -> str:
+        return as_line(self.symbol(node)) if self.is_book else self.names[node]
+
+    def derivative(self, node: Value) -> str:
+        return as_line(derivative(self.symbol(self.roots[0]), self.symbol(node)))
+
+    def formula(self, node: Value) -> str:
+        if self.is_book and node._prev:
+            return as_line(typeset(formula_of(node), lambda i: self.symbol(node._prev[i])))
+        return node_formula(node, self.names, self.digits)
+
+    def text(self, x: float) -> str:
+        text = self.rounding.text(x) if self.rounding else number(x, self.digits)
+        return text.replace("-", "−", text.startswith("-")) if self.is_book else text
 
     @cached_property
     def _data(self) -> dict[Value, float]:
@@ -49,10 +82,12 @@ class GraphView:
     def grad(self, node: Value) -> float | None:
         if self.walk is not None:
             return self.walk.gradient(node)
+        if self.grads is not None:
+            return self.grads.get(node, 0.0)
         return node.grad if has_gradient(node) else None
 
     def value(self, node: Value) -> Cell:
-        text = number(self.data(node), self.digits) if self.values or not node._prev else BLANK
+        text = self.text(self.data(node)) if self.values or not node._prev else BLANK
         return Cell(text, "value", f"v{self.index[node]}")
 
     def gradient(self, node: Value) -> Cell:
@@ -72,13 +107,13 @@ class GraphView:
     def _gradient_text(self, gradient: float | None) -> str:
         if not self.gradients:
             return BLANK
-        return NOT_YET if gradient is None else number(gradient, self.digits)
+        return NOT_YET if gradient is None else self.text(gradient)
 
     def local(self, node: Value, i: int) -> Cell | None:
         if self.architecture:
             return None
         shown = self.values and self.gradients  # a local derivative would reveal both
-        text = number(local_slopes(node)[i], self.digits) if shown else BLANK[:4]
+        text = self.text(local_slopes(node)[i]) if shown else BLANK[:4]
         return Cell(f"× {text}", "local", f"e{self.index[node]}_{i}")
 
     def role(self, node: Value) -> Role:
@@ -88,7 +123,7 @@ class GraphView:
 
     def title(self, node: Value) -> list[list[Cell]]:
         """The name and formula, on two lines if they are long."""
-        name, formula = self.names[node], node_formula(node, self.names, self.digits)
+        name, formula = self.name(node), self.formula(node)
         if re.sub("[ ()]", "", formula) == re.sub("[ ()]", "", name):  # labelled as in "x1*w1"
             formula = ""
         if formula and len(name + formula) > 14:
@@ -99,6 +134,11 @@ class GraphView:
         value = [Cell("value", "faint"), self.value(node)]
         if self.architecture:
             return [value] if isinstance(node, Parameter) else []
+        grad = (
+            self.derivative(node)
+            if self.is_book and grad == "grad" and not self.roots[1:]
+            else grad
+        )
         return [value, [Cell(grad, "faint"), self.gradient(node)]]
 
     def box(self, node: Value, grad: str = "grad") -> Box:
@@ -111,16 +151,18 @@ class GraphView:
         rows = [[Cell(line, "faint")] for line in lines]
         inside = [root for root in self.roots if root in nodes]
         if len(inside) == 1:
-            name = [Cell(self.names[inside[0]], "title")]
+            name = [Cell(self.name(inside[0]), "title")]
             return Box([name, *rows, *self.numbers(inside[0])], "result", nodes)
         rows[0] = [Cell(lines[0], "title")]
         if inside:
-            rows.append([Cell(", ".join(abridged([self.names[v] for v in inside], 3, "...")))])
+            rows.append([Cell(", ".join(abridged([self.name(v) for v in inside], 3, "...")))])
         return Box(rows + self.gradient_size(nodes), "result" if inside else "folded", nodes)
 
     def key(self, *more: Cell) -> list[Cell]:
         if self.architecture:
             return list(more)
+        if self.is_book:
+            return [Cell(f"grad = ∂{self.name(self.roots[0])}/∂(node)", "gradient"), *more]
         of = self.names.operand(self.roots[0]) if len(self.roots) == 1 else "(result)"
         of = f"({of})" if len(of) > 1 and of[0] != "(" else of
         return [Cell(f"grad = d{of}/d(node)", "gradient"), *more]

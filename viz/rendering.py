@@ -2,10 +2,12 @@
 
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+import threading
 import warnings
 import webbrowser
 from collections.abc import Callable, Iterator
@@ -13,8 +15,9 @@ from contextlib import contextmanager, redirect_stderr
 from contextvars import ContextVar
 from pathlib import Path
 
-PNG_DPI = "144"
+PNG_DPI = 144
 layout: ContextVar[Callable[[str, str, str], bytes] | None] = ContextVar("layout", default=None)
+_one_at_a_time = threading.Lock()  # Graphviz keeps its state in global variables
 
 
 class NoRenderer(RuntimeError):
@@ -25,30 +28,38 @@ class NoRenderer(RuntimeError):
         )
 
 
-def render(source: str, suffix: str, program: str = "dot") -> bytes:
+def render(source: str, suffix: str, program: str = "dot", dpi: int = PNG_DPI) -> bytes:
     """Every picture is made here. To run Graphviz another way, as in a browser, set `layout`."""
-    return (layout.get() or _graphviz)(source, suffix, program)
+    if suffix == "png":  # the graph's own dpi comes later, and so wins
+        source = source.replace("{", f"{{ dpi={dpi};", 1)
+    picture = (layout.get() or _graphviz)(source, suffix, program)
+    if suffix == "svg":  # it shrinks to fit a window or a notebook
+        picture = re.sub(rb"<svg ", b'<svg style="max-width:100%;height:auto" ', picture, count=1)
+    return picture
 
 
 def _graphviz(source: str, suffix: str, program: str) -> bytes:
-    options = [f"-Gdpi={PNG_DPI}"] if suffix == "png" else []
     try:
         import pygraphviz
     except ImportError:
         if not (found := shutil.which(program)):
             raise NoRenderer from None
-        done = subprocess.run(
-            [found, f"-T{suffix}", *options], input=source.encode(), capture_output=True
-        )
+        done = subprocess.run([found, f"-T{suffix}"], input=source.encode(), capture_output=True)
         if done.returncode:
             raise RuntimeError(f"Graphviz failed: {done.stderr.decode(errors='replace')}") from None
         return done.stdout
-    with _quiet():
+    with _one_at_a_time, _quiet():
         graph = pygraphviz.AGraph(string=source)
-        if options:
-            graph.graph_attr["dpi"] = PNG_DPI
-        program = graph.graph_attr.get("layout") or program
-        return bytes(graph.draw(format=suffix, prog=program))
+        try:
+            return bytes(graph.draw(format=suffix, prog=graph.graph_attr.get("layout") or program))
+        except (TypeError, ValueError, OSError):
+            if suffix in ("svg", "png", "pdf"):
+                raise
+            raise ValueError(
+                f"this Graphviz cannot write {suffix!r}: use svg, png or pdf"
+            ) from None
+        finally:
+            graph.close()
 
 
 @contextmanager
@@ -70,7 +81,11 @@ def show(thing: object, content: bytes, suffix: str) -> None:
     if "ipykernel" in sys.modules:
         sys.modules["IPython.display"].display(thing)
         return
-    with tempfile.NamedTemporaryFile(prefix="chalkgrad-", suffix=suffix, delete=False) as file:
+    folder = None
+    if sys.platform == "linux" and os.access(Path.home(), os.W_OK):
+        folder = Path.home() / "chalkgrad-pictures"  # a sandboxed browser cannot read /tmp
+        folder.mkdir(exist_ok=True)
+    with tempfile.NamedTemporaryFile(suffix=suffix, dir=folder, delete=False) as file:
         file.write(content)
-    if not webbrowser.open(Path(file.name).as_uri()):
-        print(f"No browser could be opened. The picture is in {file.name}")
+    opened = webbrowser.open(Path(file.name).as_uri())
+    print(f"{'No browser could be opened. ' * (not opened)}The picture is in {file.name}")

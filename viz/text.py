@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from engine import Value, Walk
-from engine.formatting import DIGITS, checked_digits, encodable
+from engine.formatting import DIGITS, encodable
 from engine.printing.formulas import node_formula
 from viz.diagram import view_of
 
@@ -13,8 +13,8 @@ DEEPEST = 12  # a branch that goes deeper continues further down, at the left ma
 
 def as_text(root: Value | Iterable[Value] | Walk, *, digits: int = DIGITS) -> str:
     """The graph as a tree from its root. A node with several uses is written out once."""
-    view = view_of(root)
-    view.digits, names = checked_digits(digits), view.names
+    view = view_of(root, digits=digits)
+    names = view.names
     lines: list[str] = []
     seen: set[Value] = set()
     waiting = deque(view.roots)

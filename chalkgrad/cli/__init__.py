@@ -4,6 +4,7 @@ import argparse
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import metadata
 
@@ -23,7 +24,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         parser.error(f"unknown argument {plain(stray[0])}")
     options.words = words
     try:
-        status: int = options.run(options)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda note, *_: print(plain(f"Note: {note}"), file=sys.stderr)
+            status: int = options.run(options)
         sys.stdout.flush()
         return status
     except KeyboardInterrupt:

@@ -1,19 +1,22 @@
-"""The commands that take a formula or an example: walk, draw, worksheet, and examples itself."""
+"""The commands that take a formula or a network: walk, solve, draw and worksheet."""
 
 import argparse
-import re
 import sys
-import unicodedata
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from chalkgrad.cli.sources import read_source
 from chalkgrad.cli.terminal import run_walk
-from chalkgrad.examples import EXAMPLES, Example, find_example, similar_example
+from chalkgrad.examples import EXAMPLES
 from chalkgrad.worksheet import worksheet
-from engine import Value, parse, walk
+from engine import walk
 from engine.formatting import DIGITS, plain, table
+from engine.graph import forward_order
 from engine.parsing.parser import read_number, variables
 from nn.files import write_atomically
+from nn.module import Parameter
 from viz import as_text, draw, player
 from viz.levels import LEVELS
 
@@ -23,19 +26,28 @@ def add_commands(commands: Any) -> None:
         parser = commands.add_parser(
             name,
             help=summary,
-            usage=f"chalkgrad {name} FORMULA-OR-EXAMPLE [NAME=VALUE ...] [options]",
-            description=f'{summary.capitalize()}. Put a formula in quotes: "q = x + y; f = q * z" '
-            "x=-2 y=5 z=-4. `chalkgrad examples` lists the named examples.",
+            usage=f"chalkgrad {name} SOURCE [NAME=VALUE ...] [options]",
+            description=f'{summary.capitalize()}. SOURCE is a formula in quotes ("q = x + y; '
+            'f = q * z" x=-2 y=5 z=-4), a name from `chalkgrad examples`, a network file '
+            "(net.toml), or a saved model (model.json x=[2,1] y=1).",
         )
+        parser.add_argument("--loss", metavar="NAME", help="of a network, such as cross_entropy")
         parser.set_defaults(run=run, takes_formula=True)
         return parser
 
     walking = add("walk", "step through a backward pass", _walk)
     walking.add_argument("--quiz", action="store_true", help="predict each gradient first")
+    solving = add("solve", "write the worked solution, as a textbook does", _solve)
+    solving.add_argument("--lr", metavar="R", help="the learning rate of one update")
+    solving.add_argument("-o", "--output", type=Path, metavar="FILE",
+                         help=".tex, .md or .html; without it, text is printed")  # fmt: skip
+    solving.add_argument("--slides", action="store_true", help="make the .tex a Beamer talk")
+    solving.add_argument("--decimals", type=int, default=4, metavar="N")
     drawing = add("draw", "save a diagram, or a player for the browser", _draw)
     kinds = ".svg, .png, .pdf, .dot, or .html for the player; without it, text is printed"
     drawing.add_argument("-o", "--output", type=Path, metavar="FILE", help=kinds)
     drawing.add_argument("--level", type=str.lower, choices=LEVELS, default="auto")
+    drawing.add_argument("--notation", type=str.lower, choices=("code", "book"), default="code")
     drawing.add_argument("--direction", type=str.upper, choices=("LR", "TB", "RL", "BT"))
     drawing.add_argument("--focus", metavar="NAME", help="show only this node and its neighbours")
     drawing.add_argument("--no-values", action="store_true", help="leave blanks for the values")
@@ -57,60 +69,42 @@ def add_commands(commands: Any) -> None:
     commands.add_parser("examples", help="list the named examples").set_defaults(run=_examples)
 
 
-def _subject(words: list[str]) -> tuple[str, dict[str, float]]:
-    if not words:
-        raise ValueError('name an example, such as two-two-one, or give a formula: "x * y" x=2 y=3')
-    values: dict[str, float] = {}
-    for word in _assignments(words[1:]):
-        name, equals, number = word.rstrip(",; ").partition("=")
-        name = unicodedata.normalize("NFKC", name.strip())
-        if not equals or not name:
-            raise ValueError(
-                f"{word!r} is not NAME=VALUE. Put the whole formula in quotes, "
-                'then the values: "x * y" x=2 y=3'
-            )
-        if name in values:
-            raise ValueError(f"{name} is given two values: keep one")
-        try:
-            values[name] = read_number(number)
-        except ValueError as error:
-            raise ValueError(f"the value of {name} is not a number: {error}") from None
-    if not find_example(words[0]):
-        if not values and (meant := similar_example(words[0])):
-            raise ValueError(f"there is no example {words[0]!r}: did you mean {meant}?")
-        if unused := sorted(values.keys() - {"e", "pi", *variables(words[0])}):
-            note = f"Note: the formula takes no value for {', '.join(unused)}."
-            print(plain(note), file=sys.stderr)
-    return words[0], values
-
-
-def _assignments(words: list[str]) -> list[str]:
-    """Accept `x = 2`, which the shell passes as three words, and `x=2,y=3`, as one."""
-    joined: list[str] = []
-    for word in words:
-        if joined and (word.startswith("=") or (joined[-1].endswith("=") and "=" not in word)):
-            word = joined.pop() + word
-        joined.append(word)
-    return [part for word in joined for part in re.split(r"[,; ]+(?=[^\W\d][^=,; ]* *=)", word)]
-
-
-def _graph(words: list[str]) -> Value:
-    subject, values = _subject(words)
-    found = find_example(subject)
-    return found.build(values) if found else parse(subject, **values)
-
-
 def _walk(options: argparse.Namespace) -> int:
-    steps = walk(_graph(options.words), digits=options.digits)
-    found = find_example(options.words[0])
-    run_walk(steps, f"{found.about}. From {found.source}." if found else "", options.quiz)
+    source = read_source(options.words, options.loss)
+    root = source.build()
+    params = [node for node in forward_order([root]) if isinstance(node, Parameter)]
+    steps = walk(root, digits=options.digits, wrt=params if options.quiz and params else None)
+    run_walk(steps, f"{source.about}. From {source.source}." * bool(source.about), options.quiz)
+    return 0
+
+
+def _solve(options: argparse.Namespace) -> int:
+    source = read_source(options.words, options.loss)
+    if options.lr is not None:
+        if not source.model:
+            raise ValueError(
+                "--lr is for a network: a formula does not say what its parameters are"
+            )
+        source = replace(source, lr=read_number(options.lr))
+    if options.slides and not options.output:
+        raise ValueError("--slides needs a file to write, such as -o talk.tex")
+    solution = source.solution(options.decimals)
+    if options.output:
+        print(plain(f"Wrote {solution.save(options.output, options.slides)}"))
+    else:
+        print(solution)
     return 0
 
 
 def _draw(options: argparse.Namespace) -> int:
-    root, path = _graph(options.words), options.output
+    source, path = read_source(options.words, options.loss), options.output
+    root: Any = source.build()
     root.backward()
     looks = {"level": options.level, "direction": options.direction, "digits": options.digits}
+    looks["notation"] = options.notation
+    if source.model and path and options.notation == "book" and options.level in ("auto", "neuron"):
+        with suppress(ValueError):  # a network that is no plain stack is drawn from its graph
+            root = root if options.focus else source.solution(options.digits)
     is_page = path is not None and path.suffix.lower() in (".html", ".htm")
     is_still = path is not None and not (is_page or options.frames)
     if not is_still and (options.focus or options.no_values or options.no_gradients):
@@ -131,14 +125,14 @@ def _draw(options: argparse.Namespace) -> int:
 
 
 def _worksheet(options: argparse.Namespace) -> int:
-    (subject, values), path = _subject(options.words), options.output
+    found, path = read_source(options.words, options.loss), options.output
     if path.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"a worksheet is a web page: end {path} with .html, then print it")
-    found = find_example(subject)
-    if found is None:
-        found = Example(
-            "", "", {name: values.get(name, 0.0) for name in variables(subject)}, subject
-        )
+    if found.model:
+        print("Note: each copy has this network's shape, with new numbers.", file=sys.stderr)
+    else:
+        names = variables(found.formula)
+        found = replace(found, given={name: found.given.get(name, 0.0) for name in names})
     sheets, key = worksheet(found, options.seed, options.count)
     write_atomically(path, sheets.encode())
     key_path = write_atomically(path.with_stem(f"{path.stem}-key"), key.encode())

@@ -1,74 +1,108 @@
-"""Marking a predicted gradient: is it right, and if not, which mistake would give that number?"""
+"""Marking a predicted number: is it right, and if not, which mistake would give it?
+
+The rules are a list of ranges, so that a web page can apply them without Python.
+"""
 
 import math
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 from engine.explain.walk import ChainRule, Contribution
 from engine.formatting import number, rounded
 from engine.graph import local_slopes
 from engine.symbolic import evaluate
 
+CLOSE = "Close. Give it to three significant digits."
+SIGN = "The size is right, but the sign is wrong."
+PRODUCT = "That is not it. Multiply the upstream gradient by the local derivative."
+Mistakes = Iterator[tuple[float, str]]
 
-def matches(answer: float, right: float, digits: int = 3) -> bool:
-    """Equal to so many significant digits. So 0 matches only 0, however tiny the number."""
+
+class Band(NamedTuple):
+    """The first band that holds an answer decides. An "unclear" one holds no whole number."""
+
+    low: float
+    high: float
+    kind: Literal["right", "wrong", "unclear"]
+    message: str
+
+    def holds(self, answer: float) -> bool:
+        is_inside = self.low <= answer <= self.high or (math.isnan(answer) and math.isnan(self.low))
+        return is_inside and not (self.kind == "unclear" and answer.is_integer())
+
+
+def near(right: float, digits: int = 3) -> tuple[float, float]:
+    """Equal to so many significant digits. So only 0 is near 0, however tiny another number is."""
     if not math.isfinite(right) or not right:
-        return answer == right or (math.isnan(answer) and math.isnan(right))
-    last_place = 10.0 ** (math.floor(math.log10(abs(right))) - digits + 1)
-    return answer != 0 and abs(answer - right) <= 0.5001 * last_place
+        return right, right
+    error = 0.5001 * 10.0 ** (math.floor(math.log10(abs(right))) - digits + 1)
+    return right - error, right + error
 
 
-def is_right(answer: float, step: ChainRule, c: Contribution) -> bool:
-    """Right exactly, or as worked from the rounded numbers on the screen."""
-    if c.before and abs(c.total) < 1e-13 * abs(c.before) and answer == 0:
-        return True  # contributions that cancel leave only rounding
+def _bands(accepted: list[float], mistakes: Mistakes, otherwise: str) -> list[Band]:
+    """The first of `accepted` is the exact answer."""
+    bands = [Band(*near(x), "right", "Right.") for x in dict.fromkeys(accepted)]
+    bands.append(Band(*near(accepted[0], 2), "unclear", CLOSE))
+    bands += [Band(*near(x), "wrong", message) for x, message in mistakes]
+    if abs(accepted[0]) < 1e-3:
+        small = "It is small, but it is not 0. Give it with an exponent, as in 2.5e-07."
+        bands.append(Band(0, 0, "wrong", small))
+    return [*bands, Band(-math.inf, math.inf, "wrong", otherwise)]
+
+
+def bands_for(step: ChainRule, c: Contribution) -> list[Band]:
+    """An answer is right exactly, or as worked from the rounded numbers on the screen."""
     digits = step.walk.digits
     locals_ = [c.local, rounded(c.local, digits)]
-    shown = [rounded(x, digits) for x in step.node._saved]
-    if c.formula is not None and matches(reworked := evaluate(c.formula, shown), c.local, 1):
-        locals_.append(reworked)
+    if c.formula is not None and len(step.node._prev) <= 9:
+        reworked = evaluate(c.formula, [rounded(x, digits) for x in step.node._saved])
+        locals_ += [reworked] * Band(*near(c.local, 1), "right", "").holds(reworked)
     amounts = [rounded(step.upstream, digits) * local for local in locals_]
     amounts += [rounded(amount, digits) for amount in (c.amount, *amounts)]
     carried = [rounded(c.before or 0.0, digits) + amount for amount in amounts]
-    candidates = [c.total, rounded(c.total, digits), *filter(None, carried)]
-    return any(matches(answer, right) for right in candidates)
+    accepted = [c.total, rounded(c.total, digits), *filter(None, carried)]
+    if c.before and abs(c.total) < 1e-13 * abs(c.before):
+        accepted.append(0.0)  # contributions that cancel leave only rounding
+    return _bands(accepted, _mistakes(step, c), PRODUCT)
 
 
-def diagnosis(answer: float, step: ChainRule, c: Contribution) -> str:
-    for result, message in _mistakes(step, c):
-        if matches(answer, result):
-            return message
-    if answer == 0 and abs(c.total) < 1e-3:
-        return "It is small, but it is not 0. Give it with an exponent, as in 2.5e-07."
-    return "That is not it. Multiply the upstream gradient by the local derivative."
+def bands_for_number(right: float, last_place: float = 0.0, *factors: float) -> list[Band]:
+    """For a value, or for the product of two `factors`: upstream and local."""
+
+    def mistakes() -> Mistakes:
+        yield -right, SIGN
+        if factors:
+            yield from _one_factor(*factors)
+
+    bands = _bands(
+        [right], mistakes(), PRODUCT if factors else "That is not it. Work it out again."
+    )
+    error = 1.5 * last_place if abs(right) > 2 * last_place else 0.0
+    return [Band(right - error, right + error, "right", "Right."), *bands]
 
 
-def _mistakes(step: ChainRule, c: Contribution) -> Iterator[tuple[float, str]]:
+def _one_factor(upstream: float, local: float) -> Mistakes:
+    yield local, "That is only the local derivative. Multiply it by the upstream gradient."
+    yield upstream, "That is only the upstream gradient. Multiply it by the local derivative."
+
+
+def _mistakes(step: ChainRule, c: Contribution) -> Mistakes:
     """What each common mistake would give. Where two give the same number, the first is told."""
     walk, name = step.walk, step.walk.names[c.input]
-
-    def with_or_without_earlier(amount: float, message: str) -> Iterator[tuple[float, str]]:
-        yield (c.before or 0.0) + amount, message
-        yield amount, message
-
     if c.before:
         earlier = number(c.before, walk.digits)
         yield c.amount, f"That is this step's share. Add the earlier contribution, {earlier}."
-    yield -c.total, "The size is right, but the sign is wrong."
+    yield -c.total, SIGN
     yield (c.before or 0.0) - c.amount, "The sign of this step's share is wrong."
-    yield from with_or_without_earlier(
-        c.local, "That is only the local derivative. Multiply it by the upstream gradient."
-    )
-    yield from with_or_without_earlier(
-        step.upstream, "That is only the upstream gradient. Multiply it by the local derivative."
-    )
-    slopes, inputs = local_slopes(step.node), step.node._prev
-    for other, local in zip(inputs, slopes, strict=True):
+    shares = list(_one_factor(step.upstream, c.local))
+    for other, local in list(zip(step.node._prev, local_slopes(step.node), strict=True))[:20]:
         if other is not c.input:
-            yield from with_or_without_earlier(
-                step.upstream * local,
-                f"That uses the other operand's partial, the one for {walk.names[other]}. "
-                f"Differentiate with respect to {name}.",
+            message = f"That uses the other operand's partial, the one for {walk.names[other]}."
+            shares.append(
+                (step.upstream * local, f"{message} Differentiate with respect to {name}.")
             )
+    for share, message in shares:  # with or without the earlier contribution
+        yield from ((x, message) for x in dict.fromkeys([(c.before or 0.0) + share, share]))
     for node in (c.input, step.node):
         yield walk.value(node), f"That is the forward value of {walk.names[node]}, not a gradient."
     yield step.upstream + c.local, "That adds upstream and local. The chain rule multiplies them."

@@ -90,12 +90,26 @@ class Names:
         by_name = {name: node for node, name in self._names.items()}
         for node in self._names:  # a label also finds a node whose name has a path before it
             by_name.setdefault(node.label or self[node], node)
+        by_name = dict(self._names_in_a_pass()) | by_name
         typed = plain(wanted.strip())
         alike = [name for name in by_name if name.casefold() == typed.casefold()]
         if typed in by_name or len(alike) == 1:
             return by_name[typed if typed in by_name else alike[0]]
         close = difflib.get_close_matches(typed, list(by_name)[:2000], 5) or list(by_name)[:8]
         raise ValueError(f"no node is named {typed!r}; try one of {', '.join(close)}")
+
+    def _names_in_a_pass(self) -> Iterator[tuple[str, Value]]:
+        """The names that `read_pass` prints: delta1[0] means z1[0], and db1[0] means b1[0]."""
+        for a in reversed(self.nodes):
+            if isinstance(firing := record_on(a), Firing) and isinstance(
+                b := firing.bias.label, Name
+            ):
+                z = a if firing.z is None else firing.z
+                for symbol, node in (("z", z), ("delta", z), ("a", a)) if z in self else ():
+                    yield Name(symbol, b.layer, b.indices, firing.prefix), node
+                    if isinstance(a.label, Name):
+                        yield Name(symbol, b.layer, a.label.indices, firing.prefix), node
+                yield from ((f"d{self[p]}", p) for p in (*firing.weights, firing.bias) if p in self)
 
 
 def _label(node: Value, known: str) -> str:

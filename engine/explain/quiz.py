@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from engine.explain.marking import diagnosis, is_right, matches
+from engine.explain.marking import PRODUCT, bands_for
 from engine.explain.walk import ChainRule, Contribution, Pass
 from engine.formatting import Printable
 from engine.parsing.parser import read_number
@@ -86,8 +86,5 @@ def mark(typed: str, step: ChainRule, c: Contribution) -> Reply:
     except (ValueError, ArithmeticError) as error:
         cause = error.cause if isinstance(error, FormulaError) else error
         return Reply("unclear", f"{cause}. {HELP}" if typed else HELP)
-    if is_right(answer, step, c):
-        return Reply("right", "Right.")
-    if matches(answer, c.total, 2) and not answer.is_integer():
-        return Reply("unclear", "Close. Give it to three significant digits.")
-    return Reply("wrong", diagnosis(answer, step, c))
+    band = next((band for band in bands_for(step, c) if band.holds(answer)), None)
+    return Reply(band.kind, band.message) if band else Reply("wrong", PRODUCT)

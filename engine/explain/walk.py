@@ -53,10 +53,18 @@ class BackwardPass(Generic[S]):
     """It starts from zero gradients, and sets each `.grad` as it goes."""
 
     step_type: type[S]
+    _wanted: set[Value] | None = None  # the nodes that lead to those of `wrt`; None for all
 
-    def __init__(self, root: Value, names: Names, digits: int = DIGITS) -> None:
+    def __init__(
+        self, root: Value, names: Names, digits: int = DIGITS, wrt: Iterable[Value] | None = None
+    ) -> None:
         self.root, self.names, self.digits = root, names, checked_digits(digits)
         self._order = backward_order(root)  # the order of `backward`, so the sums round alike
+        if wrt is not None:
+            self._wanted = wanted = set(wrt)
+            for node in names.nodes:
+                wanted.update([node] if not wanted.isdisjoint(node._prev) else [])
+            self._order = [node for node in self._order if not wanted.isdisjoint(node._prev)]
         self._data = data_when_used(root)
         self._uses = Counter(child for node in self._order for child in node._prev)
         self._last_step = {c: n for n, node in enumerate(self._order, 1) for c in node._prev}
@@ -84,13 +92,16 @@ class BackwardPass(Generic[S]):
     def _advance(self) -> S:
         node = self._order[len(self.taken)]
         op, upstream, slopes = rule_of(node), self._grads[node], local_slopes(node)
-        self._undo.append({child: self._grads.get(child) for child in node._prev})
+        self._undo.append({v: self._grads.get(v) for v in node._prev if self.is_wanted(v)})
         if op:
             amounts, totals = [passed_back(node, upstream, local) for local in slopes], {}
         else:
             amounts, totals = added_by_closure(node, upstream), self._run_closure(node)
         found = []
         for i, (child, local, amount) in enumerate(zip(node._prev, slopes, amounts, strict=True)):
+            if not self.is_wanted(child):
+                child.grad = 0
+                continue
             if not op and child not in totals:
                 continue  # a closure reports once for an input that it lists twice
             before = self._grads.get(child)
@@ -131,6 +142,9 @@ class BackwardPass(Generic[S]):
 
     def gradient_name(self, node: Value) -> str:
         return self.names.derivative(self.root, node)
+
+    def is_wanted(self, node: Value) -> bool:
+        return self._wanted is None or node in self._wanted or node is self.root
 
     def is_complete(self, node: Value) -> bool:
         return len(self.taken) >= self._last_step.get(node, 0)

@@ -6,16 +6,11 @@ import keyword
 import re
 from collections.abc import Collection
 
-NUMBER = r"(?<![\w.])(?>\d+\.?\d*(?:[eE][-+]?\d+)?)"
 NAME = r"[^\W\d]\w*"
 MISTAKES = {  # each pattern ends at the place to point at
-    r"(?=√)": "write sqrt(x) for a square root",
     r"(?=\|)": "write abs(x) for |x|",
-    rf"^{NAME} *(?=\([\w, ]*\) *=)": "a result's name takes no brackets: write f = x * y",
     rf"(?=, *{NAME} *=)": "put ; between statements, not a comma",
-    rf"(?:{NUMBER}|\)) *(?={NAME})|[\w)] +(?=\w)": (
-        "something is missing here: write 2*x, not 2x, and sin(x)"
-    ),
+    r"[\w)] +(?=\w)": "something is missing here: write x*y for a product, or sin(x) with brackets",
 }
 
 
@@ -44,8 +39,9 @@ def on_form(node: ast.expr) -> str:
 
 
 def on_function(name: str, functions: Collection[str]) -> str:
-    meant = "sigmoid" if name == "σ" else name.lower()
-    close = difflib.get_close_matches(meant, functions, 1, 0.9)  # any looser, and tan gets tanh
+    close = difflib.get_close_matches(
+        name.lower(), functions, 1, 0.9
+    )  # any looser, and tan gets tanh
     remedy = f"did you mean {close[0]}?" if close else f"use {', '.join(functions)}"
     return f"unknown function '{name}': {remedy}"
 

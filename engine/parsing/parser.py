@@ -3,14 +3,14 @@
 import ast
 import math
 import re
-import unicodedata
 import warnings
 from collections.abc import Mapping
 
 from engine import ops
+from engine.callers import warn
 from engine.ops import Op
 from engine.parsing import messages
-from engine.parsing.translation import Translation
+from engine.parsing.translation import Translation, python_name
 from engine.value import Value, record
 
 LONGEST = 10_000  # characters
@@ -21,6 +21,7 @@ FUNCTIONS = {
     **{op.name.lower(): op for op in (ops.relu, ops.sigmoid, ops.tanh, ops.softplus)},
     "leaky_relu": ops.leaky_relu(0.01),
     "ln": ops.log,
+    "σ": ops.sigmoid,
     "pow": ops.raise_to,
     **dict.fromkeys(["max", "maximum"], ops.maximum),
     **dict.fromkeys(["min", "minimum"], ops.minimum),
@@ -34,11 +35,11 @@ def parse(text: str, /, **values: Operand) -> Value:
     >>> parse("q = x + y; f = q * z", x=-2, y=5, z=-4).data
     -12.0
     """
-    scope = {
-        unicodedata.normalize("NFKC", name): x if isinstance(x, Value) else Value(x, label=name)
-        for name, x in values.items()
-    }
-    result = _Reader(text, scope).result()
+    reader = _Reader(text, {})
+    for name, x in values.items():
+        label = reader.text.spelling.get(python_name(name), name)
+        reader.scope[python_name(name)] = x if isinstance(x, Value) else Value(x, label=label)
+    result = reader.result()
     return result if isinstance(result, Value) else Value(result)
 
 
@@ -87,8 +88,9 @@ class _Reader:
                 f"the formula has {len(text):,} characters, and the limit is {LONGEST:,}: "
                 "build a graph of this size in Python"
             )
-        self.text = Translation(text)
+        self.text = Translation(text, FUNCTIONS)
         self.scope = dict(scope)
+        self.unused: dict[str, ast.stmt] = {}
         self.unnamed: dict[int, Value] = {}  # by id: results that no statement has named yet
 
     def result(self) -> Operand:
@@ -99,7 +101,16 @@ class _Reader:
             if isinstance(statement, ast.Expr):
                 raise self._error("this result is never used: name it, as in q = x + y", statement)
             self._statement(statement)
-        return self._statement(statements[-1])
+        result = self._statement(statements[-1])
+        for name, statement in self.unused.items():
+            if statement is statements[-1]:
+                continue
+            after = self.text.original[self._place(statements[statements.index(statement) + 1]) :]
+            if after[:1] in "+-−–":
+                message = f"{name} is never used. If this continues the line above, join the two"
+                raise self.text.error(message, len(self.text.original) - len(after))
+            warn(f"the formula never uses {name}: its result is its last statement")
+        return result
 
     def syntax(self) -> ast.Module:
         depth = 0
@@ -123,13 +134,14 @@ class _Reader:
             case ast.Expr(value=expression):
                 return self._evaluate(expression)
             case ast.Assign(targets=[ast.Name(id=name)], value=expression):
-                result = self._evaluate(expression)
+                result, label = self._evaluate(expression), self.text.spelling.get(name, name)
+                self.unused[name] = statement
                 if not isinstance(result, Value):
                     if name in self.scope:
                         raise self._error(f"{name} is given two values: keep one", statement)
-                    result = Value(result, label=name)
+                    result = Value(result, label=label)
                 elif id(result) in self.unnamed:
-                    self.unnamed.pop(id(result)).named(name)
+                    self.unnamed.pop(id(result)).named(label)
                 self.scope[name] = result
                 return result
         raise self._error("write an expression, or name = expression", statement)
@@ -166,17 +178,15 @@ class _Reader:
             case ast.BinOp(left=left, op=sign, right=right) if type(sign) in OPERATORS:
                 return OPERATORS[type(sign)], [left, right]
             case ast.Call(func=ast.Name(id=name), args=args, keywords=[]) if name not in self.scope:
-                op = FUNCTIONS.get(name.lower())
+                op = FUNCTIONS.get(name.lower() if name.isascii() else name)
                 if op is None:
                     raise self._error(messages.on_function(name, FUNCTIONS), node)
                 if len(args) != len(op.partials):
                     message = f"{name} takes {len(op.partials)} argument(s), not {len(args)}"
                     raise self._error(message, node)
                 return op, args
-            case ast.Call(
-                func=ast.Name() | ast.Constant() | ast.BinOp(), args=[first], keywords=[]
-            ):
-                raise self._error("an operator is missing here: write 2*(x), not 2(x)", first)
+            case ast.Call(func=ast.Name(id=name), args=[first], keywords=[]):
+                raise self._error(f"{name} is no function: write {name}*(...) for a product", first)
         raise self._error(messages.on_form(node), node)
 
     def _apply(self, op: Op, operands: list[Operand]) -> Operand:
@@ -190,13 +200,19 @@ class _Reader:
 
     def _look_up(self, node: ast.Name) -> Operand:
         name = node.id
+        self.unused.pop(name, None)
         if name in self.scope:
             return self.scope[name]
         if name == "pi":
             return math.pi
-        raise self._error(messages.on_name(name, self.scope, FUNCTIONS), node)
+        raise self._error(
+            messages.on_name(self.text.spelling.get(name, name), self.scope, FUNCTIONS), node
+        )
 
-    def _error(self, message: str, node: ast.expr | ast.stmt) -> ValueError:
+    def _place(self, node: ast.expr | ast.stmt) -> int:
         line = self.text.source.split("\n")[node.lineno - 1]
         column = len(line.encode()[: node.col_offset].decode())  # ast counts bytes
-        return self.text.error(message, self.text.place(node.lineno, column))
+        return self.text.place(node.lineno, column)
+
+    def _error(self, message: str, node: ast.expr | ast.stmt) -> ValueError:
+        return self.text.error(message, self._place(node))

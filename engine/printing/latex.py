@@ -14,14 +14,14 @@ COMMANDS = {letter: f"\\{name} " for name, letter in GREEK.items()} | {
     "ο": "o", "ε": r"\varepsilon ", "ϵ": r"\epsilon ", "φ": r"\varphi ", "ϕ": r"\phi ",
     "ℓ": r"\ell ", "ŷ": r"\hat{y}", "∂": r"\partial ", "∞": r"\infty ", "⊤": r"\top ",
     "′": r"\prime ", "−": "-", "·": r"\cdot ", "×": r"\times ", "⊙": r"\odot ", "≈": r"\approx ",
-    "⋯": r"\cdots ", "⋮": r"\vdots ", "|": r"\vert ",
+    "⋯": r"\cdots ", "⋮": r"\vdots ", "|": r"\vert ", "[": r"\lbrack ", "]": r"\rbrack ",
     **{GREEK[name.lower()].upper(): f"\\{name} " for name in
        ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega")},
 }  # fmt: skip
 # These go between the pieces of \text{...}, where the four readers would treat them differently.
 IN_LABELS = {c: f"\\{c}" for c in "_%$#&{}"} | {
     "\\": r"\backslash ", "~": r"{\sim}", "^": r"\hat{}", "`": r"\grave{}", "*": r"{\ast}",
-    "<": "{<}", ">": "{>}", "[": r"\lbrack ", "]": r"\rbrack ",
+    "<": "{<}", ">": "{>}",
 }  # fmt: skip
 FRAGMENT_EMS, PAGE_EMS, SLIDE_EMS, SLIDE_LINES = 33, 43, 36, 13.5
 PREAMBLE = r"""\usepackage[T1]{fontenc}

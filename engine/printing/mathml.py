@@ -64,6 +64,8 @@ def as_mathml(m: Math) -> str:
             return f"<mfrac>{parts[0]}{parts[1]}</mfrac>"
         case "root":
             return f'<mrow><mtext>√</mtext><mrow class="root">{parts[0]}</mrow></mrow>'
+        case "scripts" if m.parts[2].parts == (Math("mark", "′"),):  # it is raised already
+            return f"<mrow>{parts[0]}{parts[2]}</mrow>"
         case "scripts":
             return f"<msubsup>{''.join(parts)}</msubsup>"
         case "matrix":

@@ -144,6 +144,20 @@ def _precedence(m: Math) -> int:
     return PRODUCT if is_product else SIGNED if _starts_negative(m) else ATOM
 
 
+def _is_long_sum(m: Math) -> bool:
+    signs = sum(part.kind == "sign" and part.text in "+−" for part in m.parts)
+    return m.kind == "row" and signs > 0 and _size(m) > 18
+
+
+def _size(m: Math) -> int:
+    return sum(map(_size, m.parts)) if m.parts else bool(m.text)
+
+
+def _open_brackets(inside: Math) -> Math:
+    """Brackets inside which a line may break."""
+    return row(Math("mark", "["), inside, Math("mark", "]"))
+
+
 def typeset(term: Term, symbols: Callable[[int], Math], times: str = "·") -> Math:
     """A formula, with symbols(i) in the place of symbol i."""
     return _typeset(term, symbols, times)[0]
@@ -157,7 +171,9 @@ def _typeset(term: Term, symbols: Callable[[int], Math], times: str) -> tuple[Ma
 
     def part(i: int, least: int = SUM - 1, first: bool = True) -> Math:
         found, precedence = _typeset(args[i], symbols, times)
-        return brackets(found) if precedence < least or (_starts_negative(found) > first) else found
+        if precedence >= least and (first or not _starts_negative(found)):
+            return found
+        return _open_brackets(found) if _is_long_sum(found) else brackets(found)
 
     if op is ops.weighted_sum:
         n = len(args) // 2
@@ -174,6 +190,8 @@ def _typeset(term: Term, symbols: Callable[[int], Math], times: str) -> tuple[Ma
         case "*", 2:
             sign = times if all(isinstance(arg, Applied | Symbol) for arg in args) else "·"
             return row(part(0, PRODUCT), sign, part(1, PRODUCT, False)), PRODUCT
+        case "/", 2 if isinstance(args[1], float) and _is_long_sum(part(0)):
+            return row(fraction(numeral("1"), part(1)), "·", _open_brackets(part(0))), PRODUCT
         case "/", 2:
             return fraction(part(0), part(1)), POWER
         case "neg", 1:

@@ -75,9 +75,12 @@ class ScalarWriter:
         sides = [self.gradient(child), joined("+", abridged(rule, MOST_TERMS, DOTS))]
         is_short = len(terms) <= MOST_TERMS
         sides += [typeset(whole, symbols.__getitem__)] if is_short else []
-        notes = [clamp_note(node, i).removesuffix(".") for node, i, _ in uses]
-        words = ". ".join(filter(None, [words, *dict.fromkeys(notes)]))
+        if any(clamp_note(node, i) for node, i, _ in uses):
+            words = f"{words}. The derivative is clamped here, as in PyTorch".removeprefix(". ")
         return self._line(words, sides, whole, numbers, result, can_compute=is_short)
+
+    def upstream(self, step: ChainRule) -> Line:
+        return given("", self.gradient(step.node), step.upstream, self.rounding)
 
     def contribution(self, step: ChainRule, c: Contribution) -> Line:
         return self.chain_rule(

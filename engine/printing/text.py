@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 from engine import ops
+from engine.explain.names import Name
 from engine.explain.nudge import NudgeTest
 from engine.explain.walk import MOST_SHOWN, ChainRule, Contribution, Pass
 from engine.explain.why import Path, SumOverPaths
@@ -44,7 +46,10 @@ def working(step: ChainRule) -> list[str]:
     if any(len(line) > ROOM for line in body):
         body = _contributions(step, times="*")
     body = body or ["Its inputs are constants, so there is nothing to pass on."]
-    notes = [*dict.fromkeys(_notes(step)), *_changes(step.walk, step.node._prev)]
+    notes = [
+        *dict.fromkeys(clamp_note(step.node, c.position) for c in step.shown()),
+        *notes_on(step),
+    ]
     return [f"  {line}" for line in body] + [line for n in notes for line in wrapped(n, "  ")]
 
 
@@ -87,9 +92,8 @@ def _local_lines(step: ChainRule, c: Contribution) -> list[str]:
     return lines
 
 
-def _notes(step: ChainRule) -> Iterator[str]:
+def notes_on(step: ChainRule) -> Iterator[str]:
     for c in step.shown():
-        yield clamp_note(step.node, c.position)
         if c.before is not None:
             n, name = step.walk.uses(c.input), step.walk.names[c.input]
             before, amount, total = (
@@ -101,6 +105,7 @@ def _notes(step: ChainRule) -> Iterator[str]:
             )
     if rule_of(step.node) is None:
         yield "This node has a closure for a rule, so only what it added is known."
+    yield from _changes(step.walk, step.node._prev)
 
 
 def _changes(walk: Pass, nodes: Iterable[Value]) -> list[str]:
@@ -144,7 +149,7 @@ def gradient_table(walk: Pass) -> list[str]:
     def row(node: Value) -> list[str]:
         start, gradient = [walk.names[node], _value(walk, node)], walk.gradient(node)
         if gradient is None:
-            return [*start, "not yet", ""]
+            return [*start, "not yet" if walk.is_wanted(node) else "-", ""]
         return [*start, number(gradient, walk.digits), "" if walk.is_complete(node) else "so far"]
 
     rows = [["node", "value", "gradient", ""], *(row(v) if v else ["..."] for v in _listed(walk))]
@@ -154,9 +159,20 @@ def gradient_table(walk: Pass) -> list[str]:
 
 
 def _listed(walk: Pass) -> list[Value | None]:
-    """Leaves first, then the computed nodes in forward order."""
+    """Leaves first and then the computed nodes, both layer by layer."""
+
+    def place(node: Value) -> tuple[Any, ...]:
+        label = node.label if isinstance(node.label, Name) else Name("")
+        if node._prev:
+            return True, depth[node]
+        return False, label.layer or (math.inf if label.symbol == "y" else 0), label.symbol == "b"
+
+    depth: dict[Value, float] = {}
+    for node in walk.names.nodes:  # a node without a layer comes after those that it uses
+        under = max((depth[child] for child in node._prev), default=0)
+        depth[node] = (getattr(node.label, "layer", None) or under) if node._prev else 0
     named = [v for v in walk.names.nodes if v in walk.names]
-    return abridged(sorted(named, key=lambda v: bool(v._prev)), MOST_ROWS, None)
+    return abridged(sorted(named, key=place), MOST_ROWS, None)
 
 
 def givens(step: ChainRule) -> list[str]:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 
 from engine.formatting import WIDTH, wrapped
-from engine.printing.equations import Section, broken
+from engine.printing.equations import Line, Section, broken
 from engine.printing.maths import GREEK, Math
 
 ABOVE = dict(zip("0123456789()+−⊤′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾⁺⁻ᵀ′", strict=True))
@@ -70,6 +70,16 @@ def _beside(blocks: Sequence[list[str]]) -> list[str]:
     return lines
 
 
+def equation_lines(line: Line, ascii_only: bool = False) -> list[str]:
+    lines = wrapped(f"{line.words}:") if line.words else []
+    left = f"  {as_line(line.sides[0], ascii_only)}"
+    for side in broken(line, lambda m: len(as_line(m, ascii_only)), WIDTH - 3):
+        block = _beside([[left], _block(side, ascii_only)])
+        lines += [text.rstrip() for text in block] + [""] * (len(block) > 1)
+        left = " " * len(left)
+    return lines
+
+
 def document(sections: Sequence[Section]) -> list[str]:
     """In ASCII, if the terminal lacks the symbols."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
@@ -78,11 +88,6 @@ def document(sections: Sequence[Section]) -> list[str]:
     for section in sections:
         lines += ["", section.title, "-" * len(section.title)]
         for line in section.lines:
-            lines += wrapped(f"{line.words}:") if line.words else []
-            left = f"  {as_line(line.sides[0], ascii_only)}"
-            for side in broken(line, lambda m: len(as_line(m, ascii_only)), WIDTH - 3):
-                block = _beside([[left], _block(side, ascii_only)])
-                lines += [text.rstrip() for text in block] + [""] * (len(block) > 1)
-                left = " " * len(left)
+            lines += equation_lines(line, ascii_only)
         lines = lines[:-1] if not lines[-1] else lines
     return lines[1:]

@@ -24,7 +24,16 @@ from engine.printing.maths import (
     typeset,
     variable,
 )
-from engine.symbolic import Symbol, Term, evaluate, formula_between, on_paper, slope_between, total
+from engine.symbolic import (
+    Symbol,
+    Term,
+    clamp_note,
+    evaluate,
+    formula_between,
+    on_paper,
+    slope_between,
+    total,
+)
 from nn.analysis.stack import StackPass
 from nn.losses import Loss, bce, bce_with_logits, binary_cross_entropy, cross_entropy
 
@@ -210,8 +219,13 @@ class MatrixWriter:
             return arranged([typeset(term, shown.__getitem__) for term in known])
 
         sides = [derivative(L, self.symbol("a", self.last))]
+        edges = (
+            (v, i) for v in self.run.grads for i, p in enumerate(v._prev) if p in self.run.yhat
+        )
+        words = "How the loss changes with the output"
+        words += ". This is clamped, as in PyTorch" * any(clamp_note(*edge) for edge in edges)
         return self.line(
-            "How the loss changes with the output", "dyhat", 0,
+            words, "dyhat", 0,
             [*sides, write(symbols)] if len(known) == len(terms) else sides, write,
             lambda shown: [NAN if term is None else evaluate(term, shown) for term in terms],
             self.v["yhat"] + self.v["y"],
@@ -330,7 +344,7 @@ def _softmax(zs: list[float]) -> list[float]:
 
 def _softmax_in_numbers(zs: list[Math]) -> Math:
     exps = [scripts(Math("symbol", "e"), above=z) for z in zs]
-    if len(zs) > LARGEST:
+    if len(zs) > 4:  # the sum would not fit a line
         return call(Math("text", "softmax"), arranged(zs))
     return row(fraction(numeral("1"), joined("+", exps)), arranged(exps))
 

@@ -85,16 +85,14 @@ def _quotient(a: float, b: float) -> float:
 
 
 def run_stack(model: Module, x: list[float], y: list[float], loss: Loss) -> StackPass:
+    from nn.training.data_checks import check_targets_of  # NumPy loads on first use
+
     xs = as_list(x)
     output, layers = one_pass(model, xs)
     outputs = as_list(output)
     head = _head(model, xs, layers, outputs)
     check_head(loss, outputs)
-    if loss in BUILT_IN:
-        from engine.compiled.tables import finite_table  # NumPy loads on first use
-        from nn.training.data_checks import check_targets
-
-        check_targets(loss, len(outputs), finite_table([y], "y"))
+    check_targets_of(loss, len(outputs), y)
     if loss is cross_entropy and len(y) == 1:
         y = [float(k == y[0]) for k in range(len(outputs))]
     ys: list[Value] = [

@@ -16,6 +16,7 @@ from engine.printing.maths import derivative, name_in_book
 from engine.printing.scalar_lines import ScalarWriter
 from nn.analysis.matrix_lines import RATE, L, MatrixWriter, mean_line, new, update_line
 from nn.analysis.stack import StackPass, run_stack
+from nn.blocks import input_size
 from nn.files import PathLike, write_atomically
 from nn.inputs import is_several
 from nn.losses import Loss, half_squared_error
@@ -101,7 +102,7 @@ def _of_network(
 ) -> Worked:
     from engine.compiled.snapshot import Snapshot  # NumPy loads on first use
 
-    rows, has_rows = _examples(model, x, y)
+    rows, has_rows = as_rows(model, x, y)
     with Snapshot([model, loss]):
         writers = [MatrixWriter(run_stack(model, x, y, loss), loss, rounding) for x, y in rows]
         first = writers[0]
@@ -121,7 +122,7 @@ def _of_network(
     return Worked(title, sections, values, rounding, first.run)
 
 
-def _examples(model: Module, x: Any, y: Any) -> tuple[list[Any], bool]:
+def as_rows(model: Module, x: Any, y: Any) -> tuple[list[Any], bool]:
     """Each example as (x, y), and whether x was given as rows."""
     from nn.training.data_checks import examples
 
@@ -131,7 +132,11 @@ def _examples(model: Module, x: Any, y: Any) -> tuple[list[Any], bool]:
         )
     x, y = _plain(x), _plain(y)
     has_rows = isinstance(x, list) and any(isinstance(item, list) for item in x)
-    X, Y = examples(model, *((x, y) if has_rows else ([flat(x)], [flat(y)])))
+    if not has_rows and input_size(model) not in (None, len(flat(x))):
+        raise ValueError(f"the network has {input_size(model)} input(s), but x has {len(flat(x))}")
+    X, Y = examples(
+        model, *((x, y if isinstance(y, list) else [y]) if has_rows else ([flat(x)], [flat(y)]))
+    )
     if len(X) > MOST_ROWS:
         raise ValueError(f"x has {len(X):,} rows, and a worked solution holds {MOST_ROWS}")
     rows = list(zip(X.astype(float).tolist(), Y.astype(float).tolist(), strict=True))

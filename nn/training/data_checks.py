@@ -33,6 +33,12 @@ def examples(model: Module, X: Any, y: Any) -> tuple[Array, Array]:
     return table, targets
 
 
+def check_targets_of(loss: Loss, n: int, y: list[float]) -> None:
+    """The same, for one example."""
+    if loss in losses.BUILT_IN:
+        check_targets(loss, n, finite_table([y], "y"))
+
+
 def check_targets(loss: Loss, n: int, targets: Array) -> None:
     """Check all the targets of a built-in loss, for a model with n outputs."""
     name = loss.__name__

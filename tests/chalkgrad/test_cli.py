@@ -61,7 +61,7 @@ def test_values_as_people_type_them(words, capsys):
     ("words", "cause"),
     [
         (["walk"], "name an example"),
-        (["walk", "2x", "x=1"], "2*x"),
+        (["walk", "1/2x", "x=1"], "two ways"),
         (["walk", "x", "+", "y"], "in quotes"),
         (["walk", "x*2", "x=abc"], "value of x"),
         (["walk", "x*2", "x=1", "x=2"], "two values"),

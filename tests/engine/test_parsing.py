@@ -1,4 +1,5 @@
 import math
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,16 @@ from engine import Value, parse
         ("1 / (1 + e^-x)", 1 / (1 + math.exp(-3))),
         ("e = x - 1; e^2", 4),
         ("½ * x", 1.5),
+        ("½(x - 1) + 2x + 3(x+1) + 2 y", 23),
+        ("(x+1)(x-1)y + 2x^2 + x²y", 52),
+        ("x²⁺¹ + y⁽ˣ⁻¹⁾", 31),
+        ("σ(x) + e^{-x} + sin[x]", 1 / (1 + math.exp(-3)) + math.exp(-3) + math.sin(3)),
+        ("√x + y√(x+1) + 2√2,25 - √√16", math.sqrt(3) + 4 + 3 - 2),
+        ("2πx", 6 * math.pi),
+        ("f(x, y) = x*y", 6),
+        ("lambda = x + 1; 2lambda", 8),
+        ("q = x*y\n-q", -6),
+        ("sin(0,5)x", 3 * math.sin(0.5)),
         ("x" + " + x" * 900, 2703),
     ],
 )
@@ -44,22 +55,38 @@ def test_statements_name_their_nodes_and_given_values_take_part():
     assert (f.label, f._prev[0].label, x.grad) == ("f", "q", -12)
 
 
+@pytest.mark.parametrize("name", ["ϕ", "ϵ", "ℓ", "x₁", "lambda"])
+def test_a_name_is_shown_as_typed(name):
+    plain = unicodedata.normalize("NFKC", name)  # as Python passes a keyword
+    assert parse(f"{name} * 2", **{plain: 1})._prev[0].label == name
+
+
+def test_a_statement_that_is_never_used_is_named():
+    with pytest.warns(RuntimeWarning, match="never uses q"):
+        assert parse("q = x + 1; x * 2", x=3).data == 6
+
+
 @pytest.mark.parametrize(
     ("text", "cause", "column"),
     [
-        ("1 + 2x", "write 2*x", 5),
-        ("x × 2(x)", "operator is missing", 6),
+        ("1/2x", "two ways", 3),
+        ("1/(x+1)(x-1)", "two ways", 7),
+        ("e^-2x", "two ways", 4),
+        ("√2x", "two ways", 2),
+        ("√x²", "where this root ends", 2),
+        ("1½", "one and a half", 1),
+        ("log(8,2)*x", "log(a)/log(b)", 5),
+        ("f = x*2\n- x", "continues the line above", 8),
+        ("ϕ = x; φ + 1", "would be one name", 7),
+        ("sin x", "sin(x)", 4),
+        ("x × x(2)", "no function", 6),
         ("x^2 + sigmod(x)", "did you mean sigmoid", 6),
         ("ŷ = x^2; ŷ * z", "z has no value", 13),
         ("X + 1", "letter case", 0),
         ("e * x", "exp(1)", 0),
         ("tan(x)", "use exp, log", 0),
         ("log10(x)", "use exp, log", 0),
-        ("σ(x)", "did you mean sigmoid", 0),
-        ("1 + √x", "sqrt(x)", 4),
         ("1 + |x|", "abs(x)", 4),
-        ("½(x - 1)", "operator is missing", 2),
-        ("f(x) = x^2", "no brackets", 1),
         ("q = x + 1, f = q * 2", "put ; between", 9),
         ("x + 1 = q", "only a name may come before", 0),
         ("2 * x.tanh()", "as in tanh(x)", 4),
@@ -69,7 +96,7 @@ def test_statements_name_their_nodes_and_given_values_take_part():
         ("(x + 1", "never closed", 0),
         ("sin(x, x)", "takes 1 argument", 0),
         ("x + x.real", "only numbers", 4),
-        ("lambda * x", "keyword", 0),
+        ("in * x", "keyword", 0),
         ("x * 1e999", "too large", 4),
         ("", "empty", 0),
     ],
@@ -110,7 +137,7 @@ def test_huge_powers_overflow_at_once():
 
 
 PIECES = [
-    *"xy019.,+-*/^()=; \n²−[]'#\\",
+    *"xy019.,+-*/^()=; \n²−√{}π½[]'#\\",
     "**",
     "1e308",
     "ln(",
@@ -122,6 +149,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:the formula never uses")
 @settings(max_examples=600)
 @given(st.text(max_size=30) | st.lists(st.sampled_from(PIECES), max_size=12).map("".join))
 def test_any_text_gives_a_value_or_a_clear_error(text):

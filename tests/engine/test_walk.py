@@ -212,3 +212,25 @@ def test_nudge_refuses_what_it_cannot_do(cube):
         nudge(h, x, 0)
     with pytest.raises(TypeError, match="closure node 'cube'"):
         nudge(cube(x), x)
+
+
+@given(programs, points, st.integers(0, 2))
+def test_wrt_keeps_only_what_leads_to_the_wanted_nodes(program, point, i):
+    xs, fresh = ([Value(x) for x in point] for _ in range(2))
+    root = build(program, xs) + xs[i]
+    (build(program, fresh) + fresh[i]).backward()
+    steps = list(walk(root, wrt=xs[i]))
+    assert [x.grad for x in xs] == [fresh[i].grad if j == i else 0 for j in range(3)]
+    assert all(xs[i] in forward_order([c.input]) for step in steps for c in step.contributions)
+    assert all(step.contributions for step in steps)
+
+
+def test_tables_run_layer_by_layer_and_names_of_a_pass_are_found():
+    steps = walk(root := two_two_one())
+    names = [line.split()[0] for line in str(steps).splitlines()[2:]]
+    assert [name[:2] for name in names[:12]] == ["x["] * 2 + ["W1"] * 4 + ["b1"] * 2 + [
+        "W2"
+    ] * 2 + ["b2", "y"]
+    for name, right in {"delta1[0]": 0.022105679, "delta2[0]": 0.127585561, "delta2": 0.127585561,
+                        "dW2[0][1]": 0.082376422, "a2[0]": 0.510570437}.items():  # fmt: skip
+        assert why(root, name).total == approx(right)

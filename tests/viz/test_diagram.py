@@ -12,7 +12,18 @@ from hypothesis import strategies as st
 from support import chain, python, texts_in, two_two_one, two_two_one_model
 
 from engine import Value, parse, walk
-from nn import MLP, Layer, LayerNorm, Residual, Sequential, cross_entropy, datasets, hinge, mse
+from nn import (
+    MLP,
+    Layer,
+    LayerNorm,
+    Residual,
+    Sequential,
+    cross_entropy,
+    datasets,
+    hinge,
+    mse,
+    worked,
+)
 from viz import as_text, draw, draw_dot
 from viz.rendering import render
 
@@ -281,14 +292,15 @@ def test_the_systems_dot_serves_where_there_is_no_pygraphviz(monkeypatch):
 
 def test_show_opens_a_browser():
     program = """
-import pathlib, tempfile, webbrowser
+import webbrowser
 from chalkgrad import *
-tempfile.tempdir = "."
 webbrowser.open = lambda address: print(address) or True
 draw(Value(1) * 2).show()
 """
-    picture = python("-c", program).stdout.strip()
-    assert picture.startswith("file:") and "<svg" in Path(picture.rpartition("/")[2]).read_text()
+    address, said = python("-c", program, HOME=os.getcwd()).stdout.splitlines()
+    path = Path(said.removeprefix("The picture is in "))
+    assert address == path.as_uri() and "<svg" in path.read_text()
+    assert sys.platform != "linux" or path.is_relative_to(Path.cwd())  # a sandbox can read that
 
 
 @pytest.mark.parametrize(
@@ -315,3 +327,57 @@ def test_as_text_shows_a_shared_node_once():
         "|  `- x   [value 2, grad 36]",
         "`- h (see above)",
     ]
+
+
+@pytest.mark.parametrize("sizes", [[2, 1], [3, 2]])
+def test_the_book_figure_is_large_on_a_slide_and_nothing_overlaps(sizes):
+    model = two_two_one_model() if sizes == [2, 1] else MLP(2, sizes, activation="tanh", seed=1)
+    solution = worked(model, [0, 1], [0] * sizes[1])
+    diagram = draw(solution)
+    assert points_on_a_slide(diagram) >= 16 and diagram.svg().count("<ellipse") == 2 + sum(sizes)
+    labels = [box for box in boxes_of(diagram) if box[4] < 30]
+    for i, (a, ax, ay, aw, ah) in enumerate(labels):
+        for b, bx, by, bw, bh in labels[:i]:
+            assert abs(ax - bx) >= (aw + bw) / 2 or abs(ay - by) >= (ah + bh) / 2, (a, b)
+
+
+def test_book_notation():
+    texts = set(texts_in(draw(finished(two_two_one()), notation="book").svg()))
+    assert {"x₂", "−0.3", "z₁ =", "0.4502", "ŷ =", "δ₂ =", "−0.01459", "0.1303"} <= texts
+    graph = finished(parse("yhat = sigmoid(w1*x); L = yhat^2", w1=1, x=2))
+    assert {"ŷ = σ(v₁)", "∂L/∂w₁", "L = ŷ²"} <= set(texts_in(draw(graph, notation="book").svg()))
+    assert "yhat" in draw(graph).source
+    with pytest.raises(ValueError, match="book"):
+        draw(graph, notation="latex")
+
+
+def test_long_edges_that_would_take_minutes_are_refused():
+    y = x = Value(0.5)
+    for _ in range(70):
+        y = y * x + x
+    with pytest.raises(ValueError, match="few of them long"):
+        draw(y, level="op")
+    assert draw(y).svg() and draw_dot(y).pipe()
+
+
+def test_drawing_on_several_threads():
+    program = """
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from chalkgrad import *
+with ThreadPoolExecutor(4) as pool:
+    list(pool.map(lambda n: draw(example("olah")).save(f"{n}.png"), range(40)))
+print("heard", file=sys.stderr)
+"""
+    assert python("-c", program).stderr == "heard\n" and len(os.listdir()) == 40
+
+
+def test_draw_dot_honours_dpi_and_names_a_format_that_it_lacks():
+    def width(dpi):
+        graph = draw_dot(Value(1) * 2, format="png")
+        graph.attr(dpi=str(dpi))
+        return int.from_bytes(graph.pipe()[16:20])
+
+    assert width(300) == pytest.approx(3 * width(100), rel=0.01)
+    with pytest.raises(ValueError, match="cannot write 'webp'"):
+        draw_dot(Value(1) * 2, format="webp").pipe()

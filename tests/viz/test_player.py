@@ -6,9 +6,11 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from support import chain, run_notebook, texts_in, two_two_one
+from support import chain, run_notebook, texts_in, two_two_one, two_two_one_model
 
-from engine import Value, parse
+from engine import Value, parse, walk
+from engine.explain.quiz import mark
+from nn import MLP, mse, worked
 from viz import player
 
 pytestmark = pytest.mark.one_python
@@ -58,10 +60,10 @@ def test_it_plays_forward_then_backward_on_a_fixed_layout(visit):
     outline = box(page, "q").locator("path").get_attribute("d")
     assert words(box(page, "q")) == "q = x + y value ? grad not yet"
     page.click("#next")
-    assert words(page.locator("#working")) == "q = x + y = -2 + 5 = 3"
+    assert words(page.locator("#working")) == "q=x+y=−2+5=3"
     press(page, "ArrowRight", 3)
     assert words(box(page, "q")) == "q = x + y value 3 grad -4"
-    assert "df/dq += upstream * z = 1 * -4 = -4" in words(page.locator("#working"))
+    assert "=∂f∂f·z=1·(−4)=−4" in words(page.locator("#working"))
     assert words(page.locator(".node.lit")).startswith("f =")
     assert page.locator(".edge.lit").count() == 2
     page.click("#back")
@@ -157,6 +159,93 @@ def test_a_label_stays_text(visit, label):
     assert page.title().endswith(label + "!")
 
 
+def answer(page, text):
+    page.fill("#answer", text)
+    press(page, "Enter")
+    return words(page.locator("#reply"))
+
+
+def test_a_typed_answer_gets_the_terminal_quizs_reply(visit):
+    def graph():
+        return parse("p = a * b; L = p * 7.25", a=3, b=5.5)
+
+    page, steps = visit(player(graph()).html()), walk(graph())
+    step = steps.run()[1]
+    for typed in [
+        "5,5",
+        "7.25",
+        "−39.875",
+        "3 × 7.25",
+        "16.5",
+        "40.1",
+        "1,500",
+        "(2+3,5)*7.25 = 39.9",
+    ]:
+        page.evaluate("go(5, { ask: true })")
+        assert answer(page, typed) == mark(typed, step, step.contributions[0]).message
+    assert words(page.locator("#asked")) == "∂L/∂b" and "Type a number" in answer(page, "two")
+    assert answer(page, "87/4") == "Right." and words(box(page, "b")).endswith("21.75")
+
+
+def test_a_worked_solution_plays_through_to_the_update(visit):
+    page = visit(player(worked(two_two_one_model(), [0, 1], 0, lr=0.1)).html())
+    press(page, "ArrowRight", 2)
+    assert page.locator(".node.lit").count() == 2 and "0.6457" in words(page.locator("#stage"))
+    assert "0.5106" not in words(page.locator("main"))
+    press(page, "ArrowRight", 10)
+    press(page, "q")
+    press(page, "ArrowRight")
+    assert words(page.locator("#asked")) == "δ⁽¹⁾, row 1" and "0.0221" not in words(
+        page.locator("main")
+    )
+    page.keyboard.type("0.2475\n")
+    assert "only the local derivative" in words(page.locator("#reply"))
+    assert [answer(page, text) for text in ("0.0893 * 0.2475", "-0,0146")] == ["Right."] * 2
+    press(page, "End")
+    assert {"0.1276", "0.8015"} <= set(words(page.locator("#stage")).split())
+
+
+@pytest.mark.parametrize("clicked", ["#quiz", "#back", "#fit", "#n0", "#slider"])
+def test_space_is_next_after_any_click(visit, clicked):
+    page = visit(player(cs231n()).html())
+    press(page, "ArrowRight")
+    page.click(clicked)
+    page.wait_for_function("document.activeElement === document.body")
+    at = int(page.input_value("#slider"))
+    press(page, "Space")
+    assert int(page.input_value("#slider")) == at + 1
+    assert page.is_checked("#quiz") == (clicked == "#quiz")
+
+
+def test_partial_gradients_digits_hidden_answers_and_dark_mode(visit):
+    steps = walk(parse("y = x*x + x", x=3.1234567), digits=7)
+    page = visit(player(steps).html(), color_scheme="dark")
+    press(page, "End")
+    press(page, "ArrowLeft")
+    assert words(box(page, "x")) == "x value 3.123457 grad 1 so far"
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(18, 18, 18)"
+    page = visit(player(parse("-(w*x + b)", w=2, x=3, b=1)).html())
+    page.evaluate("go(3, { ask: true })")
+    assert "7" not in words(page.locator("#working"))
+
+
+def test_every_contribution_is_on_the_page_and_the_view_holds_what_changed(visit):
+    loss = mse(MLP(2, [8, 8, 1], activation="tanh", seed=0)([1, 2]), 0)
+    page = visit(player(loss).html(), viewport={"width": 390, "height": 800})
+    page.evaluate("go(frames.findIndex((frame) => frame.phase.includes('step 3 ')))")
+    assert page.locator("#working .line").count() == 2 + 17
+    stage = page.locator("#stage").bounding_box()
+    for changed in page.locator(".fresh").all():
+        place = changed.bounding_box()
+        assert 0 <= place["x"] <= 390 - place["width"] and 0 <= place["y"] <= stage["height"]
+    assert all(b.bounding_box()["height"] >= 44 for b in page.locator("button:visible").all())
+    press(page, "+", 3)
+    width = page.evaluate("view.width")
+    page.set_viewport_size({"width": 420, "height": 800})
+    page.wait_for_function("innerWidth === 420")
+    assert page.evaluate("view.width") <= 3 * width
+
+
 NOTEBOOK = ["from chalkgrad import *\nf = example('cs231n')", "draw(f)", "draw_dot(f)", "player(f)",
             "player(example('olah')).show()"]  # fmt: skip
 
@@ -170,7 +259,7 @@ def outputs():
 
 def test_a_notebook_displays_each_without_stray_output(outputs):
     kinds = [sorted(set(output.get("data", ["stray"])) - {"text/plain"}) for output in outputs]
-    assert kinds == [["image/svg+xml"]] * 2 + [["text/html"]] * 2
+    assert kinds == [["image/png", "image/svg+xml"]] * 2 + [["text/html"]] * 2
 
 
 def test_several_players_on_one_page_are_independent(visit, outputs):

@@ -1,7 +1,7 @@
 """The levels of detail, and the choice of the finest one that stays readable."""
 
 from viz.graph_view import GraphView
-from viz.levels import layers, neurons, operations
+from viz.levels import figure, layers, neurons, operations
 from viz.levels.network import Network
 from viz.scene import Scene, points_on_slide
 
@@ -18,12 +18,15 @@ def scene_at(view: GraphView, level: str, direction: str | None) -> Scene:
     is_layered = len(network.units) > len(network.layers) > 1
     if level == "auto" and network.units and not is_layered:  # w*x + b may be any formula
         network = Network(view, guess_weights=False)
+    is_across = direction in (None, "LR") and level != "layer"
+    if view.is_book and is_across and (textbook := figure.scene(network)):
+        return textbook
     if level == "neuron":
         return neurons.scene(network, direction or "LR")
     if level == "auto":
         boxes, depth, breadth = operations.extent(view)
         on_slide = points_on_slide(220 * depth, 90 * breadth) >= SLIDE_POINTS
-        on_page = boxes <= PAGE_BOXES and depth <= PAGE_DEPTH
+        on_page = boxes <= PAGE_BOXES and depth <= PAGE_DEPTH and not operations.is_too_large(view)
         if on_page and (not network.units or (on_slide and not view.architecture)):
             return operations.scene(view, direction)
         is_repeated = max(network.calls.values(), default=1) > 1  # only layers show that well

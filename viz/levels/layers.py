@@ -102,7 +102,7 @@ def _leaves(view: GraphView, leaves: list[Value], noun: str) -> Box:
     rows = [[Cell(count(len(leaves), noun), "title")]]
     if 0 < len(leaves) <= MOST_LEAVES and not view.architecture:
         rows.append([Cell(""), Cell("value", "faint"), Cell("grad", "faint")])
-        rows += [[Cell(view.names[v]), view.value(v), view.gradient(v)] for v in leaves]
+        rows += [[Cell(view.name(v)), view.value(v), view.gradient(v)] for v in leaves]
     else:
         rows += view.gradient_size(leaves)
     return Box(rows, "input", leaves)

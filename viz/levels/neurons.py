@@ -172,7 +172,7 @@ class _Builder:
 
     def _line(self, node: Value) -> Box:
         view = self.view
-        cells = [Cell(view.names[node], "title")]
+        cells = [Cell(view.name(node), "title")]
         if not view.architecture:
             cells += [view.value(node), Cell("grad", "faint"), view.gradient(node)]
         elif unit := self.network.owner.get(node):
@@ -180,20 +180,20 @@ class _Builder:
         return Box([cells], view.role(node), [node])
 
     def _neuron(self, unit: Unit) -> Box:
-        view, names = self.view, self.view.names
-        z = "weighted sum" if unit.a is unit.z else names[unit.z]
-        title = f"{names[unit.a]} = " + (
+        view = self.view
+        z = "weighted sum" if unit.a is unit.z else view.name(unit.z)
+        title = f"{view.name(unit.a)} = " + (
             z if unit.activation == "linear" else f"{unit.activation}({z})"
         )
         rows, bias = [[Cell(title, "title")]], [unit.bias] if unit.bias else []
         if view.architecture:
-            rows += [[Cell(names[b]), view.value(b)] for b in bias]
+            rows += [[Cell(view.name(b)), view.value(b)] for b in bias]
             return Box(rows, view.role(unit.a), [])
         rows.append([Cell(""), Cell("value", "faint"), Cell("grad", "faint")])
         for node in dict.fromkeys([*bias, unit.z, unit.a]):
             if node._prev == (unit.z,) and (slope := view.local(node, 0)):
                 rows.append([Cell("slope", "faint"), Cell(""), slope])
-            name = "bias" if is_inline(node) else names[node]
+            name = "bias" if is_inline(node) else view.name(node)
             name += ", batch" * bool(self.batch and node is unit.bias)
             rows.append([Cell(name), view.value(node), view.gradient(node)])
         return Box(rows, view.role(unit.a), [])

@@ -8,23 +8,28 @@ from viz.graph_view import GraphView
 from viz.scene import Box, Cell, Link, Scene
 
 MOST_BOXES, MOST_LINKS = 300, 600  # beyond these, Graphviz takes many seconds
+MOST_PASSED = 700  # columns that all edges pass by, together; each costs as much as a box
 MOST_NEIGHBOURS = 6  # on each side of a focused node
+
+
+def _columns(view: GraphView) -> dict[Value, int]:
+    column = dict.fromkeys(view.roots, 0)
+    for node in reversed(view.names.nodes):
+        for child in node._prev:
+            column[child] = max(column.get(child, 0), column.get(node, 0) + 1)
+    return {node: c for node, c in column.items() if node in view.names}
 
 
 def extent(view: GraphView) -> tuple[int, int, int]:
     """How many boxes there would be, in how many columns, and how many in the fullest."""
-    column = dict.fromkeys(view.roots, 0)
-    for node in reversed(view.names.nodes):
-        for child in node._prev:
-            column[child] = max(column.get(child, 0), column[node] + 1)
-    sizes = Counter(c for node, c in column.items() if node in view.names)
+    sizes = Counter(_columns(view).values())
     return sizes.total(), len(sizes), max(sizes.values())
 
 
 def is_too_large(view: GraphView) -> bool:
-    nodes = [node for node in view.names.nodes if node in view.names]
-    links = sum(child in view.names for node in nodes for child in node._prev)
-    return len(nodes) > MOST_BOXES or links > MOST_LINKS
+    column = _columns(view)
+    passed = [column[c] - column[node] - 1 for node in column for c in node._prev if c in column]
+    return len(column) > MOST_BOXES or len(passed) > MOST_LINKS or sum(passed) > MOST_PASSED
 
 
 def scene(view: GraphView, direction: str | None) -> Scene:
@@ -32,8 +37,8 @@ def scene(view: GraphView, direction: str | None) -> Scene:
     if is_too_large(view):
         raise ValueError(
             f'this graph has {count(boxes, "node")}, and level="op" lays out at most {MOST_BOXES} '
-            f'with {MOST_LINKS} edges. Use level="auto", "neuron" or "layer", focus=a node, '
-            "or as_text"
+            f'with {MOST_LINKS} edges, few of them long. Use level="auto", "neuron" or "layer", '
+            "focus=a node, or as_text"
         )
     nodes = [node for node in view.names.nodes if node in view.names]
     return _scene(view, {v: view.box(v) for v in nodes}, direction or ("TB" if depth > 9 else "LR"))

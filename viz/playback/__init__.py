@@ -1,50 +1,65 @@
 """player: a walk as one web page, or as numbered pictures. The page only shows these frames."""
 
+import base64
+import hashlib
 import html
 import json
+import math
 import re
 from importlib import resources
 from pathlib import Path
 from string import Template
 
 from engine import Value, Walk
-from engine.explain.names import Names
-from engine.formatting import DIGITS, count
+from engine.explain.marking import Band
+from engine.formatting import count
 from engine.graph import expect_value, keeping_grads
+from engine.printing.mathml import STYLE
+from nn.analysis.stack import StackPass
+from nn.analysis.worked import Worked
 from nn.files import PathLike, write_atomically
 from viz import dot, rendering
-from viz.diagram import Diagram, checked_options
-from viz.graph_view import GraphView
+from viz.diagram import Diagram, checked_options, view_of
 from viz.levels import scene_at
-from viz.playback.frames import frames_of
-from viz.scene import Box, Cell, text_width
+from viz.playback.frames import Frame, frames_of_solution, frames_of_walk
+from viz.scene import Box, Cell, Link, text_width
 
 MOST_STEPS, MOST_EDGES = 2000, 20_000
 MOST_PICTURES = 200
 
 
 def player(
-    root: Value | Walk, *, level: str = "auto", direction: str | None = None, digits: int = DIGITS
-) -> "Player":
-    """Play the forward and backward pass of root in a browser. No `.grad` changes."""
-    if isinstance(root, Walk):
-        return Player(root.root, root.names, level, direction, digits)
-    return Player(root, Names([expect_value(root, "player")]), level, direction, digits)
+    root: Value | Walk | Worked, *, level: str = "auto", direction: str | None = None,
+    digits: int | None = None, notation: str | None = None,
+) -> "Player":  # fmt: skip
+    """Play a graph's forward and backward pass, or a worked solution. No `.grad` changes."""
+    if not isinstance(root, Walk | Worked):
+        expect_value(root, "player")
+    return Player(root, level, direction, digits, notation)
 
 
 class Player:
-    def __init__(self, root: Value, names: Names, level: str, direction: str | None, digits: int):
-        steps = sum(bool(node._prev) for node in names.nodes)
-        if steps > MOST_STEPS or sum(len(node._prev) for node in names.nodes) > MOST_EDGES:
+    def __init__(self, thing: Value | Walk | Worked, level: str, direction: str | None,
+                 digits: int | None, notation: str | None) -> None:  # fmt: skip
+        self._view = view = view_of(thing, None, notation, digits)
+        view.playing, nodes = True, view.names.nodes
+        steps = sum(bool(node._prev) for node in nodes)
+        if steps > MOST_STEPS or sum(len(node._prev) for node in nodes) > MOST_EDGES:
             raise ValueError(
                 f"a player holds at most {MOST_STEPS:,} steps and {MOST_EDGES:,} edges, and this "
                 "graph has more. Play one example of a smaller network, or use draw or walk"
             )
-        with keeping_grads(names.nodes):
-            walk = Walk(root, names, digits)
-            self._view = GraphView([root], names, digits, walk=walk, playing=True)
-            self._frames = list(frames_of(walk, self._view))
-            self._scene = scene_at(self._view, *checked_options(level, direction))
+        self._title = f"Backpropagation from {view.names[view.roots[0]]}"
+        self._frames: list[Frame]
+        with keeping_grads(nodes):
+            if isinstance(thing, Worked) and isinstance(thing.source, StackPass):
+                self._frames = list(frames_of_solution(thing, thing.source, view))
+                self._title = thing.title
+            else:
+                wanted = filter(thing.is_wanted, nodes) if isinstance(thing, Walk) else None
+                view.walk = walk = Walk(view.roots[0], view.names, view.digits, wanted)
+                self._frames = list(frames_of_walk(walk, view))
+            self._scene = scene_at(view, *checked_options(level, direction))
         self._widths: dict[str, float] = {}
         own = {cell.slot: cell.text for cell in self._scene.cells() if cell.slot}
         for texts in (own, *(frame.texts for frame in self._frames)):
@@ -59,13 +74,13 @@ class Player:
         picture = Diagram(self._scene, dot.Moment(widths=self._widths)).svg()
         picture = re.sub(r"<title>.*?</title>|<!--.*?-->", "", picture)
         picture = re.sub(r'<g id="a_(\w+)"><a [^>]*>', r'<g data-slot="\1"><a>', picture)
-        page, style, script = (
-            resources.files(__name__).joinpath(f"player.{kind}").read_text("utf-8")
-            for kind in ("html", "css", "js")
+        page, style, *scripts = (
+            resources.files(__name__).joinpath(name).read_text("utf-8")
+            for name in ("player.html", "player.css", "answers.js", "player.js")
         )
-        title = html.escape(f"Backpropagation from {self._view.names[self._view.roots[0]]}")
         data = json.dumps(self._data()).replace("<", "\\u003c")  # so that no label ends the script
-        parts = {"title": title, "style": style, "picture": picture, "data": data, "script": script}
+        parts = {"title": html.escape(self._title), "style": STYLE + style, "picture": picture}
+        parts |= {"data": data, "script": "".join(scripts)}
         return Template(page).substitute(parts)
 
     def _data(self) -> dict[str, object]:
@@ -73,10 +88,13 @@ class Player:
         frames = [
             {
                 "phase": frame.phase,
-                "lines": frame.lines,
-                "question": frame.question,
+                "html": frame.html,
+                "hidden": frame.hidden,
+                "questions": [
+                    [name, [_in_json(b) for b in bands]] for name, bands in frame.questions
+                ],
                 "texts": {slot: text for slot, text in frame.texts.items() if slot in self._widths},
-                "lit": [ids[part] for part in scene.lit_by(frame.node)],
+                "lit": [ids[part] for part in self._lit(frame)],
                 "added": frame.added,
             }
             for frame in self._frames
@@ -85,8 +103,11 @@ class Player:
         return {
             "frames": frames,
             "boxes": boxes,
-            "names": [view.names[v] for v in view.index],
+            "names": [view.name(v) for v in view.index],
         }
+
+    def _lit(self, frame: Frame) -> list[Box | Link]:
+        return list(dict.fromkeys(part for v in frame.nodes for part in self._scene.lit_by(v)))
 
     def _listed(self, box: Box) -> list[int]:
         """The nodes that a click on this box explains: those whose gradient it shows."""
@@ -114,7 +135,7 @@ class Player:
         for n, (frame, caption) in enumerate(zip(self._frames, captions, strict=True), 1):
             texts.update(frame.texts)
             caption += [""] * (rows - len(caption))
-            moment = dot.Moment(self._scene.lit_by(frame.node), texts, self._widths, caption, width)
+            moment = dot.Moment(self._lit(frame), texts, self._widths, caption, width)
             name = base.with_stem(f"{base.stem}{n:0{max(2, len(str(len(self))))}}")
             written.append(Diagram(self._scene, moment).save(name))
         return written
@@ -130,7 +151,21 @@ class Player:
             print(error)
             return None
         style = "width:100%;height:640px;border:1px solid #c9ced6;border-radius:6px"
-        return f'<iframe title="Backpropagation player" style="{style}" srcdoc="{page}"></iframe>'
+        # A notebook that is not trusted drops the frame and the style, which leaves the picture.
+        still = f"still-{hashlib.sha256(page.encode()).hexdigest()[:12]}"
+        start = Diagram(self._scene, dot.Moment(texts=self._frames[0].texts))
+        picture = base64.b64encode(start.png()).decode()
+        return (
+            f'<iframe title="Backpropagation player" style="{style}" srcdoc="{page}"></iframe>'
+            f'<style>.{still} {{ display: none; }}</style><div class="{still}">'
+            f'<img alt="The graph" src="data:image/png;base64,{picture}"><p>This player is a still '
+            "picture because the notebook is not trusted. Run this cell again to play it.</p></div>"
+        )
 
     def __repr__(self) -> str:
         return f'<Player of {count(len(self), "frame")}: use .show() or .save("walk.html")>'
+
+
+def _in_json(band: Band) -> list[object]:
+    """JSON has no infinity, so that is written as the text that JavaScript reads as one."""
+    return [*(x if math.isfinite(x) else json.dumps(x) for x in band[:2]), *band[2:]]

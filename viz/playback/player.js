@@ -5,10 +5,12 @@ const byId = (id) => document.getElementById(id);
 const { frames, boxes, names } = JSON.parse(byId("data").textContent);
 const svg = document.querySelector("#stage svg");
 const slots = [...svg.querySelectorAll("[data-slot]")];
+const explainsNodes = frames.some((frame) => frame.added.length);
 const last = frames.length - 1;
+const TRIES = 3;
 const SECONDS_PER_FRAME = 1.8;
 
-const state = { at: 0, hidden: false, chosen: null, timer: null };
+const state = { at: 0, hidden: false, chosen: null, timer: null, asked: 0, misses: 0 };
 
 for (const slot of slots) slot.firstText = slot.querySelector("text").textContent;
 
@@ -31,7 +33,10 @@ function show() {
     part.classList.toggle("chosen", part.id === state.chosen);
   }
   byId("phase").textContent = frame.phase;
-  byId("working").textContent = (state.hidden ? frame.question : frame.lines).join("\n");
+  byId("working").innerHTML = state.hidden ? frame.hidden : frame.html; // Python escaped the labels
+  const question = state.hidden && frame.questions[state.asked];
+  byId("ask").hidden = !question;
+  byId("asked").textContent = question ? question[0] : "";
   byId("slider").value = state.at;
   byId("slider").setAttribute("aria-valuetext", `${frame.phase}, frame ${state.at} of ${last}`);
   byId("next").textContent = state.hidden ? "Reveal" : "Next";
@@ -51,13 +56,17 @@ function showDetails(known) {
   });
   const tip = element("p", "Click a node to see what was added into its gradient.");
   byId("details").replaceChildren(...(parts.length ? parts : [tip]));
+  byId("details").hidden = !explainsNodes;
 }
 
 // ---- Moving through the frames ----
 
 function go(at, { ask = byId("quiz").checked } = {}) {
   state.at = Math.max(0, Math.min(last, at));
-  state.hidden = ask && frames[state.at].question.length > 0;
+  state.hidden = ask && frames[state.at].hidden !== "";
+  state.asked = state.misses = 0;
+  byId("reply").textContent = byId("answer").value = "";
+  byId("panel").scrollTop = 0;
   show();
   follow();
 }
@@ -65,6 +74,23 @@ function go(at, { ask = byId("quiz").checked } = {}) {
 function next() {
   if (state.hidden) go(state.at, { ask: false });
   else if (state.at < last) go(state.at + 1);
+}
+
+function check(event) {
+  event.preventDefault();
+  const { questions } = frames[state.at];
+  const [kind, message] = replyTo(byId("answer").value, questions[state.asked][1]);
+  state.misses += kind === "wrong";
+  const isDone = kind === "right" || state.misses === TRIES;
+  if (isDone) Object.assign(state, { asked: state.asked + 1, misses: 0 });
+  if (state.asked === questions.length) {
+    byId("answer").blur();
+    next();
+  } else {
+    show();
+    byId("answer").select();
+  }
+  byId("reply").textContent = message + (isDone && kind !== "right" ? " That was the last try." : "");
 }
 
 const back = () => go(state.at - 1, { ask: false });
@@ -109,10 +135,24 @@ function pan(right, down) {
   view.y -= down / scale();
 }
 
-// When zoomed in, bring the active node to the middle, as far as the graph still fills the stage.
-function follow(node = svg.querySelector(".node.lit")) {
-  if (!node || !scale()) return;
-  const [box, graph, stage] = [node, svg.querySelector(".graph"), svg].map((e) => e.getBoundingClientRect());
+// The smallest rectangle around some elements.
+function around(elements) {
+  const all = elements.map((element) => element.getBoundingClientRect());
+  const [left, top] = ["left", "top"].map((side) => Math.min(...all.map((r) => r[side])));
+  const [right, bottom] = ["right", "bottom"].map((side) => Math.max(...all.map((r) => r[side])));
+  return { left, top, right, bottom };
+}
+
+// When zoomed in, bring what changed to the middle, as far as the graph still fills the stage.
+// If that does not fit, zoom out until it does.
+function follow(parts = [...svg.querySelectorAll(".node.lit, .fresh")]) {
+  if (!parts.length || !scale()) return;
+  const stage = svg.getBoundingClientRect();
+  const wanted = around(parts);
+  const fits = Math.min((stage.width - 30) / (wanted.right - wanted.left),
+                        (stage.height - 30) / (wanted.bottom - wanted.top));
+  if (fits < 1 && view.width < whole.width) zoom(Math.max(fits, view.width / whole.width));
+  const [box, graph] = [around(parts), around([svg.querySelector(".graph")])];
   const shift = (low, high) => {
     const toMiddle = (thing) => (stage[low] + stage[high] - thing[low] - thing[high]) / 2;
     const [least, most] = [stage[high] - graph[high], stage[low] - graph[low]];
@@ -152,7 +192,7 @@ for (const node of svg.querySelectorAll(".node:not(.label, .wire)")) {
   node.setAttribute("tabindex", 0);
   node.setAttribute("role", "button");
   node.addEventListener("click", () => dragged < 6 && choose(node.id));
-  node.addEventListener("focus", () => pointers.size || follow(node));
+  node.addEventListener("focus", () => pointers.size || follow([node]));
 }
 
 const stopped = (action) => () => { pause(); action(); };
@@ -160,6 +200,11 @@ byId("slider").max = last;
 byId("slider").addEventListener("input", (event) => { const at = +event.target.value; pause(); go(at); });
 byId("next").addEventListener("click", stopped(next));
 byId("back").addEventListener("click", stopped(back));
+byId("ask").addEventListener("submit", check);
+// A mouse click leaves no focus on a control, so that Space is always Next.
+document.addEventListener("click", ({ detail, target }) => {
+  if (detail && !target.closest("#ask")) setTimeout(() => document.activeElement.blur());
+});
 byId("play").addEventListener("click", play);
 byId("quiz").addEventListener("change", () => go(state.at, { ask: false }));
 byId("zoom-in").addEventListener("click", () => zoom(1.4));
@@ -172,11 +217,13 @@ const KEYS = {
   Home: stopped(() => go(0)), End: stopped(() => go(last, { ask: false })),
   p: play, q: () => byId("quiz").click(),
   "+": () => zoom(1.4), "=": () => zoom(1.4), "-": () => zoom(1 / 1.4), 0: fit,
-  Escape: () => choose(null),
+  Escape: () => { choose(null); frameElement?.closest("[tabindex]")?.focus(); },
 };
 const PANS = { ArrowLeft: [60, 0], ArrowRight: [-60, 0], ArrowUp: [0, 60], ArrowDown: [0, -60] };
 
 function actionFor({ key, shiftKey, target }) {
+  if (target.matches("#answer")) return key === "Escape" ? () => target.blur() : null;
+  if (state.hidden && /^[\d.(−-]$/.test(key) && !byId("ask").hidden) return void byId("answer").focus();
   if (shiftKey && key in PANS) return () => pan(...PANS[key]);
   if (key === " " || key === "Enter") {
     if (target.matches(".node")) return () => choose(target.id);
@@ -186,7 +233,14 @@ function actionFor({ key, shiftKey, target }) {
 }
 
 document.addEventListener("keydown", (event) => {
-  const action = event.ctrlKey || event.metaKey || event.altKey ? null : actionFor(event);
+  if (event.ctrlKey || event.metaKey || event.altKey || (event.shiftKey && event.key === "Enter")) {
+    // These belong to the notebook around the player, which cannot hear keys inside a frame.
+    const passedOn = new KeyboardEvent("keydown", event);
+    const cell = event.target.matches("#answer") ? null : frameElement?.closest("[tabindex]");
+    if (cell && !cell.dispatchEvent(passedOn)) event.preventDefault();
+    return;
+  }
+  const action = actionFor(event);
   if (!action) return;
   event.preventDefault();
   action();
@@ -196,16 +250,32 @@ document.addEventListener("keydown", (event) => {
 // still too small to read, start closer and follow the steps.
 function arrange() {
   const main = document.querySelector("main");
+  const before = { x: view.x, y: view.y, width: view.width, height: view.height };
   fit();
   main.classList.remove("beside");
-  const under = scale();
+  main.style.setProperty("--working", `${Math.min(tallestWorking(), 0.5 * innerHeight)}px`);
+  const [under, overflows] = [scale(), tallestWorking() > 0.5 * innerHeight];
   main.classList.add("beside");
-  const gains = innerWidth > 640 && under < 1.5 && scale() > 1.1 * under;
+  const gains = innerWidth > 640 && scale() > (overflows ? 0.8 : 1.1) * under;
   main.classList.toggle("beside", gains || innerHeight <= 480);
-  if (scale() < (innerWidth > 640 ? 0.55 : 0.7)) zoom(0.8 / scale(), { x: 0, y: whole.height / 2 });
-  follow(byId(frames[state.at].lit[0] ?? frames[1].lit[0]));
+  if (before.width !== startWidth) Object.assign(view, before); // the viewer has zoomed
+  else {
+    if (scale() < (innerWidth > 640 ? 0.55 : 0.7)) zoom(0.8 / scale(), { x: 0, y: whole.height / 2 });
+    startWidth = view.width;
+  }
+  follow(state.at ? undefined : frames[1].lit.slice(0, 1).map(byId));
 }
 
+// In pixels, with room for a question. The longest working is taken as the tallest.
+function tallestWorking() {
+  const longest = frames.slice(1).reduce((a, b) => (b.html.length > a.html.length ? b : a));
+  byId("working").innerHTML = longest.html;
+  const height = byId("working").offsetHeight + 6.5 * byId("phase").offsetHeight;
+  show();
+  return height;
+}
+
+let startWidth = view.width;
 go(0);
 arrange();
 addEventListener("resize", arrange);

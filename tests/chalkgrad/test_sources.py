@@ -1,0 +1,107 @@
+"""Network files and saved models, through the commands that take them."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support import texts_in
+
+from chalkgrad import MLP, save
+from chalkgrad.cli import main
+
+NET = """activation = "relu"
+output = "linear"
+loss = "half_squared_error"
+lr = 0.1
+x = [2, 1]
+y = 1
+W1 = [[0.5, -0.3], [-0.2, -0.8], [0.1, 0.4]]
+b1 = [0.1, 0.2, 0]
+W2 = [[0.7, -0.5, 0.3]]
+b2 = [0.05]
+"""  # By hand: a1 = (0.8, 0, 0.6), yhat = 0.79, delta2 = -0.21 and delta1 = (-0.147, 0, -0.063).
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*words, text=NET):
+        Path("net.toml").write_text(text, "utf-8", newline="")
+        return main(list(words)), "".join(capsys.readouterr())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "text",
+    [NET, "\ufeff" + NET.replace("\n", "\r\n\r\n"), NET.replace("W", "w").replace("x =", "X ="),
+     NET.replace("[[0.7, -0.5, 0.3]]", "[0.7, -0.5, 0.3]").replace("[0.05]", "0.05"),
+     NET.replace('"relu"', '["ReLU"]').replace("half_squared_", "Half squared "),
+     NET.replace("y = 1", "y = [1]")],
+)  # fmt: skip
+def test_a_network_file_as_people_write_it(run, text):
+    status, shown = run("solve", "net.toml", text=text)
+    assert (
+        status == 0 and "= 0.79 − 1 = −0.21" in shown and "[−0.147]" in shown and "L_new" in shown
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("[-0.2, -0.8]", "[-0.2]", "W1 must be 3 rows of 2 numbers"),
+        ("-0.5, 0.3]]", "-0.5]]", "W2 must be 1 row of 3 numbers"),
+        ("[0.1, 0.2, 0]", "[0,1, 0,2, 0]", "b1 must be 3 numbers.*with a point"),
+        ("b2 = [0.05]", "", "b2 is missing"),
+        ("W2", "W3", "W2 is missing"),
+        ("y = 1", "y = [1, 0]", "y must be 1 number"),
+        ("lr =", "rate =", "'rate' is no key"),
+        ("lr = 0.1", "lr = 0,1", "line 4.*with a point"),
+        ("lr = 0.1", "lr = 0.1\nLR = 0.2", "given twice"),
+        ("0.05", "nan", "b2 must be"),
+        ('"relu"', '"rellu"', "choose from"),
+        ("half_squared_error", "l2", "choose from"),
+        ("half_squared_error", "binary_cross_entropy", "expects probabilities"),
+    ],
+)
+def test_a_bad_network_file_names_the_key(run, old, new, cause):
+    status, shown = run("solve", "net.toml", "-o", "a.tex", text=NET.replace(old, new))
+    assert status == 2 and re.search(cause, shown) and not Path("a.tex").exists()
+
+
+def test_softmax_with_cross_entropy_means_a_linear_head(run):
+    text = 'loss = "cross_entropy"\nx = [[1], [2]]\ny = [0, 1]\nW1 = [[1], [2]]\nb1 = [0, 0]\n'
+    for command in ("solve", "walk"):
+        status, shown = run(command, "net.toml", text=text)
+        assert (status, shown) == run(command, "net.toml", text=text + 'output = "softmax"')
+        assert status == 0 and "0.7201" in shown  # (log(1 + e) + log(1 + e**-2)) / 2
+
+
+@pytest.mark.parametrize(
+    "values",
+    [["x=[2,1]", "y=1"], ["x", "=", "[2,", "1]", "y=[1]"], ["x=[2,0;1]", "y=1"], ["x=[2 1],y=1"]],
+)
+def test_a_saved_model(run, values):
+    weights = [[[0.5, -0.3], [-0.2, -0.8], [0.1, 0.4]], [[0.7, -0.5, 0.3]]]
+    save(MLP.from_weights(weights, [[0.1, 0.2, 0], [0.05]]), "m.json")
+    assert run("solve", "m.json", *values, "--lr", "0,1") == run("solve", "net.toml")
+    assert run("walk", "m.json", *values) == run("walk", "net.toml")
+    assert "x=[2,1] y=1" in run("solve", "m.json")[1]
+
+
+def test_every_command_takes_a_network_file_and_other_values(run):
+    assert "= 0.79 − 3 = −2.21" in run("solve", "net.toml", "y=3")[1]
+    assert "= 1.74 − 1" in run("solve", "net.toml", "b2[0]=1")[1]
+    assert "2 · (ŷ − y)" in run("solve", "net.toml", "--loss", "mse")[1]
+    assert run("solve", "net.toml", "-o", "t.tex", "--slides")[0] == 0
+    assert "beamer" in Path("t.tex").read_text("utf-8")
+    assert run("draw", "net.toml", "--notation", "book", "-o", "f.svg")[0] == 0
+    assert {"−0.147", "Layer 1: ReLU"} <= set(texts_in(Path("f.svg").read_bytes()))
+    assert run("worksheet", "net.toml")[0] == 0
+    assert "for a network" in run("solve", "olah", "--lr", "0.1")[1]
+    assert "∂e/∂b" in run("solve", "olah")[1]
+
+
+def test_the_quiz_asks_only_what_leads_to_parameters(run, typing):
+    typing(*["s"] * 40)
+    asked = re.findall(r"(\S+) = \?", run("walk", "two-two-one", "--quiz")[1])
+    assert len(asked) == 15 and not {"dL/dy", "dL/dx[0]", "dL/dx[1]"} & set(asked)

@@ -1,0 +1,273 @@
+"""Worked solutions: their numbers, whether each line is true as printed, and each format."""
+
+import math
+import re
+import subprocess
+from decimal import Decimal
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from support import Attention, build, data_of, points, programs, python, two_two_one_model
+
+import chalkgrad as c
+from chalkgrad import MLP, Value, worked
+
+LABEL = "a_b%$\\ <b>{é中}~^#&"
+
+
+def two_two_one():
+    return worked(two_two_one_model(), [0, 1], 0, lr=0.1)
+
+
+def swish(z):
+    return z * z.sigmoid()
+
+
+SOLUTIONS = {
+    "two-two-one": two_two_one,
+    "softmax": lambda: worked(MLP(2, [3, 3], seed=0), [1, 2], 2, loss=c.cross_entropy, lr=0.5),
+    "large": lambda: worked(
+        MLP(9, [8, 6, 6], activation=swish, output="sigmoid", seed=0),
+        [[0.1 * i for i in range(9)], [-1] * 9], [[0, 1] * 3, [1] * 6],
+        loss=c.binary_cross_entropy, lr=0.1,
+    ),
+    "labels": lambda: worked(c.parse("L = √(x1² + k)/σ(k)", x1=-2, k=Value(3, label=LABEL))),
+}  # fmt: skip
+
+
+def test_two_two_one_gives_the_syllabus_numbers():
+    values = two_two_one().values
+    right = {
+        "z1": [-0.2, 0.6], "a1": [0.450166003, 0.645656306], "z2": [0.042288049],
+        "yhat": [0.510570437], "L": 0.130341086, "dyhat": [0.510570437], "delta2": [0.127585561],
+        "db2": [0.127585561], "dW2": [[0.057434682, 0.082376422]], "y": [0],
+        "da1": [0.089309893, -0.063792781], "slope1": [0.247516573, 0.228784240],
+        "delta1": [0.022105679, -0.014594783], "dW1": [[0, 0.022105679], [0, -0.014594783]],
+        "new_b2": [0.05 - 0.0127585561], "new_L": 0.127578885,
+    }  # fmt: skip
+    for name, numbers in right.items():
+        assert np.array(values[name]) == approx(np.array(numbers), abs=1e-9), name
+    assert [name for name, v in values.items() if not isinstance(v, list)] == ["L", "new_L"]
+
+
+def test_a_line_reads_as_in_a_textbook():
+    latex = re.sub(r"\s|&|\\\\", "", two_two_one().latex())
+    assert (
+        r"(\mathbf{W}^{(2)\top}\delta^{(2)})\odot\sigma^{\prime}(\mathbf{z}^{(1)})="
+        r"\begin{pmatrix}0.0893-0.0638\end{pmatrix}\odot\begin{pmatrix}0.24750.2288\end{pmatrix}"
+        r"\approx\begin{pmatrix}0.0221-0.0146\end{pmatrix}"
+    ) in latex
+    assert "σ′(z⁽²⁾) = ŷ · (1 − ŷ) = 0.5106 · (1 − 0.5106) ≈ 0.2499" in str(two_two_one())
+
+
+FUNCTIONS = {
+    "σ": lambda z: 1 / (1 + np.exp(-z)), "ReLU": lambda z: max(z, 0), "tanh": np.tanh,
+    "step": lambda z: 1 * (z > 0), "log": np.log, "exp": np.exp, "sin": np.sin, "cos": np.cos, "sign": np.sign,
+    "softplus": lambda z: np.log1p(np.exp(z)), "max": max, "min": min,
+    "leaky_relu": lambda z, k: max(z, k * z),
+}  # fmt: skip
+
+
+def read(m):
+    """What a reader computes from the printed numbers. It shares no code with the writer."""
+    match m.kind:
+        case "number":
+            return float(m.text.replace("−", "-"))
+        case "symbol":
+            return {"e": math.e}[m.text]
+        case "matrix":
+            return np.array([[read(cell) for cell in row.parts] for row in m.parts])
+        case "fraction":
+            return read(m.parts[0]) / read(m.parts[1])
+        case "scripts":
+            return read(m.parts[0]) ** read(m.parts[2])
+        case "root":
+            return math.sqrt(read(m.parts[0]))
+        case "brackets":
+            return read(m.parts[0])
+    if m.parts[0].text == "|":
+        return abs(read(m._replace(parts=m.parts[1:-1])))
+    if m.parts[0].text in FUNCTIONS:
+        return FUNCTIONS[m.parts[0].text](*np.atleast_1d(read(m.parts[1])))
+    signs = {"+": "+", "−": "-", "·": "*", "×": "*", "⊙": "*", ",": ",", "[": "(", "]": ")"}
+    code, operands = "", []
+    for part in m.parts:
+        if part.kind in ("sign", "mark"):
+            code += signs[part.text] + " "
+        else:
+            both = operands and np.ndim(operands[-1]) and part.kind == "matrix"
+            code += ("@" if both else "*") * code.endswith("]") + f"x[{len(operands)}]"
+            operands.append(read(part))
+    return eval(code, {"x": operands})
+
+
+def last_places(m):
+    if m.kind == "matrix":
+        return np.array([[last_places(cell) for cell in row.parts] for row in m.parts])
+    if m.kind == "number":
+        return min(1e-4, 10.0 ** Decimal(m.text.replace("−", "-")).as_tuple().exponent)
+    return last_places(m.parts[0]) * 100 * read(m.parts[2])
+
+
+def assert_each_line_is_true(solution):
+    checked = 0
+    for line in (line for section in solution.sections for line in section.lines):
+        if len(line.sides) < 3 or re.search("[a-df-zA-Z∂δŷ]", _symbols(line.sides[-2])):
+            continue
+        numbers, result = (side._replace(parts=side.parts[1:]) for side in line.sides[-2:])
+        error = abs(read(numbers) - read(result))
+        assert np.all(error <= 1.002 * last_places(result.parts[0])), str(solution)
+        checked += 1
+    return checked
+
+
+def _symbols(m):
+    return (m.text if m.kind in ("symbol", "bold") else "") + "".join(map(_symbols, m.parts))
+
+
+HEADS = [
+    ("linear", c.half_squared_error), ("sigmoid", c.mse), ("sigmoid", c.binary_cross_entropy),
+    ("linear", c.bce_with_logits), ("linear", c.cross_entropy), ("softmax", c.mse),
+    ("tanh", lambda p, y: (p[0] - y[0]) ** 4 + abs(p[1])),
+]  # fmt: skip
+
+
+@settings(max_examples=60)
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from(["relu", "sigmoid", "tanh", "leaky_relu", "linear", swish]),
+    st.sampled_from(HEADS),
+    st.sampled_from([0.01, 1, 6]),
+)
+def test_random_networks_are_true_as_printed_and_match_finite_differences(
+    seed, hidden, head, scale
+):
+    model = MLP(2, [3, 2], activation=hidden, output=head[0], seed=seed)
+    X, Y = np.random.default_rng(seed).normal(0, scale, (2, 2)).tolist(), [[0, 1], [1, 0]]
+    before = data_of(model)
+    solution = worked(model, X, Y, loss=head[1], lr=0.01)
+    assert assert_each_line_is_true(solution) >= 20
+    assert data_of(model) == before and not any(p.grad for p in model.parameters())
+
+    def loss_at(shift):
+        model.layers[0].neurons[1].w[0].data = before[3] + shift
+        return np.mean([head[1](model(x), y).data for x, y in zip(X, Y, strict=True)])
+
+    measured = (loss_at(1e-7) - loss_at(-1e-7)) / 2e-7
+    assert solution.values["dW1"][1][0] == approx(measured, rel=1e-3, abs=1e-6)
+    assert np.shape(solution.values["delta1"]) == (2, 3) and solution.values["L"] == approx(
+        loss_at(0)
+    )
+
+
+@given(programs, points)
+def test_random_graphs_are_true_as_printed(program, point):
+    assert assert_each_line_is_true(worked(build(program, [Value(x) for x in point]) * 3))
+
+
+def test_more_digits_where_fewer_would_lie_and_no_rounding_noise():
+    assert "(1 − 0.999994)" in str(
+        worked(MLP.from_weights([[[12]]], [[0]], output="sigmoid"), 1, 0)
+    )
+    assert "×" not in str(worked(c.parse("L = a + b - d", a=0.1, b=0.2, d=0.3)))
+
+
+@pytest.mark.parametrize(
+    ("output", "loss", "y", "divisor"),
+    [("linear", c.cross_entropy, 1, 1), ("sigmoid", c.binary_cross_entropy, [0, 1], 2),
+     ("linear", c.bce_with_logits, [0, 1], 2)],
+)  # fmt: skip
+def test_the_output_delta_is_yhat_minus_y_and_it_says_why(output, loss, y, divisor):
+    solution = worked(MLP.from_weights([[[1], [2]]], [[0, 0]], output=output), 1, y, loss=loss)
+    exps = np.exp([1, 2])
+    yhat = exps / (exps.sum() if divisor == 1 else 1 + exps)
+    assert solution.values["yhat"] == approx(yhat) and "cancels" in str(solution)
+    assert solution.values["delta1"] == approx((yhat - [0, 1]) / divisor)
+    assert ("= ŷ − y" if divisor == 1 else "= 1/2 (ŷ − y)") in str(solution)
+
+
+def test_a_clamped_loss_is_not_given_the_shortcut():
+    model = MLP.from_weights([[[-30]]], [[0]], output="sigmoid")
+    solution = worked(model, 1, 1, loss=c.binary_cross_entropy)
+    assert solution.values["delta1"] == approx([-0.0936], abs=1e-4)
+    assert "cancels" not in str(solution) and "clamped" in str(solution)
+
+
+def test_an_own_activation_and_a_penalty_on_the_weights():
+    model = MLP.from_weights([[[2]], [[3]]], [[0], [0]], activation=swish)
+    w = model.parameters()[0]
+    solution = worked(model, 1, 0, loss=lambda p, y: (p - y) ** 2 + 0.5 * w**2)
+    s = 1 / (1 + math.exp(-2))
+    assert solution.values["slope1"] == approx([s + 2 * s * (1 - s)])
+    assert "z⁽¹⁾ · σ(z⁽¹⁾)" in str(solution) and "+ R" in str(solution)
+    assert_each_line_is_true(solution)
+
+
+@pytest.mark.parametrize(
+    ("act", "cause"),
+    [
+        (lambda: worked(Attention(), [0.1] * 12, [0] * 4), "walk"),
+        (lambda: worked(c.Sequential(c.Layer(2, 2), c.LayerNorm(2)), [1, 2], [0, 0]), "walk"),
+        (lambda: worked(c.Sequential(c.Residual(c.Layer(1, 1))), 1, 0), "walk"),
+        (lambda: worked(c.Sequential([c.Layer(1, 1)] * 2), 1, 0), "walk"),
+        (lambda: worked(MLP(2, [2], output="softmax"), [1, 2], 0, loss=c.cross_entropy), "logits"),
+        (lambda: worked(MLP(2, [2]), [1, 2], 2, loss=c.cross_entropy), "0 to 1"),
+        (lambda: worked(MLP(2, [1]), [1, 2, 3], 0), "2 input"),
+        (lambda: worked(MLP(1, [1]), [[1]] * 11, [0] * 11), "holds 10"),
+        (lambda: worked(MLP(1, [1]), 1, 0, lr=-1), "lr must"),
+        (lambda: worked(Value(1), lr=0.1), "for a network"),
+        (lambda: two_two_one().save("a.pdf"), "pdflatex"),
+        (lambda: two_two_one().save("a.md", slides=True), "Beamer"),
+    ],
+)
+def test_what_it_refuses(act, cause):
+    with pytest.raises(ValueError, match=cause):
+        act()
+
+
+def test_text_fits_a_terminal_even_one_without_the_symbols():
+    large = str(SOLUTIONS["large"]())
+    assert "⋯" in large and "⋮" in large and max(map(len, large.splitlines())) <= 80
+    done = python("-m", "chalkgrad", "solve", "two-two-one", PYTHONIOENCODING="cp1252")
+    assert "dL/dyhat = yhat - y" in done.stdout and "\\u" not in done.stdout
+
+
+@pytest.mark.one_python
+@pytest.mark.parametrize("form", ["document", "slides", "fragment"])
+@pytest.mark.parametrize("name", SOLUTIONS)
+def test_pdflatex_compiles_it_and_nothing_runs_off(pdflatex, name, form):
+    solution = SOLUTIONS[name]()
+    solution.save("a.tex", slides=form == "slides")
+    if form == "fragment":
+        start = r"\documentclass{article}\usepackage{amsmath}\begin{document}"
+        Path("a.tex").write_text(start + solution.latex() + r"\end{document}", "utf-8")
+    command = [pdflatex, "-interaction=nonstopmode", "-halt-on-error", "a.tex"]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-800:]
+    assert "Overfull" not in done.stdout or (form == "fragment" and name in ("large", "labels"))
+
+
+@pytest.mark.one_python
+@pytest.mark.parametrize("name", SOLUTIONS)
+def test_pandoc_reads_every_equation_of_the_markdown(pandoc, name):
+    solution = SOLUTIONS[name]()
+    command = [pandoc, "--mathml", solution.save("a.md")]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8")
+    lines = sum(len(section.lines) for section in solution.sections)
+    assert (done.stderr, done.stdout.count("<math"), "<b>" in done.stdout) == ("", lines, False)
+
+
+@pytest.mark.one_python
+@pytest.mark.parametrize("name", SOLUTIONS)
+def test_the_page_is_offline_fits_the_paper_and_keeps_labels_as_text(browser, name):
+    page, requests = browser.new_page(viewport={"width": 658, "height": 900}), []
+    page.emulate_media(media="print")
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(SOLUTIONS[name]().save("a.html").resolve().as_uri())
+    assert len(requests) == 1 and page.evaluate("document.documentElement.scrollWidth") == 658
+    assert (LABEL in page.text_content("body")) == (name == "labels")
+    page.close()
