@@ -6,6 +6,7 @@ import re
 import shlex
 import sys
 from functools import reduce
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -58,6 +59,13 @@ def test_docstrings(name):
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_manuals_solution_and_network_file_are_current():
+    assert main(["solve", "two-two-one", "-o", "now.md"]) == 0
+    assert Path("now.md").read_text("utf-8") == (ROOT / "docs/two-two-one.md").read_text("utf-8")
+    Path("net.toml").write_text(blocks(ROOT / "docs/worked.md", "toml")[0], "utf-8")
+    assert main(["solve", "net.toml"]) == 0
 
 
 def test_every_public_name_is_in_the_docs():

@@ -3,8 +3,8 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from engine import Op, Value, Walk
@@ -40,6 +40,7 @@ class GraphView:
     grads: dict[Value, float] | None = None
     outputs: Sequence[Value] = ()
     targets: Sequence[Value] = ()
+    widest: Mapping[str, float] = field(default_factory=dict)  # by slot: a player's widest text
 
     def notation(self, name: str) -> Math:
         return name_in_book(name) if self.is_book else name_in_code(name)

@@ -1,4 +1,4 @@
-"""Redraw the manual's pictures. The player's needs `chromium` on PATH."""
+"""Make the manual's pictures and its worked solution again. It needs `chromium` on PATH."""
 
 import shutil
 from pathlib import Path
@@ -6,12 +6,13 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from chalkgrad import MLP, datasets, draw, example, hinge, player, walk
+from chalkgrad.examples import EXAMPLES
 
 HERE = Path(__file__).parent
 
-loss = example("two-two-one")
-loss.backward()
-draw(loss).save(HERE / "two-two-one.png")
+solution = EXAMPLES["two-two-one"].solution()
+solution.save(HERE.parent / "two-two-one.md")
+draw(solution).save(HERE / "book.png")
 
 steps = walk(example("cs231n"))
 steps.step()
@@ -25,9 +26,8 @@ draw(L).save(HERE / "batch.svg")
 with sync_playwright() as playwright:
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-    page = browser.new_page(viewport={"width": 1280, "height": 680})
-    page.set_content(player(loss).html())
-    for _ in range(11):
+    page = browser.new_page(viewport={"width": 1280, "height": 640})
+    page.set_content(player(solution).html())
+    for _ in range(13):
         page.keyboard.press("ArrowRight")
-    page.locator(".node", has_text="W2[0][0]").click()
     page.screenshot(path=HERE / "player.png")

@@ -90,6 +90,11 @@ def given(words: str, symbol: Math, numbers: Numbers, rounding: Rounding, **more
     return Line(words, [symbol, row(sign, rounding.math(numbers))], numbers, **more)
 
 
+def together(first: Line, second: Line) -> Line:
+    """Two givens on one line."""
+    return Line(first.words, [*first.sides, row("and", *second.sides)])
+
+
 def equation(
     words: str,
     symbols: Sequence[Math],

@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from engine.printing.equations import Line, Section, broken, typeset_height, typeset_width
-from engine.printing.maths import GREEK, Math
+from engine.printing.maths import DOTS, GREEK, Math
 
 COMMANDS = {letter: f"\\{name} " for name, letter in GREEK.items()} | {
     "ο": "o", "ε": r"\varepsilon ", "ϵ": r"\epsilon ", "φ": r"\varphi ", "ϕ": r"\phi ",
@@ -20,10 +20,11 @@ COMMANDS = {letter: f"\\{name} " for name, letter in GREEK.items()} | {
 }  # fmt: skip
 # These go between the pieces of \text{...}, where the four readers would treat them differently.
 IN_LABELS = {c: f"\\{c}" for c in "_%$#&{}"} | {
-    "\\": r"\backslash ", "~": r"{\sim}", "^": r"\hat{}", "`": r"\grave{}", "*": r"{\ast}",
+    "\\": r"\backslash ", "~": r"{\sim}", "*": r"{\ast}",
+    "^": r"\hat{\phantom{x}}", "`": r"\grave{\phantom{x}}",
     "<": "{<}", ">": "{>}",
 }  # fmt: skip
-FRAGMENT_EMS, PAGE_EMS, SLIDE_EMS, SLIDE_LINES = 33, 43, 36, 13.5
+FRAGMENT_EMS, PAGE_EMS, SLIDE_EMS, SLIDE_LINES = 33, 43, 36, 16
 PREAMBLE = r"""\usepackage[T1]{fontenc}
 \usepackage{amsmath,graphicx}
 \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
@@ -51,7 +52,11 @@ def as_latex(m: Math, any_script: bool = False) -> str:
             return parts[0] + "".join(f"{mark}{{{text}}}" for mark, text in marks if text)
         case "matrix":
             rows = (" & ".join(as_latex(c, any_script) for c in cells.parts) for cells in m.parts)
-            return "\\begin{pmatrix} " + " \\\\\n".join(rows) + " \\end{pmatrix}"
+            is_tall = any(map(_is_tall, m.parts))
+            body = (" \\\\" + "[2ex]" * is_tall + "\n").join(rows).replace(r"\frac", r"\dfrac")
+            return f"\\begin{{pmatrix}} {body} \\end{{pmatrix}}"
+        case "sign" if m.text == "and":
+            return r"\quad \text{and} \quad"
         case "bold":
             letter = COMMANDS.get(m.text, m.text).strip()
             return rf"\{'mathbf' if m.text.isascii() else 'boldsymbol'}{{{letter}}}"
@@ -119,7 +124,7 @@ def slides(sections: Sequence[Section]) -> str:
     frames = "".join(
         f"\\begin{{frame}}[t]{{{section.title}}}\n{body}\\end{{frame}}\n\n"
         for section in sections
-        for body in _frames(section)
+        for body in _balanced(section)
     )
     return (
         "\\documentclass[aspectratio=169]{beamer}\n\\usefonttheme[onlymath]{serif}\n"
@@ -128,7 +133,12 @@ def slides(sections: Sequence[Section]) -> str:
     )
 
 
-def _frames(section: Section) -> Iterator[str]:
+def _balanced(section: Section) -> list[str]:
+    """As few frames as it needs, filled evenly."""
+    return min((list(_frames(section, lines)) for lines in range(10, SLIDE_LINES + 1)), key=len)
+
+
+def _frames(section: Section, room: int) -> Iterator[str]:
     """An equation stays on one frame, unless it is taller than a frame."""
     body, used = "", 0.0
     for line in section.lines:
@@ -136,10 +146,11 @@ def _frames(section: Section) -> Iterator[str]:
         while rows:
             heights = [max(typeset_height(m), typeset_height(line.sides[0])) + 0.5 for m in rows]
             start = -(-len(words) // 75) + 0.7
-            if body and used + start + sum(heights) > SLIDE_LINES:
+            if body and used + start + sum(heights) > room:
                 yield body
                 body, used = "", 0.0
             n = max(1, sum(start + sum(heights[: i + 1]) <= SLIDE_LINES for i in range(len(rows))))
             body += f"{words}\\fit{{{_aligned(line, rows[:n])}}}\n"
             rows, words, used = rows[n:], "", used + start + sum(heights[:n])
+            line = Line("", [DOTS])  # the rest goes on from there
     yield body

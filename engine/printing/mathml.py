@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from html import escape
 
 from engine.printing.equations import Line, Section, pieces, typeset_height, typeset_width
-from engine.printing.maths import Math
+from engine.printing.maths import Math, row
 
 PAGE_EMS = 38
 STYLE = """
@@ -15,10 +15,10 @@ STYLE = """
 .line p { margin: 0 0 0.15em; }
 .equation { margin-left: 2.5em; text-indent: -1.5em; }
 math { margin: 0.2em 0; text-indent: 0; font: 1.15em "STIX Two Text", Cambria, "Times New Roman", serif; }
-mi { font-style: italic; }
-mi.bold { font-style: normal; font-weight: bold; }
-mtext { white-space: pre; }
-mtd { padding: 0.1em 0.4em; }
+mi.symbol { font-style: italic; }
+mi.bold { font-weight: bold; }
+mi.text { white-space: pre; }
+mtd { padding: 0.18em 0.4em; }
 .tall { margin: 0 0.15em; padding: 0 0.2em; border: solid; border-width: 0 0.07em; border-radius: 0.45em / 50%; }
 .root { border-top: 0.06em solid; padding: 0.05em 0.1em 0; }
 """  # noqa: E501
@@ -47,14 +47,13 @@ h2 {{ font-size: 1.2em; margin: 1.2em 0 0.4em; break-after: avoid; }}
 def as_mathml(m: Math) -> str:
     parts, text = [as_mathml(part) for part in m.parts], escape(m.text)
     match m.kind:
-        case "symbol" | "bold":
+        case "symbol" | "bold" | "text":
             return f'<mi mathvariant="normal" class="{m.kind}">{text}</mi>'
-        case "text":
-            return f"<mtext>{text}</mtext>"
         case "number":
             return f"<mn>{text}</mn>"
         case "sign" | "mark":
             left, right = (0, 0) if m.kind == "mark" else (0 if text == "," else 0.25, 0.25)
+            left, right = (1, 1) if text == "and" else (left, right)
             return f'<mo lspace="{left}em" rspace="{right}em" stretchy="false">{text}</mo>'
         case "brackets" if typeset_height(m) > 1:
             return f'<mrow class="tall">{parts[0]}</mrow>'
@@ -64,14 +63,14 @@ def as_mathml(m: Math) -> str:
             return f"<mfrac>{parts[0]}{parts[1]}</mfrac>"
         case "root":
             return f'<mrow><mtext>√</mtext><mrow class="root">{parts[0]}</mrow></mrow>'
-        case "scripts" if m.parts[2].parts == (Math("mark", "′"),):  # it is raised already
+        case "scripts" if row(m.parts[2]).parts == (Math("mark", "′"),):  # it is raised already
             return f"<mrow>{parts[0]}{parts[2]}</mrow>"
         case "scripts":
             return f"<msubsup>{''.join(parts)}</msubsup>"
         case "matrix":
             rows = ("</mtd><mtd>".join(map(as_mathml, cells.parts)) for cells in m.parts)
             body = "".join(f"<mtr><mtd>{cells}</mtd></mtr>" for cells in rows)
-            return f'<mrow class="tall"><mtable>{body}</mtable></mrow>'
+            return f'<mrow class="tall"><mtable displaystyle="true">{body}</mtable></mrow>'
     return f"<mrow>{''.join(parts)}</mrow>"
 
 

@@ -192,6 +192,8 @@ def _typeset(term: Term, symbols: Callable[[int], Math], times: str) -> tuple[Ma
             return row(part(0, PRODUCT), sign, part(1, PRODUCT, False)), PRODUCT
         case "/", 2 if isinstance(args[1], float) and _is_long_sum(part(0)):
             return row(fraction(numeral("1"), part(1)), "·", _open_brackets(part(0))), PRODUCT
+        case "/", 2 if isinstance(args[1], float) and part(0).kind == "fraction":
+            return row(fraction(numeral("1"), part(1)), "·", part(0, PRODUCT, False)), PRODUCT
         case "/", 2:
             return fraction(part(0), part(1)), POWER
         case "neg", 1:

@@ -42,7 +42,9 @@ class ScalarWriter:
     def forward(self, node: Value, words: str = "") -> Line:
         term, saved = formula_of(node), node._saved or [v.data for v in (*node._prev, node)]
         symbols = [self.symbol(node), typeset(term, lambda i: self.symbol(node._prev[i]))]
-        return self._line(words, symbols, term, saved, saved[-1], can_compute=bool(rule_of(node)))
+        return self._line(
+            words, symbols, term, saved[:-1], saved[-1], can_compute=bool(rule_of(node))
+        )
 
     def chain_rule(
         self, child: Value, uses: Sequence[tuple[Value, int, float]], result: float,

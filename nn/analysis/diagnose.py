@@ -76,7 +76,11 @@ class _Examination:
     def diagnosis(self, columns: Sequence[object]) -> Diagnosis:
         inside = [f for n in range(1, len(self.layers) + 1) for f in self.in_layer(n)]
         across = list(self.across_layers()) if self.layers and math.isfinite(self.loss) else []
-        found = [*self.unscaled(columns), *self.rate_too_high(inside), *across, *inside]
+        rate = list(self.rate_too_high(inside))
+        if self.history and not rate and self.loss < 0.5 * self.chance:  # it learns without them
+            inside = [finding for finding in inside if finding.kind != "dead"]
+        found = [*self.unscaled(columns), *rate, *across, *inside]
+        alarms = {finding.layer for finding in inside if finding.kind == "dead"}
         losses = self.history.loss if self.history else []
         is_still = losses[1:] and losses[-1] > 0.99 * losses[0]  # a lucky start is no learning
         has_learned = not self.loss >= (0.9 if is_still else CHANCE) * self.chance > 0
@@ -84,9 +88,9 @@ class _Examination:
         found += [self.at_chance()] if trained and not has_learned else self.overfitting()
         notes = [
             f"Some ReLUs {self.some(layer, layer.dead)} are dead: off on the whole data set. "
-            "A few do no harm."
-            for layer in self.layers
-            if 0 < len(layer.dead) < ALARM_SHARE * layer.units
+            "The others can still learn."
+            for n, layer in enumerate(self.layers, 1)
+            if layer.dead and n not in alarms
         ]
         if not (found or has_learned):
             notes.append(

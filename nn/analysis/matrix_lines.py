@@ -5,7 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from engine import Value, ops
-from engine.printing.equations import Line, Numbers, Rounding, arranged, equation, flat, given
+from engine.printing.equations import (
+    Line,
+    Numbers,
+    Rounding,
+    arranged,
+    equation,
+    flat,
+    given,
+    together,
+)
 from engine.printing.maths import (
     LARGEST,
     Math,
@@ -105,11 +114,8 @@ class MatrixWriter:
         for n in range(1, self.last + 1):
             words = f"The weights and biases of layer {n}"
             words += ". Each row belongs to one neuron" * (n == 1)
-            for letter, said in (("W", words), ("b", "")):
-                name = f"{letter}{n}"
-                yield given(
-                    said, self.symbol(letter, n), self.v[name], self.rounding, name=name, layer=n
-                )
+            W, b = (given(words, self.symbol(c, n), self.v[f"{c}{n}"], self.rounding) for c in "Wb")
+            yield together(W, b)
 
     def forward(self) -> Iterator[Line]:
         for n in range(1, self.last + 1):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -11,7 +12,7 @@ from engine import Value
 from engine.explain.names import Names
 from engine.formatting import Printable
 from engine.printing import latex, mathml, unicode
-from engine.printing.equations import Numbers, Rounding, Section, flat, given
+from engine.printing.equations import Numbers, Rounding, Section, flat, given, together
 from engine.printing.maths import derivative, name_in_book
 from engine.printing.scalar_lines import ScalarWriter
 from nn.analysis.matrix_lines import RATE, L, MatrixWriter, mean_line, new, update_line
@@ -174,7 +175,12 @@ def _sections(
     writers: list[MatrixWriter], values: dict[str, Any], lr: float | None
 ) -> list[Section]:
     first, is_batch, rounding = writers[0], len(writers) > 1, writers[0].rounding
-    sections = [Section("Given", [*([] if is_batch else first.data()), *first.parameters()])]
+    sections = [Section("Given", list(first.parameters()))]
+    if not is_batch:
+        x, y = first.data()
+        sections[0].lines.insert(
+            0, together(replace(x, words=f"The input and {y.words.lower()}"), y)
+        )
     if lr is not None:
         sections[0].lines.append(given("The learning rate", RATE, float(lr), Rounding(12)))
     for i, writer in enumerate(writers, 1):

@@ -65,8 +65,9 @@ def test_a_line_reads_as_in_a_textbook():
 
 
 FUNCTIONS = {
-    "σ": lambda z: 1 / (1 + np.exp(-z)), "ReLU": lambda z: max(z, 0), "tanh": np.tanh,
-    "step": lambda z: 1 * (z > 0), "log": np.log, "exp": np.exp, "sin": np.sin, "cos": np.cos, "sign": np.sign,
+    "σ": lambda z: 1 / (1 + np.exp(-z)), "ReLU": lambda z: max(z, 0),
+    "step": lambda z: 1 * (z > 0),
+    "tanh": np.tanh, "log": np.log, "exp": np.exp, "sin": np.sin, "cos": np.cos, "sign": np.sign,
     "softplus": lambda z: np.log1p(np.exp(z)), "max": max, "min": min,
     "leaky_relu": lambda z, k: max(z, k * z),
 }  # fmt: skip
@@ -116,7 +117,11 @@ def last_places(m):
 def assert_each_line_is_true(solution):
     checked = 0
     for line in (line for section in solution.sections for line in section.lines):
-        if len(line.sides) < 3 or re.search("[a-df-zA-Z∂δŷ]", _symbols(line.sides[-2])):
+        if (
+            line.result is None
+            or len(line.sides) < 3
+            or re.search("[a-df-zA-Z∂δŷ]", _symbols(line.sides[-2]))
+        ):
             continue
         numbers, result = (side._replace(parts=side.parts[1:]) for side in line.sides[-2:])
         error = abs(read(numbers) - read(result))

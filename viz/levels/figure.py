@@ -1,6 +1,7 @@
 """The figure that every textbook has: round neurons in columns, with the weights on the wires."""
 
-from itertools import pairwise
+from collections.abc import Sequence
+from functools import partial
 
 from engine import Value
 from engine.calls import Call, record_on
@@ -13,7 +14,8 @@ from viz.scene import LINE, Box, Cell, Link, Role, Scene, text_width
 
 MOST_NEURONS, MOST_LAYERS = 8, 6
 MOST_WRITTEN = 16  # weights of a layer; more become lines of different thickness
-WIRE = 140  # points between two columns
+Wire = tuple[tuple[float, float], tuple[float, float]]
+WIRE = 160  # points between two columns
 
 
 def scene(network: Network) -> Scene | None:
@@ -34,6 +36,19 @@ def _name(symbol: str, layer: int | None, j: int, size: int) -> str:
     return as_line(variable(symbol, layer, (j,) * (size > 1)))
 
 
+def _height(wire: Wire, x: float) -> float:
+    (x0, y0), (x1, y1) = wire
+    return y0 + (y1 - y0) * (x - x0) / (x1 - x0)
+
+
+def _clearance(wires: Sequence[Wire], i: int, half: float, x: float) -> float:
+    """How far a label at x on wire i is from the other wires. The middle is best, if it is free."""
+    y, middle = _height(wires[i], x), (wires[i][0][0] + wires[i][1][0]) / 2
+    others = (wire for j, wire in enumerate(wires) if j != i)
+    spans = (sorted(_height(wire, x + side) - y for side in (-half, half)) for wire in others)
+    return min([LINE, *(max(low, -high) for low, high in spans)]) - abs(x - middle) / 100
+
+
 class _Figure:
     def __init__(self, network: Network, columns: list[list[Value]]) -> None:
         self.network, self.view = network, network.view
@@ -51,6 +66,9 @@ class _Figure:
             self._wire(circles[n], circles[n + 1], layer.units)
         self._add_loss(circles[-1])
         self.scene = Scene("neuron", self.boxes, self.links, has_legend=False)
+
+    def _width(self, cell: Cell) -> float:
+        return max(text_width(cell), self.view.widest.get(cell.slot, 0))
 
     def _softmax(self, scores: list[Value]) -> list[Value]:
         calls = ((node, record_on(node)) for node in self.rest)
@@ -81,13 +99,13 @@ class _Figure:
     def _place(self, circles: list[list[Box]]) -> None:
         """Each column has a heading, and each neuron has its delta under it."""
         neurons = [box for column in circles[1:] for box in column]
-        width = max(sum(text_width(cell) for cell in row) for box in neurons for row in box.rows)
+        width = max(sum(map(self._width, row)) for box in neurons for row in box.rows)
         across = max(width * 0.9 + 22, 82)
         pitch = across + LINE + 8
         top = (max(map(len, circles)) - 1) / 2 * pitch + across / 2 + LINE
         self.right = 0.0
         for n, column in enumerate(circles):
-            size = across if n else max(52, *(text_width(box.rows[-1][0]) + 20 for box in column))
+            size = across if n else max(52, *(self._width(box.rows[-1][0]) + 20 for box in column))
             x = self.right + (WIRE if n else 0) + size / 2
             self.right = x + size / 2
             self._text([Cell(self._heading(n), "title")], (x, top))
@@ -118,28 +136,17 @@ class _Figure:
         ]
         largest = max(abs(self.view.data(w)) for *_, w in wires) or 1.0
         ends = [(s.position or (0, 0), t.position or (0, 0)) for s, t, *_ in wires]
-        gap = ends[0][1][0] - ends[0][0][0]
-        half = max(text_width(self.view.value(w)) for *_, w in wires) / 2 / gap
-        low, high = (
-            (sources[0].width / 2 + 8) / gap + half,
-            1 - (targets[0].width / 2 + 14) / gap - half,
-        )
-
-        def clearance(t: float) -> float:
-            """Weights go where no wires cross, and where they are farthest apart."""
-            starts = sorted(ends, key=lambda e: e[0][1] + t * (e[1][1] - e[0][1]))
-            rows = (
-                [y0 + s * (y1 - y0) for (_, y0), (_, y1) in starts] for s in (t - half, t + half)
-            )
-            return min((b - a for row in rows for a, b in pairwise(row)), default=0) - abs(t - 0.5)
-
-        t = max((low + (high - low) * k / 20 for k in range(21)), key=clearance)
-        for (source, target, unit, w), ((x0, y0), (x1, y1)) in zip(wires, ends, strict=True):
+        half = max(self._width(self.view.value(w)) for *_, w in wires) / 2
+        first = ends[0][0][0] + sources[0].width / 2 + 10 + half
+        last = ends[0][1][0] - targets[0].width / 2 - 14 - half
+        for i, (source, target, unit, w) in enumerate(wires):
             link = Link(source, target, unit.z, faded="off" in (source.role, target.role))
             if len(wires) > MOST_WRITTEN:
                 link.weight, link.arrow = max(-1.0, min(1.0, self.view.data(w) / largest)), False
             else:
-                self._text([self.view.value(w)], (x0 + t * (x1 - x0), y0 + t * (y1 - y0)))
+                places = [first + (last - first) * k / 20 for k in range(21)]
+                x = max(places, key=partial(_clearance, ends, i, half))
+                self._text([self.view.value(w)], (x, _height(ends[i], x)))
             self.links.append(link)
 
     def _add_loss(self, outputs: list[Box]) -> None:

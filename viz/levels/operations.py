@@ -8,7 +8,7 @@ from viz.graph_view import GraphView
 from viz.scene import Box, Cell, Link, Scene
 
 MOST_BOXES, MOST_LINKS = 300, 600  # beyond these, Graphviz takes many seconds
-MOST_PASSED = 700  # columns that all edges pass by, together; each costs as much as a box
+MOST_PASSED = 1000  # columns that all edges pass by, together; each costs as much as a box
 MOST_NEIGHBOURS = 6  # on each side of a focused node
 
 

@@ -59,12 +59,16 @@ class Player:
                 wanted = filter(thing.is_wanted, nodes) if isinstance(thing, Walk) else None
                 view.walk = walk = Walk(view.roots[0], view.names, view.digits, wanted)
                 self._frames = list(frames_of_walk(walk, view))
+            view.widest = widest = dict[str, float]()
+            for slot, text in (item for frame in self._frames for item in frame.texts.items()):
+                widest[slot] = max(widest.get(slot, 0), text_width(Cell(text)))
             self._scene = scene_at(view, *checked_options(level, direction))
         self._widths: dict[str, float] = {}
         own = {cell.slot: cell.text for cell in self._scene.cells() if cell.slot}
         for texts in (own, *(frame.texts for frame in self._frames)):
             for slot in texts.keys() & own.keys():
                 width = text_width(Cell(f" {texts[slot]} ")) + 3
+                width *= 1 if self._scene.has_legend else 0.88  # a circle has no room to spare
                 self._widths[slot] = max(self._widths.get(slot, 0), width)
 
     def __len__(self) -> int:

@@ -14,6 +14,15 @@ const state = { at: 0, hidden: false, chosen: null, timer: null, asked: 0, misse
 
 for (const slot of slots) slot.firstText = slot.querySelector("text").textContent;
 
+// A weight stays in the middle of its wire when its number gets longer.
+for (const label of svg.querySelectorAll(".label:has(polygon)")) {
+  const [text, ...others] = label.querySelectorAll("text");
+  if (others.length) continue;
+  const xs = [...label.querySelector("polygon").points].map((point) => point.x);
+  text.setAttribute("x", (Math.min(...xs) + Math.max(...xs)) / 2);
+  text.setAttribute("text-anchor", "middle");
+}
+
 // ---- Showing a frame ----
 
 function show() {
