@@ -100,6 +100,7 @@ def _shaped(entries: dict[str, Any], key: str, shape: list[int], meaning: str) -
             return [shaped(item, shape[1:]) for item in entry]
         if shape[:1] == [1]:
             return [shaped(entry, shape[1:])]
-        raise ValueError(f"{key} must be {expected} ({meaning}), but it is {found!r:.80}; {COMMAS}")
+        advice = f"; {COMMAS}" * isinstance(found, list | str)
+        raise ValueError(f"{key} must be {expected} ({meaning}), but it is {found!r:.80}{advice}")
 
     return shaped(found := _entry(entries, key, f"{expected}: {meaning}"), shape)

@@ -21,7 +21,7 @@ def contents(module: object, *, skip_data: bool = False) -> Iterator[tuple[str, 
         inside: Any = item.items() if isinstance(item, dict) else None
         if isinstance(item, list | tuple):
             inside = () if skip_data and _is_data(item) else enumerate(item)
-        elif getattr(item, "dtype", None) == "object" and hasattr(item, "flat"):
+        elif hasattr(type(item), "flat") and getattr(item, "dtype", None) == "object":
             inside = enumerate(item if item.ndim else [item.item()])  # a NumPy array of Values
         if inside is None:
             yield path, item

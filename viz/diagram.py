@@ -58,7 +58,7 @@ class Diagram:
 
     def _repr_svg_(self) -> str | None:
         try:
-            return self.svg()
+            return rendering.for_notebook(self.svg())
         except rendering.NoRenderer as error:
             print(error)
             return None
@@ -105,6 +105,8 @@ def draw(
     lit = scene.lit_by(active) if active or focus is None else scene.lit_by(centre)[:1]
     if steps and values and gradients:
         scene.notes.append("   ".join(line.strip() for line in heading(steps[-1])))
+    if isinstance(thing, Worked) and thing.examples > 1:
+        scene.notes.append(f"Example 1 of {thing.examples}")
     scene.notes += view.changes()
     return Diagram(scene, dot.Moment(lit))
 

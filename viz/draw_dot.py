@@ -22,6 +22,9 @@ class BundledDigraph(Digraph):  # type: ignore[misc]
         picture = rendering.render(self.source, format or self.format, program)
         return picture.decode(encoding) if encoding else picture
 
+    def _repr_image_svg_xml(self) -> str:
+        return rendering.for_notebook(self.pipe("svg", encoding="utf-8"))
+
     def _repr_png_(self) -> Any:
         """A notebook that is not trusted shows no SVG."""
         return self.pipe("png")

@@ -10,7 +10,7 @@ from nn import Layer, Module, diagnose, predict
 from nn.analysis.findings import Diagnosis
 from nn.inputs import as_list
 from nn.losses import Loss, check_head
-from nn.record.layers import Unit, one_pass
+from nn.record.layers import one_pass
 from nn.training.evaluate import cut_for
 from nn.training.history import History
 from viz.dot import BLUE, INK, ORANGE
@@ -167,7 +167,7 @@ def plot_boundary(
             **look,
         )
     if lines and layers:
-        _unit_lines(ax, layers[0].units)
+        _unit_lines(ax, model, low, high + margin)
     ax.set(xlim=sides[0][[0, -1]], ylim=sides[1][[0, -1]])
     title = f"cut at output {threshold:g}{note}" if has_one_output else None
     for text in ax.legend(title=title, **legend).get_texts():
@@ -175,12 +175,15 @@ def plot_boundary(
     return ax
 
 
-def _unit_lines(ax: Axes, units: list[Unit]) -> None:
-    label = "z = 0 of a unit\nin layer 1"
-    for unit in units:
-        if len(unit.weights) == 2 and any(w.data for w in unit.weights):
-            a, b, bias = (p.data for p in unit.parameters)
-            x, y = (-bias * w / (a * a + b * b) for w in (a, b))  # its point nearest the origin
+def _unit_lines(ax: Axes, model: Module, low: Any, high: Any) -> None:
+    """From z at the corners, so that they are in the data's units, also after `Standardize`."""
+    label, (width, height) = "z = 0 of a unit\nin layer 1", high - low
+    corners = [[float(x), float(y)] for y in (low[1], high[1]) for x in (low[0], high[0])]
+    for units in zip(*(one_pass(model, x)[1][0].units for x in corners), strict=False):
+        z, right, above, far = (unit.z.data for unit in units)
+        a, b = (right - z) / width, (above - z) / height
+        if (a or b) and abs(z + far - right - above) < 1e-9 * (abs(z) + abs(right) + abs(above)):
+            x, y = (at - z * w / (a * a + b * b) for at, w in zip(low, (a, b), strict=True))
             ax.axline((x, y), (x - b, y + a), color=INK, linestyle="--", linewidth=1, label=label)
             label = ""
 

@@ -15,7 +15,7 @@ from contextlib import contextmanager, redirect_stderr
 from contextvars import ContextVar
 from pathlib import Path
 
-PNG_DPI = 144
+PNG_DPI, CELL_POINTS = 144, 600
 layout: ContextVar[Callable[[str, str, str], bytes] | None] = ContextVar("layout", default=None)
 _one_at_a_time = threading.Lock()  # Graphviz keeps its state in global variables
 
@@ -36,6 +36,12 @@ def render(source: str, suffix: str, program: str = "dot", dpi: int = PNG_DPI) -
     if suffix == "svg":  # it shrinks to fit a window or a notebook
         picture = re.sub(rb"<svg ", b'<svg style="max-width:100%;height:auto" ', picture, count=1)
     return picture
+
+
+def for_notebook(svg: str) -> str:
+    """Jupyter shows an SVG at the size that it states. Without one, it fills the cell's width."""
+    size = re.search(r' width="([\d.]+)pt" height="[\d.]+pt"', svg)
+    return svg.replace(size[0], "", 1) if size and float(size[1]) > CELL_POINTS else svg
 
 
 def _graphviz(source: str, suffix: str, program: str) -> bytes:

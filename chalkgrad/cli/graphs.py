@@ -105,6 +105,7 @@ def _draw(options: argparse.Namespace) -> int:
     if source.model and path and options.notation == "book" and options.level in ("auto", "neuron"):
         with suppress(ValueError):  # a network that is no plain stack is drawn from its graph
             root = root if options.focus else source.solution(options.digits)
+            looks["digits"] = options.digits if options.focus else None
     is_page = path is not None and path.suffix.lower() in (".html", ".htm")
     is_still = path is not None and not (is_page or options.frames)
     if not is_still and (options.focus or options.no_values or options.no_gradients):

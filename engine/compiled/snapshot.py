@@ -101,6 +101,8 @@ class Snapshot:
         is_function, kind = isinstance(thing, FunctionType), type(thing)
         home = thing.__name__ if isinstance(thing, ModuleType) else kind.__module__
         home = thing.__module__ if is_function or isinstance(thing, type) else home
+        if is_function and (is_ours(home) or _is_library(home)):  # functools.wraps copies that
+            home = thing.__globals__.get("__name__", "__main__")
         self.has_own_code |= not is_ours(home)
         found = [("", getattr(thing, link)) for link in _LINKS.get(kind, ())]
         if is_ours(home) or _is_library(home):

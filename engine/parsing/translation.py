@@ -15,7 +15,7 @@ SIGNS = {
     **dict.fromkeys("\r\n;", "\n"),
     **{"½": "(1/2)", "⅓": "(1/3)", "¼": "(1/4)", "¾": "(3/4)"},
 }
-RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ⁿⁱˣʸᵏᵗ"
+RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
 LETTER = rf"(?:(?![{RAISED}½⅓¼¾π])[\w\u0300-\u036f])"
 TOKEN = re.compile(
     rf"(?P<space>[^\S\r\n]+|[\ufeff\u200b]|#[^\r\n;]*)|(?P<raised>[{RAISED}]+)"
@@ -80,6 +80,10 @@ class Translation:
             return
         if kind == "name":
             text = self._name(typed, place)
+        elif kind == "raised" and function and re.fullmatch(r"\(\d+\)", text):
+            name, n = last.text, text[1:-1]
+            message = f"{name}{typed} could be a layer or a power: write {name}{n} or {name}^{n}"
+            raise self.error(message, place)
         elif kind == "sign" and unicodedata.category(typed[0]) in ("Cc", "Cs") and text != "\n":
             raise self.error("this character has no meaning in a formula", place)
         elif text in ("(", "{") or (text == "[" and not self._has_index):
@@ -164,6 +168,8 @@ class Translation:
         last = self._tokens[-1]
         before = [token.text for token in self._tokens[: last.start]][::-1]
         is_bare = last.kind != "close" or self.original[self._tokens[last.start].place] not in "({"
+        if len(self._tokens) > 1 and self._is_function_to_a_power(last):
+            raise self.error("write a function's power after its brackets, as in sin(x)^2", place)
         sign = next((text for text in before if text not in ("+", "-")), "")
         if sign == "/" or (sign == "**" and is_bare) or last.function == "√":
             example = {"/": "1/(2x) or (1/2)x", "**": "e^(2x) or (e^2)x"}.get(
@@ -171,6 +177,11 @@ class Translation:
             )
             raise self.error(f"this can be read in two ways: add brackets, as in {example}", place)
         self._tokens.append(Token("sign", "*", place, len(self._tokens)))
+
+    def _is_function_to_a_power(self, last: Token) -> bool:
+        base = self._tokens[-2 if last.kind == "raised" else max(0, len(self._tokens) - 3)]
+        is_power = last.kind == "raised" or self._tokens[-2].text == "**"
+        return is_power and base.text.isascii() and base.text.lower() in self._functions
 
     def _drop_arguments(self) -> None:
         """f(x, y) = ... names the result f."""

@@ -44,7 +44,8 @@ class Rounding(NamedTuple):
     def is_exact(self, x: float) -> bool:
         """1 - 1e-14 is no rounding error: a saturated unit's slope comes from that difference."""
         shown = float(self.full(x))
-        return math.isclose(x, shown, rel_tol=2e-16 if abs(shown) == 1 else 1e-13) or math.isnan(x)
+        error = 2e-16 if abs(shown) == 1 or abs(shown) > 1e5 else 1e-13
+        return math.isclose(x, shown, rel_tol=error) or math.isnan(x)
 
     def text(self, x: float, extra: int = 0) -> str:
         """A rounded number keeps its zeros at the end, and an exact one has none."""

@@ -87,8 +87,8 @@ class _Examination:
         trained = self.history.updates if self.history else self.model._last_fit.updates >= TRAINED
         found += [self.at_chance()] if trained and not has_learned else self.overfitting()
         notes = [
-            f"Some ReLUs {self.some(layer, layer.dead)} are dead: off on the whole data set. "
-            "The others can still learn."
+            f"Dead ReLUs {self.some(layer, layer.dead)}. They are off on the whole data set, "
+            "but the others can still learn."
             for n, layer in enumerate(self.layers, 1)
             if layer.dead and n not in alarms
         ]

@@ -44,11 +44,11 @@ from engine.symbolic import (
     total,
 )
 from nn.analysis.stack import StackPass
-from nn.losses import Loss, bce, bce_with_logits, binary_cross_entropy, cross_entropy
+from nn.losses import TINY, Loss, bce, bce_with_logits, binary_cross_entropy, cross_entropy
 
 L, RATE, NAN = variable("L"), variable("eta"), math.nan
 FUNCTIONS = {"linear": "There is no activation", "relu": "ReLU", "leaky_relu": "leaky ReLU"}
-FUNCTIONS |= {"sigmoid": "the sigmoid", "tanh": "tanh", "step": "the step function"}
+FUNCTIONS |= {"sigmoid": "the sigmoid", "tanh": "tanh", "step": "the threshold (1 from 0 on)"}
 
 
 def product(a: Numbers, b: Numbers, sign: str = "") -> Math:
@@ -140,7 +140,8 @@ class MatrixWriter:
     def function(self, n: int) -> Math:
         kind = self.kind(n)
         is_known = kind in FUNCTIONS or kind == "softmax"
-        return function_symbol(kind.replace("leaky_relu", "LeakyReLU") if is_known else "f")
+        name = {"leaky_relu": "LeakyReLU", "step": "threshold"}.get(kind, kind)
+        return function_symbol(name if is_known else "f")
 
     def shared(self, terms: Sequence[Term | None], n: int) -> list[Math]:
         """The formula over the vectors z and a, if all neurons have the same one."""
@@ -204,6 +205,11 @@ class MatrixWriter:
             "mse": "The loss, the mean squared error",
             "cross_entropy": "The loss, cross-entropy. A class whose target is 0 adds nothing",
         }.get(name, "The loss, binary cross-entropy" if self.is_bce else "The loss")
+        pairs = zip(self.v["yhat"], self.v["y"], strict=False)
+        if self.loss is binary_cross_entropy and any(p != y and not TINY < p < 1 for p, y in pairs):
+            term = None
+            words += ". The output has rounded to 0 or 1, so its log is clamped at −100, as in "
+            words += "PyTorch. A linear head with bce_with_logits needs no clamp"
         if term is None or (len(self.v["yhat"]) > LARGEST and self.loss is not cross_entropy):
             left = [L, call(Math("text", "loss"), self.symbol("a", self.last), self.symbol("y"))]
             return self.line(words, "L", 0, left, None, lambda: NAN)

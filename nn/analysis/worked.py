@@ -31,9 +31,10 @@ class Worked(Printable):
     """`values` has its numbers by name. It prints as text, and a notebook typesets it."""
 
     def __init__(self, title: str, sections: list[Section], values: dict[str, Any],
-                 rounding: Rounding, source: StackPass | ScalarWriter) -> None:  # fmt: skip
+                 rounding: Rounding, source: StackPass | ScalarWriter,
+                 examples: int = 1) -> None:  # fmt: skip
         self.title, self.sections, self.values = title, sections, values
-        self.rounding, self.source = rounding, source  # for pictures
+        self.rounding, self.source, self.examples = rounding, source, examples  # for pictures
 
     def lines(self) -> list[str]:
         return [self.title, "", *unicode.document(self.sections)]
@@ -120,7 +121,7 @@ def _of_network(
             sections.append(_after_update(again, values))
     sizes = [len(first.v["x"]), *(len(layer.neurons) for layer in first.run.layers)]
     title = f"Backpropagation in a {'-'.join(map(str, sizes))} network"
-    return Worked(title, sections, values, rounding, first.run)
+    return Worked(title, sections, values, rounding, first.run, len(rows))
 
 
 def as_rows(model: Module, x: Any, y: Any) -> tuple[list[Any], bool]:

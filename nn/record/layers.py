@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine import Value, ops
+from engine import Value
 from engine.calls import Call, Firing, record_on
 from engine.graph import forward_order, rule_of, setting
 from engine.printing.formulas import function_name
@@ -62,8 +62,11 @@ def unit_at(a: Value) -> Unit | None:
     if not isinstance(firing := record_on(a), Firing):
         return None
     z, name, op = a if firing.z is None else firing.z, firing.activation, rule_of(a)
-    if op in (ops.relu, ops.sigmoid, ops.tanh) and a._prev[0] is z:
-        name = function_name(op)  # also if it was given as a function, such as Value.relu
+    applied = function_name(op) if op and a._prev[0] is z else ""
+    if applied in ("relu", "sigmoid", "tanh"):
+        name = applied  # also if it was given as a function, such as Value.relu
+    elif name in ("relu", "sigmoid", "tanh", "leaky_relu") and name != applied:
+        name = "custom"  # a user's own function with a well-known name
     return Unit(firing.weights, firing.inputs, firing.bias, z, a, name, firing.parent, firing.time)
 
 

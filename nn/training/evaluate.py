@@ -67,6 +67,7 @@ def evaluate(model: Module, X: Any, y: Any, *, loss: Loss, compiled: bool = True
 
     runner = objective.runner(model.parameters(), compiled, outputs_and_loss)
     found = runner.values(objective.blocks(slice(None), runner))
+    runner.keep_activations()
     scores, mean, targets = found[:, :-1], float(found[:, -1].mean()), objective.targets
     labels, n = set(np.unique(targets).tolist()), scores.shape[1]
     names = [str(k) for k in range(max(n, 2))]

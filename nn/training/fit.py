@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from nn.init import Seed
 from nn.inputs import check_count
@@ -43,6 +43,11 @@ class Trainer:
                 if not self._loop.seen:
                     return self.history.loss[-1]
         return math.nan
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Trainer cannot be copied or pickled: keep (model, optimizer), and make a new Trainer"
+        )
 
     def __repr__(self) -> str:
         return f"Trainer after {self.history}"

@@ -1,5 +1,7 @@
 """`fit` is the hand-written loop over Values, whatever code students give it."""
 
+import copy
+import functools
 import itertools
 import math
 import random
@@ -23,6 +25,7 @@ from chalkgrad import (
     Value,
     cross_entropy,
     datasets,
+    evaluate,
     fit,
     grad,
     mse,
@@ -434,3 +437,38 @@ def test_a_trainer_goes_on_after_it_diverged():
 def test_validating_does_not_change_the_training():
     alone, watched = (train(Counts(0), epochs=5, validation=v) for v in (None, (X, Y)))
     assert alone.loss == watched.loss and len(watched.validation) == 5
+
+
+def test_a_loss_that_wraps_a_built_in_one_is_the_users_code():
+    def run(train):
+        scale = [1.0]
+
+        @functools.wraps(mse)
+        def loss(p, t):
+            return scale[0] * mse(p, t)
+
+        def double(_):
+            scale[0] *= 2
+
+        model = MLP(2, [3, 1], seed=0)
+        return train(model, loss, SGD(model.parameters(), 0.01), double)
+
+    expected = run(lambda m, loss, sgd, f: by_hand(m, loss, sgd, 4, 6, 0, f))
+    found = run(
+        lambda m, loss, sgd, f: fit(m, X, Y, loss=loss, optimizer=sgd, epochs=4, on_epoch=f)
+    )
+    assert found.loss == approx(expected)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_stored_number_compiles_and_is_real_after_evaluate():
+    class Keeps(Net):
+        def inner(self, h):
+            self.kept = h[0].data
+            return h
+
+    model = Keeps(0)
+    evaluate(model, X, Y, loss=mse)
+    assert model.kept == approx(model.first(list(X[-1]))[0].data)
+    with pytest.raises(TypeError, match="make a new Trainer"):
+        copy.deepcopy(Trainer(model, X, Y, loss=mse, optimizer=SGD(model.parameters(), 0.1)))

@@ -276,3 +276,18 @@ def test_the_page_is_offline_fits_the_paper_and_keeps_labels_as_text(browser, na
     assert len(requests) == 1 and page.evaluate("document.documentElement.scrollWidth") == 658
     assert (LABEL in page.text_content("body")) == (name == "labels")
     page.close()
+
+
+def test_an_own_function_with_a_known_name_is_not_taken_for_the_known_one():
+    def sigmoid(z):
+        return 1 / (1 + (-2 * z).exp())
+
+    text = str(worked(MLP(2, [2, 1], activation=sigmoid, seed=0), [1, 2], 0))
+    assert "f(z⁽¹⁾)" in text and "σ" not in text
+
+
+def test_a_clamped_loss_says_so_and_a_picture_of_rows_says_which_it_shows():
+    model = MLP.from_weights([[[40]]], [[0]], output="sigmoid")
+    solution = worked(model, [[1], [0]], [0, 1], loss=c.binary_cross_entropy)
+    assert " ".join(str(solution).split()).count("its log is clamped") == 1
+    assert c.draw(solution).notes == ["Example 1 of 2"]

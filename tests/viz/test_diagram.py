@@ -381,3 +381,10 @@ def test_draw_dot_honours_dpi_and_names_a_format_that_it_lacks():
     assert width(300) == pytest.approx(3 * width(100), rel=0.01)
     with pytest.raises(ValueError, match="cannot write 'webp'"):
         draw_dot(Value(1) * 2, format="webp").pipe()
+
+
+def test_a_wide_picture_states_no_size_in_a_notebook_so_that_it_fits():
+    wide, small = two_two_one(), Value(2.0) * 3
+    for shown in (draw(wide)._repr_svg_(), draw_dot(wide)._repr_mimebundle_()["image/svg+xml"]):
+        assert " width=" not in re.search("<svg.*?>", shown, re.DOTALL)[0]
+    assert " width=" in re.search("<svg.*?>", draw(small)._repr_svg_(), re.DOTALL)[0]

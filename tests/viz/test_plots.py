@@ -7,6 +7,8 @@ from pytest import approx
 from nn import (
     MLP,
     Adam,
+    Sequential,
+    Standardize,
     bce_with_logits,
     cross_entropy,
     datasets,
@@ -51,6 +53,13 @@ def test_plot_boundary_shades_xor_and_draws_the_first_layers_lines(compiled):
     [region_of_1] = ax.collections[1].get_paths()
     assert region_of_1.contains_points(X).tolist() == [False, True, True, False]
     assert [sum(line.get_xy1()) for line in ax.lines] == approx([0.5, 1.5])
+
+
+def test_the_lines_are_in_the_units_of_the_data():
+    X = [[100, 0], [100, 4], [300, 0], [300, 4]]
+    model = Sequential(Standardize(X), MLP.from_weights([[[1, 0]]], [[-0.5]], output="sigmoid"))
+    [line] = plot_boundary(model, X, [0, 0, 1, 1], lines=True).lines
+    assert [line.get_xy1()[0], line.get_xy2()[0]] == approx([250, 250])
 
 
 def test_plot_boundary_needs_a_plane():

@@ -117,6 +117,9 @@ def frames_of_solution(solution: Worked, run: StackPass, view: GraphView) -> Ite
             frame = Frame(section.title, lit, equation_lines(line), line_html(line))
             if i == 0 and line.name in ("x", "z1"):  # a new pass begins
                 frame.texts |= start.texts
+            if i == 0 and line.name == "L":  # the mean, where no single example is left to show
+                gone = [*start.texts, *(f"v{view.index.get(v)}" for v in (*run.x, *run.y))]
+                frame.texts |= dict.fromkeys(gone, "–")
             kind = "g" if line.name.startswith("delta") else "v"
             for node, x in zip(flat(slots.get(line.name, [])), flat(line.result), strict=False):
                 frame.texts[f"{kind}{view.index.get(node)}"] = view.text(x)
