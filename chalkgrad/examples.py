@@ -30,19 +30,22 @@ class Example:
     def values(self) -> dict[str, float]:
         """Each single number by its name, such as "x[0]" or "W1[0][1]"."""
         params = self.model.parameters() if self.model else []
-        return _single(self.given) | {p.label: p.data for p in params}
+        return single_numbers(self.given) | {p.label: p.data for p in params}
 
     def with_values(self, values: Mapping[str, Any]) -> Self:
         """A copy with some other numbers. A list stands for all its entries."""
         whole = {k: v for k, v in values.items() if self.model and k in ("x", "y")}
         made = replace(self, given={**self.given, **whole}, model=copy.deepcopy(self.model))
-        numbers, known = _single({k: values[k] for k in values if k not in whole}), made.values
+        numbers, known = (
+            single_numbers({k: values[k] for k in values if k not in whole}),
+            made.values,
+        )
         if unknown := numbers.keys() - known.keys():
             listed = ", ".join(list(known)[:40]) + ", ..." * (len(known) > 40)
             raise ValueError(f"this example has no {min(unknown)}: it has {listed}")
         for p in made.model.parameters() if made.model else []:
             p.data = Value(numbers.get(p.label, p.data)).data
-        return replace(made, given={k: _filled(k, v, numbers) for k, v in made.given.items()})
+        return replace(made, given={k: filled(k, v, numbers) for k, v in made.given.items()})
 
     def build(self, values: Mapping[str, Any] | None = None) -> Value:
         """A fresh graph, whose root is the formula's result or the network's loss."""
@@ -80,17 +83,19 @@ class Example:
         return worked(self.model, *self.x_and_y(), loss=self.loss, lr=self.lr, decimals=decimals)
 
 
-def _single(parts: Mapping[str, Any]) -> dict[str, float]:
-    flat: dict[str, float] = {}
+def single_numbers(parts: Mapping[str, Any]) -> dict[str, Any]:
+    """Each entry of each list under a name of its own, such as "W1[0][1]"."""
+    flat: dict[str, Any] = {}
     for name, part in parts.items():
         items = enumerate(part) if isinstance(part, list) else None
-        flat |= _single({f"{name}[{i}]": x for i, x in items}) if items else {name: part}
+        flat |= single_numbers({f"{name}[{i}]": x for i, x in items}) if items else {name: part}
     return flat
 
 
-def _filled(name: str, part: Any, numbers: Mapping[str, float]) -> Any:
+def filled(name: str, part: Any, numbers: Mapping[str, float]) -> Any:
+    """The reverse: lists in the shape of `part`."""
     if isinstance(part, list):
-        return [_filled(f"{name}[{i}]", item, numbers) for i, item in enumerate(part)]
+        return [filled(f"{name}[{i}]", item, numbers) for i, item in enumerate(part)]
     return numbers.get(name, part)
 
 

@@ -27,9 +27,9 @@ def loss_named(name: object) -> Loss:
 def read_network(path: Path, loss: Loss | None = None) -> Example:
     """`loss` takes the place of the file's own."""
     try:
-        if path.stat().st_size > LARGEST:
+        if path.expanduser().stat().st_size > LARGEST:
             raise ValueError(f"it is larger than {LARGEST // 10**6} MB")
-        return _exercise(tomllib.loads(path.read_text("utf-8-sig")), loss)
+        return _exercise(tomllib.loads(path.expanduser().read_text("utf-8-sig")), loss)
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:

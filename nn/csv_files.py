@@ -7,6 +7,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -56,45 +57,47 @@ class Dataset(Printable):
 def read_csv(path: PathLike, target: str) -> Dataset:
     """The column named `target` is y, and all the other columns are X."""
     try:
-        return _dataset(*_table(_text(Path(path).expanduser()), str(target)))
+        return _dataset(*_table(text_of(Path(path).expanduser()), str(target)))
     except (ValueError, csv.Error) as error:
         raise ValueError(plain(f"{path}: {error}")) from None
 
 
-def _text(path: Path) -> str:
-    if path.stat().st_size > LARGEST:
-        raise ValueError(f"it is larger than {LARGEST // 10**6} MB: keep a sample of its rows")
+def text_of(path: Path, largest: int = LARGEST) -> str:
+    if path.stat().st_size > largest:
+        raise ValueError(f"it is larger than {largest // 10**6} MB: keep fewer of its rows")
     try:
         return path.read_text("utf-8-sig")
     except UnicodeDecodeError:
         raise ValueError('it is not UTF-8 text: save it again as "CSV UTF-8"') from None
 
 
+def records(text: str, separator: str) -> Iterator[Row]:
+    """The rows that are not empty."""
+    found = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    numbered = enumerate(([cell.strip() for cell in record] for record in found), 1)
+    return ((n, cells) for n, cells in numbered if any(cells))
+
+
 def _table(text: str, target: str) -> tuple[list[str], int, list[Row], str]:
     """The header, the target's place in it, the rows under it, and the separator."""
 
-    def rows(separator: str) -> Iterator[Row]:
-        records = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        numbered = enumerate(([cell.strip() for cell in record] for record in records), 1)
-        return ((n, cells) for n, cells in numbered if any(cells))
-
     def quality(start: tuple[str, int, list[str]]) -> tuple[bool, int]:
-        return _key(target) in map(_key, start[2]), sum(map(bool, start[2]))
+        return key_of(target) in map(key_of, start[2]), sum(map(bool, start[2]))
 
-    top = [(s, n, cells) for s in SEPARATORS for _, (n, cells) in zip(range(TITLE_ROWS), rows(s))]  # noqa: B905
+    top = [(s, n, cells) for s in SEPARATORS for n, cells in islice(records(text, s), TITLE_ROWS)]
     if not top:
         raise ValueError("it is empty")
     separator, line, header = max(top, key=quality)
-    places = [i for i, name in enumerate(header) if _key(name) == _key(target)]
+    places = [i for i, name in enumerate(header) if key_of(name) == key_of(target)]
     if len(places) != 1:
         found = ", ".join(abridged([name for name in header if name], 12, "..."))
         raise ValueError(f"the header needs one column named {target!r}, and it has: {found}")
-    if not (body := [row for row in rows(separator) if row[0] > line]):
+    if not (body := [row for row in records(text, separator) if row[0] > line]):
         raise ValueError("there are no rows under the header")
     return header, places[0], body, separator
 
 
-def _key(text: str) -> str:
+def key_of(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().removesuffix(".")
 
 
@@ -114,7 +117,7 @@ def _dataset(header: list[str], target: int, body: list[Row], separator: str) ->
 
     def read(row: Row, i: int, as_text: bool = False) -> Any:
         cell, place = row[1][i], f"row {row[0]}, column {header[i]!r}"
-        if _key(cell) in MISSING:
+        if key_of(cell) in MISSING:
             raise ValueError(f"{place} has no value ({cell!r}): fill it in, or delete the row")
         if not as_text and (found := _number(cell, mark)) is None:
             raise ValueError(
@@ -130,9 +133,9 @@ def _dataset(header: list[str], target: int, body: list[Row], separator: str) ->
         y.append(read(row, target, has_text))
     X.columns, y.classes = [header[i] for i in inputs], []
     if has_text:  # "Cat" and "cat" are one class, under its more common spelling
-        spelling = {_key(str(text)): str(text) for text, _ in Counter(y).most_common()[::-1]}
+        spelling = {key_of(str(text)): str(text) for text, _ in Counter(y).most_common()[::-1]}
         number_of = {key: k for k, key in enumerate(sorted(spelling))}
-        y[:], y.classes = [number_of[_key(str(t))] for t in y], [spelling[k] for k in number_of]
+        y[:], y.classes = [number_of[key_of(str(t))] for t in y], [spelling[k] for k in number_of]
     elif all(t.is_integer() for t in y):
         y[:] = map(int, y)
     return Dataset(X, y, X.columns, y.classes)

@@ -11,6 +11,7 @@ from engine import Value, Walk
 from engine.explain.names import Names
 from engine.formatting import DIGITS, checked_digits
 from engine.graph import gradients as gradients_of
+from engine.printing.equations import Rounding
 from engine.printing.text import heading
 from nn.analysis.stack import StackPass
 from nn.analysis.worked import Worked
@@ -109,6 +110,20 @@ def draw(
         scene.notes.append(f"Example 1 of {thing.examples}")
     scene.notes += view.changes()
     return Diagram(scene, dot.Moment(lit))
+
+
+def question_figure(solution: Worked, has_numbers: bool = True) -> Diagram:
+    """For a worksheet: the givens, and nothing that a student is to find."""
+    view = view_of(solution)
+    view.is_question, view.values, view.rounding = True, has_numbers, Rounding(12)
+    is_network = isinstance(solution.source, StackPass)
+    scene = scene_at(view, "neuron" if is_network else "op", "LR")
+    scene.notes, scene.key = (
+        ["With the first example"] * (solution.examples > 1 and has_numbers),
+        [],
+    )
+    scene.has_legend = False
+    return Diagram(scene, dot.Moment())
 
 
 def view_of(

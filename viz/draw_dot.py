@@ -1,5 +1,6 @@
 """draw_dot, for programs written against micrograd's notebook."""
 
+import os
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ class BundledDigraph(Digraph):  # type: ignore[misc]
         path = write_atomically(outfile or f"{source}.{format or self.format}", picture)
         if cleanup:
             Path(source).unlink()
-        if view:
+        if view and not os.environ.get(rendering.NEVER_SHOW):
             self._view(str(path), format=format or self.format, quiet=True)
         return str(path)
 

@@ -33,6 +33,7 @@ class GraphView:
     gradients: bool = True
     walk: Walk | None = None
     architecture: bool = False  # the graph is a dummy pass, so only its parameters mean anything
+    is_question: bool = False  # no blanks: only the givens or, without `values`, only the names
     playing: bool = False  # a player hides numbers, so colours must not show them
     is_book: bool = False  # textbook notation
     # Those of a worked solution, whose graph has no `.grad`, and may not compute the probabilities.
@@ -75,7 +76,7 @@ class GraphView:
 
     @property
     def shows_results(self) -> bool:
-        return self.values and not (self.architecture or self.playing)
+        return self.values and not (self.architecture or self.playing or self.is_question)
 
     def data(self, node: Value) -> float:
         return self._data.get(node, node.data)
@@ -99,7 +100,7 @@ class GraphView:
 
     def gradient_size(self, nodes: Sequence[Value]) -> list[list[Cell]]:
         """A row with the root mean square of the nodes' gradients, where that can be shown."""
-        if self.architecture or self.playing:
+        if self.architecture or self.playing or self.is_question:
             return []
         known = [gradient for node in nodes if (gradient := self.grad(node)) is not None]
         size = math.hypot(*known) / math.sqrt(len(known)) if known else None
@@ -111,7 +112,7 @@ class GraphView:
         return NOT_YET if gradient is None else self.text(gradient)
 
     def local(self, node: Value, i: int) -> Cell | None:
-        if self.architecture:
+        if self.architecture or self.is_question:
             return None
         shown = self.values and self.gradients  # a local derivative would reveal both
         text = self.text(local_slopes(node)[i]) if shown else BLANK[:4]
@@ -133,6 +134,8 @@ class GraphView:
 
     def numbers(self, node: Value, grad: str = "grad") -> list[list[Cell]]:
         value = [Cell("value", "faint"), self.value(node)]
+        if self.is_question:
+            return [value[1:]] if self.values and not node._prev else []
         if self.architecture:
             return [value] if isinstance(node, Parameter) else []
         grad = (
@@ -160,7 +163,7 @@ class GraphView:
         return Box(rows + self.gradient_size(nodes), "result" if inside else "folded", nodes)
 
     def key(self, *more: Cell) -> list[Cell]:
-        if self.architecture:
+        if self.architecture or self.is_question:
             return list(more)
         if self.is_book:
             return [Cell(f"grad = ∂{self.name(self.roots[0])}/∂(node)", "gradient"), *more]

@@ -16,6 +16,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 PNG_DPI, CELL_POINTS = 144, 600
+NEVER_SHOW = "CHALKGRAD_NEVER_SHOW"  # an environment variable, set while work is graded
 layout: ContextVar[Callable[[str, str, str], bytes] | None] = ContextVar("layout", default=None)
 _one_at_a_time = threading.Lock()  # Graphviz keeps its state in global variables
 
@@ -84,6 +85,8 @@ def _quiet() -> Iterator[None]:
 
 def show(thing: object, content: bytes, suffix: str) -> None:
     """Display it in a notebook, or else open it in the browser."""
+    if os.environ.get(NEVER_SHOW):
+        return
     if "ipykernel" in sys.modules:
         sys.modules["IPython.display"].display(thing)
         return

@@ -1,21 +1,19 @@
 """The commands that take a formula or a network: walk, solve, draw and worksheet."""
 
 import argparse
-import sys
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from chalkgrad.cli.sources import read_source
 from chalkgrad.cli.terminal import run_walk
-from chalkgrad.examples import EXAMPLES
-from chalkgrad.worksheet import worksheet
+from chalkgrad.cli.values import read_values
+from chalkgrad.examples import EXAMPLES, Example
+from chalkgrad.sources import read_source
+from chalkgrad.worksheets import worksheet
 from engine import walk
 from engine.formatting import DIGITS, plain, table
 from engine.graph import forward_order
-from engine.parsing.parser import read_number, variables
-from nn.files import write_atomically
+from engine.parsing.parser import read_number
 from nn.module import Parameter
 from viz import as_text, draw, player
 from viz.levels import LEVELS
@@ -38,7 +36,6 @@ def add_commands(commands: Any) -> None:
     walking = add("walk", "step through a backward pass", _walk)
     walking.add_argument("--quiz", action="store_true", help="predict each gradient first")
     solving = add("solve", "write the worked solution, as a textbook does", _solve)
-    solving.add_argument("--lr", metavar="R", help="the learning rate of one update")
     solving.add_argument("-o", "--output", type=Path, metavar="FILE",
                          help=".tex, .md or .html; without it, text is printed")  # fmt: skip
     solving.add_argument("--slides", action="store_true", help="make the .tex a Beamer talk")
@@ -62,15 +59,31 @@ def add_commands(commands: Any) -> None:
             "--digits", type=int, default=DIGITS, metavar="N", help="significant digits"
         )
     sheets = add("worksheet", "write printable exercises and their key", _worksheet)
+    for parser in (solving, sheets):
+        parser.add_argument("--lr", metavar="R", help="the learning rate of one update")
+    kinds = ".html or .tex, with the key beside it as FILE-key; or .xml for Moodle"
+    for flag, name, words in (
+        ("--roster", "FILE", "a CSV file of the class: each student gets a copy"),
+        ("--vary", "NAMES", "what differs between copies, as in x,W1, or none"),
+        ("--ask", "NAMES", "what the students compute, as in delta2,dW1,new_L"),
+        ("--csv", "FILE", "also write every copy's givens and answers"),
+    ):
+        sheets.add_argument(flag, metavar=name, help=words)
     sheets.add_argument("--seed", type=int, default=0, metavar="N", help="it picks the numbers")
-    sheets.add_argument("--count", type=int, default=1, metavar="K", help="how many copies")
-    sheets.add_argument("-o", "--output", type=Path, default=Path("worksheet.html"), metavar="FILE",
-                        help="the key goes beside it, as FILE-key.html")  # fmt: skip
+    sheets.add_argument("--count", type=int, metavar="K", help="how many copies")
+    sheets.add_argument("-o", "--output", default="worksheet.html", metavar="FILE", help=kinds)
     commands.add_parser("examples", help="list the named examples").set_defaults(run=_examples)
 
 
+def _source(options: argparse.Namespace) -> Example:
+    if not options.words:
+        raise ValueError('name an example, such as two-two-one, or give a formula: "x * y" x=2 y=3')
+    lr = None if getattr(options, "lr", None) is None else read_number(options.lr)
+    return read_source(options.words[0], read_values(options.words[1:]), options.loss, lr)
+
+
 def _walk(options: argparse.Namespace) -> int:
-    source = read_source(options.words, options.loss)
+    source = _source(options)
     root = source.build()
     params = [node for node in forward_order([root]) if isinstance(node, Parameter)]
     steps = walk(root, digits=options.digits, wrt=params if options.quiz and params else None)
@@ -79,13 +92,7 @@ def _walk(options: argparse.Namespace) -> int:
 
 
 def _solve(options: argparse.Namespace) -> int:
-    source = read_source(options.words, options.loss)
-    if options.lr is not None:
-        if not source.model:
-            raise ValueError(
-                "--lr is for a network: a formula does not say what its parameters are"
-            )
-        source = replace(source, lr=read_number(options.lr))
+    source = _source(options)
     if options.slides and not options.output:
         raise ValueError("--slides needs a file to write, such as -o talk.tex")
     solution = source.solution(options.decimals)
@@ -97,7 +104,7 @@ def _solve(options: argparse.Namespace) -> int:
 
 
 def _draw(options: argparse.Namespace) -> int:
-    source, path = read_source(options.words, options.loss), options.output
+    source, path = _source(options), options.output
     root: Any = source.build()
     root.backward()
     looks = {"level": options.level, "direction": options.direction, "digits": options.digits}
@@ -126,18 +133,12 @@ def _draw(options: argparse.Namespace) -> int:
 
 
 def _worksheet(options: argparse.Namespace) -> int:
-    found, path = read_source(options.words, options.loss), options.output
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise ValueError(f"a worksheet is a web page: end {path} with .html, then print it")
-    if found.model:
-        print("Note: each copy has this network's shape, with new numbers.", file=sys.stderr)
-    else:
-        names = variables(found.formula)
-        found = replace(found, given={name: found.given.get(name, 0.0) for name in names})
-    sheets, key = worksheet(found, options.seed, options.count)
-    write_atomically(path, sheets.encode())
-    key_path = write_atomically(path.with_stem(f"{path.stem}-key"), key.encode())
-    print(plain(f"Wrote {path} and its key, {key_path}"))
+    names = ("count", "seed", "roster", "vary", "ask", "csv")
+    sheets = worksheet(_source(options), **{name: getattr(options, name) for name in names})
+    first, *others = sheets.write(options.output)
+    if others and others[0].stem == f"{first.stem}-key":
+        first = f"{first} and its key, {others.pop(0)}"  # type: ignore[assignment]
+    print(sheets, *(plain(f"Wrote {path}") for path in (first, *others)), sep="\n")
     return 0
 
 

@@ -2,12 +2,14 @@
 
 import argparse
 import glob
+import tempfile
 from pathlib import Path
 from typing import Any
 
 from chalkgrad.grading import handouts, reports
+from chalkgrad.grading.hand_ins import Finder
 from chalkgrad.grading.lab import Task, find_lab, shipped, shipped_name
-from chalkgrad.grading.runner import SECONDS, files_in, grade, grade_all
+from chalkgrad.grading.runner import SECONDS, grade, grade_all
 from chalkgrad.grading.submission import SUFFIXES, lab_named_in
 from engine.formatting import count, plain, table, wrapped
 from nn.files import write_atomically
@@ -27,7 +29,7 @@ def add_commands(commands: Any) -> None:
     start.set_defaults(run=_start)
 
     check = add("check", help="check answers; it runs them, and is no sandbox")
-    check.add_argument("places", nargs="*", metavar="FILE", help="files, notebooks or folders")
+    check.add_argument("places", nargs="*", metavar="FILE", help="files, folders or zip files")
     check.add_argument("--csv", type=Path, metavar="FILE", help="also write a gradebook")
     check.add_argument("--timeout", type=float, default=SECONDS, metavar="SECONDS",
                        help=f"for each file (default: {SECONDS:g})")  # fmt: skip
@@ -77,17 +79,21 @@ def _check(options: argparse.Namespace) -> int:
         raise ValueError(f"--csv takes the gradebook's name, such as grades.csv, not {options.csv}")
     if not 0 < options.timeout <= 86_400:
         raise ValueError(f"--timeout is in seconds, above 0 and up to a day, not {options.timeout}")
+    if options.csv and not options.csv.parent.is_dir():
+        raise FileNotFoundError(f"there is no folder {options.csv.parent} for the gradebook")
     lab = find_lab(options.lab) if options.lab else None
     places = [place for word in options.places for place in _expanded(word)]
-    files = [f for f in files_in(places or _work_here()) if not lab or f.resolve() != lab.path]
-    if not files:
-        raise ValueError("that is the lab itself: name the files that answer it")
-    grades = grade_all(files, lab, options.timeout)
-    is_class = len(grades) > 1 or any(place.is_dir() for place in places)
+    ours = [path.resolve() for path in (options.csv, lab and lab.path) if path]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        found = Finder(Path(scratch)).all_in(places or _work_here())
+        if not (found := [hand_in for hand_in in found if hand_in.file.resolve() not in ours]):
+            raise ValueError("that is the lab itself: name the files that answer it")
+        grades = grade_all(found, lab, options.timeout)
+    is_class = len(grades) > 1 or bool(places and places[0] != grades[0].path)
     print(*(reports.for_class(grades) if is_class else reports.for_student(grades[0])), sep="\n")
     if not is_class and grades[0].results and not grades[0].is_perfect:
         own = f" --lab {options.lab}" if lab else ""
-        print(plain(f"For a hint: chalkgrad lab hint {files[0]}{own}"))
+        print(plain(f"For a hint: chalkgrad lab hint {grades[0].path}{own}"))
     if options.csv:
         print(plain(f"Wrote {write_atomically(options.csv, reports.gradebook(grades))}"))
     return 0 if all(grade.is_perfect for grade in grades) else 1

@@ -1,5 +1,6 @@
 """A walk in a terminal: step by step on a keyboard, or all at once into a pipe."""
 
+import os
 import sys
 from collections.abc import Callable
 
@@ -28,11 +29,14 @@ def run_walk(walk: Walk, credit: str, is_quiz: bool) -> None:
     say = _coloured() if sys.stdout.isatty() else print
     if credit:
         say("\n".join(wrapped(credit)) + "\n")
+    is_in_a_cell = "JPY_PARENT_PID" in os.environ  # `!chalkgrad` has a terminal, but no keyboard
+    if is_quiz and is_in_a_cell:
+        raise ValueError('a notebook cannot type into a command: use walk(example("olah")).quiz()')
     if is_quiz:
         say(walk.quiz())
         return
     say(f"Forward pass\n{walk.forward()}\n")
-    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() and not is_in_a_cell:
         _ask_for_commands(walk, say)
         return
     for step in walk:

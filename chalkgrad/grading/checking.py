@@ -4,9 +4,11 @@ import linecache
 import re
 import sys
 import traceback
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 from chalkgrad.grading.lab import Lab, Task, find_lab
@@ -29,6 +31,7 @@ TYPING_MISTAKES = {  # looked for in a line that raised a TypeError or a SyntaxE
     r"(?<![\w.])[\d.]+(?![eE][-+\d])[^\W\d_]": "Write the * in a product: 18*x, not 18x.",
     r"Value\(.*, *(\(\w+\)|\w+) *[,)]": "A tuple of one input needs its comma: (x,).",
 }
+_hints_asked: Counter[tuple[Path, str]] = Counter()
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,18 +55,53 @@ def indented(reason: str) -> list[str]:
 
 
 def check_task(lab: int | str | Path, task: int | str, *, hint: bool = False) -> Printable:
-    """Check one task against the caller's own functions. With `hint=True`, show its hints."""
+    """Check one task against the caller's own functions. `hint=True` gives its next hint."""
     frame = sys._getframe(1)
     if IS_GRADING in frame.f_globals:
         return Text()  # every task is about to be checked anyway
     found = find_lab(lab)
     wanted = found.find_task(task)
     if hint:
-        return Text(*(f"Hint: {text}" for text in wanted.hints or ["this task has none."]))
+        return _next_hint(found, wanted)
     return run_check(found, wanted, {**frame.f_globals, **frame.f_locals})
 
 
+def _next_hint(lab: Lab, task: Task) -> Text:
+    """Each call shows one more."""
+    _hints_asked[lab.path, task.name] += 1
+    shown = task.hints[: _hints_asked[lab.path, task.name]]
+    more = ["Ask again for another hint."] * (len(shown) < len(task.hints))
+    return Text(*(f"Hint: {text}" for text in shown or ["this task has none."]), *more)
+
+
 def run_check(lab: Lab, task: Task, answers: Mapping[str, Any]) -> TaskResult:
+    """A task that fails may be right itself, and use an earlier one that is not."""
+    result = _check_alone(lab, task, answers)
+    used = _names_used(answers[task.name], answers) if result.status == FAILED else ()
+    for other in lab.tasks[: task.number - 1]:
+        if other.name in used and not _check_alone(lab, other, answers):
+            cause = (
+                f"It uses {other.name} (task {other.number}), which does not pass: fix that first."
+            )
+            return replace(result, reason=f"{cause}\n{result.reason}")
+    return result
+
+
+def _names_used(answer: Any, answers: Mapping[str, Any]) -> set[str]:
+    """The global names in a function or class, and in the student's functions that it calls."""
+    names: set[str] = set()
+    stack = [answer]
+    while stack:
+        code = getattr(thing := stack.pop(), "__code__", thing)
+        if isinstance(code, CodeType):
+            stack += [*code.co_consts, *(answers.get(n) for n in set(code.co_names) - names)]
+            names.update(code.co_names)
+        elif isinstance(thing, type):
+            stack += [part for part in vars(thing).values() if not isinstance(part, type)]
+    return names
+
+
+def _check_alone(lab: Lab, task: Task, answers: Mapping[str, Any]) -> TaskResult:
     def result(status: str, reason: str = "") -> TaskResult:
         return TaskResult(task.number, task.name, status, reason)
 
@@ -93,6 +131,20 @@ def _unwritten(error: NotImplementedError, lab: Lab, task: Task) -> str:
     return ""
 
 
+def _place(file: str, number: int | None, line: str | None) -> str:
+    cell = f"{file}, line" if file.startswith("Code cell") else "Line"
+    return f"{cell} {number}: {(line or '').strip()}"
+
+
+def line_with(pattern: str, function: Any) -> str:
+    """The first line of a student's function that matches, for a mistake that shows only later."""
+    code = getattr(function, "__code__", None)
+    for number in sorted({n for _, _, n in code.co_lines() if n}) if code else ():
+        if re.search(pattern, line := linecache.getline(function.__code__.co_filename, number)):
+            return _place(function.__code__.co_filename, number, line)
+    return ""
+
+
 def describe(error: BaseException, lab: Lab) -> str:
     """What went wrong, and at which of the student's own lines."""
     elsewhere = (*OUR_FOLDERS, str(lab.path), sys.prefix, sys.base_prefix, "<frozen")
@@ -107,6 +159,5 @@ def describe(error: BaseException, lab: Lab) -> str:
         if isinstance(error, TypeError | SyntaxError):
             code = (line or "").partition("#")[0]
             lines += [text for sign, text in TYPING_MISTAKES.items() if re.search(sign, code)]
-        cell = f"{name}, line" if name.startswith("Code cell") else "Line"
-        lines.append(f"{cell} {number}: {(line or '').strip()}")
+        lines.append(_place(name, number, line))
     return "\n".join(lines)

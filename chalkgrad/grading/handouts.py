@@ -2,13 +2,24 @@
 
 import ast
 import json
+import re
 from collections.abc import Iterator
+from importlib import metadata
 from typing import NamedTuple
 
 from chalkgrad.grading.lab import Lab, Task, shipped_name
 
 MARK = "# chalkgrad lab: "
 BLANK = "raise NotImplementedError  # replace this line with your answer"
+HOW_TO = """Run the first cell, which installs chalkgrad if it is missing. Then write each function
+and run its cell to check it. For a hint, run `check_task({which}, 1, hint=True)` with the task's
+number in place of the 1. Run that again for the next hint."""
+INSTALL = """import importlib.util
+
+if not importlib.util.find_spec("chalkgrad"):
+    source = {source}
+    get_ipython().run_line_magic("pip", f'install "{{source}}"')
+"""
 Definition = ast.FunctionDef | ast.ClassDef
 
 
@@ -32,9 +43,11 @@ def as_script(lab: Lab, *, solved: bool = False) -> str:
 def as_notebook(lab: Lab) -> str:
     imports, parts = _cut(lab, solved=False)
     which = int(lab.name[3:5]) if shipped_name(lab.name) else lab.path.name
+    future, others = re.findall(r"(?s)^(from __future__.*?\n|)(.*)", imports)[0]
+    first_cell = f"{future}{_installer()}\n{others}"
     cells = [
-        ("markdown", f"# {lab.text}"),
-        ("code", f"{MARK}{lab.name}\n{imports}\nfrom chalkgrad import check_task"),
+        ("markdown", f"# {lab.text}\n\n{HOW_TO.format(which=repr(which))}"),
+        ("code", f"{MARK}{lab.name}\n{first_cell}\nfrom chalkgrad import check_task"),
     ]
     for part in parts:
         call = f"\n\n\ncheck_task({which!r}, {part.task.number})" if part.task else ""
@@ -57,6 +70,17 @@ def as_notebook(lab: Lab) -> str:
         ],
     }
     return json.dumps(notebook, indent=1) + "\n"
+
+
+def _installer() -> str:
+    """chalkgrad is not on PyPI. If this copy came from a public address, students use the same."""
+    records = [d.read_text("direct_url.json") for d in metadata.distributions(name="chalkgrad")]
+    origin = json.loads(next(filter(None, records), "{}"))
+    url = origin.get("url", "")
+    if url.startswith("https://") and "@" not in url:  # which would be a name or a password
+        return INSTALL.format(source=repr("git+" * ("vcs_info" in origin) + url))
+    question = "Where does your course keep chalkgrad (git+https://..., or a .whl file)? "
+    return INSTALL.format(source=f'input("{question}")')
 
 
 def file_name(lab: Lab, suffix: str) -> str:

@@ -1,12 +1,10 @@
 """Grades as a student reads them, as a table for a class, and as a gradebook."""
 
-import csv
-import io
-import re
 from collections.abc import Sequence
 
 from chalkgrad.grading.checking import FAILED, NOT_ATTEMPTED, PASSED, indented
 from chalkgrad.grading.runner import Grade
+from chalkgrad.spreadsheets import as_csv
 from engine.formatting import count, plain, table
 
 MARKS = {PASSED: "ok", FAILED: "X", NOT_ATTEMPTED: "."}
@@ -47,22 +45,16 @@ def for_class(grades: Sequence[Grade]) -> list[str]:
 
 
 def gradebook(grades: Sequence[Grade]) -> bytes:
-    most, text = _most_tasks(grades), io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(
+    most = _most_tasks(grades)
+    rows: list[list[object]] = [
         ["file", "lab", "passed", "tasks", *(f"task {n + 1}" for n in range(most)), "note"]
-    )
+    ]
     for grade in grades:
         statuses = [result.status for result in grade.results]
         name, tasks = (grade.lab.name, len(grade.lab.tasks)) if grade.lab else ("", "")
         row = [grade.path, name, grade.passed, tasks, *statuses, *[""] * (most - len(statuses))]
-        writer.writerow(map(_inert, [*row, _note(grade)[:500]]))
-    return text.getvalue().encode("utf-8-sig")  # the mark tells Excel that this is UTF-8
-
-
-def _inert(cell: object) -> str:
-    """An apostrophe keeps text from being a formula, also where a spreadsheet splits at `;`."""
-    return re.sub(r'(^|;)(?=[\s"]*[=+\-@＝＋－＠])', r"\1'", plain(cell))
+        rows.append([*row, _note(grade)[:500]])
+    return as_csv(rows)
 
 
 def _most_tasks(grades: Sequence[Grade]) -> int:

@@ -5,15 +5,17 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from chalkgrad.grading.checking import FAILED, TaskResult
+from chalkgrad.grading.hand_ins import HandIn
 from chalkgrad.grading.lab import Lab, find_lab
-from chalkgrad.grading.submission import SUFFIXES, lab_named_in
+from chalkgrad.grading.submission import SUFFIXES, code_in, lab_named_in
 from chalkgrad.shadowing import ROOT
+from viz.rendering import NEVER_SHOW
 
 SECONDS = 20.0
 START = (
@@ -21,6 +23,7 @@ START = (
     "main(*sys.argv[2:]); os._exit(0)"  # without waiting for any thread that the file left running
 )
 QUIET = {"MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1", "PYTHONIOENCODING": "utf-8"}
+QUIET |= {"PYTHONDONTWRITEBYTECODE": "1", NEVER_SHOW: "1"}
 
 
 @dataclass
@@ -40,37 +43,24 @@ class Grade:
         return self.lab is not None and self.passed == len(self.lab.tasks)
 
 
-def files_in(places: Iterable[Path]) -> list[Path]:
-    files: list[Path] = []
-    for place in places:
-        if not place.exists():
-            raise FileNotFoundError(
-                f"there is no {place}: check the name, or run `chalkgrad lab start N`"
-            )
-        found = [place]
-        if place.is_dir():
-            found = [
-                path
-                for path in sorted(place.rglob("*"))
-                if path.suffix.lower() in SUFFIXES
-                and not any(part.startswith((".", "__")) for part in path.relative_to(place).parts)
-            ]
-        if not found:
-            raise FileNotFoundError(f"there is no .py file or notebook in {place}")
-        files += found
-    return list(dict.fromkeys(files))
+def grade_all(found: Sequence[HandIn], lab: Lab | None, seconds: float = SECONDS) -> list[Grade]:
+    def graded(hand_in: HandIn) -> Grade:
+        if hand_in.error:
+            return Grade(hand_in.name, lab, error=hand_in.error)
+        return replace(grade(hand_in.file, lab, seconds), path=hand_in.name)
 
-
-def grade_all(files: Sequence[Path], lab: Lab | None, seconds: float = SECONDS) -> list[Grade]:
     with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        return list(pool.map(lambda path: grade(path, lab, seconds), files))
+        return list(pool.map(graded, found))
 
 
 def grade(path: Path, lab: Lab | None = None, seconds: float = SECONDS) -> Grade:
     try:
+        code = "\n".join(code_in(path).values())
         lab = lab or find_lab(lab_named_in(path))
+        if path.suffix.lower() not in SUFFIXES and not any(t.name in code for t in lab.tasks):
+            raise ValueError("It has none of this lab's tasks.")
     except (ValueError, OSError) as error:
-        return Grade(path, error=str(error))
+        return Grade(path, lab, error=str(error))
     records, cut_short = _run(path, lab, seconds)
     if not records or records[0]["error"]:
         return Grade(path, lab, error=records[0]["error"] if records else cut_short)

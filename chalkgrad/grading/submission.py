@@ -2,26 +2,29 @@
 
 import json
 import re
+from functools import cache
 from pathlib import Path
 
 from chalkgrad.grading.handouts import MARK
-from chalkgrad.grading.lab import shipped_name
+from chalkgrad.grading.lab import find_lab, shipped, shipped_name
 
 SUFFIXES = (".py", ".ipynb")
+ADDED_SUFFIXES = ("", ".txt", ".json")  # by a browser, an editor or a mail program
 SCRIPT = "Your file"
 LARGEST = 50_000_000  # bytes; a notebook's pictures count too
 
 
 def code_in(path: Path) -> dict[str, str]:
     """The code, by the name that error messages give each piece."""
-    if path.suffix.lower() not in SUFFIXES:
-        raise ValueError("It is neither a .py file nor a .ipynb notebook.")
+    suffix = path.suffix.lower()
+    if suffix not in (*SUFFIXES, *ADDED_SUFFIXES) and not re.search(r"\W", suffix[1:]):
+        raise ValueError(f"It is a {suffix} file: ask for the .py file or the notebook.")
     if path.stat().st_size > LARGEST:
         raise ValueError(f"It is larger than {LARGEST // 10**6} MB: clear the notebook's outputs.")
     text = path.read_text("utf-8-sig", errors="replace")
     if "\0" in text:
         raise ValueError("It is not UTF-8 text (it may be UTF-16): save it again as UTF-8.")
-    if path.suffix.lower() == ".py":
+    if suffix != ".ipynb" and not text.lstrip().startswith("{"):
         return {SCRIPT: text}
     try:
         cells = [
@@ -29,24 +32,32 @@ def code_in(path: Path) -> dict[str, str]:
         ]
     except (ValueError, LookupError, TypeError, RecursionError):
         raise ValueError("The notebook is damaged: open it in Jupyter and save it again.") from None
-    return {f"Code cell {n}": _without_magics(cell) for n, cell in enumerate(cells, 1)}
+    return {f"Code cell {n}": cell for n, cell in enumerate(cells, 1)}
 
 
-def _without_magics(cell: str) -> str:
-    """`%pip`, `!ls` and `Value?` are Jupyter's, not Python's."""
-    if re.match(r"\s*%%(?!time\b|capture\b)", cell):
-        return ""
-    cell = re.sub(r"(?m)^([ \t]*)%time +", r"\1", cell)
-    return re.sub(r"(?m)^([ \t]*)(?:%%?[a-z]|![^=]|[\w.]+\?+[ \t]*$).*", r"\1pass", cell)
+def defined_in(code: str) -> set[str]:
+    """The names of its functions and classes, even if it has a syntax error."""
+    return set(re.findall(r"(?m)^[ \t]*(?:def|class)[ \t]+(\w+)", code))
+
+
+@cache
+def _tasks_by_lab() -> dict[str, set[str]]:
+    return {name: {task.name for task in find_lab(name).tasks} for name in shipped()}
 
 
 def lab_named_in(path: Path) -> str:
     """The shipped lab that a file answers. A file never gets to name other code to run."""
     code = "\n".join(code_in(path).values())
     mark = re.search(rf"{MARK.strip()}\s*(\S+)", code, re.IGNORECASE)
-    in_name = re.search(r"(?i)lab[ _-]?\d\d?(?!\d)", path.name) or re.search(r"Lab \d(?=:)", code)
-    if name := shipped_name(mark[1] if mark else in_name[0] if in_name else ""):
-        return name
-    if mark:
+    if mark and not shipped_name(mark[1]):
         raise ValueError(f"It answers an instructor's lab: add --lab {mark[1][:60]}.py")
-    raise ValueError("It does not say which lab it answers: add --lab N.")
+    title = re.search(r"(?i)(?<![a-z])lab[ _-]?\d\d?(?!\d)", path.name)
+    title = title or re.search(r"Lab \d(?=:)", code)
+    says = shipped_name(mark[1] if mark else title[0] if title else "")
+    found = {name: len(tasks & defined_in(code)) for name, tasks in _tasks_by_lab().items()}
+    most = [name for name in found if found[name] == max(found.values())]
+    if says and (says in most or (mark and found[says])):
+        return says
+    if len(most) == 1:
+        return most[0]
+    raise ValueError("Its functions do not show which lab it answers, if any: add --lab N.")

@@ -9,7 +9,8 @@ derivative. Two rules give the slope of the whole formula:
 Work each task on paper, then write your result as plain Python arithmetic. It must hold for
 any input, not only for the example. To see a formula of your own worked step by step, run:
 
-    chalkgrad walk "u = 2*x; y = u^3" x=1
+    from chalkgrad import parse, worked
+    print(worked(parse("u = 2*x; y = u^3", x=1)))
 """
 
 from typing import Any

@@ -14,7 +14,11 @@ The examples are rounded. They all use these numbers, which you can paste to try
     W1, b1 = [[0.5, -0.3], [0.2, 0.8]], [0.1, -0.2]
     W2, b2 = [[0.7, -0.5]], [0.05]
 
-Use plain floats and lists. Afterwards, compare with `chalkgrad walk two-two-one`.
+Use plain floats and lists. Afterwards, compare with chalkgrad's own steps:
+
+    from chalkgrad import example, walk
+    for step in walk(example("two-two-one")):
+        print(step)
 """
 
 import math
@@ -52,6 +56,7 @@ def _(answer: Any) -> None:
         "The bias is missing from z.": lambda W, b, x: layer(W, [0, 0], x),
         "W is transposed: row j holds the weights into neuron j.":
             lambda W, b, x: layer(list(map(list, zip(*W, strict=True))), b, x),
+        "The sigmoid is applied twice.": lambda W, b, x: [sigmoid(a) for a in layer(W, b, x)],
         "Those are the z. Apply the sigmoid to each.":
             lambda W, b, x: [math.log(a / (1 - a)) for a in layer(W, b, x)],
     })  # fmt: skip
@@ -99,6 +104,8 @@ def _(answer: Any) -> None:
             lambda d, W, a: [d * w for w in W[0]],
         "The weight is missing: the gradient reaches a1[j] through W2[0][j].":
             lambda d, W, a: hidden_deltas(d, [[1, 1]], a),
+        "a1 holds the sigmoid's outputs already: do not apply the sigmoid to them again.":
+            lambda d, W, a: hidden_deltas(d, W, [sigmoid(x) for x in a]),
         "The upstream gradient, delta2, is missing.": lambda d, W, a: hidden_deltas(1, W, a),
     })  # fmt: skip
 

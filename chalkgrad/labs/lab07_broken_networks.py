@@ -22,12 +22,15 @@ from chalkgrad import (
     Lab,
     Layer,
     Module,
+    Neuron,
+    Value,
     bce_with_logits,
     datasets,
     diagnose,
     fit,
     predict,
 )
+from chalkgrad.grading.checking import line_with
 from chalkgrad.grading.expect import Function
 
 lab = Lab(__doc__)
@@ -46,6 +49,11 @@ def check_fixed(answer: Function, kind: str, sizes: list[int]) -> None:
         assert isinstance(model, Module), f"It must return the model, not {model!r}."
         found = [len(part.neurons) for part in model.modules() if isinstance(part, Layer)]
         assert found == sizes, f"Keep the layer sizes {sizes}; yours are {found}."
+        neurons = [part for part in model.modules() if isinstance(part, Neuron)]
+        assert all(isinstance(p, Value) for n in neurons for p in (*n.w, n.b)), (
+            "A weight or bias must stay a Value: write neuron.b.data = 0.\n"
+            + line_with(r"\.[wb](\[.*\])? *=(?!=)", answer)
+        )
         findings = diagnose(model, X, y, loss=bce_with_logits).findings
         problems = [f.problem for f in findings if f.kind != "dead" or kind == "dead"]
         assert not problems, "\n".join([f"With seed {seed}:", *problems[:3]])

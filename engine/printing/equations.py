@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from engine.printing.maths import Math, matrix, numeral, row
@@ -32,6 +33,7 @@ class Rounding(NamedTuple):
     digits: int
     significant: bool = False
 
+    @lru_cache(maxsize=4096)  # noqa: B019 (a Rounding is two numbers, which may stay)
     def full(self, x: float, extra: int = 0) -> str:
         if not x or not math.isfinite(x):
             return f"{x + 0.0:.{self.digits}f}"
@@ -160,6 +162,7 @@ def broken(line: Line, width: Callable[[Math], float], room: float) -> list[Math
 _RELATIONS = (row("=").parts, row("≈").parts)
 
 
+@lru_cache(maxsize=4096)
 def typeset_width(m: Math) -> float:
     """An estimate, in ems."""
     widths = [typeset_width(part) for part in m.parts]
@@ -176,6 +179,7 @@ def typeset_width(m: Math) -> float:
     return sum(widths) + {"sign": 1.3, "bold": 1.0, "symbol": 0.7}.get(m.kind, 0.55) * len(m.text)
 
 
+@lru_cache(maxsize=4096)
 def typeset_height(m: Math) -> float:
     """An estimate, in lines of text."""
     heights = [typeset_height(part) for part in m.parts]

@@ -6,6 +6,7 @@ The maths uses only what pdflatex with amsmath, MathJax, KaTeX and pandoc all kn
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from html import escape
 
 from engine.printing.equations import Line, Section, broken, typeset_height, typeset_width
 from engine.printing.maths import DOTS, GREEK, Math
@@ -109,6 +110,17 @@ def fragment(sections: Sequence[Section]) -> str:
 
 def markdown(sections: Sequence[Section]) -> str:
     return _written(sections, "### %s", "\n$$\n%s\n$$", PAGE_EMS)
+
+
+def html(sections: Sequence[Section]) -> str:
+    """For a page that typesets with MathJax, as Moodle does."""
+    blocks = []
+    for section in sections:
+        blocks.append(f"<h4>{escape(section.title)}</h4>")
+        for line in section.lines:
+            maths = escape(_aligned(line, _rows(line, PAGE_EMS), any_script=True))
+            blocks.append(f"<p>{escape(line.words)}{':' * bool(line.words)} \\[{maths}\\]</p>")
+    return "\n".join(blocks)
 
 
 def document(title: str, sections: Sequence[Section]) -> str:

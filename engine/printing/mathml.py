@@ -4,6 +4,7 @@ Browsers stretch brackets only with a maths font. These are drawn as borders, so
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from html import escape
 
 from engine.printing.equations import Line, Section, pieces, typeset_height, typeset_width
@@ -44,6 +45,7 @@ h2 {{ font-size: 1.2em; margin: 1.2em 0 0.4em; break-after: avoid; }}
 """  # noqa: E501
 
 
+@lru_cache(maxsize=4096)
 def as_mathml(m: Math) -> str:
     parts, text = [as_mathml(part) for part in m.parts], escape(m.text)
     match m.kind:

@@ -120,6 +120,9 @@ class ScalarWriter:
             n = len(uses[node])
             words = "The chain rule" if n == 1 else f"The chain rule, added up over its {n} uses"
             backward.append(self.chain_rule(node, uses[node], grads[node], words))
+            backward[-1].name = names.derivative(root, node)
+        for line, node in zip(forward, computed, strict=True):
+            line.name = str(names[node])
         for line in forward[:1]:
             line.words = "Compute each node from its inputs"
         parts = {"Given": givens, "Forward pass": forward, "Backward pass": backward}

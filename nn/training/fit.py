@@ -63,7 +63,7 @@ def fit(model: Module, X: Any, y: Any, *, loss: Loss, optimizer: Any, epochs: in
         raise TypeError(f"on_epoch must be a function of the history, not {on_epoch!r:.40}")
     loop = Trainer(model, X, y, loss=loss, optimizer=optimizer, batch_size=batch_size, seed=seed,
                    compiled=compiled, validation=validation)._loop  # fmt: skip
-    history, bar = loop.history, Progress(epochs, progress)
+    history, bar = loop.history, Progress(epochs, "epoch", progress)
     try:
         with loop.running():
             while len(history.loss) < epochs and not math.isnan(loop.step()):
@@ -77,7 +77,7 @@ def fit(model: Module, X: Any, y: Any, *, loss: Loss, optimizer: Any, epochs: in
         epoch = min(len(history.loss) + 1, epochs)
         history.stopped = f"Interrupted in epoch {epoch}. The model keeps what it has learned."
     finally:
-        bar.close(history.loss)
+        bar.close(len(history.loss), *history.loss[-1:])
     if history.stopped and not history.diverged:
         say(f"{history.stopped}\n")
     return history

@@ -4,8 +4,11 @@ import math
 import os
 import sys
 import time
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
+T = TypeVar("T")
 QUIET_SECONDS = 1.0
 WIDTH = 24
 
@@ -19,24 +22,37 @@ def say(text: str) -> None:
 
 
 class Progress:
-    def __init__(self, epochs: int, wanted: bool) -> None:
-        self.epochs, self.start, self.shown = epochs, time.monotonic(), 0.0
+    def __init__(self, total: int, noun: str, wanted: bool = True) -> None:
+        self.total, self.noun, self.start, self.shown = total, noun, time.monotonic(), 0.0
         self.due = self.start + QUIET_SECONDS if wanted else math.inf
         self.redraws = "ipykernel" in sys.modules or os.isatty(2)
 
     def is_due(self) -> bool:
         return time.monotonic() >= self.due
 
-    def show(self, epochs_done: float, loss: float) -> None:
-        now, share = time.monotonic(), epochs_done / self.epochs
-        self.due, self.shown = now + (0.1 if self.redraws else 5.0), epochs_done
+    def show(self, done: float, loss: float | None = None) -> None:
+        now, share = time.monotonic(), done / self.total
+        self.due, self.shown = now + (0.1 if self.redraws else 5.0), done
         bar = ("#" * round(WIDTH * share)).ljust(WIDTH, ".")
-        epoch, left = math.ceil(epochs_done), (now - self.start) * (1 - share) / share
-        line = f"[{bar}] epoch {epoch}/{self.epochs}  loss {loss:<9.4g} {left:4.0f} s left"
+        state = f"{self.noun} {math.ceil(done)}/{self.total}"
+        state += "" if loss is None else f"  loss {loss:<9.4g}"
+        line = f"[{bar}] {state} {(now - self.start) * (1 - share) / share:4.0f} s left"
         say(f"\r{line}" if self.redraws else f"{line}\n")
 
-    def close(self, losses: list[float]) -> None:
-        if 0 < self.shown < len(losses):
-            self.show(len(losses), losses[-1])
+    def close(self, done: int, loss: float | None = None) -> None:
+        if 0 < self.shown < done:
+            self.show(done, loss)
         if self.shown and self.redraws:
             say("\n")
+
+
+def with_progress(items: Sequence[T], noun: str) -> Iterator[T]:
+    bar, done = Progress(len(items), noun), 0
+    try:
+        for item in items:
+            yield item
+            done += 1
+            if bar.is_due():
+                bar.show(done)
+    finally:
+        bar.close(done)

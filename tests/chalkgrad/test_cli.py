@@ -71,7 +71,7 @@ def test_values_as_people_type_them(words, capsys):
         (["walk", "olah", "--digits", "0"], "1 to 17"),
         (["draw", "olah", "-o", "g.txt"], ".svg"),
         (["draw", "olah", "-o", "g.html", "--no-values"], "one picture"),
-        (["worksheet", "olah", "--count", "100000"], "1 to 200"),
+        (["worksheet", "olah", "--count", "100000"], "1 to 1,000"),
         (["worksheet", "ln(-x^2)"], "domain"),
         (["worksheet", "foo(x)"], "unknown function"),
         (["lab", "start", "9"], "1 to 8"),

@@ -1,7 +1,7 @@
 """The figure that every textbook has: round neurons in columns, with the weights on the wires."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from engine import Value
 from engine.calls import Call, record_on
@@ -49,11 +49,18 @@ def _clearance(wires: Sequence[Wire], i: int, half: float, x: float) -> float:
     return min([LINE, *(max(low, -high) for low, high in spans)]) - abs(x - middle) / 100
 
 
+@lru_cache(maxsize=256)  # the copies of a worksheet share their wires
+def _best_place(wires: tuple[Wire, ...], i: int, half: float, first: float, last: float) -> float:
+    places = [first + (last - first) * k / 20 for k in range(21)]
+    return max(places, key=partial(_clearance, wires, i, half))
+
+
 class _Figure:
     def __init__(self, network: Network, columns: list[list[Value]]) -> None:
         self.network, self.view = network, network.view
         self.rest = [node for group in network.between[-1] for node in group.nodes]
         self.outputs = self.view.outputs or self._softmax(columns[-1]) or columns[-1]
+        self.is_bare = self.view.is_question and not self.view.values  # names, and no numbers
         self.has_head = self.outputs != columns[-1]
         circles = [[self._input(x) for x in columns[0]]]
         circles += [
@@ -79,7 +86,7 @@ class _Figure:
 
     def _input(self, x: Value) -> Box:
         rows = [[Cell(self.view.name(x) if x in self.view.names else "", "title")]]
-        rows += [] if self.view.architecture else [[self.view.value(x)]]
+        rows += [] if self.view.architecture or self.is_bare else [[self.view.value(x)]]
         return Box(rows, "input", [x], is_round=True)
 
     def _neuron(self, layer: LayerRecord, j: int) -> Box:
@@ -89,9 +96,16 @@ class _Figure:
         shown = [("b", unit.bias), ("z", unit.z), ("yhat" if is_last else "a", a)]
         rows = [
             [Cell(f"{_name(symbol, None, j, size)} =", "plain"), view.value(node)]
-            for symbol, node in shown[: 1 if view.architecture else 3]
+            for symbol, node in shown[: 1 if view.architecture or view.is_question else 3]
             if node
         ]
+        if view.is_question:
+            rows = [[Cell(_name(shown[2][0], None, j, size), "title")]]
+            rows += (
+                [[Cell(f"b = {view.value(unit.bias).text}", "value")]]
+                if unit.bias and not self.is_bare
+                else []
+            )
         role: Role = "off" if self.network.is_off(unit) else "inner"
         nodes = [*self.network.nodes_of[unit], a]
         return Box(rows or [[Cell("")]], role, nodes, is_round=True)
@@ -100,19 +114,23 @@ class _Figure:
         """Each column has a heading, and each neuron has its delta under it."""
         neurons = [box for column in circles[1:] for box in column]
         width = max(sum(map(self._width, row)) for box in neurons for row in box.rows)
-        across = max(width * 0.9 + 22, 82)
-        pitch = across + LINE + 8
+        has_deltas = not (self.view.architecture or self.view.is_question)
+        across = width + 12 if self.view.is_question else max(width * 0.9 + 22, 82)
+        across, least, wire = (36, 36, 80) if self.is_bare else (across, 52, WIRE)
+        pitch = across + 8 + LINE * (not self.view.is_question)
         top = (max(map(len, circles)) - 1) / 2 * pitch + across / 2 + LINE
         self.right = 0.0
         for n, column in enumerate(circles):
-            size = across if n else max(52, *(self._width(box.rows[-1][0]) + 20 for box in column))
-            x = self.right + (WIRE if n else 0) + size / 2
+            size = (
+                across if n else max(least, *(self._width(box.rows[-1][0]) + 18 for box in column))
+            )
+            x = self.right + (wire if n else 0) + size / 2
             self.right = x + size / 2
             self._text([Cell(self._heading(n), "title")], (x, top))
             for j, box in enumerate(column):
                 y = ((len(column) - 1) / 2 - j) * pitch
                 box.position, box.width = (x, y), size
-                if n and not self.view.architecture:
+                if n and has_deltas:
                     z = self.network.layers[n - 1].units[j].z
                     name = Cell(f"{_name('delta', None, j, len(column))} =", "gradient")
                     self._text([name, self.view.gradient(z)], (x, y - size / 2 - LINE / 2 - 1))
@@ -141,11 +159,12 @@ class _Figure:
         last = ends[0][1][0] - targets[0].width / 2 - 14 - half
         for i, (source, target, unit, w) in enumerate(wires):
             link = Link(source, target, unit.z, faded="off" in (source.role, target.role))
-            if len(wires) > MOST_WRITTEN:
+            if self.is_bare or (self.view.is_question and len(wires) > MOST_WRITTEN):
+                link.arrow = False
+            elif len(wires) > MOST_WRITTEN:
                 link.weight, link.arrow = max(-1.0, min(1.0, self.view.data(w) / largest)), False
             else:
-                places = [first + (last - first) * k / 20 for k in range(21)]
-                x = max(places, key=partial(_clearance, ends, i, half))
+                x = _best_place(tuple(ends), i, half, first, last)
                 self._text([self.view.value(w)], (x, _height(ends[i], x)))
             self.links.append(link)
 
@@ -158,6 +177,8 @@ class _Figure:
         targets = view.targets or [v for v in dict.fromkeys(leaves) if v in view.names]
         shown = abridged([*targets, *roots], 7, None)
         rows = [[Cell(f"{view.name(v)} ="), view.value(v)] if v else [Cell("⋮")] for v in shown]
+        if view.is_question:
+            rows = [*rows[: 0 if self.is_bare else -1], [Cell(view.name(roots[-1]), "title")]]
         box = Box(rows, "result", [v for v in self.rest if v not in self.outputs])
         box.position = self.right + 26 + box.size()[0] / 2, 0
         self.boxes.append(box)

@@ -1,0 +1,50 @@
+"""The NAME=VALUE words of a command, however the shell has split them."""
+
+import re
+from typing import Any
+
+from engine.parsing.parser import read_number
+from engine.parsing.translation import python_name
+
+
+def read_values(words: list[str]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for word in _assignments(words):
+        name, equals, text = word.rstrip(",; ").partition("=")
+        if not equals or not (name := python_name(name.strip())):
+            raise ValueError(
+                f"{word!r} is not NAME=VALUE. Put the whole formula in quotes, "
+                'then the values: "x * y" x=2 y=3'
+            )
+        if name in values:
+            raise ValueError(f"{name} is given two values: keep one")
+        try:
+            values[name] = _value(text.strip())
+        except ValueError as error:
+            raise ValueError(f"the value of {name} is not a number: {error}") from None
+    return values
+
+
+def _value(text: str) -> Any:
+    """A number, a list or a list of rows. With decimal commas, a list is written [0,5; 1]."""
+    if not (text.startswith("[") and text.endswith("]")):
+        return read_number(text)
+    if "[" in (inside := text[1:-1]):
+        if re.sub(r"\[[^][]*\]|[,; ]", "", inside):
+            raise ValueError("write rows as [[2,1],[0,3]]")
+        return [_value(part) for part in re.findall(r"\[[^][]*\]", inside)]
+    parts = inside.strip(",; ").split(";" if ";" in inside else "," if "," in inside else None)
+    return [read_number(part) for part in parts]
+
+
+def _assignments(words: list[str]) -> list[str]:
+    """Join what the shell has split, as in `x = [2, 1]`, and split `x=2,y=3`."""
+    joined: list[str] = []
+    for word in words:
+        last = joined[-1] if joined else ""
+        is_open = last.count("[") > last.count("]") or (last.endswith("=") and "=" not in word)
+        joined.append(
+            f"{joined.pop()} {word}" if last and (is_open or word.startswith("=")) else word
+        )
+        joined[-1] = re.sub(r" *= *", "=", joined[-1])
+    return [part for word in joined for part in re.split(r"[,; ]+(?=[^\W\d][^=,; ]* *=)", word)]

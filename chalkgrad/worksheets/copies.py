@@ -1,0 +1,199 @@
+"""Finding each copy's numbers: near the teacher's, as hard as hers, and with answers of its own."""
+
+import math
+import random
+from collections.abc import Iterator
+from decimal import Decimal
+
+from chalkgrad.worksheets.by_hand import Pencil, Rough
+from chalkgrad.worksheets.exercise import Exercise, Numbers, whole_name
+from engine.callers import warn
+from nn import cross_entropy, hinge
+
+# How many times wider than at first the range is, and how many decimals are added.
+LEVELS = ((1, 0), (2, 0), (4, 0), (1, 1), (2, 1), (4, 1), (1, 2), (4, 2), (1, 3), (4, 3))
+TRIES = 300  # for a copy, before the next level
+NO_NUMBERS = "it is outside the domain of a function"
+Level = tuple[int, int]
+
+
+class Copies:
+    """Each copy depends only on the seed and those before it, so more can be added at the end."""
+
+    def __init__(self, exercise: Exercise, seed: int) -> None:
+        self.exercise, self._random, self._level = exercise, random.Random(seed), 0
+        self._answers: list[list[Rough]] = []
+        self._workings: dict[tuple[float, ...], Pencil | None] = {}
+        has_all = not any(map(math.isnan, exercise.given.values()))
+        self._hers = dict(exercise.given) if has_all else self._stand_in()
+        workings = (exercise.by_hand(self._hers, decimals) for decimals in range(4, 9))
+        self._model = min(workings, key=lambda pencil: len(self._plain(pencil, margin=20)))
+        self.decimals, self._her_plain = self._model.decimals, self._plain(self._model)
+        self._largest = max(1e4, *(10 * abs(x.value) for x in self._model.numbers.values()))
+        self._gap = min(0.05, 0.1 * max(map(abs, self._hers.values())))
+
+    def _stand_in(self) -> dict[str, float]:
+        """Where values are left open, the best of some draws takes the teacher's place."""
+
+        def flaws(draw: dict[str, float]) -> tuple[float, ...]:
+            if not (pencil := self._work(draw, 4)):
+                return (math.inf,)
+            sizes = sum(abs(x.value) > 1e4 for x in pencil.numbers.values())
+            risks = sum(is_flat for is_flat, _ in pencil.saturation) + sizes
+            risks += sum(abs(kink.value) < 0.05 for kink in pencil.kinks)
+            return risks + len(self._plain(pencil)) + _repeats(draw), pencil.off
+
+        names = [name for name, x in self.exercise.given.items() if math.isnan(x)]
+        draws = (self._redrawn(self.exercise.given, names, at) for at in LEVELS for _ in range(60))
+        if flaws(best := min(draws, key=flaws))[0] == math.inf:
+            raise ValueError(
+                "no small numbers were found inside the formula's domain: "
+                "give values that work, such as x=100"
+            )
+        self._workings.clear()
+        return best
+
+    def __iter__(self) -> Iterator[tuple[Numbers, Pencil]]:
+        while True:
+            start, fault = self._level, ""
+            for self._level in range(start, len(LEVELS)):
+                numbers, faults = self._search(LEVELS[self._level])
+                fault = fault or (faults[0] if faults else "")
+                if not faults or not self.exercise.varied:
+                    break
+            if faults:
+                raise ValueError(self._refusal(fault))
+            if self._level != start:
+                width, extra = LEVELS[self._level]
+                how = f"up to {extra} more decimal{'s' * (extra > 1)}" if extra else "a wider range"
+                if (extra, width > 1) > (LEVELS[start][1], LEVELS[start][0] > 1 or extra > 0):
+                    warn(f"from copy {len(self._answers) + 1} on, fair copies need {how}.")
+            pencil = self._work(numbers, self.decimals)
+            assert pencil
+            self._answers.append([pencil.numbers[name] for name in self.exercise.asked])
+            self._workings.clear()
+            yield numbers, pencil
+
+    def _refusal(self, fault: str) -> str:
+        varied = ", ".join(dict.fromkeys(map(whole_name, self.exercise.varied))) or "nothing"
+        fewer = f", or ask for at most {len(self._answers)}" if self._answers else ""
+        return (
+            f"with {varied} varied, no fair numbers were found for copy {len(self._answers) + 1}, "
+            f"because {fault}. Name more in --vary{fewer}"
+        )
+
+    def _search(self, level: Level) -> tuple[Numbers, list[str]]:
+        """Draw all the numbers, and then a few at a time again, while that does no harm."""
+        varied = self.exercise.varied
+        best = self._redrawn(self._hers, varied, level)
+        faults = self._faults(best)
+        for _ in range(TRIES if varied else 0):
+            if not faults:
+                break
+            some = self._random.sample(varied, self._random.randint(1, min(3, len(varied))))
+            draw = self._redrawn(best, varied if NO_NUMBERS in faults else some, level)
+            if len(now := self._faults(draw)) <= len(faults):
+                best, faults = draw, now
+        return best, faults
+
+    def _redrawn(self, numbers: Numbers, names: list[str], level: Level) -> dict[str, float]:
+        found = dict(numbers)
+        for name in names:
+            found |= self._label(name) or {name: self._near(name, *level)}
+        return found
+
+    def _label(self, name: str) -> Numbers:
+        """A target that is a class stays a class."""
+        exercise, loss = self.exercise, self.exercise.example.loss
+        if not exercise.is_network or whole_name(name) != "y":
+            return {}
+        if loss is cross_entropy or exercise.head == "softmax":
+            row = [k for k in exercise.given if k.startswith(name[: name.rindex("[") + 1])]
+            shares = [exercise.given[k] for k in row]
+            return dict(zip(row, self._random.sample(shares, len(row)), strict=True))
+        if loss is hinge:
+            return {name: self._random.choice((-1.0, 1.0))}
+        if exercise.head == "sigmoid":
+            is_class = exercise.given[name] in (0, 1)
+            return {name: self._random.choice((0.0, 1.0) if is_class else (0.1, 0.3, 0.7, 0.9))}
+        return {}
+
+    def _near(self, name: str, width: int, extra: int) -> float:
+        """Never 0, and 1 or -1 only in the place of such a number: they make the work too easy."""
+        given = self.exercise.given
+        group = [x for k, x in given.items() if whole_name(k) == whole_name(name)]
+        centre, decimals, steps = 0.0, 0, 5
+        if not math.isnan(given[name]):
+            centre, decimals = given[name], max(map(_decimals, group))
+            if not any(group) and self.exercise.is_network:  # biases of 0 take tenths
+                decimals = int(whole_name(name) not in "xy")
+            steps = max(2, min(10, round(0.4 * max(map(abs, group)) * 10**decimals)))
+        reach, decimals = steps * width * 10**extra, decimals + extra
+        while True:
+            x: float = round(centre + self._random.randint(-reach, reach) / 10**decimals, decimals)
+            if (x > 0 if name == "lr" else x) and (abs(x) != 1 or abs(given[name]) in (0, 1)):
+                return x
+
+    def _work(self, numbers: Numbers, decimals: int) -> Pencil | None:
+        if (key := tuple(numbers.values())) not in self._workings:
+            try:
+                pencil = self.exercise.by_hand(numbers, decimals)
+                is_finite = all(math.isfinite(x.value + x.error) for x in pencil.numbers.values())
+                self._workings[key] = pencil if is_finite else None
+            except (ArithmeticError, ValueError):
+                self._workings[key] = None
+        return self._workings[key]
+
+    def _plain(self, pencil: Pencil, margin: float = 3) -> set[str]:
+        """The answers that a guess would pass for: 0, 1, -1, or the number before an update."""
+        found = set()
+        for name in self.exercise.asked:
+            x = pencil.numbers[name]
+            guesses = {0.0: margin, 1.0: 1.0, -1.0: 1.0}  # and how many tolerances away counts
+            if self.exercise.is_network and name.startswith("new_"):
+                guesses[0.0], guesses[pencil.numbers[name[4:]].value] = 1.0, min(margin / 2, 3)
+            if any(abs(x.value - guess) <= k * x.tolerance for guess, k in guesses.items()):
+                found.add(name)
+        return found
+
+    def _faults(self, numbers: Numbers) -> list[str]:
+        if not (pencil := self._work(numbers, self.decimals)):
+            return [NO_NUMBERS] * 1000
+        model, exercise = self._model, self.exercise
+        faults = ["another number of ReLUs is off"] * abs(pencil.off - model.off)
+        for kink in pencil.kinks:
+            is_clear = abs(kink.value) > max(4 * kink.error, self._gap * kink.varies, 1e-9)
+            if not (is_clear or (not kink.varies and kink.value == kink.error == 0)):
+                faults.append("an input is at a kink, where rounding decides the slope")
+        for (is_flat, z), (hers_is, _) in zip(pencil.saturation, model.saturation, strict=True):
+            faults += ["a unit is saturated"] * (is_flat and z.varies and not hers_is)
+        faults += ["an answer is trivial"] * len(self._plain(pencil) - self._her_plain)
+        faults += [
+            "a number is too large" for x in pencil.numbers.values() if abs(x.value) > self._largest
+        ]
+        if not exercise.is_network and _repeats(numbers) > max(
+            _repeats(self._hers), len(numbers) - 5
+        ):
+            faults.append("two names have the same value")
+        mine = [pencil.numbers[name] for name in exercise.asked]
+        if (
+            not faults
+            and exercise.must_differ
+            and any(_same(mine, other) for other in self._answers)
+        ):
+            faults.append("its answers are those of another copy")
+        return faults
+
+
+def _same(first: list[Rough], second: list[Rough]) -> bool:
+    """Whether one set of answers could pass for both."""
+    pairs = zip(first, second, strict=True)
+    return all(abs(a.value - b.value) <= a.tolerance + b.tolerance for a, b in pairs)
+
+
+def _repeats(numbers: Numbers) -> int:
+    return len(numbers) - len(set(numbers.values()))
+
+
+def _decimals(x: float) -> int:
+    return max(0, -int(Decimal(repr(x)).normalize().as_tuple().exponent))

@@ -1,0 +1,91 @@
+"""Sheets and keys as web pages, to print."""
+
+import re
+from collections.abc import Iterable, Sequence
+from html import escape
+from importlib import resources
+
+from chalkgrad.worksheets.pages import PAGE_WIDTH, Answer, Block, Copy, Phrase, unbroken
+from engine.callers import warn
+from engine.formatting import plain
+from engine.printing.mathml import STYLE, as_mathml
+from viz.diagram import question_figure
+from viz.scene import FONT
+
+MM = 25.4 / 72  # in a point
+
+
+def document(title: str, pages: Sequence[str]) -> str:
+    style = STYLE + resources.files(__package__).joinpath("paper.css").read_text("utf-8")
+    return (
+        '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
+        f'<link rel="icon" href="data:,">\n<title>{title}</title>\n<style>{style}</style>\n'
+        f"</head>\n<body>\n{''.join(pages)}</body>\n</html>\n"
+    )
+
+
+def sheet(copy: Copy) -> str:
+    formula = escape(plain(" ".join(copy.exercise.example.formula.replace("\n", "; ").split())))
+    parts = [f"<p><code>{formula}</code></p>"] * bool(formula)
+    parts += [_flow(copy.givens()), _flow(copy.formulas()), _figure(copy)]
+    parts += [_spaced(f"•&nbsp;{inline(item)}" for item in copy.instructions())]
+    return _page(copy, "Backpropagation by hand", [*parts, _table(copy, is_key=False)])
+
+
+def key(copy: Copy) -> str:
+    parts = [_flow(copy.givens()), _table(copy, is_key=True)]
+    for title, steps in copy.working():
+        parts.append(_spaced([f"<b>{title}:</b>", *(inline([m]) for m in steps)]))
+    return _page(copy, "Key: each answer, ± its tolerance", parts)
+
+
+def _page(copy: Copy, title: str, parts: Sequence[str]) -> str:
+    name = escape(plain(copy.student)) or '<span class="empty"></span>'
+    return (
+        f"<section>\n<header><h1>{title}</h1><p><b>Copy {copy.number}</b> · code {copy.code}</p>"
+        f'</header>\n<p class="student">Name: {name}</p>\n' + "\n".join(parts) + "\n</section>\n"
+    )
+
+
+def inline(phrases: Sequence[Phrase]) -> str:
+    def written(phrase: Phrase) -> str:
+        if isinstance(phrase, str):
+            return escape(phrase)
+        parts = (f'<math displaystyle="true">{as_mathml(m)}</math>' for m in unbroken(phrase))
+        return "<wbr>".join(parts)
+
+    return " ".join(map(written, phrases))
+
+
+def _flow(phrases: Sequence[Phrase]) -> str:
+    return _spaced(inline([m]) for m in phrases)
+
+
+def _spaced(items: Iterable[str]) -> str:
+    return '<p class="flow">' + " ".join(f"<span>{item}</span>" for item in items) + "</p>"
+
+
+def _figure(copy: Copy) -> str:
+    """With the given numbers in it if there is room for that, and else with the names alone."""
+    room = copy.room_for_figure
+    for has_numbers, least in ((True, 9), (False, 8)):  # the size of its text, in points
+        svg = question_figure(copy.solution, has_numbers).svg()
+        width, height = (float(x) * MM for x in re.findall(r'"([\d.]+)pt"', svg)[:2])
+        if (scale := min(PAGE_WIDTH / width, room / height, 11 / FONT)) * FONT >= least:
+            return f'<figure style="height:{height * scale:.1f}mm">{svg}</figure>'
+    if copy.number == 1:
+        warn("the page has no room for a readable figure, so the sheet gives the formulas only.")
+    return ""
+
+
+def _table(copy: Copy, is_key: bool) -> str:
+    def cell(answer: Answer) -> str:
+        text = f"{copy.text(answer.value)}<span>± {copy.text(answer.tolerance)}</span>"
+        return f"<td>{text.replace('-', '−') * is_key}</td>"
+
+    def block(b: Block) -> str:
+        rows = "".join(f"<tr>{''.join(map(cell, answers))}</tr>" for answers in b.rows)
+        label = f'<div class="label" style="width:{b.label_width:.0f}mm">{inline([b.label])}</div>'
+        return f'<div class="block">{label}<table>{rows}</table></div>'
+
+    return "\n".join(f'<div class="blanks">{"".join(map(block, r))}</div>' for r in copy.table)

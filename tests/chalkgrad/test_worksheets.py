@@ -1,0 +1,294 @@
+"""Worksheets: fair copies, keys that a student with a pencil meets, and each format."""
+
+import base64
+import csv
+import html
+import math
+import os
+import re
+import subprocess
+from collections import defaultdict
+from itertools import combinations
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from pytest import approx
+from support import ROOT, texts_in
+
+from chalkgrad import MLP, worksheet
+from chalkgrad.cli import main
+from chalkgrad.worksheets.roster import read_roster
+
+[NET] = re.findall(r"(?s)```toml\n(.*?)```", (ROOT / "docs/worked.md").read_text("utf-8"))
+WIDE = """x = [1.5, -0.5, 0.8]\nlr = 0.5\nb1 = [0.1, 0.2, 0, -0.3]\nb2 = [0.05, -0.1]
+W1 = [[0.5, -0.3, 0.2], [-0.2, -0.8, 0.4], [0.1, 0.4, -0.6], [0.3, 0.2, 0.7]]
+W2 = [[0.7, -0.5, 0.3, 0.2], [-0.4, 0.6, 0.1, 0.5]]\n"""
+FILES = {
+    "net.toml": NET,
+    "softmax.toml": f'{WIDE}activation = "tanh"\nloss = "cross_entropy"\ny = 1',
+    "bce.toml": f'{WIDE}output = "sigmoid"\nloss = "binary_cross_entropy"\ny = [1, 0]',
+    "rows.toml": re.sub(r"x = .*\ny = 1", "x = [[2, 1], [-1, 3]]\ny = [1, 0]", NET),
+}
+LOGISTIC = "p = sigmoid(w*x + b); L = -y*ln(p) - (1-y)*ln(1-p)"
+pytestmark = pytest.mark.filterwarnings("ignore:.*(fair copies|readable figure)")
+
+
+@pytest.fixture(autouse=True)
+def files(in_an_empty_folder):
+    for name, text in FILES.items():
+        Path(name).write_text(text)
+
+
+def copies(source, **options):
+    """For each copy, from the CSV file: its givens, and its answers with their tolerances."""
+    sheets = worksheet(source, **options)
+    found = defaultdict(lambda: ({}, {}))
+    with sheets.save("answers.csv").open(encoding="utf-8-sig", newline="") as file:
+        for row in csv.DictReader(file):
+            given, asked = found[row["copy"]]
+            if row["role"] == "given":
+                given[row["name"]] = float(row["value"])
+            else:
+                asked[row["name"]] = float(row["value"]), float(row["tolerance"])
+    return list(found.values()), sheets.copies[0].pencil.decimals
+
+
+def array(numbers, name):
+    entries = {k: x for k, x in numbers.items() if k.startswith(f"{name}[")}
+    shape = [int(i) + 1 for i in re.findall(r"\[(\d+)\]", max(entries))]
+    return np.reshape(list(entries.values()), shape)
+
+
+def two_layers(given, hidden, head, r):
+    """One step of backpropagation from the textbook, with r applied to every result."""
+    x, y, W1, b1, W2, b2 = (array(given, name) for name in ("x", "y", "W1", "b1", "W2", "b2"))
+
+    def sigmoid(z):
+        return r(1 / r(1 + r(np.exp(-z))))
+
+    def forward(W1, b1, W2, b2):
+        z1 = r(r(W1 * x).sum(1) + b1)
+        a1 = {"relu": z1 * (z1 > 0), "tanh": r(np.tanh(z1)), "sigmoid": sigmoid(z1)}[hidden]
+        z2 = r(r(W2 * a1).sum(1) + b2)
+        p = {"linear": z2, "softmax": r(r(np.exp(z2)) / r(np.exp(z2)).sum())}.get(head, sigmoid(z2))
+        if head == "softmax":
+            return z1, a1, z2, p, -r(np.log(p)) @ y
+        if head == "bce":
+            return z1, a1, z2, p, r(-r(np.log(np.where(y, p, 1 - p))).mean())
+        return z1, a1, z2, p, r(r((y - p) ** 2) / 2).sum()
+
+    z1, a1, z2, yhat, L = forward(W1, b1, W2, b2)
+    error = yhat - y
+    delta2 = {"sigmoid": r(r(error * yhat) * (1 - yhat)), "bce": r(error / len(y))}.get(head, error)
+    slope = {"relu": z1 > 0, "tanh": 1 - r(a1**2), "sigmoid": r(a1 * (1 - a1))}[hidden]
+    delta1 = r(r(W2.T * delta2).sum(1) * slope)
+    dW1, dW2 = r(np.outer(delta1, x)), r(np.outer(delta2, a1))
+    pairs = (W1, dW1), (b1, delta1), (W2, dW2), (b2, delta2)
+    new = [p - r(given["lr"] * gradient) for p, gradient in pairs]
+    new_W1, new_L = new[0], forward(*new)[-1]
+    return locals()
+
+
+def entry(found, name):
+    return np.asarray(found[name.partition("[")[0]])[*map(int, re.findall(r"\[(\d+)\]", name))]
+
+
+@pytest.mark.parametrize(
+    ("source", "hidden", "head"),
+    [("net.toml", "relu", "linear"), ("two-two-one", "sigmoid", "sigmoid"),
+     ("mazur", "sigmoid", "sigmoid"), ("softmax.toml", "tanh", "softmax"),
+     ("bce.toml", "relu", "bce")],
+)  # fmt: skip
+def test_the_key_is_right_and_a_student_who_rounds_meets_it(source, hidden, head):
+    found, decimals = copies(source, count=25, seed=1)
+    for given, asked in found:
+        exact = two_layers(given, hidden, head, lambda x: x)
+        rounded = two_layers(given, hidden, head, lambda x: np.round(x, decimals))
+        assert abs(exact["z1"]).min() > 0.049 if hidden == "relu" else abs(exact["z1"]).max() <= 4
+        for name, (value, tolerance) in asked.items():
+            assert value == approx(entry(exact, name), abs=1e-10), name
+            assert abs(entry(rounded, name) - round(value, decimals)) <= tolerance < 0.02, name
+
+
+def test_a_formula_can_be_worked_with_rounding():
+    found, decimals = copies(LOGISTIC, w=0.5, x=2, b=-0.3, y=1, count=40, ask="L,p,w")
+    for given, asked in found:
+        w, x, b, y = (given[name] for name in "wxby")
+        p = round(1 / (1 + round(math.exp(-(w * x + b)), decimals)), decimals)
+        slope = round(round(-1 / p, decimals) * round(p * (1 - p), decimals), decimals)
+        mine = {"p": p, "L": -math.log(p), "dL/dp": -1 / p, "dL/dw": slope * x}
+        assert y == 1 and mine.keys() == asked.keys()
+        assert all(abs(mine[name] - value) <= room for name, (value, room) in asked.items())
+
+
+def test_what_does_not_vary_stays_and_the_rest_is_near_and_as_short():
+    found, _ = copies("net.toml", vary="x, w1", ask=["delta2", "dW1", "z1"], count=30)
+    for given, asked in found:
+        assert array(given, "W2").tolist() == [[0.7, -0.5, 0.3]] and given["b1[2]"] == 0
+        W1 = array(given, "W1")
+        assert abs(W1 - [[0.5, -0.3], [-0.2, -0.8], [0.1, 0.4]]).max() < 0.45
+        assert (W1.round(1) == W1).all() and given["x[0]"].is_integer()
+        assert [asked[f"z1[{j}]"][0] > 0 for j in range(3)] == [True, False, True]
+        assert [name for name in asked if not asked[name][0]] == ["dW1[1][0]", "dW1[1][1]"]
+
+
+def test_copies_of_a_formula_all_differ_and_none_is_trivial():
+    found, _ = copies("q = x + y; f = q * z", count=30, seed=7)
+    answers = [tuple(value for value, _ in asked.values()) for _, asked in found]
+    assert all(a != b for a, b in combinations(answers, 2))
+    for (given, _), numbers in zip(found, answers, strict=True):
+        x, y, z = given.values()
+        assert numbers == (x + y, (x + y) * z, z, z, z, x + y)
+        assert all(n.is_integer() and 1 < abs(n) < 20 for n in (x, y, z, x + y))
+
+
+def test_too_few_copies_widen_the_range_and_then_add_a_decimal():
+    with pytest.warns(RuntimeWarning) as notes:
+        found, _ = copies("-log(p)", p=0.3, count=30)
+    assert ["wider" in str(n.message) for n in notes] == [True, False]
+    ps = [given["p"] for given, _ in found]
+    assert len(set(ps)) == 30 and all(0.1 <= p <= 0.5 and round(p, 1) == p for p in ps[:5])
+    assert len(copies("sqrt(x - 100)", x=104, count=30)[0]) == 30
+
+
+def test_a_class_stays_a_class_and_rows_are_means():
+    found, _ = copies("softmax.toml", vary="y", count=2)
+    assert sorted(array(given, "y").tolist() for given, _ in found) == [[0, 1], [1, 0]]
+    [(given, asked)], _ = copies("rows.toml", vary="none", ask="L,yhat[1]")
+    assert array(given, "x").tolist() == [[2, 1], [-1, 3]]  # yhat is 0.79, and 0.05 + 0.3 * 1.1
+    assert {k: v for k, (v, _) in asked.items()} == approx(
+        {"yhat[1][0]": 0.38, "L": (0.21**2 + 0.38**2) / 4}
+    )
+
+
+def test_a_trained_model_is_rounded_with_a_word_and_left_as_it_was():
+    model = MLP(2, [2, 1], activation="tanh", seed=0)
+    before = [p.data for p in model.parameters()]
+    with pytest.warns(RuntimeWarning, match="3 significant digits"):
+        worksheet(model, x=[2, 1], y=1, count=2).save("a.html")
+    assert [p.data for p in model.parameters()] == before
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("xor", "choose from two-two-one"),
+        ("net.toml --vary W3", "choose from x, y, W1"),
+        ("net.toml --ask W1", "choose from z1"),
+        ("x*y --ask new_L", "--ask has no"),
+        ("x*y --vary x", "y has no value"),
+        ("net.toml --vary y --ask z1 --count 2", "Name more in --vary"),
+        ("net.toml --csv no/a.csv", "no folder"),
+        ("net.toml -o a.pdf", "end it with .html"),
+        ("net.toml --roster class.csv --csv class.csv", "write to another name"),
+        ("net.toml --roster class.csv --count 1", "has 2 students"),
+        ("relu(a+b-c)*k a=0.1 b=0.2 c=0.3 k=2 --vary k", "kink"),
+        ("x+1/0", "division"),
+    ],
+)
+def test_bad_input_names_its_cause_and_writes_nothing(words, cause, capsys):
+    Path("class.csv").write_text("Name\nA\nB\n")
+    before = {name: Path(name).read_text() for name in os.listdir()}
+    assert main(["worksheet", *words.split()]) == 2 and cause in capsys.readouterr().err
+    assert {name: Path(name).read_text() for name in os.listdir()} == before
+
+
+@pytest.mark.filterwarnings("ignore:.*roster")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "First name,Last name,Email address\r\nÅ,B C,\r\n\r\nD,E,\r\n",
+        "\ufeffCourse list\n\nName;Vorname;Note\nB C;Å;1,5\n;;\nE;D;2",
+        'Student,ID,Section\n"    Points Possible",,\nÅ B C,,1\nD E,,1\n"Student, Test",9,1',
+        "SURNAME\tFirst Name\nB C\tÅ\nE\tD",
+        "Å B C\nD  E\n",
+    ],
+)
+def test_rosters_as_platforms_export_them(text):
+    Path("class.csv").write_text(text, "utf-8", newline="")
+    assert [student.name for student in read_roster("class.csv")] == ["Å B C", "D E"]
+
+
+def test_a_late_arrival_changes_nobody_elses_sheet_and_names_stay_text():
+    def written(names):
+        Path("class.csv").write_text("\n".join(["Name", *names]))
+        worksheet("net.toml", roster="class.csv", csv="a.csv", seed=3).save("a.html")
+        return Path("a.html").read_text("utf-8").split("</body>")[0].split("<section>")[1:]
+
+    names = ["=1+1", "<script>, B", "-C"]
+    early, late = written(names), written([*names, "D"])
+    assert early == late[:3] and "<script>" not in "".join(late) and "&lt;script&gt;, B" in late[1]
+    codes = [
+        re.findall(r"code (\w+)", Path(f).read_text("utf-8")) for f in ("a.html", "a-key.html")
+    ]
+    assert codes[0] == codes[1] and len(set(codes[0])) == 4
+    rows = list(csv.reader(Path("a.csv").read_text("utf-8-sig").splitlines()))
+    assert rows[0] == ["copy", "student", "name", "role", "value", "tolerance"]
+    assert {row[1] for row in rows[1:]} == {"'=1+1", "<script>, B", "'-C", "D"}
+    assert min(float(row[4]) for row in rows[1:]) < 0
+
+
+def test_the_sheet_defines_its_functions_and_gives_no_answer_away():
+    sheets = worksheet("f = sigmoid(x) * ln(y) + sin(y)", x=0.7, y=2.5)
+    page = sheets.save("a.html").read_text("utf-8")
+    assert all(words in page for words in ("natural logarithm", "radians", "<mfrac><mn>1</mn>"))
+    shown = texts_in(re.search("(?s)<svg.*</svg>", page)[0])
+    assert sum(bool(re.fullmatch(r"−?[\d.]+", text)) for text in shown) == 2
+
+
+def test_moodle_finds_a_numerical_field_for_each_answer():
+    Path("class.csv").write_text("Name\n{1:SA:=a} ]]> &\nB")
+    found, _ = copies("net.toml", roster="class.csv")
+    path = worksheet("net.toml", roster="class.csv").save("a.xml")
+    category, *questions = ElementTree.parse(path).getroot()
+    assert category.get("type") == "category" and category.findtext("category/text").endswith("/a")
+    number = r"-?(?:\d+\.?\d*)(?:e[-+]?\d+)?"  # within what Moodle's cloze parser takes for one
+    for question, (_, asked) in zip(questions, found, strict=True):
+        text = question.findtext("questiontext/text")
+        fields = re.findall(rf"\{{1:NUMERICAL:=({number}):({number})\}}", text)
+        assert question.get("type") == "cloze" and len(re.findall(r"\{\d*:|\{#", text)) == len(
+            asked
+        )
+        assert np.array(fields, float) == approx(np.array(list(asked.values())))
+        file = question.find("questiontext/file")
+        assert f"@@PLUGINFILE@@/{file.get('name')}" in text and file.get("encoding") == "base64"
+        assert "Layer 1: ReLU" in texts_in(base64.b64decode(file.text))
+        assert r"\boldsymbol{\delta}^{(1)}" in html.unescape(
+            question.findtext("generalfeedback/text")
+        )
+
+
+EVERYTHING = "z1,a1,z2,yhat,L,delta2,dW2,db2,delta1,dW1,db1,new_W1,new_L"
+PRINTED = [
+    ("two-two-one", None), ("net.toml", None), ("softmax.toml", None), ("bce.toml", EVERYTHING),
+    ("rows.toml", None), (LOGISTIC.replace("y", "0.3"), None), ("+".join("abcdfghijklmnop"), None),
+]  # fmt: skip
+
+
+@pytest.mark.one_python
+@pytest.mark.parametrize(("source", "ask"), PRINTED)
+def test_a_copy_and_its_key_are_one_page_each_with_room_for_a_pen(browser, source, ask):
+    sheets, page = worksheet(source, ask=ask, count=2), browser.new_page()
+    for path in sheets.write("a.html"):
+        page.goto(path.resolve().as_uri())
+        page.emulate_media(media="print")
+        for paper in ("A4", "Letter"):
+            assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 2
+        spill = "s => [s.scrollHeight - s.clientHeight, s.scrollWidth - s.clientWidth]"
+        assert page.eval_on_selector("section", spill) == [0, 0]
+        boxes = [cell.bounding_box() for cell in page.locator("section:first-child td").all()]
+        assert len(boxes) == len(sheets.exercise.asked)
+        assert all(b["width"] >= 25 * 96 / 25.4 and b["height"] >= 7 * 96 / 25.4 for b in boxes)
+        assert "key" in path.name or ask or "+b+" in source or page.locator("svg").count() == 2
+    page.close()
+
+
+@pytest.mark.one_python
+@pytest.mark.parametrize(("source", "ask"), PRINTED[2:6])
+def test_latex_compiles_to_a_page_each(pdflatex, source, ask):
+    Path("class.csv").write_text("Name\nA_b%$\\ {é中}~^#&", "utf-8")
+    for path in worksheet(source, ask=ask, roster="class.csv").write("a.tex"):
+        done = subprocess.run([pdflatex, "-interaction=nonstopmode", path], capture_output=True)
+        assert done.returncode == 0 and b"(1 page" in done.stdout and b"Overfull" not in done.stdout
