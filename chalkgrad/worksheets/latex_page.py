@@ -19,7 +19,7 @@ PREAMBLE = rf"""\documentclass[10pt]{{article}}
 \setlength{{\lineskip}}{{1mm}}
 \setlength{{\lineskiplimit}}{{1mm}}
 \setlength{{\fboxsep}}{{0pt}}
-\newcommand{{\blank}}[1]{{\fbox{{\parbox[c][8.2mm]{{{BLANK_WIDTH - 0.4:.1f}mm}}{{%
+\newcommand{{\blank}}[1]{{\fbox{{\parbox[c][7.7mm]{{{BLANK_WIDTH - 0.4:.1f}mm}}{{%
   \centering\leavevmode #1}}}}}}
 \newcommand{{\block}}[3]{{\mbox{{\makebox[#1mm][r]{{#2\,}}$\vcenter{{\offinterlineskip #3}}$}}}}
 """

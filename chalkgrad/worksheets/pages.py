@@ -35,7 +35,7 @@ from nn.analysis.worked import Worked
 
 # In millimetres. The page is what A4 and Letter have in common, inside the margins.
 PAGE_WIDTH, PAGE_HEIGHT, HEADING = 186, 252, 20
-BLANK_WIDTH, BLANK_HEIGHT, LABEL, EM, LINE, GAP = 25.6, 8.6, 14, 3.7, 5, 2
+BLANK_WIDTH, BLANK_HEIGHT, LABEL, EM, LINE, GAP = 25.6, 8, 14, 3.7, 5, 2
 Phrase = str | Math
 Z, LOG = variable("z"), function_symbol("log")
 REMARKS = {
