@@ -3,7 +3,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+PORT ?= 8000
+
+.PHONY: demo test lint site serve lint-site
 
 demo: $(VENV)/.installed
 	$(BIN)/chalkgrad walk two-two-one < /dev/null
@@ -22,6 +24,21 @@ lint: $(VENV)/.installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The site also needs Node 20.19 or later.
+site: $(VENV)/.installed web/node_modules/.installed
+	cd web && npm run --silent build
+	$(BIN)/python web/pack.py out/site
+
+serve: site
+	$(BIN)/python -m http.server $(PORT) --bind 127.0.0.1 --directory out/site
+
+lint-site: web/node_modules/.installed
+	cd web && npm run --silent lint
+
+web/node_modules/.installed: web/package-lock.json
+	cd web && npm ci --no-audit --no-fund
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -12,6 +12,7 @@ from nn import MLP, Module, cross_entropy, half_squared_error, worked
 from nn.analysis.worked import Worked, as_rows
 from nn.inputs import as_list, bare_if_single
 from nn.losses import Loss, check_head
+from nn.targets import check_targets_of
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ class Example:
             p.data = Value(numbers.get(p.label, p.data)).data
         return replace(made, given={k: filled(k, v, numbers) for k, v in made.given.items()})
 
+    def rounded(self, decimals: int) -> Self:
+        return self.with_values({name: round(x, decimals) or x for name, x in self.values.items()})
+
     def build(self, values: Mapping[str, Any] | None = None) -> Value:
         """A fresh graph, whose root is the formula's result or the network's loss."""
         made = self.with_values(values or {})
@@ -57,8 +61,6 @@ class Example:
         return (sum(losses[1:], losses[0]) / len(losses) if losses[1:] else losses[0]).named("L")
 
     def _loss_of(self, model: Module, x: list[float], y: list[float]) -> Value:
-        from nn.training.data_checks import check_targets_of  # NumPy loads on first use
-
         output = model([Value(v, label=Name("x", None, (i,))) for i, v in enumerate(x)])
         check_head(self.loss, outputs := as_list(output))
         check_targets_of(self.loss, len(outputs), y)

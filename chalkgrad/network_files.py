@@ -1,5 +1,6 @@
 """A network file states one exercise in TOML. docs/worked.md describes it."""
 
+import io
 import math
 import re
 import tomllib
@@ -10,6 +11,7 @@ from chalkgrad.examples import Example
 from engine.formatting import count
 from nn import MLP, cross_entropy
 from nn.activations import checked_activation
+from nn.analysis.worked import as_rows
 from nn.losses import BUILT_IN, Loss
 
 LARGEST = 5_000_000  # bytes
@@ -26,10 +28,16 @@ def loss_named(name: object) -> Loss:
 
 def read_network(path: Path, loss: Loss | None = None) -> Example:
     """`loss` takes the place of the file's own."""
+    with path.expanduser().open("rb") as file:
+        return network_in(file.read(LARGEST + 1), str(path), loss)
+
+
+def network_in(content: bytes, path: str, loss: Loss | None = None) -> Example:
     try:
-        if path.expanduser().stat().st_size > LARGEST:
+        if len(content) > LARGEST:
             raise ValueError(f"it is larger than {LARGEST // 10**6} MB")
-        return _exercise(tomllib.loads(path.expanduser().read_text("utf-8-sig")), loss)
+        text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
+        return exercise_of(tomllib.loads(text), loss)
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -39,7 +47,25 @@ def read_network(path: Path, loss: Loss | None = None) -> Example:
         raise ValueError(f"{path}: {error}") from None
 
 
-def _exercise(read: dict[str, Any], loss: Loss | None) -> Example:
+def entries_of(exercise: Example) -> dict[str, Any]:
+    """The entries of its file. x and y are lists, also of one number."""
+    model = exercise.model
+    assert isinstance(model, MLP)
+    *hidden, output = (layer.neurons[0].kind for layer in model.layers)
+    output = "softmax" if model.softmax or exercise.loss is cross_entropy else output
+    entries: dict[str, Any] = {"activation": hidden, "output": output}
+    entries |= {"loss": exercise.loss.__name__} | (
+        {} if exercise.lr is None else {"lr": exercise.lr}
+    )
+    rows, has_rows = as_rows(model, *exercise.x_and_y())
+    entries["x"], entries["y"] = map(list, zip(*rows, strict=True) if has_rows else rows[0])
+    for n, layer in enumerate(model.layers, 1):
+        entries[f"W{n}"] = [[w.data for w in neuron.w] for neuron in layer.neurons]
+        entries[f"b{n}"] = [neuron.b.data for neuron in layer.neurons]
+    return entries
+
+
+def exercise_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
     entries: dict[str, Any] = {}
     for typed, entry in read.items():
         key = re.sub(r"^w(?=\d+$)", "W", typed.lower())
@@ -63,7 +89,8 @@ def _exercise(read: dict[str, Any], loss: Loss | None) -> Example:
         biases.append(_shaped(entries, f"b{n}", [size := neurons], f"one for each row of W{n}"))
     loss = loss or loss_named(entries.get("loss", "half_squared_error"))
     y = _entry(entries, "y", "the target")
-    is_class = loss is cross_entropy and not isinstance(y[0] if rows and _is_list(y) else y, list)
+    first = y[0] if rows and _is_list(y) else y
+    is_class = loss is cross_entropy and not (isinstance(first, list) and first[1:])
     shape = [len(rows)] if rows else []
     meaning = "a class number, from 0" if is_class else "a target for each output"
     _shaped(entries, "y", [*shape, 1 if is_class else size], meaning)

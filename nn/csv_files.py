@@ -62,6 +62,14 @@ def read_csv(path: PathLike, target: str) -> Dataset:
         raise ValueError(plain(f"{path}: {error}")) from None
 
 
+def header_of(path: Path) -> list[str]:
+    """The names of the columns, for a user to choose the target from."""
+    try:
+        return [name for name in _top(text_of(path), "")[2] if name]
+    except (ValueError, csv.Error) as error:
+        raise ValueError(plain(f"{path}: {error}")) from None
+
+
 def text_of(path: Path, largest: int = LARGEST) -> str:
     if path.stat().st_size > largest:
         raise ValueError(f"it is larger than {largest // 10**6} MB: keep fewer of its rows")
@@ -78,16 +86,21 @@ def records(text: str, separator: str) -> Iterator[Row]:
     return ((n, cells) for n, cells in numbered if any(cells))
 
 
-def _table(text: str, target: str) -> tuple[list[str], int, list[Row], str]:
-    """The header, the target's place in it, the rows under it, and the separator."""
+def _top(text: str, target: str) -> tuple[str, int, list[str]]:
+    """The separator, and the header with its number: the fullest row that names the target."""
 
     def quality(start: tuple[str, int, list[str]]) -> tuple[bool, int]:
-        return key_of(target) in map(key_of, start[2]), sum(map(bool, start[2]))
+        return bool(target) and key_of(target) in map(key_of, start[2]), sum(map(bool, start[2]))
 
     top = [(s, n, cells) for s in SEPARATORS for n, cells in islice(records(text, s), TITLE_ROWS)]
     if not top:
         raise ValueError("it is empty")
-    separator, line, header = max(top, key=quality)
+    return max(top, key=quality)
+
+
+def _table(text: str, target: str) -> tuple[list[str], int, list[Row], str]:
+    """The header, the target's place in it, the rows under it, and the separator."""
+    separator, line, header = _top(text, target)
     places = [i for i, name in enumerate(header) if key_of(name) == key_of(target)]
     if len(places) != 1:
         found = ", ".join(abridged([name for name in header if name], 12, "..."))

@@ -14,9 +14,17 @@ Data = tuple[list[list[float]], list[int]]
 Curve = Callable[[int, float], tuple[float, float]]  # a class and a position from 0 to 1 along it
 
 
-def xor() -> Data:
-    """The four corners of the unit square; the class is 1 where the two inputs differ."""
-    return [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]], [0, 1, 1, 0]
+def xor(n: int = 4, *, noise: float = 0.0, seed: Seed = 0) -> Data:
+    """The four corners of the unit square, in turn; the class is 1 where the two inputs differ."""
+    source, corners = _noise(noise, seed), [divmod(i % 4, 2) for i in range(check_count("n", n))]
+    return [[c + source.gauss(0, noise) for c in at] for at in corners], [a ^ b for a, b in corners]
+
+
+def wave(n: int = 100, *, noise: float = 0.1, seed: Seed = 0) -> tuple[Any, list[float]]:
+    """For regression: one input from -2 to 2, and the target sin(2x)."""
+    source = _noise(noise, seed)
+    X = [[source.uniform(-2, 2)] for _ in range(check_count("n", n))]
+    return X, [math.sin(2 * x) + source.gauss(0, noise) for [x] in X]
 
 
 def moons(n: int = 100, *, noise: float = 0.1, seed: Seed = 0) -> Data:
@@ -70,11 +78,15 @@ def _polar(radius: float, turns: float) -> tuple[float, float]:
     return radius * math.cos(math.tau * turns), radius * math.sin(math.tau * turns)
 
 
-def _along(curve: Curve, classes: int, n: int, noise: float, seed: Seed) -> Data:
-    check_count("n", n, least=check_count("classes", classes, least=2))
+def _noise(noise: float, seed: Seed) -> Any:
     if not 0 <= noise < math.inf:
         raise ValueError(f"noise is a standard deviation, so it must be 0 or more, not {noise}")
-    source, each = generator(seed) or random, math.ceil(n / classes)
+    return generator(seed) or random
+
+
+def _along(curve: Curve, classes: int, n: int, noise: float, seed: Seed) -> Data:
+    check_count("n", n, least=check_count("classes", classes, least=2))
+    source, each = _noise(noise, seed), math.ceil(n / classes)
     places = [(i % classes, (i // classes + 0.5) / each) for i in range(n)]
     source.shuffle(places)
     X = [[c + source.gauss(0, noise) for c in curve(k, t)] for k, t in places]

@@ -7,38 +7,44 @@ import asyncio
 import json
 import linecache
 import sys
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 from chalkgrad.grading.checking import FAILED, IS_GRADING, describe, run_check
-from chalkgrad.grading.lab import find_lab
+from chalkgrad.grading.lab import Lab, find_lab
 from chalkgrad.grading.submission import SCRIPT, code_in, defined_in
 
 FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 
 
 def main(which: str, file: str, results: str) -> None:
-    lab = find_lab(which)
-    sys.path += [".", str(Path(file).parent)]  # for a helper that it writes, or that lies beside it
     with open(results, "w", encoding="utf-8", buffering=1) as out:
-        try:
-            pieces = code_in(Path(file))
-            kernel = Kernel("student" if SCRIPT in pieces else "__main__", Path(file))
-            for name, code in pieces.items():
-                kernel.run(name, code)
-        except BaseException as error:
-            print(json.dumps({"error": describe(error, lab)}), file=out)
-            return
-        in_tasks = [kernel.unread.get(task.name) for task in lab.tasks]
-        warning = next((describe(e, lab) for e in kernel.errors if e not in in_tasks), "")
-        print(json.dumps({"error": "", "warning": warning}), file=out)
-        for task in lab.tasks:
-            result = run_check(lab, task, kernel.scope)
-            if not result and (unread := kernel.unread.get(task.name)):
-                result = replace(result, status=FAILED, reason=describe(unread, lab))
-            print(json.dumps(asdict(result)), file=out)
+        for record in records(find_lab(which), Path(file)):
+            print(json.dumps(record), file=out)
+
+
+def records(lab: Lab, file: Path) -> Iterator[dict[str, Any]]:
+    """How running the file went, and then each task's result."""
+    sys.path += [".", str(file.parent)]  # for a helper that it writes, or that lies beside it
+    try:
+        pieces = code_in(file)
+        kernel = Kernel("student" if SCRIPT in pieces else "__main__", file)
+        for name, code in pieces.items():
+            kernel.run(name, code)
+    except BaseException as error:
+        yield {"error": describe(error, lab)}
+        return
+    in_tasks = [kernel.unread.get(task.name) for task in lab.tasks]
+    others = (describe(error, lab) for error in kernel.errors if error not in in_tasks)
+    yield {"error": "", "warning": next(others, "")}
+    for task in lab.tasks:
+        result = run_check(lab, task, kernel.scope)
+        if not result and (unread := kernel.unread.get(task.name)):
+            result = replace(result, status=FAILED, reason=describe(unread, lab))
+        yield asdict(result)
 
 
 class Kernel:
@@ -78,9 +84,12 @@ class Kernel:
                 self.errors.append(error)
 
     def _statements(self, name: str, code: str) -> list[ast.stmt]:
+        linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
         try:
-            ast.parse(code, name)
+            return ast.parse(code, name).body
         except SyntaxError:
+            if name == SCRIPT:
+                raise
             from IPython.core.inputtransformer2 import TransformerManager
 
             blank_lines = code[: len(code) - len(code.lstrip())].count("\n")

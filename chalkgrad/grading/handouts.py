@@ -28,9 +28,9 @@ class Part(NamedTuple):
     task: Task | None
 
 
-def as_script(lab: Lab, *, solved: bool = False) -> str:
-    text = lab.text.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
-    if not solved:
+def as_script(lab: Lab, *, solved: bool = False, with_text: bool = True) -> str:
+    text = (lab.text if with_text else lab.title).replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
+    if with_text and not solved:
         own = "" if shipped_name(lab.name) else f" --lab {lab.path.name}"
         text += f"\n\nCheck your work:  chalkgrad lab check {file_name(lab, '.py')}{own}"
         text += f"\nGet a hint:       chalkgrad lab hint {file_name(lab, '.py')}{own}"

@@ -17,14 +17,12 @@ from contextlib import suppress
 from types import CellType, CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, Self
 
-import numpy as np
-
 from engine.callers import is_ours
 from engine.compiled.trace import UNKNOWN, Traced
 from engine.ops import Op
 from engine.value import Value
 
-PLAIN = (type(None), int, float, complex, str, bytes, range, np.generic)
+PLAIN = (type(None), int, float, complex, str, bytes, range)
 LARGEST_ARRAY = 1_000_000  # numbers; a larger one is taken to be data that stays as it is
 LONGEST = 10_000  # items; of a longer list, only the list itself is watched
 GLOBAL_RANDOM = "the global random generator"
@@ -38,6 +36,8 @@ class Snapshot:
         self.summary: list[tuple[str, object]] = []  # equal for states that code cannot tell apart
         self.has_own_code = False
         self.iterator = ""  # the name of one, if there is any: its state cannot be copied
+        self._np = np = sys.modules.get("numpy")  # without it, there are no arrays to watch
+        plain = (*PLAIN, np.generic) if np else PLAIN
         self._params = set(map(id, params))
         self._reached: dict[int, object] = {}
         self._containers: list[Any] = []
@@ -45,7 +45,7 @@ class Snapshot:
         stack: list[tuple[str, Any]] = [("its state", root) for root in roots]
         while stack:
             name, thing = stack.pop()
-            if isinstance(thing, PLAIN):
+            if isinstance(thing, plain):
                 self.summary.append((name, repr(thing)))
             elif thing is UNKNOWN or isinstance(thing, Traced):
                 self.summary.append((name, "an activation"))
@@ -56,10 +56,12 @@ class Snapshot:
         self._copies = [copy.copy(container) for container in self._containers]
         if self.has_own_code:
             self._watch(GLOBAL_RANDOM, random.getstate, random.setstate)
+        if self.has_own_code and np:
             self._watch(GLOBAL_RANDOM, np.random.get_state, np.random.set_state)
 
     def _visit(self, name: str, thing: Any) -> Named:
         """Watch one thing, and return what it leads to."""
+        np: Any = self._np
         if isinstance(thing, dict | list | set | deque):
             self._containers.append(thing)
         if isinstance(thing, dict | list | set | deque | tuple | frozenset):
@@ -74,17 +76,17 @@ class Snapshot:
             self.summary.append((name, tuple(thing)))
         elif isinstance(thing, Value):
             self._watch(name, lambda: thing.data, functools.partial(setattr, thing, "data"))
-        elif isinstance(thing, np.ndarray) and thing.dtype == object:
+        elif np and isinstance(thing, np.ndarray) and thing.dtype == object:
             return [("", item) for item in thing.flat]
-        elif isinstance(thing, np.ndarray) and thing.size <= LARGEST_ARRAY:
+        elif np and isinstance(thing, np.ndarray) and thing.size <= LARGEST_ARRAY:
             self._watch(name, thing.copy, functools.partial(np.copyto, thing))
         elif isinstance(thing, Iterator | random.SystemRandom):
             self.iterator = self.iterator if isinstance(thing, io.IOBase) else name
         elif isinstance(thing, random.Random):
             self._watch(name, thing.getstate, thing.setstate)
-        elif isinstance(thing, np.random.RandomState):
+        elif np and isinstance(thing, np.random.RandomState):
             self._watch(name, thing.get_state, thing.set_state)
-        elif isinstance(thing, np.random.Generator):
+        elif np and isinstance(thing, np.random.Generator):
             bits = thing.bit_generator
             self._watch(name, lambda: bits.state, functools.partial(setattr, bits, "state"))
         else:
@@ -179,7 +181,7 @@ _LINKS: dict[type, tuple[str, ...]] = {
 
 
 def _same(a: Any, b: Any) -> bool:
-    if isinstance(a, np.ndarray | tuple):
+    if isinstance(a, tuple) or hasattr(type(a), "ndim"):
         return pickle.dumps(a) == pickle.dumps(b)
     try:
         return bool(a == b)

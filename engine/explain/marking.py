@@ -81,6 +81,22 @@ def bands_for_number(right: float, last_place: float = 0.0, *factors: float) -> 
     return [Band(right - error, right + error, "right", "Right."), *bands]
 
 
+def bands_within(right: float, tolerance: float) -> list[Band]:
+    """For an answer on a worksheet, which states its tolerance."""
+    replies: list[tuple[float, float, Literal["right", "wrong"], str]] = [
+        (right, tolerance * 1.000001, "right", "Right."),
+        (-right, tolerance, "wrong", SIGN),
+        (
+            right,
+            0.02 * abs(right) + 3 * tolerance,
+            "wrong",
+            "Close. Keep more decimals at each step.",
+        ),
+        (0, math.inf, "wrong", "That is not it. Check the steps before it."),
+    ]
+    return [Band(x - room, x + room, kind, message) for x, room, kind, message in replies]
+
+
 def _one_factor(upstream: float, local: float) -> Mistakes:
     yield local, "That is only the local derivative. Multiply it by the upstream gradient."
     yield upstream, "That is only the upstream gradient. Multiply it by the local derivative."

@@ -1,10 +1,11 @@
 """The quiz: a student gives each gradient before seeing it. This file reads and prints nothing."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from engine.explain.marking import PRODUCT, bands_for
+from engine.explain.marking import PRODUCT, Band, bands_for
 from engine.explain.walk import ChainRule, Contribution, Pass
 from engine.formatting import Printable
 from engine.parsing.parser import read_number
@@ -62,7 +63,8 @@ class Quiz:
         if typed in ("h", "hint", "help", "?"):
             return Reply("hint")
         is_skip = typed in ("s", "skip")
-        reply = Reply("skip") if is_skip else mark(typed, self.walk.taken[-1], self._waiting[0])
+        bands = bands_for(self.walk.taken[-1], self._waiting[0])
+        reply = Reply("skip") if is_skip else mark(typed, bands, HELP)
         if reply.kind == "unclear":
             return reply
         self.score.asked += not self._misses  # at the first try, so that quitting hides no miss
@@ -76,15 +78,16 @@ class Quiz:
         return Reply("out of tries", reply.message) if reply.kind == "wrong" else reply
 
 
-def mark(typed: str, step: ChainRule, c: Contribution) -> Reply:
+def mark(typed: str, bands: Sequence[Band], how: str) -> Reply:
+    """`how` says what may be typed."""
     typed = re.split("[=≈]", typed.rstrip("= "))[-1]  # working may come first: 0.5 * 3 = 1.5
     try:
         answer = read_number(typed)
     except AmbiguousComma as error:
-        as_decimal = mark(typed.replace(",", "."), step, c)
+        as_decimal = mark(typed.replace(",", "."), bands, how)
         return as_decimal if as_decimal.kind == "right" else Reply("unclear", error.cause)
     except (ValueError, ArithmeticError) as error:
         cause = error.cause if isinstance(error, FormulaError) else error
-        return Reply("unclear", f"{cause}. {HELP}" if typed else HELP)
-    band = next((band for band in bands_for(step, c) if band.holds(answer)), None)
+        return Reply("unclear", f"{cause}. {how}" if typed else how)
+    band = next((band for band in bands if band.holds(answer)), None)
     return Reply(band.kind, band.message) if band else Reply("wrong", PRODUCT)

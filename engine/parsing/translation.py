@@ -30,9 +30,9 @@ MAY_TAKE_TWO = ("log", "leaky_relu")  # elsewhere: a base, and a slope
 class FormulaError(ValueError):
     """The `cause`, and under it a picture that points at the place in the text."""
 
-    def __init__(self, cause: str, pointer: str = "") -> None:
+    def __init__(self, cause: str, pointer: str = "", place: int = 0) -> None:
         super().__init__(cause + pointer)
-        self.cause = cause
+        self.cause, self.place = cause, place
 
 
 class AmbiguousComma(FormulaError):
@@ -194,8 +194,10 @@ class Translation:
         index = sum(len(before) + 1 for before in self.source.split("\n")[: line - 1]) + column
         return self._places[index] if 0 <= index < len(self._places) else len(self.original)
 
-    def error(self, message: str, place: int, kind: type[ValueError] = FormulaError) -> ValueError:
+    def error(
+        self, message: str, place: int, kind: type[FormulaError] = FormulaError
+    ) -> ValueError:
         flat = re.sub(r"\s", " ", self.original)
         start = max(0, place - 40)
         before, after = plain(flat[start:place]), plain(flat[place : place + 30])
-        return kind(message, f"\n  {before}{after}\n  {' ' * len(before)}^")
+        return kind(message, f"\n  {before}{after}\n  {' ' * len(before)}^", place)

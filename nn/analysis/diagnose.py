@@ -36,15 +36,23 @@ def diagnose(
     history: History | None = None,
 ) -> Diagnosis:  # fmt: skip
     """Examine a model on its data and, given its `history`, the run. The model stays as it is."""
-    import numpy as np
-
     from nn.analysis.measuring import Measurements
 
     if not isinstance(history, History | None):
         raise TypeError(f"history must be what fit returned, not {history!r:.40}")
     measured = Measurements(model, X, y, loss, compiled)
-    with measured.state, np.errstate(all="ignore"):
-        return _Examination(model, measured, history).diagnosis(getattr(X, "columns", ()))
+    with measured.state:
+        return examine(model, measured, history, getattr(X, "columns", ()))
+
+
+def examine(
+    model: Module, measured: Measurements, history: History | None, columns: Sequence[object] = ()
+) -> Diagnosis:
+    """To follow a run, keep the Measurements: they trace the model only once."""
+    import numpy as np
+
+    with np.errstate(all="ignore"):
+        return _Examination(model, measured, history).diagnosis(columns)
 
 
 class _Examination:
@@ -56,7 +64,7 @@ class _Examination:
         try:
             measured.prepare()
             self.layers, sizes, self.loss = measured.statistics()
-            self.sizes, self.chance = sizes.tolist(), measured.constant_loss()
+            self.sizes, self.chance = sizes.tolist(), measured.constant_loss
             self.is_measured = True
         except (ArithmeticError, ValueError) as error:
             is_huge = not all(abs(p.data) < 1e30 for p in measured.params)

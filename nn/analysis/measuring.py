@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,9 +33,22 @@ class Measurements:
         self.objective = Objective(model, X, y, loss, training=False)
         self.params, self._compiled = model.parameters(), compiled
         self.state = Snapshot([model, loss])
-        self.rows = len(self.objective.inputs)
+        self.rows, self._is_traced = len(self.objective.inputs), False
 
     def prepare(self) -> None:
+        """Take in the model's parameters as they are now."""
+        if not self._is_traced:
+            self._trace()
+        self._is_traced = True
+        self._loss.read()
+        self._all.read()
+
+    def loss_and_gradient(self, parameters: Array) -> tuple[float, Array]:
+        self._loss.theta[:] = parameters
+        loss = self._loss.mean_gradient(self.objective.blocks(slice(None), self._loss))
+        return loss, self._loss.gradient
+
+    def _trace(self) -> None:
         first = self.objective.blocks([0], plain := Plain(self.objective, self.params))
         with self.state:
             self.layers = layers_in(fired_in(lambda _: plain.values(first), None)[1])
@@ -122,6 +136,7 @@ class Measurements:
             return bool(runner.values(blocks).mean() <= before)
         return False
 
+    @cached_property
     def constant_loss(self) -> float:
         """The lowest loss of a model that ignores its inputs. For each usual loss, the best
         output is the mean target, or its logit, log, sign or median."""

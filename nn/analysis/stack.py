@@ -14,6 +14,7 @@ from nn.inputs import as_list, bare_if_single
 from nn.losses import BUILT_IN, Loss, bce_with_logits, check_head, cross_entropy
 from nn.module import Module
 from nn.record.layers import LayerRecord, one_pass
+from nn.targets import check_targets_of
 
 
 @dataclass
@@ -85,8 +86,6 @@ def _quotient(a: float, b: float) -> float:
 
 
 def run_stack(model: Module, x: list[float], y: list[float], loss: Loss) -> StackPass:
-    from nn.training.data_checks import check_targets_of  # NumPy loads on first use
-
     xs = as_list(x)
     output, layers = one_pass(model, xs)
     outputs = as_list(output)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -9,10 +10,11 @@ from statistics import fmean
 from typing import Any
 
 from engine import Value
+from engine.compiled.snapshot import Snapshot
 from engine.explain.names import Names
-from engine.formatting import Printable
+from engine.formatting import Printable, count
 from engine.printing import latex, mathml, unicode
-from engine.printing.equations import Numbers, Rounding, Section, flat, given, together
+from engine.printing.equations import Numbers, Rounding, Section, each, flat, given, together
 from engine.printing.maths import derivative, name_in_book
 from engine.printing.scalar_lines import ScalarWriter
 from nn.analysis.matrix_lines import RATE, L, MatrixWriter, mean_line, new, update_line
@@ -102,8 +104,6 @@ def _of_graph(root: Value, rounding: Rounding) -> Worked:
 def _of_network(
     model: Module, x: Any, y: Any, loss: Loss, lr: float | None, rounding: Rounding
 ) -> Worked:
-    from engine.compiled.snapshot import Snapshot  # NumPy loads on first use
-
     rows, has_rows = as_rows(model, x, y)
     with Snapshot([model, loss]):
         writers = [MatrixWriter(run_stack(model, x, y, loss), loss, rounding) for x, y in rows]
@@ -126,23 +126,27 @@ def _of_network(
 
 def as_rows(model: Module, x: Any, y: Any) -> tuple[list[Any], bool]:
     """Each example as (x, y), and whether x was given as rows."""
-    from nn.training.data_checks import examples
-
     if (size := len(model.parameters())) > MOST_PARAMETERS:
         raise ValueError(
             f"this model has {size:,} parameters, and the limit is {MOST_PARAMETERS:,}"
         )
     x, y = _plain(x), _plain(y)
     has_rows = isinstance(x, list) and any(isinstance(item, list) for item in x)
-    if not has_rows and input_size(model) not in (None, len(flat(x))):
-        raise ValueError(f"the network has {input_size(model)} input(s), but x has {len(flat(x))}")
-    X, Y = examples(
-        model, *((x, y if isinstance(y, list) else [y]) if has_rows else ([flat(x)], [flat(y)]))
-    )
+    X = [flat(row) for row in x] if has_rows else [flat(x)]
+    Y = [flat(row) for row in (y if isinstance(y, list) else [y])] if has_rows else [flat(y)]
     if len(X) > MOST_ROWS:
         raise ValueError(f"x has {len(X):,} rows, and a worked solution holds {MOST_ROWS}")
-    rows = list(zip(X.astype(float).tolist(), Y.astype(float).tolist(), strict=True))
-    return rows, has_rows
+    if len(X) != len(Y):
+        raise ValueError(
+            f"x has {count(len(X), 'row')} and y has {len(Y)}: give one target per row"
+        )
+    for name, rows, size in (("x", X, input_size(model) or len(X[0])), ("y", Y, len(Y[0]))):
+        if wrong := [len(row) for row in rows if len(row) != size or not row]:
+            needs = f"the network has {size} input(s)" if name == "x" else f"a target has {size}"
+            raise ValueError(f"{needs}, but {'a row of ' * has_rows}{name} has {wrong[0]}")
+        if not all(map(math.isfinite, flat(rows))):
+            raise ValueError(f"{name} holds inf or nan: give it finite numbers")
+    return list(zip(each(float, X), each(float, Y), strict=True)), has_rows
 
 
 def _plain(data: Any) -> Any:
@@ -160,11 +164,11 @@ def _mean(items: list[Numbers]) -> Numbers:
     )
 
 
-def _combined(each: list[dict[str, Any]], has_rows: bool) -> dict[str, Any]:
+def _combined(examples: list[dict[str, Any]], has_rows: bool) -> dict[str, Any]:
     """L and the parameters' gradients are means. What belongs to one example gains an index."""
     values: dict[str, Any] = {}
-    for name in each[0]:
-        numbers = [v[name] for v in each]
+    for name in examples[0]:
+        numbers = [v[name] for v in examples]
         if name == "L" or name.startswith(("dW", "db")):
             values[name] = _mean(numbers)
         else:

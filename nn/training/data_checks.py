@@ -7,11 +7,11 @@ import numpy as np
 from engine.compiled.kernels import Array
 from engine.compiled.tables import finite_table
 from engine.formatting import count
-from nn import losses
 from nn.blocks import input_size
 from nn.losses import Loss
 from nn.module import Module
 from nn.record.layers import checked_model
+from nn.targets import rules_for, unsuitable
 
 
 def inputs_table(model: Module, X: Any) -> Array:
@@ -33,36 +33,10 @@ def examples(model: Module, X: Any, y: Any) -> tuple[Array, Array]:
     return table, targets
 
 
-def check_targets_of(loss: Loss, n: int, y: list[float]) -> None:
-    """The same, for one example."""
-    if loss in losses.BUILT_IN:
-        check_targets(loss, n, finite_table([y], "y"))
-
-
 def check_targets(loss: Loss, n: int, targets: Array) -> None:
     """Check all the targets of a built-in loss, for a model with n outputs."""
-    name = loss.__name__
-    if loss is losses.cross_entropy and targets.shape[1] == 1:
-        _check_labels(targets, np.isin(targets, range(n)), name, f"class numbers from 0 to {n - 1}")
-        return
-    if targets.shape[1] != n:
-        raise ValueError(
-            f"the model has {count(n, 'output')}, but each row of y has {targets.shape[1]}: "
-            f"{name} needs one target per output (cross_entropy takes class numbers)"
-        )
-    if loss is losses.hinge:
-        _check_labels(targets, np.isin(targets, (-1, 1)), name, "-1 or 1; 2 * y - 1 makes them")
-    elif loss not in (losses.mse, losses.half_squared_error):
-        needs = "labels from 0 to 1; (y + 1) / 2 makes them from -1 and 1"
-        _check_labels(targets, (targets >= 0) & (targets <= 1), name, needs)
-    if loss is losses.cross_entropy:
-        sums = targets.sum(axis=1, keepdims=True)
-        _check_labels(sums, abs(sums - 1) < 1e-3, name, "rows that add up to 1, or class numbers")
-
-
-def _check_labels(targets: Array, suit: Any, loss: str, needs: str) -> None:
-    if not suit.all():
-        i, j = np.argwhere(~suit)[0]
-        raise ValueError(
-            f"row {i} of y gives the label {targets[i, j]:g}, but {loss} needs {needs}"
-        )
+    for rule in rules_for(loss, n, targets.shape[1]):
+        labels = targets.sum(axis=1, keepdims=True) if rule.of_sums else targets
+        if not (suit := rule.suits(labels)).all():
+            i, j = np.argwhere(~suit)[0]
+            raise unsuitable(loss, rule, i, labels[i, j])

@@ -9,6 +9,7 @@ import re
 from importlib import resources
 from pathlib import Path
 from string import Template
+from typing import Any
 
 from engine import Value, Walk
 from engine.explain.marking import Band
@@ -75,19 +76,22 @@ class Player:
         return len(self._frames)
 
     def html(self) -> str:
-        picture = Diagram(self._scene, dot.Moment(widths=self._widths)).svg()
-        picture = re.sub(r"<title>.*?</title>|<!--.*?-->", "", picture)
-        picture = re.sub(r'<g id="a_(\w+)"><a [^>]*>', r'<g data-slot="\1"><a>', picture)
         page, style, *scripts = (
             resources.files(__name__).joinpath(name).read_text("utf-8")
             for name in ("player.html", "player.css", "answers.js", "player.js")
         )
-        data = json.dumps(self._data()).replace("<", "\\u003c")  # so that no label ends the script
+        content = self.data()
+        picture = content.pop("picture")
+        data = json.dumps(content).replace("<", "\\u003c")  # so that no label ends the script
         parts = {"title": html.escape(self._title), "style": STYLE + style, "picture": picture}
         parts |= {"data": data, "script": "".join(scripts)}
         return Template(page).substitute(parts)
 
-    def _data(self) -> dict[str, object]:
+    def data(self) -> dict[str, Any]:
+        """All that a page needs, ready for JSON."""
+        picture = Diagram(self._scene, dot.Moment(widths=self._widths)).svg()
+        picture = re.sub(r"<title>.*?</title>|<!--.*?-->", "", picture)
+        picture = re.sub(r'<g id="a_(\w+)"><a [^>]*>', r'<g data-slot="\1"><a>', picture)
         scene, view, ids = self._scene, self._view, dot.element_ids(self._scene)
         frames = [
             {
@@ -105,6 +109,7 @@ class Player:
         ]
         boxes = {ids[box]: self._listed(box) for box in scene.boxes}
         return {
+            "picture": picture,
             "frames": frames,
             "boxes": boxes,
             "names": [view.name(v) for v in view.index],

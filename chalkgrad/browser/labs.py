@@ -1,0 +1,41 @@
+"""The Labs view. The page gives each check an interpreter of its own, which it can stop."""
+
+import io
+import tempfile
+from contextlib import chdir, redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import Any
+
+from chalkgrad.grading import child, handouts
+from chalkgrad.grading.lab import find_lab, shipped
+
+__all__ = ["listing", "check"]
+MOST_PRINTED = 20_000  # characters
+
+
+def listing() -> list[dict[str, Any]]:
+    return [
+        {
+            "name": lab.name,
+            "title": lab.title,
+            "text": lab.text.partition("\n")[2].strip(),
+            "starter": handouts.as_script(lab, with_text=False),
+            "tasks": [{"name": task.name, "hints": task.hints} for task in lab.tasks],
+        }
+        for lab in map(find_lab, shipped())
+    ]
+
+
+class _Output(io.StringIO):
+    def write(self, text: str) -> int:
+        super().write(text[: max(0, MOST_PRINTED - self.tell())])
+        return len(text)
+
+
+def check(name: str, code: str) -> dict[str, Any]:
+    """As `chalkgrad lab check` does, and with what the code printed."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        (file := Path(folder, "answers.py")).write_text(code, "utf-8", "replace")
+        with redirect_stdout(printed := _Output()), redirect_stderr(printed):
+            start, *results = child.records(find_lab(name), file)
+    return {"warning": "", **start, "results": results, "printed": printed.getvalue()}

@@ -1,0 +1,57 @@
+"""The Train view's first settings, and the lessons that change some of them."""
+
+from typing import NamedTuple
+
+DEFAULTS = {
+    "data": "circles", "target": "", "points": "250", "noise": "0.1", "held": "0.2",
+    "features": "x1,x2", "layers": "4,2", "activation": "tanh", "init": "glorot",
+    "optimizer": "SGD", "rate": "0.05", "batch": "10", "decay": "0", "dropout": "0", "seed": "0",
+}  # fmt: skip
+
+
+class Preset(NamedTuple):
+    title: str
+    watch: str
+    changes: str  # as in a link
+    finding: str  # the kind that `diagnose` comes to
+
+
+PRESETS = (
+    Preset(
+        "XOR needs a hidden layer",
+        "With no hidden layer the boundary is a straight line, so the loss stays near 0.69. "
+        "Add a layer, or the input x₁x₂, and play again.",
+        "data=xor&layers=&rate=0.3", "chance",
+    ),
+    Preset(
+        "Rate too high",
+        "Each step jumps over the valley, so the boundary and the loss swing wildly. "
+        "Set the rate to 0.1, and both settle.",
+        "data=circles&rate=5", "diverged",
+    ),
+    Preset(
+        "Dead ReLUs",
+        "Large steps push ReLUs below 0 on every point, where they turn grey and never recover. "
+        "Try leaky_relu, or a rate of 0.03.",
+        "layers=8,8&activation=relu&init=he&optimizer=Adam&rate=0.5", "dead",
+    ),
+    Preset(
+        "Vanishing gradients",
+        "Each sigmoid multiplies the gradient by 0.25 at most, so the bars shrink towards layer 1 "
+        "and nothing moves. Switch to tanh, and the bars level out.",
+        "layers=4,4,4,4,4,4&activation=sigmoid", "vanishing",
+    ),
+    Preset(
+        "Identical units",
+        "Units that start equal get equal gradients, so their little maps stay the same. "
+        "Start from glorot, and each finds a job of its own.",
+        "layers=4&init=equal&rate=0.1", "identical",
+    ),
+    Preset(
+        "Overfitting",
+        "The boundary bends around single noisy points, and the validation loss turns up while "
+        "the training loss falls. Try a weight decay of 0.03, or more points.",
+        "data=moons&points=80&noise=0.4&held=0.5&layers=8,8,8&optimizer=Adam&rate=0.02",
+        "overfitting",
+    ),
+)  # fmt: skip

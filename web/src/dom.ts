@@ -1,0 +1,128 @@
+// Making elements. Strings always become text; only `typeset` takes markup, and only from Python.
+
+type Child = Node | string | false | undefined;
+type Attributes = Record<string, string | number | boolean | undefined>;
+
+export function h<K extends keyof HTMLElementTagNameMap>(
+  tag: K,
+  attributes: Attributes = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[K] {
+  const element = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== undefined && value !== false)
+      element.setAttribute(name, value === true ? "" : String(value));
+  }
+  element.append(...children.filter((child) => child !== false && child !== undefined));
+  return element;
+}
+
+/** Python has escaped every label in this markup. */
+export function typeset(tag: "div" | "span" | "li", markup: string, attributes: Attributes = {}) {
+  const element = h(tag, attributes);
+  element.innerHTML = markup;
+  return element;
+}
+
+export function button(text: string, action: () => unknown, attributes: Attributes = {}) {
+  const element = h("button", { type: "button", ...attributes }, text);
+  element.addEventListener("click", action);
+  return element;
+}
+
+export function textField(
+  value: string,
+  attributes: Attributes,
+  edited?: (text: string) => unknown,
+) {
+  const quiet = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+  const input = h("input", { type: "text", value, ...quiet, ...attributes });
+  input.addEventListener("input", () => edited?.(input.value));
+  return input;
+}
+
+/** An option is its value, or its value and its label. */
+export function select(
+  options: readonly (string | [string, string])[],
+  value: string,
+  chosen: (value: string) => unknown,
+  attributes: Attributes = {},
+) {
+  const pairs = options.map((option) => (typeof option === "string" ? [option, option] : option));
+  const element = h(
+    "select",
+    attributes,
+    ...pairs.map(([key, label]) => h("option", { value: key }, label)),
+  );
+  element.value = value;
+  element.addEventListener("change", () => chosen(element.value));
+  return element;
+}
+
+export const labelled = (text: string, control: HTMLElement) =>
+  h("label", { class: "field" }, h("span", {}, text), control);
+
+export const row = (...children: Child[]) => h("div", { class: "row" }, ...children);
+
+/** A whole number with a button on each side. */
+export function counter(
+  name: string,
+  value: number,
+  [least, most]: [number, number],
+  changed: (n: number) => unknown,
+) {
+  const change = (sign: string, words: string, to: number) =>
+    button(sign, () => to >= least && to <= most && changed(to), {
+      "aria-label": `${words} ${name}`,
+      "aria-disabled": String(to < least || to > most),
+      "data-key": `${words} ${name}`,
+    });
+  const parts = [
+    change("−", "Fewer", value - 1),
+    h("span", {}, String(value)),
+    change("+", "More", value + 1),
+  ];
+  return h("span", { class: "counter" }, ...parts);
+}
+
+/** Replace the children, and keep the keyboard on the control with the same data-key. */
+export function refill(parent: HTMLElement, ...children: Node[]) {
+  const key = (document.activeElement as HTMLElement | null)?.dataset?.key;
+  parent.replaceChildren(...children);
+  if (key) parent.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`)?.focus();
+}
+
+export function download(name: string, text: string) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 10_000);
+}
+
+const LARGEST_FILE = 1_000_000; // bytes
+
+export function fileButton(
+  text: string,
+  accept: string,
+  opened: (file: File) => unknown,
+  refused: (error: Error) => void,
+) {
+  const input = h("input", { type: "file", accept, hidden: true });
+  input.addEventListener("change", () => {
+    const file = input.files?.[0];
+    if (file && file.size > LARGEST_FILE)
+      refused(new Error(`${file.name} is larger than 1 MB: choose a smaller file`));
+    else if (file) opened(file);
+    input.value = "";
+  });
+  return h(
+    "span",
+    {},
+    button(text, () => input.click()),
+    input,
+  );
+}
+
+export const contentOf = async (file: File) => ({
+  name: file.name,
+  content: [...new Uint8Array(await file.arrayBuffer())],
+});

@@ -1,0 +1,127 @@
+// The controls of a network: its sizes, activations and loss, and a field for each number.
+
+import { counter, h, labelled, refill, row, select, textField } from "../dom";
+
+type Cell = number | string;
+type Numbers = Cell | Cell[] | Cell[][];
+/** The entries of a network file. Python reads the text of a field. */
+export interface Entries {
+  activation: string[];
+  output: string;
+  loss: string;
+  [name: string]: Numbers;
+}
+export interface Choices {
+  activations: string[];
+  losses: string[];
+  units: number;
+  layers: number;
+}
+interface Actions {
+  edited(): unknown;
+  reshaped(sizes: number[], loss: string): unknown;
+}
+
+export function sizesOf(entries: Entries): number[] {
+  const matrices = Object.keys(entries).filter((name) => name.startsWith("W"));
+  const rows = matrices.map((name) => entries[name] as Cell[][]);
+  return [rows[0]?.[0]?.length ?? 0, ...rows.map((matrix) => matrix.length)];
+}
+
+/** The controls change `entries` in place. */
+export function fillEditor(
+  parent: HTMLElement,
+  entries: Entries,
+  choices: Choices,
+  actions: Actions,
+) {
+  const sizes = sizesOf(entries);
+  const last = sizes.length - 1;
+  const resize = (to: number[]) => actions.reshaped(to, entries.loss);
+  const size = (name: string, n: number) =>
+    counter(name, sizes[n] ?? 1, [1, choices.units], (to) => resize(sizes.with(n, to)));
+
+  function activation(n: number) {
+    const options = n === last ? [...choices.activations, "softmax"] : choices.activations;
+    const chosen = (name: string) => {
+      if (n < last) entries.activation[n - 1] = name;
+      else entries.output = name;
+      if (name === "softmax") resize(sizes);
+      else actions.edited();
+    };
+    const label = `Activation of layer ${n}`;
+    return select(options, entries.activation[n - 1] ?? entries.output, chosen, {
+      "aria-label": label,
+      "data-key": label,
+    });
+  }
+
+  function numbers(name: string, label: Node | string, isColumn = false) {
+    const field = (
+      holder: Record<string, Numbers> | Cell[],
+      key: string | number,
+      place: string,
+    ) => {
+      const slots = holder as Record<string | number, Numbers>;
+      const attributes = { name: place, "aria-label": place, "data-key": place };
+      return textField(String(slots[key] ?? ""), attributes, (text) => {
+        if (text || name !== "lr") slots[key] = text;
+        else delete entries.lr; // then the solution has no update
+        actions.edited();
+      });
+    };
+    const line = (cells: Cell[], place: string) =>
+      cells.map((_, i) => field(cells, i, `${place}[${i}]`));
+    const value = entries[name];
+    const rows = !Array.isArray(value)
+      ? [[field(entries, name, name)]]
+      : Array.isArray(value[0])
+        ? value.map((cells, j) => line(cells as Cell[], `${name}[${j}]`))
+        : [line(value as Cell[], name)];
+    const style = `--columns:${isColumn ? 1 : rows[0]?.length}`;
+    return h(
+      "div",
+      { class: "numbers" },
+      h("span", {}, label),
+      h("div", { class: "grid", style }, ...rows.flat()),
+    );
+  }
+
+  const symbol = (letter: string, n: number) =>
+    h("span", {}, h("b", {}, letter), h("sup", {}, `(${n})`));
+  const layer = (n: number) =>
+    h(
+      "section",
+      {},
+      row(h("h2", {}, `Layer ${n}`), size(`neurons in layer ${n}`, n), activation(n)),
+      row(numbers(`W${n}`, symbol("W", n)), numbers(`b${n}`, symbol("b", n), true)),
+    );
+  const deeper = (layers: number) =>
+    resize(layers > last ? sizes.toSpliced(last, 0, 2) : sizes.toSpliced(last - 1, 1));
+  const loss = select(choices.losses, entries.loss, (to) => actions.reshaped(sizes, to), {
+    "data-key": "loss",
+  });
+  const isClass =
+    entries.loss === "cross_entropy" && [entries.y].flat(2).length < (sizes[last] ?? 0);
+  refill(
+    parent,
+    h(
+      "section",
+      {},
+      row(
+        h("h2", {}, "Inputs"),
+        size("inputs", 0),
+        h("h2", {}, "Layers"),
+        counter("layers", last, [1, choices.layers], deeper),
+      ),
+      row(numbers("x", h("b", {}, "x"))),
+    ),
+    ...sizes.slice(1).map((_, i) => layer(i + 1)),
+    h(
+      "section",
+      {},
+      labelled("Loss", loss),
+      row(numbers("y", isClass ? "class, from 0" : "target y"), numbers("lr", "rate η")),
+    ),
+  );
+}

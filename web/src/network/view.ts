@@ -1,0 +1,149 @@
+// The Network view: edit a small network, and step through its worked solution.
+
+import { button, contentOf, download, fileButton, h, row } from "../dom";
+import { type Fields, type Link, type View, writeLink } from "../link";
+import { Message, showTrouble } from "../messages";
+import { oneAtATime, python, savedReply } from "../python/client";
+import { Stepper, type Steps, wholeSolution } from "../stepper";
+import { type Choices, type Entries, fillEditor, sizesOf } from "./editor";
+import { problemPage } from "./problem";
+
+interface Shown extends Steps {
+  entries: Entries;
+}
+const FILES = { toml: "Save", tex: "LaTeX", md: "Markdown", svg: "SVG" };
+
+export async function create(): Promise<View> {
+  const [first, choices] = await Promise.all([
+    savedReply<Shown>("network.show"),
+    savedReply<Choices>("network.choices"),
+  ]);
+  const editor = h("div", { class: "editor" });
+  const message = new Message(editor);
+  const stepper = new Stepper();
+  const solution = h("div");
+  const element = h("div");
+  let entries = first.result.entries; // as typed
+  let good = entries;
+
+  function draw(shown: Shown, at?: number) {
+    good = shown.entries;
+    stepper.element.classList.remove("stale");
+    stepper.show(shown, at);
+    solution.replaceChildren(h("h2", {}, "The whole solution"), wholeSolution(shown.frames));
+  }
+
+  const refresh = oneAtATime(async () => {
+    try {
+      draw((await python.call<Shown>("network.show", { entries })).result);
+      message.note();
+      writeLink(linkTo(good));
+    } catch (error) {
+      message.error(error);
+      stepper.element.classList.add("stale");
+    }
+  });
+
+  function edit(to: Entries) {
+    entries = structuredClone(to);
+    const reshaped = (sizes: number[], loss: string) =>
+      change("network.reshape", { entries, sizes, loss });
+    fillEditor(editor, entries, choices.result, { edited: refresh, reshaped });
+  }
+
+  async function load(to: Entries, at?: number) {
+    const { result } = await python.call<Shown>("network.show", { entries: to });
+    if (!editor.isConnected) element.replaceChildren(page);
+    edit(result.entries);
+    draw(result, at);
+    message.note();
+  }
+
+  async function change(request: string, parameters: object) {
+    try {
+      const { result, notes } = await python.call<Entries>(request, parameters);
+      await load(result);
+      message.note(...notes);
+      writeLink(linkTo(good), true);
+    } catch (error) {
+      message.error(error);
+    }
+  }
+
+  async function ask(seed: string) {
+    const solve = (numbers: Entries) => load(numbers, 0).then(() => writeLink(linkTo(good), true));
+    const form = await problemPage(good, seed, newProblem, solve);
+    element.replaceChildren(form);
+    scrollTo(0, 0);
+  }
+
+  function newProblem() {
+    const seed = String(Math.floor(Math.random() * 1e6));
+    ask(seed).then(() => writeLink(linkTo(good, [["problem", seed]]), true), message.error);
+  }
+
+  const save = ([kind, label]: [string, string]) =>
+    button(label, () =>
+      python
+        .call<string>("network.export", { entries, kind })
+        .then(({ result }) => download(`network.${kind}`, result), message.error),
+    );
+  const open = async (file: File) => change("network.read", await contentOf(file));
+  const actions = row(
+    button("Apply the update", () => change("network.update", { entries }), { class: "main" }),
+    button("Give me a problem", newProblem),
+  );
+  const files = row(
+    fileButton("Open", ".toml,.txt", open, message.error),
+    ...Object.entries(FILES).map(save),
+  );
+  const page = h(
+    "div",
+    { class: "beside network" },
+    h("div", { class: "controls" }, actions, message.element, editor, files),
+    h("div", {}, stepper.element, solution),
+  );
+  element.append(page);
+  edit(entries);
+  return {
+    element,
+    async open({ main, fields }) {
+      if (!stepper.element.querySelector("svg")) draw(first.result, 0);
+      python.start();
+      const seed = fields.find(([key]) => key === "problem")?.[1];
+      const given = fields.filter(([key]) => key !== "problem");
+      if (!main && !fields.length && good === first.result.entries) return;
+      stepper.element.classList.add("stale");
+      try {
+        const named = async () =>
+          (await python.call<Entries>("network.example", { name: main || "two-two-one" })).result;
+        await load(given.length ? entriesIn(given) : await named());
+        if (seed !== undefined) await ask(seed);
+      } catch (error) {
+        showTrouble(`This link cannot be opened: ${(error as Error).message}.`);
+        stepper.element.classList.remove("stale");
+      }
+    },
+  };
+}
+
+function linkTo(entries: Entries, more: Fields = []): Link {
+  const text = (key: string, value: unknown) =>
+    isWords(key) ? String(value) : JSON.stringify(value);
+  const fields: Fields = Object.entries(entries).map(([key, value]) => [key, text(key, value)]);
+  return { view: "network", main: sizesOf(entries).join("-"), fields: [...fields, ...more] };
+}
+
+const isWords = (key: string) => ["activation", "output", "loss"].includes(key);
+
+function entriesIn(fields: Fields): Entries {
+  const read = ([key, text]: [string, string]) => {
+    if (key === "activation") return [key, text.includes(",") ? text.split(",") : text || []];
+    try {
+      return [key, isWords(key) ? text : JSON.parse(text)];
+    } catch {
+      throw new Error(`its ${key.slice(0, 20)} is damaged`);
+    }
+  };
+  return Object.fromEntries(fields.map(read));
+}

@@ -1,0 +1,108 @@
+// The page's side of Python: requests, the progress of its download, and starting it again.
+
+import { button, h } from "../dom";
+import type { Reply, Report, Request } from "./protocol";
+
+/** Python's message about bad input. `place` is a field's name, or a position in a formula. */
+export class Refusal extends Error {
+  constructor(
+    message: string,
+    readonly place: string | number | null = null,
+  ) {
+    super(message);
+  }
+}
+
+export class Python {
+  private worker?: Worker;
+  private count = 0;
+  private readonly waiting = new Map<number, [Request, (reply: Reply<unknown>) => void]>();
+
+  /** The download starts here, or else with the first call. */
+  start() {
+    if (this.worker) return this.worker;
+    this.worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
+    this.worker.addEventListener("message", ({ data }) => this.heard(data));
+    this.worker.addEventListener("error", () =>
+      this.heard({ kind: "failed", cause: "its program did not arrive" }),
+    );
+    this.heard({ kind: "loading", what: "Python", share: 0 });
+    for (const [request] of this.waiting.values()) this.worker.postMessage(request);
+    return this.worker;
+  }
+
+  async call<T>(name: string, parameters: object = {}): Promise<Reply<T>> {
+    const request = { id: this.count++, name, arguments: JSON.stringify(parameters) };
+    this.start().postMessage(request);
+    const reply = await new Promise<Reply<unknown>>((done) =>
+      this.waiting.set(request.id, [request, done]),
+    );
+    if (reply.error !== undefined) throw new Refusal(reply.error, reply.place);
+    return reply as Reply<T>;
+  }
+
+  /** End it, whatever it is doing. Calls that are waiting fail with this reason. */
+  stop(reason: string) {
+    this.end();
+    for (const [, done] of this.waiting.values()) done({ result: null, notes: [], error: reason });
+    this.waiting.clear();
+    showStatus();
+  }
+
+  private end() {
+    this.worker?.terminate();
+    this.worker = undefined;
+  }
+
+  private heard(report: Report) {
+    if (report.kind === "reply") {
+      this.waiting.get(report.id)?.[1](JSON.parse(report.json));
+      this.waiting.delete(report.id);
+    } else if (report.kind === "loading") {
+      const words = `${report.share < 1 ? "Loading" : "Starting"} ${report.what}`;
+      const bar = h("progress", {
+        "aria-label": words,
+        value: report.share < 1 ? report.share : undefined,
+      });
+      showStatus(words, bar);
+    } else if (report.kind === "failed") {
+      this.end();
+      const words = h(
+        "span",
+        { class: "error" },
+        `Python stopped, or could not be loaded (${report.cause}).`,
+      );
+      showStatus(
+        words,
+        button("Try again", () => this.start()),
+      );
+    } else showStatus();
+  }
+}
+
+const showStatus = (...parts: (Node | string)[]) =>
+  document.getElementById("status")?.replaceChildren(...parts);
+
+export const python = new Python();
+
+/** A reply that was saved when the site was built, so it needs no Python. */
+export async function savedReply<T, A = object>(
+  name: string,
+): Promise<{ arguments: A; result: T }> {
+  return (await fetch(`./first/${name}.json`)).json();
+}
+
+/** While the task runs, further calls become one more run after it, so typing never queues up. */
+export function oneAtATime(task: () => Promise<unknown>) {
+  let [isRunning, isWanted] = [false, false];
+  return async () => {
+    isWanted = true;
+    if (isRunning) return;
+    isRunning = true;
+    while (isWanted) {
+      isWanted = false;
+      await task();
+    }
+    isRunning = false;
+  };
+}

@@ -1,0 +1,20 @@
+// What the page and the worker say to each other.
+
+export interface Request {
+  id: number;
+  name: string; // a function in chalkgrad/browser/, as in "formula.show"
+  arguments: string;
+}
+
+export type Report =
+  | { kind: "reply"; id: number; json: string }
+  | { kind: "loading"; what: string; share: number }
+  | { kind: "ready" }
+  | { kind: "failed"; cause: string };
+
+export interface Reply<T> {
+  result: T;
+  notes: string[];
+  error?: string;
+  place?: string | number | null;
+}

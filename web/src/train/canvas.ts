@@ -1,0 +1,109 @@
+// What the Train view's pictures share: a sharp canvas, the page's colours, and little maps.
+
+import { h } from "../dom";
+
+export type Pen = CanvasRenderingContext2D;
+const colours = new Map<string, string>();
+export const darkMode = matchMedia("(prefers-color-scheme: dark)");
+darkMode.addEventListener("change", () => colours.clear());
+
+/** A colour of styles/base.css, as #rrggbb. */
+export function colour(name: string): string {
+  if (!colours.has(name)) {
+    scratch.fillStyle = getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
+    colours.set(name, scratch.fillStyle);
+  }
+  return colours.get(name) ?? "";
+}
+
+export class Canvas {
+  readonly element: HTMLCanvasElement;
+  private size = { width: 0, height: 0 };
+
+  constructor(name: string, label: string, resized: () => unknown) {
+    this.element = h("canvas", { class: name, role: "img", "aria-label": label });
+    new ResizeObserver(([entry]) => {
+      this.size = entry?.contentRect ?? this.size;
+      resized();
+    }).observe(this.element);
+  }
+
+  /** Clears it. The pen draws in CSS pixels. */
+  begin() {
+    const { width, height } = this.size;
+    const [across, down] = [width, height].map((side) => Math.round(side * devicePixelRatio));
+    if (this.element.width !== across || this.element.height !== down) {
+      Object.assign(this.element, { width: across, height: down });
+    }
+    const pen = this.element.getContext("2d") as Pen;
+    pen.reset();
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = "12px system-ui, sans-serif";
+    pen.textBaseline = "middle";
+    return { pen, width, height };
+  }
+}
+
+export function write(
+  pen: Pen,
+  text: string,
+  x: number,
+  y: number,
+  align: CanvasTextAlign = "center",
+  ink = "grey",
+  room?: number,
+) {
+  pen.fillStyle = colour(ink);
+  pen.textAlign = align;
+  pen.fillText(text, x, y, room);
+}
+
+export function polyline(
+  pen: Pen,
+  points: [number, number][],
+  ink: string,
+  width: number,
+  dash: number[] = [],
+) {
+  pen.beginPath();
+  for (const [x, y] of points) pen.lineTo(x, y);
+  Object.assign(pen, { strokeStyle: colour(ink), lineWidth: width });
+  pen.setLineDash(dash);
+  pen.stroke();
+}
+
+export const short = (x: number | null | undefined, digits = 3) =>
+  typeof x !== "number"
+    ? "∞"
+    : String(Number(x.toPrecision(digits)))
+        .replace(/^0\.000.*|^\d{6,}/, x.toExponential(1))
+        .replace(/^-/, "−");
+
+const scratch = h("canvas").getContext("2d", { willReadFrequently: true }) as Pen;
+export const bytesOf = (base64: string) => {
+  const text = atob(base64);
+  return Uint8Array.from({ length: text.length }, (_, i) => text.charCodeAt(i));
+};
+
+/** An image with a class's colour at each place, as opaque as `strength` says. */
+export function tinted(
+  width: number,
+  height: number,
+  kind: (i: number) => number,
+  strength: (i: number) => number,
+) {
+  const inks = Array.from({ length: 8 }, (_, k) =>
+    Number.parseInt(colour(`class-${k}`).slice(1), 16),
+  );
+  const image = new ImageData(width, height);
+  for (let i = 0; i < width * height; i++) {
+    const ink = inks[kind(i)] ?? 0;
+    image.data[4 * i] = ink >> 16;
+    image.data[4 * i + 1] = (ink >> 8) & 255;
+    image.data[4 * i + 2] = ink & 255;
+    image.data[4 * i + 3] = strength(i);
+  }
+  Object.assign(scratch.canvas, { width, height });
+  scratch.putImageData(image, 0, 0);
+  return scratch.canvas;
+}

@@ -1,0 +1,90 @@
+// One run: asking Python for steps at the chosen pace, and for its diagnosis now and then.
+
+import { python } from "../python/client";
+import type { Diagnosis, Frame, Run } from "./types";
+
+const SLICE = 0.018; // seconds of training between two pictures, at most
+const BETWEEN_DIAGNOSES = 1500; // milliseconds
+const nextPaint = () => new Promise(requestAnimationFrame);
+
+interface Listener {
+  changed(): unknown;
+  diagnosed(diagnosis: Diagnosis): unknown;
+  failed(error: unknown): unknown;
+}
+
+export class Session {
+  frame: Frame;
+  isPlaying = false;
+  private isOver = false;
+  private turn = 0; // each press of Play has its own
+
+  constructor(
+    readonly run: Run,
+    private readonly listener: Listener,
+  ) {
+    this.frame = run.frame;
+  }
+
+  /** `pace` gives the epochs a second. */
+  async play(pace: () => number) {
+    const turn = ++this.turn;
+    let [before, diagnosed, owed] = [performance.now(), performance.now(), 1];
+    this.isPlaying = true;
+    while (turn === this.turn && !this.frame.ending) {
+      const now = performance.now();
+      owed = Math.min(1e6, owed + (Math.min(now - before, 200) / 1000) * pace() * this.run.batches);
+      before = now;
+      if (owed >= 1) await this.advance(Math.floor(owed), SLICE);
+      if (owed < 1e6) await nextPaint();
+      owed %= 1;
+      if (now - diagnosed > BETWEEN_DIAGNOSES && turn === this.turn) {
+        diagnosed = now;
+        this.diagnose();
+      }
+    }
+    if (turn === this.turn) this.pause();
+  }
+
+  pause() {
+    this.turn++;
+    this.isPlaying = false;
+    this.listener.changed();
+    this.diagnose();
+  }
+
+  async step(steps: number) {
+    this.turn++;
+    await this.advance(steps, 5);
+    this.pause();
+  }
+
+  /** Another run takes its place. */
+  end() {
+    this.turn++;
+    this.isOver = true;
+  }
+
+  async diagnose() {
+    const found = await this.ask<Diagnosis>("training.diagnosis");
+    if (found) this.listener.diagnosed(found);
+  }
+
+  private async advance(steps: number, seconds: number) {
+    const frame = await this.ask<Frame>("training.advance", { steps, seconds });
+    this.frame = frame ?? this.frame;
+    this.listener.changed();
+  }
+
+  private async ask<T>(request: string, parameters?: object) {
+    if (this.isOver) return;
+    try {
+      const { result } = await python.call<T>(request, parameters);
+      return this.isOver ? undefined : result;
+    } catch (error) {
+      this.turn++;
+      this.isPlaying = false;
+      this.listener.failed(error);
+    }
+  }
+}
