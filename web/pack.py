@@ -63,6 +63,7 @@ def main(site: Path) -> None:
         shutil.copy(WEB / "node_modules/pyodide" / name, runtime)
     shutil.copy(numpy_wheel(), runtime)
     pack_sources(runtime / "chalkgrad.zip")
+    subprocess.run(["node", WEB / "precompile.js", runtime.resolve()], check=True)
     sizes = {file.name: file.stat().st_size for file in sorted(runtime.iterdir())}
     (runtime / "sizes.json").write_text(json.dumps(sizes))
     (site / "maths.css").write_text(STYLE)

@@ -33,7 +33,7 @@ def answer(name: str, arguments: str) -> str:
             reply = {"result": _function(view, function)(**json.loads(arguments))}
         except FormulaError as error:
             reply = {"error": error.cause, "place": error.place}
-        except (ValueError, ArithmeticError, ImportError) as error:
+        except (ValueError, ArithmeticError, ImportError, TypeError, RecursionError) as error:
             reply = {"error": str(error), "place": getattr(error, "place", None)}
     reply["notes"] = list(dict.fromkeys(str(note.message) for note in notes))
     reply["needsNumPy"] = NumPyWatcher.is_wanted and "numpy" not in sys.modules

@@ -19,7 +19,7 @@ def number_in(typed: Any, field: str, low: float = -math.inf, high: float = math
     if not str(typed).strip():
         raise FieldError(f"{field} is empty: type a number", field)
     try:
-        x = read_number(str(typed))
+        x = float(typed) if type(typed) in (int, float) else read_number(str(typed))
     except (ValueError, ArithmeticError) as error:
         cause = getattr(error, "cause", error)
         raise FieldError(f"{field} is not a number: {cause}", field) from None

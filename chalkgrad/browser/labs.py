@@ -1,11 +1,13 @@
 """The Labs view. The page gives each check an interpreter of its own, which it can stop."""
 
 import io
+import sys
 import tempfile
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from chalkgrad.browser.deep_graphs import free_in_a_loop
 from chalkgrad.grading import child, handouts
 from chalkgrad.grading.lab import find_lab, shipped
 
@@ -34,6 +36,8 @@ class _Output(io.StringIO):
 
 def check(name: str, code: str) -> dict[str, Any]:
     """As `chalkgrad lab check` does, and with what the code printed."""
+    if sys.platform == "emscripten":
+        free_in_a_loop()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         (file := Path(folder, "answers.py")).write_text(code, "utf-8", "replace")
         with redirect_stdout(printed := _Output()), redirect_stderr(printed):

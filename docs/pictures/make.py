@@ -1,5 +1,6 @@
-"""Make the manual's pictures and its worked solution again. It needs `chromium` on PATH."""
+"""Make the manual's pictures and worked solution again. It needs `chromium` and `make serve`."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -31,3 +32,10 @@ with sync_playwright() as playwright:
     for _ in range(13):
         page.keyboard.press("ArrowRight")
     page.screenshot(path=HERE / "player.png")
+    page.goto("http://127.0.0.1:8000/#train")
+    page.get_by_role("button", name="Play").click()
+    page.get_by_text(re.compile(r"Epoch 1\d\d")).wait_for(timeout=120_000)
+    page.set_viewport_size({"width": 1280, "height": 690})
+    page.get_by_role("button", name="Pause").click()
+    page.wait_for_timeout(500)
+    page.screenshot(path=HERE / "site.png")

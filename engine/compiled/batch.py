@@ -153,44 +153,47 @@ class Compiled(Plain, Printable):
 
     def values(self, blocks: Sequence[Array]) -> Array:
         if self.is_compiled:
-            with suppress(ArithmeticError, ValueError), np.errstate(all="raise", under="ignore"):
-                return np.concatenate([p.outputs.T.copy() for p in self._replay(blocks)])
+            with suppress(ArithmeticError, ValueError):
+                return self._values(blocks)
+            self._last_row = None
         return super().values(blocks)
 
     def mean_gradient(self, blocks: Sequence[Array]) -> float:
         if self.is_compiled:
             check_single(len(self._plan.outputs.places))
             try:
-                with np.errstate(all="raise", under="ignore"):
-                    return self._mean_gradient(blocks)
+                return self._mean_gradient(blocks)
             except (ArithmeticError, ValueError):
-                pass
+                self._last_row = None
         return super().mean_gradient(blocks)
 
+    @np.errstate(all="raise", under="ignore")
+    def _values(self, blocks: Sequence[Array]) -> Array:
+        return np.concatenate([self._replay(p).outputs.T.copy() for p in self._pieces(blocks)])
+
+    @np.errstate(all="raise", under="ignore")
     def _mean_gradient(self, blocks: Sequence[Array]) -> float:
-        rows, total = len(blocks[0]), 0.0
-        pieces = np.zeros_like(self.gradient) if rows > self._piece else None
-        for program in self._replay(blocks):
-            program.backward()
-            total += float(np.add.reduce(program.outputs, None))
-            if pieces is not None:
-                pieces += self.gradient * (program.outputs.size / rows)
-        if pieces is not None:
-            self.gradient[:] = pieces
+        if (rows := len(blocks[0])) <= self._piece:
+            return self._replay(blocks).backward() / rows
+        total, gradient = 0.0, np.zeros_like(self.gradient)
+        for piece in self._pieces(blocks):
+            total += self._replay(piece).backward()
+            gradient += self.gradient * (len(piece[0]) / rows)
+        self.gradient[:] = gradient
         return total / rows
 
-    def _replay(self, blocks: Sequence[Array]) -> Iterator[Program]:
-        """Run the forward pass on each piece of the table in turn."""
-        rows, self._last_row = len(blocks[0]), None
-        for start in range(0, rows, self._piece):
-            size = min(self._piece, rows - start)
-            if size not in self._programs:
-                if len(self._programs) == MOST_PROGRAMS:
-                    self._programs.clear()
-                self._programs[size] = Program(self._plan, self._shared, self._grads, size)
-            program = self._programs[size]
-            program.load(blocks if size == rows else [b[start : start + size] for b in blocks])
-            program.forward.run()
-            yield program
+    def _pieces(self, blocks: Sequence[Array]) -> Iterator[list[Array]]:
+        for start in range(0, len(blocks[0]), self._piece):
+            yield [block[start : start + self._piece] for block in blocks]
+
+    def _replay(self, blocks: Sequence[Array]) -> Program:
+        """Run the forward pass."""
+        if (size := len(blocks[0])) not in self._programs:
+            if len(self._programs) == MOST_PROGRAMS:
+                self._programs.clear()
+            self._programs[size] = Program(self._plan, self._shared, self._grads, size)
+        program, self._last_row = self._programs[size], None
+        program.run(blocks)
         if self._stores:
             self._last_row = [block[-1:] for block in blocks], self.theta.copy()
+        return program

@@ -22,17 +22,18 @@ class Program:
         self.plan = plan
         self.values = [shared[:, None], np.zeros((plan.sizes[ROWS], batch))]
         self.values[ROWS][plan.ones] = 1.0
+        self._by_row = self.values[ROWS].T
         self.forward = Calls()
         self._operands = [self._bind_forward(group) for group in plan.groups]
         self.outputs = self._read(plan.outputs)
         self._shared_grads = shared_grads
         self._backward: Calls | None = None
 
-    def load(self, blocks: Sequence[Array]) -> None:
-        start, table = 0, self.values[ROWS]
+    def run(self, blocks: Sequence[Array]) -> None:
+        start = 0
         for block in blocks:
-            table[start : start + block.shape[1]] = block.T
-            start += block.shape[1]
+            self._by_row[:, start : (start := start + block.shape[1])] = block
+        self.forward.run()
 
     def _read(self, operand: Operand) -> Array:
         """The operand's lines: a view if they are evenly spaced, else gathered on each pass."""
@@ -53,12 +54,13 @@ class Program:
             self.forward.op(group.kind, args, out)
         return [*args, out]
 
-    def backward(self) -> None:
-        """Leave the gradient of the output's mean in the shared gradients."""
+    def backward(self) -> float:
+        """Leave the gradient of the output's mean in the shared gradients, and return its sum."""
         if self._backward is None:
             grads = [self._shared_grads[:, None], np.zeros_like(self.values[ROWS])]
             self._backward = _Backward(self.plan, grads, self._operands)
         self._backward.run()
+        return float(np.add.reduce(self.outputs, None))
 
 
 class _Backward(Calls):

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import lru_cache
 
 from engine.formatting import WIDTH, wrapped
 from engine.printing.equations import Line, Section, broken
@@ -16,6 +17,7 @@ ASCII = str.maketrans(
 )
 
 
+@lru_cache(maxsize=4096)
 def as_line(m: Math, ascii_only: bool = False) -> str:
     return _block(m, ascii_only)[0]
 

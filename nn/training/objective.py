@@ -68,7 +68,10 @@ class Objective:
 
     def blocks(self, rows: Any, runner: Plain) -> Sequence[Array]:
         """The columns of some rows."""
-        blocks = [self.targets[rows], self.inputs[rows]]
+        if isinstance(rows, slice):
+            blocks = [self.targets[rows], self.inputs[rows]]
+        else:
+            blocks = [self.targets.take(rows, 0), self.inputs.take(rows, 0)]  # faster than [rows]
         if runner.is_compiled and len(self._classes):
             blocks.insert(0, blocks[0] == self._classes)
         if runner.is_compiled and self._drop_rates:

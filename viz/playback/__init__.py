@@ -136,7 +136,7 @@ class Player:
                 f"that would be {len(self):,} pictures, and the limit is {MOST_PICTURES}: "
                 "save the page, or draw(w) at the steps you need"
             )
-        captions = [[frame.phase, *frame.lines] for frame in self._frames]
+        captions = [[frame.phase, *frame.caption()] for frame in self._frames]
         rows, width = max(map(len, captions)), max(len(line) for c in captions for line in c) + 1
         base, texts, written = Path(path).expanduser(), {}, []
         if base.suffix:

@@ -1,7 +1,8 @@
 """The frames of a player: the steps of a walk, or the lines of a worked solution."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from html import escape
 from typing import Any
 
@@ -27,7 +28,7 @@ Question = tuple[str, list[Band]]  # what is asked for, and the replies
 class Frame:
     phase: str
     nodes: list[Value]  # that light up
-    lines: list[str]  # the working as text, for a picture's caption
+    caption: Callable[[], list[str]]  # the working as text, which only a saved picture needs
     html: str
     texts: dict[str, str] = field(default_factory=dict)  # the slots that change, and their text
     hidden: str = ""  # `html` without the answers
@@ -43,7 +44,7 @@ def _hiding(line: Line, keep: int) -> str:
 
 
 def _said(phase: str, words: str, texts: dict[str, str]) -> Frame:
-    return Frame(phase, [], [words], f"<p>{escape(words)}</p>", texts)
+    return Frame(phase, [], [words].copy, f"<p>{escape(words)}</p>", texts)
 
 
 def _start(view: GraphView, words: str) -> Frame:
@@ -64,7 +65,7 @@ def frames_of_walk(walk: Walk, view: GraphView) -> Iterator[Frame]:
         value, line = view.text(walk.value(node)), writer.forward(node)
         lines = [f"{names[node]} = {node_formula(node, names, walk.digits)}"]
         lines += [f"  = {forward_numbers(walk, node)}", f"  = {value}"]
-        frame = Frame(f"Forward pass, {n} of {len(computed)}", [node], lines, line_html(line))
+        frame = Frame(f"Forward pass, {n} of {len(computed)}", [node], lines.copy, line_html(line))
         frame.texts, frame.hidden = {f"v{index[node]}": value}, _hiding(line, 3)
         frame.questions = [(view.name(node), bands_for_number(walk.value(node)))]
         yield frame
@@ -83,7 +84,9 @@ def _backward_frame(step: Step, view: GraphView, writer: ScalarWriter) -> Frame:
     lines = [writer.contribution(step, c) for c in step.contributions]
     notes = "".join(f"<p>{escape(note)}</p>" for note in notes_on(step) if note)
     phase = f"Backward pass, step {step.number} of {len(walk)}"
-    frame = Frame(phase, [step.node], step.lines(), "".join(map(line_html, known + lines)) + notes)
+    frame = Frame(
+        phase, [step.node], step.lines().copy, "".join(map(line_html, known + lines)) + notes
+    )
     if lines:
         frame.hidden = "".join([*map(line_html, known), *(_hiding(line, 2) for line in lines)])
     frame.questions = [(view.derivative(c.input), bands_for(step, c)) for c in step.shown()]
@@ -114,7 +117,7 @@ def frames_of_solution(solution: Worked, run: StackPass, view: GraphView) -> Ite
         for i, line in enumerate(section.lines):
             lit = [unit.z for unit in run.layers[line.layer - 1].units] if line.layer else []
             lit = lit or (run.x if line.name == "x" else [run.L])
-            frame = Frame(section.title, lit, equation_lines(line), line_html(line))
+            frame = Frame(section.title, lit, partial(equation_lines, line), line_html(line))
             if i == 0 and line.name in ("x", "z1"):  # a new pass begins
                 frame.texts |= start.texts
             if i == 0 and line.name == "L":  # the mean, where no single example is left to show

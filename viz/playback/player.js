@@ -21,6 +21,7 @@ for (const label of svg.querySelectorAll(".label:has(polygon)")) {
   const xs = [...label.querySelector("polygon").points].map((point) => point.x);
   text.setAttribute("x", (Math.min(...xs) + Math.max(...xs)) / 2);
   text.setAttribute("text-anchor", "middle");
+  label.classList.add("weight");
 }
 
 // ---- Showing a frame ----

@@ -52,7 +52,7 @@ export class Picture {
     for (const node of this.element.querySelectorAll<SVGElement>(".node:not(.label)")) {
       if (!(node.id in labels)) continue;
       node.setAttribute("role", "button");
-      node.setAttribute("aria-label", labels[node.id] ?? "");
+      node.setAttribute("aria-description", labels[node.id] ?? "");
       node.tabIndex = 0;
       node.addEventListener("click", () => chosen(node.id));
       node.addEventListener("keydown", (event) => {
@@ -71,4 +71,5 @@ function centre(label: Element) {
   if (others.length || !xs.length) return;
   text?.setAttribute("x", String((Math.min(...xs) + Math.max(...xs)) / 2));
   text?.setAttribute("text-anchor", "middle");
+  label.classList.add("weight");
 }

@@ -167,7 +167,7 @@ function taskItem({ name, hints }: Lab["tasks"][number], index: number, find: ()
       given,
     ),
     tell(result?: Grade["results"][number]) {
-      status.textContent = result?.status ?? "";
+      status.textContent = result?.status.replace(" attempted", "") ?? "";
       status.dataset.kind = { passed: "right", failed: "wrong" }[result?.status ?? ""] ?? "";
       reason.textContent = result?.reason ?? "";
     },

@@ -25,12 +25,18 @@ export async function create(): Promise<View> {
   const element = h("div");
   let entries = first.result.entries; // as typed
   let good = entries;
+  let later = 0; // the long part of the page waits for a pause in the typing
 
   function draw(shown: Shown, at?: number) {
     good = shown.entries;
     stepper.element.classList.remove("stale");
     stepper.show(shown, at);
-    solution.replaceChildren(h("h2", {}, "The whole solution"), wholeSolution(shown.frames));
+    clearTimeout(later);
+    later = setTimeout(
+      () =>
+        solution.replaceChildren(h("h2", {}, "The whole solution"), wholeSolution(shown.frames)),
+      300,
+    );
   }
 
   const refresh = oneAtATime(async () => {

@@ -67,15 +67,13 @@ export class Python {
       showStatus(words, bar);
     } else if (report.kind === "failed") {
       this.end();
-      const words = h(
-        "span",
-        { class: "error" },
-        `Python stopped, or could not be loaded (${report.cause}).`,
-      );
+      const words = h("span", { class: "error" }, `Python could not be loaded (${report.cause}).`);
       showStatus(
         words,
         button("Try again", () => this.start()),
       );
+    } else if (report.kind === "crashed") {
+      this.stop(`Python stopped (${report.cause}). It starts afresh with the next thing you do`);
     } else showStatus();
   }
 }

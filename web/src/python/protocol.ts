@@ -10,7 +10,8 @@ export type Report =
   | { kind: "reply"; id: number; json: string }
   | { kind: "loading"; what: string; share: number }
   | { kind: "ready" }
-  | { kind: "failed"; cause: string };
+  | { kind: "failed"; cause: string } // to load
+  | { kind: "crashed"; cause: string };
 
 export interface Reply<T> {
   result: T;

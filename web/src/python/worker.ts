@@ -79,18 +79,25 @@ async function loadNumPy(pyodide: PyodideAPI) {
 }
 
 const started = start();
-const fail = (error: unknown) =>
-  report({ kind: "failed", cause: String(error).trim().split("\n").at(-1) ?? "" });
+const causeOf = (error: unknown) => String(error).trim().split("\n").at(-1) ?? "";
+const fail = (error: unknown) => report({ kind: "failed", cause: causeOf(error) });
 let queue: Promise<unknown> = started.catch(fail);
 
 async function respond({ id, name, arguments: json }: Request) {
   const { pyodide, answer } = await started;
-  let reply = answer(name, json);
-  if (reply.endsWith('"needsNumPy": true}')) {
+  const attempt = () => {
+    try {
+      return answer(name, json);
+    } catch (error) {
+      report({ kind: "crashed", cause: causeOf(error) });
+    }
+  };
+  let reply = attempt();
+  if (reply?.endsWith('"needsNumPy": true}')) {
     await loadNumPy(pyodide);
-    reply = answer(name, json);
+    reply = attempt();
   }
-  report({ kind: "reply", id, json: reply });
+  if (reply) report({ kind: "reply", id, json: reply });
 }
 
 addEventListener("message", ({ data }: MessageEvent<Request>) => {

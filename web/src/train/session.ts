@@ -3,7 +3,7 @@
 import { python } from "../python/client";
 import type { Diagnosis, Frame, Run } from "./types";
 
-const SLICE = 0.018; // seconds of training between two pictures, at most
+const SLICE = 0.022; // seconds of training between two pictures, at most
 const BETWEEN_DIAGNOSES = 1500; // milliseconds
 const nextPaint = () => new Promise(requestAnimationFrame);
 
@@ -31,12 +31,15 @@ export class Session {
     const turn = ++this.turn;
     let [before, diagnosed, owed] = [performance.now(), performance.now(), 1];
     this.isPlaying = true;
+    let ahead: Promise<unknown> | undefined;
     while (turn === this.turn && !this.frame.ending) {
       const now = performance.now();
       owed = Math.min(1e6, owed + (Math.min(now - before, 200) / 1000) * pace() * this.run.batches);
       before = now;
-      if (owed >= 1) await this.advance(Math.floor(owed), SLICE);
-      if (owed < 1e6) await nextPaint();
+      const asked = owed >= 1 ? this.advance(Math.floor(owed), SLICE) : undefined;
+      // At full speed one request always waits, so that Python never rests while the page draws.
+      await (owed < 1e6 ? Promise.all([asked, nextPaint()]) : ahead);
+      ahead = asked;
       owed %= 1;
       if (now - diagnosed > BETWEEN_DIAGNOSES && turn === this.turn) {
         diagnosed = now;

@@ -11,9 +11,9 @@ import { fillSettings } from "./settings";
 import type { Choices, Run, Settings } from "./types";
 
 const PACES: [string, string][] = [
-  ["1", "1 epoch a second"],
-  ["8", "8 epochs a second"],
-  ["40", "40 epochs a second"],
+  ["1", "1 epoch/s"],
+  ["8", "8 epochs/s"],
+  ["40", "40 epochs/s"],
   ["1e9", "Fastest"],
 ];
 
@@ -145,7 +145,7 @@ export async function create(): Promise<View> {
   const picker = h(
     "form",
     { class: "row" },
-    h("span", { class: "tip" }, "Click a point, or choose"),
+    h("span", { class: "tip" }, "Click a point, or"),
     pointField,
     h("button", {}, "Work it out"),
   );
@@ -180,7 +180,7 @@ export async function create(): Promise<View> {
       h(
         "p",
         { class: "tip" },
-        "Each square is one unit's output over the plane. Blue and solid is positive; orange and dashed is negative.",
+        "Each square is one unit's output. Blue is positive; orange and dashed is negative. The bars are for the mean loss, and the diagnosis is for single points.",
       ),
       board.diagnosis,
     ),

@@ -1,0 +1,39 @@
+"""Freeing a deep graph in a browser, whose stack is small.
+
+Python frees a node's inputs inside the call that frees the node. A chain of 2,000 nodes
+overflows a worker's stack, which ends the interpreter. So here, in an interpreter that runs
+one check and is then thrown away, nodes hand their inputs to a loop.
+"""
+
+import builtins
+import gc
+from typing import Any
+
+from engine import Value
+
+_waiting: list[object] = []
+_busy: list[bool] = []
+
+
+def _free_later(node: object) -> None:
+    if not _busy:
+        _busy.append(True)
+        while _waiting:
+            _waiting.pop()
+        _busy.clear()
+    _waiting.append(gc.get_referents(node))
+
+
+def free_in_a_loop() -> None:
+    """For Value, and for the classes of nodes that a lab or a student defines from now on."""
+    build = builtins.__build_class__
+
+    def build_class(*parts: Any, **options: Any) -> Any:
+        made = build(*parts, **options)
+        if made.__module__ in ("lab", "student") and not hasattr(made, "__del__"):
+            made.__del__ = _free_later
+        return made
+
+    gc.disable()  # it would use up each node's one call of __del__, and then free them in depth
+    builtins.__build_class__ = build_class
+    Value.__del__ = _free_later  # type: ignore[attr-defined]

@@ -1,0 +1,126 @@
+"""The Python side of the site, without a browser."""
+
+import json
+import math
+import re
+from pathlib import Path
+
+import pytest
+from pytest import approx
+from support import data_of, python
+
+from chalkgrad import load
+from chalkgrad.browser import answer
+from chalkgrad.browser.presets import DEFAULTS, PRESETS
+
+TABLE = "Title\n\nmass;size;age;kind\n" + "".join(
+    f"{100 + 7 * i},5;{i % 5};{i % 3};{['cat', 'dog', 'emu'][i % 3]}\n" for i in range(40)
+)
+
+
+def reply(name, /, **arguments):
+    return json.loads(answer(name, json.dumps(arguments)))
+
+
+def ask(request, /, **arguments):
+    found = json.loads(answer(request, json.dumps(arguments)))
+    assert "error" not in found, found["error"]
+    return found["result"]
+
+
+def start(changes):
+    return ask("training.start", settings=DEFAULTS | dict(p.split("=") for p in changes.split("&")))
+
+
+def test_the_first_two_views_need_no_numpy():
+    code = (
+        "import sys; from chalkgrad.browser import formula, network;"
+        "formula.show('x*x', {'x': '2'}); e = network.example('mazur'); network.show(e);"
+        "network.problem(e, 1); network.update(e); print('numpy' in sys.modules)"
+    )
+    assert python("-c", code).stdout == "False\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "place"),
+    [("x + * 2", {"x": "1"}, 4), ("x * y", {"x": "1", "y": "a"}, "y"), ("1/x", {"x": "0"}, None)],
+)
+def test_a_mistake_has_its_place(text, values, place):
+    found = reply("formula.show", text=text, values=values)
+    assert found["error"] and found["place"] == place
+
+
+def test_only_listed_requests_are_answered():
+    for name in ("formula._graph", "formula.parse", "os.system", "run.Run"):
+        assert "no request" in reply(name)["error"]
+
+
+def test_reshaping_keeps_the_numbers_and_says_what_it_changed():
+    entries = ask("network.example", name="two-two-one")
+    found = reply("network.reshape", entries=entries, sizes=[2, 3, 1], loss="hinge")
+    assert found["result"]["W1"][:2] == entries["W1"] and found["result"]["y"] == [1]
+    assert len(found["notes"]) == 2 and ask("network.show", entries=found["result"])
+
+
+def test_a_saved_network_opens_as_it_was():
+    entries = ask("network.example", name="mazur")
+    entries = ask("network.reshape", entries=entries, sizes=[2, 3], loss="cross_entropy")
+    text = ask("network.export", entries=entries, kind="toml")
+    assert ask("network.read", name="a.toml", content=list(text.encode())) == entries
+
+
+@pytest.mark.parametrize("preset", PRESETS, ids=lambda preset: preset.title)
+def test_each_preset_shows_its_lesson(preset):
+    ask("training.advance", steps=200 * start(preset.changes)["batches"], seconds=600)
+    assert preset.finding in [
+        finding["kind"] for finding in ask("training.diagnosis")["findings"][:2]
+    ]
+
+
+@pytest.mark.parametrize(
+    "changes",
+    ["data=xor&layers=&features=x1,x2,x1x2&rate=0.3", "rate=0.1",
+     "rate=0.03&layers=8,8&activation=relu&init=he&optimizer=Adam",
+     "layers=4,4,4,4,4,4", "layers=4&rate=0.1"],
+)  # fmt: skip
+def test_the_way_out_that_a_preset_names_works(changes):
+    frame = ask("training.advance", steps=200 * start(changes)["batches"], seconds=600)
+    assert frame["accuracy"][0] > 0.9
+
+
+@pytest.mark.parametrize(
+    "changes",
+    ["features=x1,x2,x1x1,x2x2,x1x2,sin1,sin2&dropout=0.2&optimizer=AdamW&decay=0,1",
+     "data=wave&held=0&features=x1,x2,sin1", "data=csv&target=kind&features=x2,x1x2",
+     "data=csv&target=mass", "data=csv&target=size"],
+)  # fmt: skip
+def test_the_downloaded_code_repeats_the_run(changes):
+    Path("pets.csv").write_text(
+        text := TABLE if "kind" in changes else re.sub(r";[a-z]+\n", "\n", TABLE)
+    )
+    assert ask("training.upload", name="pets.csv", content=list(text.encode()))[0] == "mass"
+    start(changes)
+    for steps in (30, 0, 1, 22):
+        ask("training.advance", steps=steps, seconds=600)
+        ask("training.diagnosis"), ask("training.at_point", point=3)
+    Path("model.json").write_text(ask("training.export", kind="json"))
+    exec(ask("training.export", kind="py"), scope := {})
+    assert data_of(scope["model"]) == data_of(load("model.json"))
+
+
+def test_a_frame_has_the_numbers_of_a_single_neuron():
+    run = start("layers=&held=0&points=20")
+    frame = ask("training.advance", steps=5, seconds=600)
+    [layer] = json.loads(ask("training.export", kind="json"))["model"]["layers"]
+    (a, b), c = layer["weights"][0], layer["biases"][0]
+    ps = [(1 / (1 + math.exp(-a * x1 - b * x2 - c)), x1, x2, y) for x1, x2, y, _ in run["points"]]
+    assert frame["loss"] == approx(-sum(math.log(p if y else 1 - p) for p, *_, y in ps) / 20)
+    gradient = [sum((p - y) * (x1, x2, 1)[i] for p, x1, x2, y in ps) / 20 for i in range(3)]
+    assert frame["gradients"] == approx([math.hypot(*gradient) / 3**0.5])
+    assert frame["accuracy"] == [sum((p > 0.5) == y for p, *_, y in ps) / 20]
+
+
+def test_a_run_that_diverges_can_still_be_drawn():
+    start("data=wave&activation=leaky_relu&rate=50")
+    assert "finite" in ask("training.advance", steps=2000, seconds=600)["ending"]
+    assert ask("training.diagnosis")["findings"][0]["kind"] == "diverged"
