@@ -19,5 +19,10 @@ def users_frame() -> tuple[FrameType, int]:
     return frame, distance
 
 
+def in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return hasattr(ipython and ipython.get_ipython(), "kernel")
+
+
 def warn(message: str) -> None:
     warnings.warn(message, RuntimeWarning, stacklevel=users_frame()[1])

@@ -15,6 +15,8 @@ from contextlib import contextmanager, redirect_stderr
 from contextvars import ContextVar
 from pathlib import Path
 
+from engine.callers import in_notebook
+
 PNG_DPI, CELL_POINTS = 144, 600
 NEVER_SHOW = "CHALKGRAD_NEVER_SHOW"  # an environment variable, set while work is graded
 layout: ContextVar[Callable[[str, str, str], bytes] | None] = ContextVar("layout", default=None)
@@ -87,7 +89,7 @@ def show(thing: object, content: bytes, suffix: str) -> None:
     """Display it in a notebook, or else open it in the browser."""
     if os.environ.get(NEVER_SHOW):
         return
-    if "ipykernel" in sys.modules:
+    if in_notebook():
         sys.modules["IPython.display"].display(thing)
         return
     folder = None

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
+from engine.callers import in_notebook
+
 T = TypeVar("T")
 QUIET_SECONDS = 1.0
 WIDTH = 24
@@ -15,7 +17,7 @@ WIDTH = 24
 
 def say(text: str) -> None:
     """On standard error or, since a notebook shows that as an error, on its standard output."""
-    stream = sys.stdout if "ipykernel" in sys.modules else sys.stderr
+    stream = sys.stdout if in_notebook() else sys.stderr
     with suppress(AttributeError, ValueError, OSError):  # the stream may be closed
         stream.write(text)
         stream.flush()
@@ -25,7 +27,7 @@ class Progress:
     def __init__(self, total: int, noun: str, wanted: bool = True) -> None:
         self.total, self.noun, self.start, self.shown = total, noun, time.monotonic(), 0.0
         self.due = self.start + QUIET_SECONDS if wanted else math.inf
-        self.redraws = "ipykernel" in sys.modules or os.isatty(2)
+        self.redraws = in_notebook() or os.isatty(2)
 
     def is_due(self) -> bool:
         return time.monotonic() >= self.due

@@ -1,6 +1,6 @@
 import math
 import random
-import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas
@@ -167,7 +167,8 @@ def test_a_loss_that_stops_being_finite(compiled):
 
 
 def test_the_progress_bar_shows_on_long_runs_only(capsys, monkeypatch):
-    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
+    import ipykernel  # noqa: F401 - importing it does not make a notebook
+
     train(MLP(2, [1]))
     assert capsys.readouterr().err == ""
     monkeypatch.setattr("nn.training.progress.QUIET_SECONDS", 0)
@@ -181,7 +182,7 @@ def test_the_progress_bar_in_a_notebook_and_without_standard_error(capsys, monke
     monkeypatch.setattr("nn.training.progress.QUIET_SECONDS", 0)
     monkeypatch.setattr("sys.stderr", None)
     assert len(train(MLP(2, [1])).loss) == 2
-    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    monkeypatch.setattr("IPython.get_ipython", lambda: SimpleNamespace(kernel=1))
     train(MLP(2, [1]))
     assert "epoch 2/2" in capsys.readouterr().out
 

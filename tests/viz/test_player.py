@@ -9,7 +9,8 @@ import pytest
 from support import chain, run_notebook, texts_in, two_two_one, two_two_one_model
 
 from engine import Value, parse, walk
-from engine.explain.quiz import mark
+from engine.explain.marking import bands_for
+from engine.explain.quiz import HELP, mark
 from nn import MLP, mse, worked
 from viz import player
 
@@ -171,6 +172,7 @@ def test_a_typed_answer_gets_the_terminal_quizs_reply(visit):
 
     page, steps = visit(player(graph()).html()), walk(graph())
     step = steps.run()[1]
+    bands = bands_for(step, step.contributions[0])
     for typed in [
         "5,5",
         "7.25",
@@ -182,7 +184,7 @@ def test_a_typed_answer_gets_the_terminal_quizs_reply(visit):
         "(2+3,5)*7.25 = 39.9",
     ]:
         page.evaluate("go(5, { ask: true })")
-        assert answer(page, typed) == mark(typed, step, step.contributions[0]).message
+        assert answer(page, typed) == mark(typed, bands, HELP).message
     assert words(page.locator("#asked")) == "∂L/∂b" and "Type a number" in answer(page, "two")
     assert answer(page, "87/4") == "Right." and words(box(page, "b")).endswith("21.75")
 
