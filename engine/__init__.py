@@ -6,6 +6,7 @@ from engine.checks.check_op import check_op
 from engine.checks.gradcheck import gradcheck
 from engine.compiled import compile_batch
 from engine.copying import keep_old_names
+from engine.lookup import pick
 from engine.ops import Op, maximum, minimum
 from engine.parsing.parser import parse
 from engine.repl import Step, Walk, nudge, walk, why
@@ -13,7 +14,7 @@ from engine.value import Value, dot
 
 __all__ = [
     "Value", "Op", "ops", "dot", "maximum", "minimum", "grad", "jvp", "gradcheck", "check_op",
-    "walk", "Walk", "Step", "why", "nudge", "parse", "compile_batch",
+    "walk", "Walk", "Step", "why", "nudge", "parse", "compile_batch", "pick",
 ]  # fmt: skip
 
 keep_old_names({

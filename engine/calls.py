@@ -23,6 +23,7 @@ class Call:
     position: int  # how often the outermost call had used this module before
     title: str  # what a diagram calls its nodes, such as "layer norm"
     leaves: dict[Value, str]  # the leaves in the module's own attributes, with their paths
+    kind: str  # the module's class, or "" for a function
 
 
 @dataclass(eq=False, slots=True)
@@ -49,6 +50,32 @@ def enclosing(record: Call | Firing | None) -> list[Call]:
     while record and (record := record.parent):
         calls.append(record)
     return calls[::-1]
+
+
+class Modules:
+    """The call of a module in which each computed node was made. The nodes are in forward order."""
+
+    def __init__(self, nodes: Sequence[Value]) -> None:
+        self.makers = makers(nodes)
+        own = {maker: _module_of(maker) for maker in dict.fromkeys(self.makers.values())}
+        self.call_of = {node: own[maker] for node, maker in self.makers.items()}
+        calls = filter(None, own.values())
+        self._containers = {outer for call in calls for outer in enclosing(call.parent)}
+
+    def innermost(self, node: Value) -> Call | Firing | None:
+        """That call, unless it calls other modules: then the node only joins those."""
+        return None if (call := self.call_of.get(node)) in self._containers else call
+
+
+def _module_of(record: Call | Firing) -> Call | Firing | None:
+    """A neuron counts as its layer, if it has one, and a function as the module that calls it."""
+    if isinstance(record, Firing) and (not record.parent or record.prefix != record.parent.prefix):
+        return record
+    return next((call for call in enclosing(record)[::-1] if call.kind), None)
+
+
+def name_of(call: Call | Firing) -> str:
+    return (call.path or call.kind) if isinstance(call, Call) else call.prefix[:-1] or "Neuron"
 
 
 def makers(nodes: Sequence[Value]) -> dict[Value, Call | Firing]:

@@ -121,6 +121,9 @@ class WeightedSum(Op):
 
 weighted_sum = WeightedSum("dot", lambda *args: _weighted_sum(args, len(args) // 2))
 
+# The same number, but no gradient passes through it.
+detach = Op("detach", lambda x: x, lambda x, out: 0.0)
+
 
 # The rest of this file deals with very large numbers and with singular points.
 
@@ -159,3 +162,4 @@ sqrt.limits = lambda x, out: [math.inf]
 
 # A gate whose local derivative is 0 is shut: it passes on 0, even of an infinite gradient.
 step.is_gate = sign.is_gate = relu.is_gate = maximum.is_gate = minimum.is_gate = True
+detach.is_gate = True

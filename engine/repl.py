@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
+from engine.explain.by_module import DIRECT, ByModule
 from engine.explain.names import Names
 from engine.explain.nudge import NudgeTest
 from engine.explain.quiz import HELP, Quiz, Score
@@ -16,6 +18,7 @@ from engine.symbolic import formula_of, local_formula
 from engine.value import Value
 
 __all__ = ["walk", "why", "nudge", "Walk", "Step", "Why", "Nudge", "Contribution", "Path"]
+MANY_PATHS = 100_000
 
 
 class Step(Printable, ChainRule):
@@ -35,7 +38,21 @@ class Steps(Printable, list[Step]):
 
 
 class Why(Printable, SumOverPaths):
-    lines = text.why_lines
+    _by = "path"
+    parts = cached_property(lambda self: {k: x for k, [x] in self._split.parts.items()})
+
+    @cached_property
+    def _split(self) -> ByModule:
+        return ByModule(self._root, [self._value], self._names, self._digits)
+
+    def lines(self) -> list[str]:
+        is_many = not self._by and self.count > MANY_PATHS and self.parts.keys() - {DIRECT}
+        is_split = is_many or (self._by == "module" and self.count)
+        return text.module_lines(self._split, self) if is_split else text.why_lines(self)
+
+
+class WhyEach(Printable, ByModule):
+    lines = text.module_lines
 
 
 class Nudge(Printable, NudgeTest):
@@ -100,16 +117,32 @@ def walk(
     return Walk(root, names, digits, None if listed is None else map(names.find, listed))
 
 
-def why(root: Value, value: Value | str, *, limit: int = 8, digits: int = DIGITS) -> Why:
-    """Explain d(root)/d(value) path by path. Beyond `limit` paths, the rest are summed."""
+def why(
+    root: Value, value: Value | str | Iterable[Value | str], *, limit: int = 8,
+    digits: int = DIGITS, by: str | None = None,
+) -> Why | WhyEach:  # fmt: skip
+    """Explain d(root)/d(value) path by path. Beyond `limit` paths, the rest are summed.
+
+    `by="module"` splits it by the module that each path enters first, as `.parts`. That is also
+    done for a list of values, and is printed if there are very many paths.
+    """
     if not isinstance(limit, int) or not 1 <= limit <= 10_000:
         raise ValueError(f"limit is the number of paths to list, from 1 to 10,000, not {limit!r}")
+    is_list = isinstance(value, Iterable) and not isinstance(value, str)
+    if (how := str(by or "").strip().lower()) not in ("", "module", *["path"] * (not is_list)):
+        raise ValueError(f'by is "module" or, for a single value, "path"; got {by!r}')
     names = Names([expect_value(root, "why")])
-    if isinstance(value, str):
-        value = names.find(value)
-    elif expect_value(value, "why") not in names:
-        names = Names([root, value])
-    return Why(root, value, names, limit, digits)
+    listed: Any = value if is_list else [value]
+    values = [names.find(v) if isinstance(v, str) else expect_value(v, "why") for v in listed]
+    if not values:
+        raise ValueError("why needs a value to explain, but the list is empty")
+    if not all(v in names for v in values):
+        names = Names([root, *values])
+    if is_list:
+        return WhyEach(root, values, names, digits)
+    found = Why(root, values[0], names, limit, digits)
+    found._by = how
+    return found
 
 
 def nudge(root: Value, leaf: Value | str, h: float = 0.001, *, digits: int = DIGITS) -> Nudge:

@@ -98,6 +98,7 @@ class Value:
     def sigmoid(self) -> Value:   return record(ops.sigmoid, [self])
     def tanh(self) -> Value:      return record(ops.tanh, [self])
     def softplus(self) -> Value:  return record(ops.softplus, [self])
+    def detach(self) -> Value:    return record(ops.detach, [self])
 
     def __lt__(self, other: Value | float) -> bool:  return self.data < _data(other)
     def __le__(self, other: Value | float) -> bool:  return self.data <= _data(other)

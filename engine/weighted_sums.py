@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from engine import ops
@@ -17,7 +18,7 @@ class Sum(NamedTuple):
 
 def weighted_sums(nodes: Sequence[Value], keep: Collection[Value]) -> dict[Value, Sum]:
     """The sums among nodes in forward order, by their last node. None has a `keep` node inside."""
-    uses = Counter(child for node in nodes for child in node._prev if child._prev)
+    uses = Counter(map(id, chain.from_iterable(node._prev for node in nodes)))
     sums: dict[Value, Sum] = {}
     inner: set[Value] = set()
     for node in reversed(nodes):
@@ -31,7 +32,11 @@ def weighted_sums(nodes: Sequence[Value], keep: Collection[Value]) -> dict[Value
             found, stack = Sum([], [], []), list(reversed(node._prev))
             while stack:
                 term = stack.pop()
-                op = rule_of(term) if uses[term] == 1 and term not in keep else None
+                op = (
+                    rule_of(term)
+                    if term._prev and uses[id(term)] == 1 and term not in keep
+                    else None
+                )
                 if op is ops.add:
                     stack += reversed(term._prev)
                 elif op is ops.mul:

@@ -6,7 +6,7 @@ from nn.activations import log_softmax, softmax
 from nn.analysis.diagnose import diagnose
 from nn.analysis.read_pass import read_pass
 from nn.analysis.worked import worked
-from nn.blocks import LayerNorm, Residual, Sequential, Standardize
+from nn.blocks import Embedding, LayerNorm, Residual, Sequential, Standardize
 from nn.dropout import Dropout
 from nn.losses import (
     bce_with_logits,
@@ -29,7 +29,7 @@ __all__ = [
     "Sequential", "softmax", "log_softmax", "half_squared_error", "mse", "binary_cross_entropy",
     "bce_with_logits", "cross_entropy", "hinge", "SGD", "Adam", "AdamW", "fit", "predict",
     "diagnose", "read_pass", "save", "load", "datasets", "Trainer", "evaluate", "Standardize",
-    "worked",
+    "worked", "Embedding",
 ]  # fmt: skip
 
 keep_old_names({

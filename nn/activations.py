@@ -18,8 +18,8 @@ Activation = str | Callable[[Value], Value]
 
 # 1 from z = 0 on, so that a unit can test x >= 1.
 threshold = Op("threshold", lambda z: 1 - ops.step(-z), lambda z, out: 0.0)
-detach = Op("detach", lambda x: x, lambda x, out: 0.0)  # the same number, but no gradient passes
-threshold.is_gate = detach.is_gate = True
+threshold.is_gate = True
+detach = ops.detach  # pickles from version 0.1.0 look for it here
 
 
 def _step(z: Any) -> Any:
@@ -106,5 +106,5 @@ def _shifted(zs: Inputs) -> list[Value]:
     """
     if not (scores := as_list(zs, "z")):
         raise ValueError("softmax needs at least one score, but the list is empty")
-    largest = detach(reduce(maximum, scores))
+    largest = reduce(maximum, scores).detach()
     return [z - largest for z in scores]

@@ -1,15 +1,39 @@
-"""What deep networks are built with: normalisation, skip connections and stacking."""
+"""What deep networks are built with: embeddings, normalisation, skip connections and stacking."""
 
+import random
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from engine import dot
+from engine import dot, pick
 from engine.explain.names import Name
 from nn.dropout import Dropout
-from nn.inputs import Inputs, Outputs, as_list, bare_if_single, check_count
+from nn.init import Seed, generator
+from nn.inputs import Inputs, Outputs, as_list, bare_if_single, check_count, is_several
 from nn.labels import label_layer
 from nn.mlp import MLP, Layer, Neuron
 from nn.module import Module, Parameter
+
+
+class Embedding(Module):
+    """A learned row of `size` numbers for each index from 0 to count - 1."""
+
+    _title, _takes_indices = "embedding", True
+
+    def __init__(self, count: int, size: int, seed: Seed = None) -> None:
+        source, columns = generator(seed) or random, range(check_count("size", size))
+        self.rows = [
+            [Parameter(source.gauss(0, 1), label=Name("rows", None, (i, j))) for j in columns]
+            for i in range(check_count("count", count))
+        ]
+
+    def __call__(self, index: Inputs) -> Outputs:
+        """The row of an index, or of a list of one. Several indices give a row each."""
+        indices: Any = index if is_several(index) else [index]
+        rows = [pick(self.rows, i) for i in indices]
+        return rows[0] if len(rows) == 1 else rows
+
+    def __repr__(self) -> str:
+        return f"Embedding({len(self.rows)}, {len(self.rows[0])})"
 
 
 class LayerNorm(Module):
@@ -46,7 +70,7 @@ class LayerNorm(Module):
 class Standardize(Module):
     """Bring each input to mean 0 and standard deviation 1, as measured on the rows of X."""
 
-    _title, _sized_by = "standardize", "mean"
+    _title, _sized_by, _measured = "standardize", "mean", ("mean", "std")
 
     def __init__(self, X: Any) -> None:
         from engine.compiled.tables import finite_table  # NumPy loads on first use

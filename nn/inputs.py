@@ -25,6 +25,17 @@ def as_list(x: Inputs, name: str = "x") -> list[Value]:
     return [v if isinstance(v, Value) else _leaf(v, name, i) for i, v in enumerate(items)]
 
 
+def is_sequence(outputs: Any) -> bool:
+    """Whether it holds a list of scores for each position."""
+    return isinstance(outputs, list | tuple) and len(outputs) > 0 and is_several(outputs[0])
+
+
+def flattened(outputs: Any, name: str = "x") -> list[Value]:
+    """A model's outputs as one list, also those of a sequence."""
+    rows = outputs if is_sequence(outputs) else [outputs]
+    return [v for row in rows for v in as_list(row, name)]
+
+
 def _leaf(number: Any, name: str, i: int) -> Value:
     if type(number) is not float and is_several(number):
         raise TypeError(

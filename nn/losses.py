@@ -5,16 +5,18 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from engine import Op, Value, maximum, ops
+from engine import Op, Value, maximum, ops, pick
 from engine.explain.names import Name
 from engine.graph import rule_of
 from engine.symbolic import Guarded, Inline
+from engine.value import as_value
 from nn.activations import log_softmax
-from nn.inputs import Inputs, as_list, is_several
+from nn.inputs import Inputs, as_list, is_sequence, is_several
 from nn.record.calls import recorded
 from nn.record.layers import unit_at
 
 Loss = Callable[[Any, Any], Value]
+PADDING = -1
 TINY = math.exp(-100)  # as in PyTorch, a probability of exactly 0 costs 100 and not infinity
 
 # Each of these is one node, so that a walk shows the derivative as textbooks write it.
@@ -80,11 +82,39 @@ def hinge(prediction: Inputs, target: Inputs) -> Value:
 
 @recorded("cross-entropy")
 def cross_entropy(prediction: Inputs, target: Inputs) -> Value:
-    """-log softmax(logits)[target]. The target is a class number, or a probability per class."""
-    scores = as_list(prediction, "z")
-    if len(scores) < 2:
+    """-log softmax(logits)[target]. The target is a class number, or a probability per class.
+
+    A sequence has scores and a class for each position. Its loss is the mean over the positions
+    whose class is not -1, which marks padding.
+    """
+    if is_sequence(prediction):
+        return _over_positions(prediction, target)
+    return -_picked(_logs(prediction), target)
+
+
+def _logs(prediction: Inputs) -> list[Value]:
+    if len(scores := as_list(prediction, "z")) < 2:
         raise ValueError("cross_entropy needs a score for each class; for one, use bce_with_logits")
-    return -_picked(log_softmax(scores), target)
+    return log_softmax(scores)
+
+
+def _over_positions(rows: Any, target: Any) -> Value:
+    if len(rows) != len(targets := list(target) if is_several(target) else [target]):
+        raise ValueError(
+            f"there are scores for {len(rows)} position(s) and {len(targets)} target(s): "
+            "give a class number for each position, with -1 for padding"
+        )
+    pairs = list(zip(rows, map(as_value, targets), strict=True))
+    if any(_is_traced(k) for _, k in pairs):  # the same without a branch: padding picks the 0
+        logs = [pick([0.0, *_logs(scores)], k + 1) for scores, k in pairs]
+        return -_total(logs) / _total([ops.step(k + 1) for _, k in pairs])
+    if not (logs := [_picked(_logs(scores), k.data) for scores, k in pairs if k.data != PADDING]):
+        raise ValueError("every target of this sequence is -1 (padding), so it has no loss")
+    return -_mean(logs)
+
+
+def _is_traced(k: Value) -> bool:
+    return not isinstance(k.data, float | int)
 
 
 # y * log(p). It is 0 for y = 0, even if log(p) is -inf, as for a class that is masked out.
@@ -102,8 +132,10 @@ def _picked(logs: list[Value], target: Any) -> Value:
         return _total([y_log_p(y, log) for log, y in _pairs(logs, target)])
     if not isinstance(target, Value):
         return logs[int(class_number(Value(target).data, len(logs)))]
-    k = class_number(target, len(logs))  # pick the class by arithmetic, which can be compiled
-    return _total([y_log_p(1 - abs(ops.sign(k - j)), log) for j, log in enumerate(logs)])
+    if not _is_traced(target):
+        class_number(target.data, len(logs))
+    found: Value = pick(logs, target)
+    return found
 
 
 def _checked_class(k: float, classes: float) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from types import MethodType
 from typing import Any, Self
@@ -12,6 +12,7 @@ from engine.graph import is_parameter
 from nn.attributes import contents
 from nn.inputs import Inputs, Outputs
 from nn.record.calls import Recorded
+from nn.state import load_numbers, named_parameters, numbers_of
 from nn.summary import Summary
 
 
@@ -39,6 +40,18 @@ class Module(Recorded):
     def parameters(self) -> list[Value]:
         """Every leaf Value in this module's attributes, at any depth, each once."""
         return [v for v in _search(self, ask_parts=True) if is_parameter(v)]
+
+    def named_parameters(self) -> list[tuple[str, Value]]:
+        """Each parameter with its name, such as "attn.q.W[0][1]"."""
+        return named_parameters(self)
+
+    def state_dict(self) -> dict[str, float]:
+        """Each number by its name. It goes to JSON and back exactly."""
+        return numbers_of(self)
+
+    def load_state_dict(self, state: Mapping[str, float]) -> None:
+        """Take the numbers of a `state_dict`. If any does not fit, nothing is changed."""
+        load_numbers(self, state)
 
     def modules(self) -> list[Module]:
         """This module and all inside it, each once."""

@@ -12,7 +12,7 @@ from engine.callers import warn
 from engine.formatting import plain
 from nn.activations import log_softmax, softmax
 from nn.attributes import contents
-from nn.blocks import LayerNorm, Residual, Sequential, Standardize
+from nn.blocks import Embedding, LayerNorm, Residual, Sequential, Standardize
 from nn.dropout import Dropout
 from nn.files import PathLike, write_atomically
 from nn.labels import label_layer, label_network
@@ -20,7 +20,7 @@ from nn.mlp import MLP, Layer, Neuron
 from nn.module import Module
 from nn.perceptron import Perceptron
 
-FORMAT = 2  # the newest; a model without Standardize is still written as format 1
+FORMAT = 2  # the newest; a model without Standardize or Embedding is still written as format 1
 FUNCTIONS = {"softmax": softmax, "log_softmax": log_softmax}
 TOP_LEVEL = ("format", "training", "labels", "in_other_mode")  # besides "model"
 Record = dict[str, Any]
@@ -32,7 +32,7 @@ def save(model: Module, path: PathLike) -> None:
         raise TypeError(f"save takes the model and then the path, but got {model!r:.40} first")
     try:
         described, parts = _describe(model), _parts(model)
-        version = 2 if any(isinstance(part, Standardize) for part in parts) else 1
+        version = 2 if any(isinstance(part, Standardize | Embedding) for part in parts) else 1
         record: Record = {"format": version, "model": described, "training": model.training}
         if labels := _own_labels(model, record["model"]):
             record["labels"] = labels
@@ -41,7 +41,7 @@ def save(model: Module, path: PathLike) -> None:
     except (ValueError, TypeError) as error:
         raise ValueError(
             f"this model cannot be saved whole: {error}. To keep its numbers alone, "
-            "store [p.data for p in model.parameters()]"
+            "store model.state_dict(), as JSON for example"
         ) from None
     text = json.dumps(record, indent=2)
     text = re.sub(r"\[\n[-+\de.,\s]+\]", lambda row: json.dumps(json.loads(row[0])), text)
@@ -117,6 +117,8 @@ def _describe(part: Any) -> Record:
         return record | {"eps": part.eps, "gain": _data(part.gain), "shift": _data(part.shift)}
     if kind is Standardize:
         return record | {"mean": _data(map(Value, part.mean)), "std": _data(map(Value, part.std))}
+    if kind is Embedding:
+        return record | {"rows": [_data(row) for row in part.rows]}
     if kind is Residual:
         return record | {"inner": _describe(part.inner)}
     if kind is Sequential:
@@ -195,6 +197,12 @@ def _build(record: Record) -> Any:
             if min(scaling.std) <= 0:
                 raise ValueError("each standard deviation must be above 0")
             return scaling
+        case "Embedding":
+            rows = _field(record, "rows", list)
+            table = Embedding(len(rows), len(rows[0]), seed=0)
+            for params, row in zip(table.rows, rows, strict=True):
+                _fill(params, row)
+            return table
         case "Residual":
             return Residual(_build(_field(record, "inner", dict)))
         case "Sequential":

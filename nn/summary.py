@@ -1,40 +1,36 @@
 """A model's shapes, parameters and multiplications, counted on the graph of one real pass."""
 
-from typing import Any
+from heapq import merge
+from typing import Any, NamedTuple
 
 from engine import Value, ops
-from engine.calls import makers, record_on
-from engine.formatting import Printable, table
+from engine.calls import Call, Modules, name_of, record_on
+from engine.formatting import Printable, plain, table
 from engine.graph import forward_order, rule_of
 from engine.symbolic import partial_formula
-from nn.inputs import as_list
-from nn.record.layers import any_input, one_pass
+from nn.inputs import flattened
+from nn.record.layers import LayerRecord, any_pass
 
 
 class Summary(Printable):
     """`parameters`, and the multiplications of one example's `forward` and `backward` pass."""
 
     def __init__(self, model: Any, nin: int | None = None) -> None:
-        out, layers = one_pass(model, any_input(model, nin))
-        nodes = forward_order(as_list(out))
+        out, layers = any_pass(model, nin)
+        nodes = forward_order(flattened(out))
         costs = {node: multiplications(node) for node in nodes if node._prev}
-        made_by = makers(nodes)
         self.parameters = len(model.parameters())
         self.forward, self.backward = (sum(cost[i] for cost in costs.values()) for i in (0, 1))
         self.layer_parameters: list[int] = []
         self._rows = [["layer", "W", "activation", "parameters", "forward", "backward"]]
         rest = [self.parameters, self.forward, self.backward]
         seen: set[Value] = set()
-        for layer in layers:
-            params = set(layer.parameters) - seen
+        for words, params, inside, is_layer in _parts(nodes, layers):
+            counts = [len(params - seen), *(sum(costs[v][i] for v in inside) for i in (0, 1))]
             seen |= params
-            firings = {record_on(unit.a) for calls in layer.neurons for unit in calls}
-            inside = [costs[node] for node, maker in made_by.items() if maker in firings]
-            counts = [len(params), *(sum(cost[i] for cost in inside) for i in (0, 1))]
             rest = [left - used for left, used in zip(rest, counts, strict=True)]
-            self.layer_parameters.append(len(params))
-            shape = f"{len(layer.neurons)} x {len(layer.units[0].weights)}"
-            self._add_row([layer.name, shape, layer.activation], counts)
+            self.layer_parameters += counts[:1] * is_layer
+            self._add_row(words, counts)
         if any(n > 0 for n in rest):
             self._add_row(["other", "", ""], rest)
         self._add_row(["total", "", ""], [self.parameters, self.forward, self.backward])
@@ -45,6 +41,35 @@ class Summary(Printable):
     def lines(self) -> list[str]:
         note = "forward and backward count the multiplications for one example."
         return [*table(self._rows, right=[3, 4, 5]), note]
+
+
+class _Part(NamedTuple):
+    words: list[str]
+    params: set[Value]
+    nodes: list[Value]
+    is_layer: bool
+
+
+def _parts(nodes: list[Value], layers: list[LayerRecord]) -> list[_Part]:
+    """The layers, and the other modules that hold parameters and call no module."""
+    modules, parts = Modules(nodes), []
+    for layer in layers:
+        firings = {record_on(unit.a) for calls in layer.neurons for unit in calls}
+        inside = [node for node, maker in modules.makers.items() if maker in firings]
+        shape = f"{len(layer.neurons)} x {len(layer.units[0].weights)}"
+        parts.append(
+            _Part([layer.name, shape, layer.activation], {*layer.parameters}, inside, True)
+        )
+    in_layers, others = {node for part in parts for node in part.nodes}, dict[str, _Part]()
+    for node in (node for node in nodes if node not in in_layers):
+        if isinstance(call := modules.innermost(node), Call) and call.leaves:
+            if (name := name_of(call)) not in others:
+                others[name] = _Part([plain(name), "", ""], set(call.leaves), [], False)
+            others[name].nodes.append(node)
+    place = {node: i for i, node in enumerate(nodes)}
+    return list(
+        merge(parts, others.values(), key=lambda p: min(map(place.__getitem__, p.nodes), default=0))
+    )
 
 
 def multiplications(node: Value) -> tuple[int, int]:

@@ -16,9 +16,9 @@ from engine.printing.text import heading
 from nn.analysis.stack import StackPass
 from nn.analysis.worked import Worked
 from nn.files import PathLike, write_atomically
-from nn.inputs import as_list, check_count
+from nn.inputs import check_count, flattened
 from nn.module import Module
-from nn.record.layers import any_input, one_pass
+from nn.record.layers import any_pass
 from viz import dot, rendering
 from viz.graph_view import GraphView
 from viz.levels import LEVELS, operations, scene_at
@@ -151,9 +151,10 @@ def _view_of(thing: Any, nin: int | None) -> GraphView:
     if isinstance(thing, Walk):
         return GraphView([thing.root], thing.names, thing.digits, walk=thing)
     if isinstance(thing, Module):
-        outputs = as_list(one_pass(thing, any_input(thing, nin))[0])
+        outputs = flattened(any_pass(thing, nin)[0])
         return GraphView(outputs, Names(outputs), architecture=True)
     roots = list(thing) if isinstance(thing, Iterable) else [thing]
+    roots = flattened(roots) if roots and all(isinstance(r, list) for r in roots) else roots
     if not roots or not all(isinstance(root, Value) for root in roots):
         raise TypeError(
             f"expected a Value, a list of Values, a walk or a model, not {thing!r:.40}. "

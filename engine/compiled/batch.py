@@ -8,9 +8,10 @@ import numpy as np
 
 from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain, check_single
-from engine.compiled.plan import ROWS, SHARED, Plan
+from engine.compiled.plan import Plan
 from engine.compiled.purity import Impure, check_constants, check_repeats, signature
 from engine.compiled.run import Program
+from engine.compiled.schedule import ROWS, SHARED
 from engine.compiled.snapshot import Snapshot
 from engine.compiled.tables import as_table
 from engine.compiled.trace import CannotCompile, Function, Trace, trace
@@ -18,7 +19,7 @@ from engine.formatting import Printable
 from engine.graph import is_parameter
 from engine.value import Value
 
-MOST_NUMBERS = 2**19  # in a table of one pass; a larger batch is replayed in pieces
+MOST_NUMBERS = 2**20  # in a table of one pass; a larger batch is replayed in pieces
 MOST_PROGRAMS = 8  # batch sizes whose arrays are kept
 
 
@@ -89,7 +90,7 @@ class Compiled(Plain, Printable):
         self._signature = signature(traced)
         if self._stores or self._signature != known:
             again = self.f, self.params, self._n_inputs
-            traced = check_repeats(traced, lambda: trace(*again), self._state)
+            traced = check_repeats(self._signature, lambda: trace(*again), self._state)
         return None if self._signature == known else traced
 
     def _other_leaves(self, traced: Trace) -> list[Value]:

@@ -79,5 +79,26 @@ class Calls(list[Callable[[], object]]):
         return result
 
 
+class LookUp:
+    """out[n] is the line choices[n][indices[n]] of a table, for each row of the batch."""
+
+    def __init__(self, table: Array, choices: NDArray[np.intp], indices: Array, out: Array) -> None:
+        self.table, self.indices, self.out, self.columns = table, indices, out, table.shape[1]
+        self._choices, self._width = choices.ravel() * self.columns, choices.shape[1]
+        self._starts = np.arange(0, choices.size, self._width)[:, None]
+        self._column = np.arange(self.columns)
+
+    def forward(self) -> None:
+        whole = self.indices.astype(np.intp)
+        if whole.min() < 0 or whole.max() >= self._width or (whole != self.indices).any():
+            raise ValueError("an index is out of range")  # running on Values then says which
+        self._chosen = self._choices.take(whole + self._starts) + self._column
+        self.table.take(self._chosen, None, self.out, "clip")
+
+    def backward(self, upstream: Array, out: Array) -> None:
+        sums = np.bincount(self._chosen.ravel(), upstream.ravel(), self.table.size)
+        np.copyto(out, sums.reshape(out.shape))
+
+
 def _blank(args: Sequence[Any]) -> Array:
     return np.empty(np.broadcast_shapes(*map(np.shape, args)))

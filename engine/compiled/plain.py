@@ -12,6 +12,7 @@ from engine.callers import warn
 from engine.compiled.kernels import Array
 from engine.compiled.trace import Function, as_outputs
 from engine.explain.names import Name
+from engine.formatting import abridged
 from engine.graph import Input, expect_value, gradients, is_parameter, setting
 from engine.value import Constant, Value
 
@@ -100,8 +101,13 @@ class Plain:
             row: list[Value] = [Datum(x) for part in parts for x in part.tolist()]
             for x, label in zip(row[::-1], labels[::-1], strict=False):
                 x.label = label
-            with setting(_in_users_code, True):
-                result = self.f(row)
+            try:
+                with setting(_in_users_code, True):
+                    result = self.f(row)
+            except (ArithmeticError, LookupError, ValueError) as error:
+                shown = abridged([f"{x:g}" for x in parts[-1]], 20, "...")
+                error.add_note(f"This happened on the example [{', '.join(shown)}].")
+                raise
             self.is_single = not isinstance(result, Iterable)
             yield as_outputs(result)
         self.read()  # the function may have set some, as for a running mean

@@ -1,50 +1,38 @@
-"""From a traced graph to a plan: which like nodes become one array operation, and where they live.
+"""A plan: which like nodes become one array operation, and where in the two tables they live."""
 
-A node that depends on an input has one number per row of the batch, and lives in the ROWS
-table. Any other node (a parameter, a constant, their square) has one number, in SHARED.
-"""
-
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+import math
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from engine import ops
-from engine.compiled.trace import Trace, Traced
+from engine.compiled.blocks import Vector, as_blocks
+from engine.compiled.lowering import Lowering
+from engine.compiled.schedule import ROWS, Cell, Kind, Task, in_batches
+from engine.compiled.trace import Trace
 from engine.formatting import abridged, count, plain, table
-from engine.graph import rule_of
 from engine.ops import Op
-from engine.value import Constant, Value
-from engine.weighted_sums import Sum, weighted_sums
 
-SHARED, ROWS = 0, 1
-MOST_LONE_PRODUCTS = 8  # more sums than this, each over inputs of its own, are multiplied out
-Kind = Op | Literal["matmul", "sum"]
-
-
-@dataclass(eq=False, slots=True)
-class Cell:
-    """One scalar of the plan. It stands for `size` nodes of the graph."""
-
-    space: int
-    learns: bool = False  # a parameter lies under it, so backward must pass through
-    level: int = 0
-    place: int = -1
-    size: int = 1
+MOST_PADDING = 2  # sums of different lengths are filled up with zeros, to this many times the work
+Places = NDArray[np.intp]
 
 
 class Operand(NamedTuple):
     space: int
-    places: NDArray[np.intp]
+    places: Places
     learns: bool
 
 
 class Group(NamedTuple):
-    """One array operation. A "matmul" has the operands W and x, where x ends in a row of ones."""
+    """One array operation.
+
+    A "matmul" has the operands W and x, where x ends in a row of ones for each bias. If W is used
+    several times over, x has a first axis for those uses. A "pick" has the values and the indices.
+    A "dot" has two stacks of vectors, and meets each with all those of the same block.
+    """
 
     kind: Kind
     out: Operand
@@ -54,133 +42,122 @@ class Group(NamedTuple):
 
 class Plan:
     def __init__(self, traced: Trace) -> None:
-        params = traced.params
-        self.n_inputs, self.n_params = len(traced.inputs), len(params)
-        self.sizes = [len(params), self.n_inputs + 1]  # of SHARED and ROWS, so far
+        lowered = Lowering(traced)
+        self.n_inputs, self.n_params = len(traced.inputs), len(traced.params)
+        self.constants = lowered.constants
+        self.zeros = [
+            self.n_params + len(self.constants),
+            self.n_inputs + 1,
+        ]  # a line in each table
+        self.sizes = [place + 1 for place in self.zeros]  # of SHARED and ROWS, so far
         self.ones = [self.n_inputs]  # a row of ones follows each group, to carry the biases
-        self.constants: dict[int, float] = {}
-        self._cells = {p: Cell(SHARED, True, place=i) for i, p in enumerate(params)}
-        self._cells |= {x: Cell(ROWS, place=i) for i, x in enumerate(traced.inputs)}
-        self._literals: dict[str, Cell] = {}
-        self._alike: dict[Hashable, list[tuple[Cell, Sequence[Cell]]]] = defaultdict(list)
-        self._lower(traced.nodes, traced.outputs)
-        one = Cell(ROWS, place=self.n_inputs)
-        outputs = [self._cells[v] for v in traced.outputs]
-        outputs = [c if c.space == ROWS else self._add(ops.mul, [c, one], size=0) for c in outputs]
-        by_level = sorted(self._alike.items(), key=lambda item: item[1][0][0].level)
-        self.groups = [self._group(key, members) for key, members in by_level]
-        self.outputs = _operand(outputs)
-        del self._cells, self._alike
+        self.groups = [self._group(part) for b in in_batches(lowered.tasks) for part in _parts(b)]
+        self.outputs = _operand(lowered.outputs)
 
-    def _lower(self, nodes: list[Value], outputs: list[Value]) -> None:
-        older = [node for node in nodes if node._prev and not isinstance(node, Traced)]
-        sums = weighted_sums([v for v in nodes if isinstance(v, Traced)], {*outputs, *older})
-        inside = {node for found in sums.values() for node in found.inside}
-        per_row = {x for x, cell in self._cells.items() if cell.space == ROWS}
-        for node in nodes:
-            if not per_row.isdisjoint(node._prev):
-                per_row.add(node)
-        reads = {v: tuple(b if b in per_row else a for a, b in sums[v].products) for v in sums}
-        readers = Counter(reads.values())
-        lone = {node for node, xs in reads.items() if xs and readers[xs] == 1}
-        for node in nodes:
-            if node in self._cells or node in inside:
-                continue
-            if node in sums:
-                multiply_out = node in lone and len(lone) > MOST_LONE_PRODUCTS
-                self._cells[node] = self._sum(sums[node], multiply_out)
-            elif isinstance(node, Traced) and (op := rule_of(node)):
-                self._cells[node] = self._add(op, [self._cells[child] for child in node._prev])
-            else:
-                self._cells[node] = self._leaf(node)
-
-    def _leaf(self, node: Value) -> Cell:
-        is_literal = isinstance(node, Constant)
-        if is_literal and repr(node.data) in self._literals:
-            return self._literals[repr(node.data)]
-        cell = Cell(SHARED, place=self.sizes[SHARED])
-        self.sizes[SHARED] += 1
-        self.constants[cell.place] = node.data
-        if is_literal:
-            self._literals[repr(node.data)] = cell
-        return cell
-
-    def _sum(self, found: Sum, multiply_out: bool) -> Cell:
-        """Products of a weight and a row, with the biases, make one row of a matrix product."""
-        ws, xs, terms = [], [], [self._cells[v] for v in found.others]
-        size = 1 + len(found.inside)
-        for a, b in found.products:
-            w, x = self._cells[a], self._cells[b]
-            if w.space == x.space or multiply_out:
-                terms.append(self._add(ops.mul, [w, x], size=int(bool(found.inside))))
-                size -= bool(found.inside)
-            else:
-                ws.append(w if w.space == SHARED else x)
-                xs.append(x if w.space == SHARED else w)
-        shared, rows = ([t for t in terms if t.space == space] for space in (SHARED, ROWS))
-        if xs:
-            rows.append(self._add("matmul", ws + shared, tuple(xs), size))
-            shared, size = [], 0
-        parts = [self._total(cells) for cells in (shared, rows) if cells]
-        total = self._total(parts) if parts else self._leaf(Constant(0.0))
-        total.size += size
-        return total
-
-    def _total(self, terms: list[Cell]) -> Cell:
-        if len(terms) == 1:
-            return terms[0]
-        return self._add(ops.add if len(terms) == 2 else "sum", terms, size=0)
-
-    def _add(self, kind: Kind, args: list[Cell], xs: tuple[Cell, ...] = (), size: int = 1) -> Cell:
-        under = (*args, *xs)
-        learns = any(c.learns for c in under)
-        cell = Cell(max(c.space for c in under), learns, 1 + max(c.level for c in under), size=size)
-        shape = tuple((c.space, c.learns) for c in args) if isinstance(kind, Op) else len(args)
-        self._alike[kind, xs, cell.level, cell.space, shape].append((cell, args))
-        return cell
-
-    def _group(self, key: Any, members: list[tuple[Cell, Sequence[Cell]]]) -> Group:
-        kind, xs, _, space, _ = key
-        cells, args = [cell for cell, _ in members], [args for _, args in members]
-        for place, cell in enumerate(cells, self.sizes[space]):
-            cell.place = place
-        self.sizes[space] += len(cells)
+    def _group(self, tasks: list[Task]) -> Group:
+        first = tasks[0]
+        lead = max(range(len(first.inputs)), key=lambda i: first.inputs[i].space)
+        if first.kind != "pick":  # in the order of their inputs, which then need no copying
+            tasks.sort(key=lambda task: task.inputs[lead].place)
+        cells = [cell for task in tasks for cell in task.cells]
+        space = cells[0].space
+        start, size = self.sizes[space], len(cells)
+        places: Any = range(size)
+        if first.kind == "dot":
+            blocks = as_blocks([(tuple(t.inputs[::2]), tuple(t.inputs[1::2])) for t in tasks])
+            operands = [self._stack(blocks.lefts), self._stack(blocks.rights)]
+            places = np.ravel_multi_index(tuple(np.array(blocks.entries).T), blocks.shape).tolist()
+            size = math.prod(blocks.shape)
+        else:
+            operands = self._operands(tasks)
+        for place, cell in zip(places, cells, strict=True):
+            cell.place = start + place
+        self.sizes[space] += size
         if space == ROWS:
             self.ones.append(self.sizes[ROWS])
             self.sizes[ROWS] += 1
+        out = _operand(cells)._replace(places=np.arange(start, start + size))
+        return Group(first.kind, out, operands, sum(cell.size for cell in cells))
+
+    def _operands(self, tasks: list[Task]) -> list[Operand]:
+        kind, inputs = tasks[0].kind, [task.inputs for task in tasks]
         if isinstance(kind, Op):
-            operands = [_operand(column) for column in zip(*args, strict=True)]
-        else:
-            flat = _operand([c for row in args for c in row])
-            operands = [flat._replace(places=flat.places.reshape(len(cells), -1))]
-        if xs:
-            ones = next(place for place in self.ones if place > xs[-1].place)
-            operands.append(_operand([*xs, *[Cell(ROWS, place=ones)] * (len(args[0]) - len(xs))]))
-        return Group(kind, _operand(cells), operands, sum(cell.size for cell in cells))
+            return [_operand(column) for column in zip(*inputs, strict=True)]
+        if kind == "pick":
+            return [
+                self._matrix([row[:-1] for row in inputs]),
+                _operand([row[-1] for row in inputs]),
+            ]
+        if kind == "sum":
+            return [self._matrix(inputs)]
+        weights = tasks[0].weights
+        ones = Cell(ROWS, place=self.ones[bisect(self.ones, inputs[0][-1].place)])
+        x = self._matrix([[*xs, *[ones] * (len(weights[0]) - len(xs))] for xs in inputs])
+        return [self._matrix(weights), x if tasks[1:] else x._replace(places=x.places[0])]
+
+    def _stack(self, blocks: list[list[Vector]]) -> Operand:
+        height = max(map(len, blocks))
+        found = self._matrix(
+            [row for rows in blocks for row in (*rows, *[()] * (height - len(rows)))]
+        )
+        return found._replace(places=found.places.reshape(len(blocks), height, -1))
+
+    def _matrix(self, rows: Sequence[Sequence[Cell]]) -> Operand:
+        space, width = rows[0][0].space, max(map(len, rows))
+        zero = Cell(space, place=self.zeros[space])
+        flat = _operand([cell for row in rows for cell in (*row, *[zero] * (width - len(row)))])
+        return flat._replace(places=flat.places.reshape(len(rows), width))
 
     def lines(self) -> list[str]:
         rows = []
-        for (nodes, becomes), run in groupby(map(self._describe, self.groups)):
-            times = len(list(run))
-            rows.append([nodes, "->", becomes + (f", {times} times over" if times > 1 else "")])
+        for _, run in groupby(self.groups, lambda g: g.kind if isinstance(g.kind, Op) else id(g)):
+            first, *more = groups = list(run)
+            nodes, becomes = sum(group.nodes for group in groups), self._describe(first)
+            becomes += f", and {count(len(more), 'more time')}" if more else ""
+            rows += [[count(nodes, "node"), "->", becomes]] if nodes else [["", "->", becomes]]
         title = (
             f"{count(sum(group.nodes for group in self.groups), 'scalar node')} per example -> "
             f"{count(len(self.groups), 'array operation')} per batch "
             f"({count(self.n_inputs, 'input')}, {count(self.n_params, 'parameter')})"
         )
-        return [title, *(f"  {line}" for line in table(abridged(rows, 25, ["..."]), right=[0]))]
+        return [title, *(f"  {line}" for line in table(abridged(rows, 61, ["..."]), right=[0]))]
 
-    def _describe(self, group: Group) -> tuple[str, str]:
+    def _describe(self, group: Group) -> str:
         n, batch = len(group.out.places), "batch" if group.out.space == ROWS else "1"
+        if isinstance(group.kind, Op):
+            return f"'{plain(group.kind.name)}' on each element of ({n} x {batch})"
+        *blocks, rows, width = map(int, group.operands[0].places.shape)
+        if blocks and (columns := group.operands[1].places.shape[1]) * rows > 1:
+            product = f"({rows} x {width}) @ ({width} x {columns})"
+            return f"{count(blocks[0], 'matrix product')} {product} within each example"
         if group.kind == "matmul":
-            k = int(np.isin(group.operands[1].places, self.ones, invert=True).sum())
-            bias = " + bias" if k < len(group.operands[1].places) else ""
-            becomes = f"matrix product ({n} x {k}) @ ({k} x batch){bias}"
-        elif group.kind == "sum":
-            becomes = f"sum of {group.operands[0].places.shape[1]} terms, giving ({n} x {batch})"
-        else:
-            becomes = f"'{plain(group.kind.name)}' on each element of ({n} x {batch})"
-        return count(group.nodes, "node") if group.nodes else "(part of a dot)", becomes
+            k = self.width_without_ones(group.operands[1])
+            uses = f"{n // rows} * " if n > rows else ""
+            bias = " + bias" if k < width else ""
+            return f"matrix product ({rows} x {k}) @ ({k} x {uses}batch){bias}"
+        most = "up to " * (self.zeros[group.operands[0].space] in group.operands[0].places)
+        what = {
+            "sum": f"sum of {most}{width} terms",
+            "dot": f"dot product of {most}{width} pairs",
+            "pick": f"look-up among {width} values",
+        }[group.kind]
+        return f"{what}, giving ({n} x {batch})"
+
+    def width_without_ones(self, x: Operand) -> int:
+        return int(np.isin(np.atleast_2d(x.places)[0], self.ones, invert=True).sum())
+
+
+def _parts(tasks: list[Task]) -> Iterator[list[Task]]:
+    """Split them where short sums would need too many zeros."""
+    part: list[Task] = []
+    work = 0
+    for task in sorted(tasks, key=lambda task: -len(task.inputs)):
+        work += len(task.inputs)
+        if part and (len(part) + 1) * len(part[0].inputs) > MOST_PADDING * work:
+            yield part
+            part, work = [], len(task.inputs)
+        part.append(task)
+    yield part
 
 
 def _operand(cells: Sequence[Cell]) -> Operand:

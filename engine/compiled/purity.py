@@ -18,10 +18,10 @@ class Impure(Exception):
 
 
 def check_repeats(
-    first: Trace, trace_again: Callable[[], Trace], state: Callable[[], Snapshot]
+    graph: list[Hashable], trace_again: Callable[[], Trace], state: Callable[[], Snapshot]
 ) -> Trace:
     """Trace a second time. If the graph and the state are as after the first, they stay so."""
-    graph, after_first = signature(first), state().summary
+    after_first = state().summary
     try:
         second = trace_again()
     except CannotCompile:
@@ -38,18 +38,18 @@ def check_repeats(
 
 def signature(traced: Trace) -> list[Hashable]:
     """The whole graph as a list, which is equal for two traces that compute the same."""
-    place = {v: i for i, v in enumerate([*traced.inputs, *traced.params])}
+    place = {id(v): i for i, v in enumerate([*traced.inputs, *traced.params])}
     found: list[Hashable] = [len(traced.inputs), len(traced.params)]
     describe = cache(_op_signature)
-    for node in (node for node in traced.nodes if node not in place):
-        place[node] = len(place)
+    for node in (node for node in traced.nodes if id(node) not in place):
+        place[id(node)] = len(place)
         if not isinstance(node, Traced):
             found.append(repr(node.data))
         elif not node._rule:
             raise Impure("it uses an activation that it kept from its last call")
         else:
-            found.append((describe(node._rule), *map(place.get, node._prev)))
-    return [*found, *map(place.get, traced.outputs)]
+            found.append((describe(node._rule), *map(place.get, map(id, node._prev))))
+    return [*found, *map(place.get, map(id, traced.outputs))]
 
 
 def check_constants(traced: Trace) -> None:

@@ -1,16 +1,17 @@
 """A plan bound to arrays for one batch size: its forward and backward pass as NumPy calls."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
-from numpy.typing import NDArray
 
 from engine import ops
-from engine.compiled.kernels import Array, Calls
-from engine.compiled.plan import ROWS, SHARED, Group, Operand, Plan
+from engine.compiled.kernels import Array, Calls, LookUp
+from engine.compiled.plan import Group, Operand, Places, Plan
+from engine.compiled.schedule import ROWS, SHARED
 from engine.ops import Op
 from engine.symbolic import partial_formula
 
@@ -36,18 +37,23 @@ class Program:
         self.forward.run()
 
     def _read(self, operand: Operand) -> Array:
-        """The operand's lines: a view if they are evenly spaced, else gathered on each pass."""
-        table = self.values[operand.space]
-        lines = _view(table, operand.places)
-        if lines is None:
-            lines = np.empty((*operand.places.shape, table.shape[1]))
-            self.forward.add(np.take, table, operand.places, 0, lines, "clip")
-        return lines
+        return _read(self.forward, self.values[operand.space], operand.places)
 
-    def _bind_forward(self, group: Group) -> list[Array]:
-        args, out = [self._read(operand) for operand in group.operands], self._read(group.out)
+    def _bind_forward(self, group: Group) -> list[Any]:
+        """It returns the arrays that the backward pass needs."""
+        out = self._read(group.out)
+        if group.kind == "pick":
+            values, indices = group.operands
+            lines, choices = np.unique(values.places, return_inverse=True)
+            table = self._read(values._replace(places=lines))
+            look_up = LookUp(table, choices.reshape(values.places.shape), self._read(indices), out)
+            self.forward.append(look_up.forward)
+            return [look_up, values._replace(places=lines)]
+        args = [self._read(operand) for operand in group.operands]
         if group.kind == "matmul":
-            self.forward.add(np.matmul, args[0][..., 0], args[1], out)
+            self.forward.add(np.matmul, args[0][..., 0], args[1], _by_use(out, args[1]))
+        elif group.kind == "dot":
+            self.forward.add(np.einsum, "gmkb,gnkb->gmnb", *args, out=_by_block(out, args[0]))
         elif group.kind == "sum":
             self.forward.add(np.add.reduce, args[0], 1, None, out)
         else:
@@ -66,34 +72,48 @@ class Program:
 class _Backward(Calls):
     """The chain rule for each group, last to first."""
 
-    def __init__(self, plan: Plan, grads: list[Array], operands: list[list[Array]]) -> None:
-        self._grads, self._ones = grads, plan.ones
+    def __init__(self, plan: Plan, grads: list[Array], operands: list[list[Any]]) -> None:
+        self._plan, self._grads = plan, grads
         self._reached = [np.zeros(len(table), dtype=bool) for table in grads]
-        self._to_clear: set[int] = set()
         batch = grads[ROWS].shape[1]
         self._give(plan.outputs, batch, lambda out: self.add(out.fill, 1 / batch))
         for group, saved in zip(reversed(plan.groups), reversed(operands), strict=True):
             space, index, learns = group.out
             if learns and self._reached[space][index].any():
                 self._bind(group, saved, grads[space][index[0] : index[-1] + 1])
-        if not self._reached[SHARED][: plan.n_params].all():
-            self._to_clear.add(SHARED)
-        self[:0] = [partial(grads[space].fill, 0.0) for space in self._to_clear]
+        self._start_at_zero(SHARED, np.arange(plan.n_params))
 
-    def _bind(self, group: Group, saved: list[Array], upstream: Array) -> None:
-        batch = upstream.shape[1]
+    def _bind(self, group: Group, saved: list[Any], upstream: Array) -> None:
+        batch, spread = upstream.shape[1], upstream[:, None]
         if group.kind == "matmul":
-            (weights, inputs), (w, x, _) = group.operands, saved
-            n = int(np.isin(inputs.places, self._ones, invert=True).sum())
-            self._give(weights, 1, lambda out: self.add(np.matmul, upstream, x.T, out[..., 0]))
-            inputs = inputs._replace(places=inputs.places[:n])
-            self._give(inputs, batch, lambda out: self.add(np.matmul, w[:, :n, 0].T, upstream, out))
+            self._bind_product(group.operands, saved[0][..., 0], saved[1], upstream)
+        elif group.kind == "dot":
+            (lefts, rights), up = group.operands, _by_block(upstream, saved[0])
+            product = partial(self.add, np.einsum)
+            self._give(lefts, batch, lambda out: product("gmnb,gnkb->gmkb", up, saved[1], out=out))
+            self._give(rights, batch, lambda out: product("gmnb,gmkb->gnkb", up, saved[0], out=out))
         elif group.kind == "sum":
-            spread = upstream[:, None]
             self._give(group.operands[0], batch, lambda out: self.add(np.copyto, out, spread))
+        elif group.kind == "pick":
+            look_up, values = saved
+            self._give(values, look_up.columns, partial(self.add, look_up.backward, upstream))
         else:
             for i, operand in enumerate(group.operands):
                 self._bind_partial(group.kind, i, operand, saved, upstream)
+
+    def _bind_product(self, operands: list[Operand], W: Array, x: Array, up: Array) -> None:
+        (weights, inputs), up = operands, _by_use(up, x)
+
+        def for_weights(out: Array) -> None:
+            each = np.empty((len(x), *W.shape)) if x.ndim == 3 else out[..., 0]
+            self.add(np.matmul, up, x.swapaxes(-1, -2), each)
+            if x.ndim == 3:
+                self.add(np.add.reduce, each, 0, None, out[..., 0])
+
+        self._give(weights, 1, for_weights)
+        k = self._plan.width_without_ones(inputs)
+        inputs = inputs._replace(places=inputs.places[..., :k])
+        self._give(inputs, up.shape[-1], partial(self.add, np.matmul, W[:, :k].T, up))
 
     def _bind_partial(self, op: Op, i: int, to: Operand, saved: list[Array], up: Array) -> None:
         term = partial_formula(op, i)
@@ -116,40 +136,82 @@ class _Backward(Calls):
         if not to.learns:
             return
         table, index, reached = self._grads[to.space], to.places, self._reached[to.space]
-        distinct = np.bincount(index.ravel() - index.min()).max() == 1
-        target = _view(table, index) if distinct else None
-        if target is not None and columns == table.shape[1] and not reached[index].any():
+        is_real = index != self._plan.zeros[to.space]
+        lines, uses = np.unique(index[is_real], return_counts=True)
+        target = _view(table, index) if len(lines) == index.size else None
+        if target is not None and columns == table.shape[1] and not reached[lines].any():
             produce(target)  # the first to arrive need not add
         else:
-            if not reached[index].all():
-                self._to_clear.add(to.space)
-            amount = np.empty((*index.shape, columns))
-            produce(amount)
-            if to.space == SHARED and columns > 1:
-                amount = self._summed(amount, -1)
-            if index.ndim == 1 and not distinct and index.min() == index.max():
-                amount, target = self._summed(amount, 0), table[index[0] : index[0] + 1]
-            if target is None:
-                self.add(np.add.at, table, index, amount)
-            else:
-                self.add(np.add, target, amount, target)
-        reached[index] = True
+            amounts = np.zeros((index.size + 1, columns))  # its last line stays 0
+            produce(amounts[:-1].reshape(*index.shape, columns))
+            if columns > table.shape[1]:
+                amounts = self._summed(amounts, 1)[:, None]
+            sources = np.flatnonzero(is_real)[np.argsort(index[is_real], kind="stable")]
+            self._add_to(to.space, lines, self._totals(amounts, sources, uses))
+        reached[lines] = True
 
-    def _summed(self, amount: Array, axis: int) -> Array:
-        total: Array = np.zeros_like(amount).sum(axis, keepdims=True)
-        self.add(np.add.reduce, amount, axis, None, total, True)
+    def _totals(self, amounts: Array, sources: Places, uses: Places) -> Array:
+        """A sum for each count in `uses`, over that many of the `sources` among the amounts."""
+        if (most := int(uses.max())) * len(uses) > 4 * len(sources):  # a few have most of the uses
+            totals = np.empty((len(uses), amounts.shape[1]))
+            starts = np.cumsum(uses) - uses
+            self.add(np.add.reduceat, _read(self, amounts, sources), starts, 0, None, totals)
+            return totals
+        table = np.full((len(uses), most), len(amounts) - 1)
+        table[np.arange(most) < uses[:, None]] = sources
+        if most == 1:
+            return _read(self, amounts, table[:, 0])
+        return self._summed(_read(self, amounts, table), 1)
+
+    def _add_to(self, space: int, lines: Places, totals: Array) -> None:
+        table, is_first = self._grads[space], not self._reached[space][lines].any()
+        if not is_first:
+            self._start_at_zero(space, lines)
+            before = _read(self, table, lines)
+            self.add(np.add, before, totals, totals := before)
+        if (target := _view(table, lines)) is None:
+            self.add(table.__setitem__, lines, totals)
+        elif is_first:
+            self.add(np.copyto, target, totals)
+
+    def _start_at_zero(self, space: int, lines: Places) -> None:
+        if len(fresh := lines[~self._reached[space][lines]]):
+            self.add(self._grads[space].__setitem__, fresh, 0.0)
+
+    def _summed(self, amounts: Array, axis: int) -> Array:
+        total: Array = np.zeros_like(amounts).sum(axis)
+        self.add(np.add.reduce, amounts, axis, None, total)
         return total
 
 
-def _view(table: Array, index: NDArray[np.intp]) -> Array | None:
+def _by_use(lines: Array, x: Array) -> Array:
+    """The result of a matrix product, with the same first axis as x if it has one."""
+    return lines.reshape(*x.shape[:-2], -1, x.shape[-1])
+
+
+def _by_block(lines: Array, lefts: Array) -> Array:
+    return lines.reshape(*lefts.shape[:2], -1, lines.shape[-1])
+
+
+def _read(calls: Calls, table: Array, index: Places) -> Array:
+    """table[index]: a view if the lines are evenly spaced, else gathered on each pass."""
+    if (lines := _view(table, index)) is None:
+        lines = np.empty((*index.shape, table.shape[1]))
+        calls.add(table.take, index, 0, lines, "clip")
+    return lines
+
+
+def _view(table: Array, index: Places) -> Array | None:
     """table[index] without a copy, if the lines are evenly spaced in a way that BLAS accepts."""
-    first = int(index.flat[0])
-    step = int(index[1].flat[0]) - first if len(index) > 1 else index[0].size
-    spaced = first + step * np.arange(len(index))
-    if index.ndim == 2:
-        spaced = spaced[:, None] + np.arange(index.shape[1])
-    if step < (index.shape[1] if index.ndim == 2 else 0) or not np.array_equal(index, spaced):
+    first, shape = int(index.flat[0]), index.shape
+    steps = [
+        int(index.take(1, axis).flat[0]) - first if size > 1 else math.prod(shape[axis + 1 :])
+        for axis, size in enumerate(shape)
+    ]
+    if min(steps) < 0 or (index.ndim > 1 and (steps[-1] != 1 or steps[-2] < shape[-1])):
+        return None
+    if not np.array_equal(index, first + np.tensordot(steps, np.indices(shape), 1)):
         return None
     line, column = table.strides
-    strides = (step * line, *[line] * (index.ndim - 1), column)
-    return as_strided(table[first:], (*index.shape, table.shape[1]), strides)
+    strides = (*(step * line for step in steps), column)
+    return as_strided(table[first:], (*shape, table.shape[1]), strides)

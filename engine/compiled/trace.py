@@ -90,7 +90,10 @@ class Traced(Input):
     def __bool__(self) -> bool:
         return not tracer.get() or bool(UNKNOWN)
 
-    __float__ = __index__ = _Unknown._use
+    def __index__(self) -> NoReturn:
+        refuse("uses a traced Value as an index", "write pick(values, index), or use an Embedding")
+
+    __float__ = _Unknown._use
 
 
 class _Tracer:

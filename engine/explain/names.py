@@ -128,7 +128,8 @@ def _recorded_names(nodes: Sequence[Value]) -> Iterator[tuple[Value, str]]:
                 yield v, Name(label.symbol, label.layer, label.indices, plain(prefix))
 
     records = {node: record for node in nodes if (record := record_on(node))}
-    for call in dict.fromkeys(call for record in records.values() for call in enclosing(record)):
+    calls = (call for record in dict.fromkeys(records.values()) for call in enclosing(record))
+    for call in {(id(call.leaves), call.prefix): call for call in calls}.values():
         yield from ((leaf, call.prefix + path) for leaf, path in call.leaves.items())
         yield from prefixed(call.prefix, list(call.leaves))
     for node, record in records.items():

@@ -5,7 +5,9 @@ import math
 from engine.checks.finite_differences import Slope, one_sided, rounding_size
 from engine.explain.names import Names
 from engine.formatting import number
-from engine.graph import data_when_used, gradients, required_rule
+from engine.graph import data_when_used, gradients, required_rule, rule_of
+from engine.lookup import chosen
+from engine.ops import detach
 from engine.symbolic import clamp_note
 from engine.value import Value, record
 
@@ -19,7 +21,7 @@ class NudgeTest:
 
     left: Slope | None = None
     right: Slope | None = None
-    clamp = ""  # the note of an op on the way whose derivative is clamped
+    clamp = ""  # the note of an op on the way whose derivative is clamped or stopped
 
     def __init__(self, root: Value, leaf: Value, h: float, names: Names, digits: int) -> None:
         if leaf._prev:
@@ -35,7 +37,11 @@ class NudgeTest:
                 if any(child in moved for child in node._prev):
                     op = required_rule(node, "nudge")
                     inputs = zip(node._prev, node._saved, strict=False)
-                    moved[node] = record(op, [moved.get(child, old) for child, old in inputs])
+                    moved[node] = new = record(op, [moved.get(child, old) for child, old in inputs])
+                    if op is chosen and new._saved[1] != node._saved[1]:
+                        raise ValueError(
+                            f"this moves the index of {names[node]}: nudge a value instead"
+                        )
             return moved
 
         def result_at(x: float) -> float:
@@ -51,6 +57,8 @@ class NudgeTest:
         self.left, self.right = (one_sided(result_at, start, side, size) for side in (-1, 1))
         edges = ((v, i) for v in moved for i, child in enumerate(v._prev) if child in moved)
         self.clamp = next(filter(None, (clamp_note(*edge) for edge in edges)), "")
+        if any(rule_of(node) is detach for node in moved):
+            self.clamp = "A detach on the way passes the change on, but no gradient back."
         self._names = names[leaf], names[root], names.derivative(root, leaf)
         self._moves = (start, start + h), (before, moved[root].data)
         self._digits = digits

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from engine import ops
+from engine.explain.by_module import DIRECT, ByModule
 from engine.explain.names import Name
 from engine.explain.nudge import NudgeTest
 from engine.explain.walk import MOST_SHOWN, ChainRule, Contribution, Pass
 from engine.explain.why import Path, SumOverPaths
-from engine.formatting import WIDTH, abridged, count, number, packed, table, wrapped
+from engine.formatting import WIDTH, abridged, count, number, packed, plain, table, wrapped
 from engine.graph import rule_of
 from engine.printing.formulas import in_names, in_numbers, node_formula, write
 from engine.symbolic import Applied, Symbol, clamp_note, formula_of, local_formula
@@ -229,6 +230,36 @@ def why_lines(why: SumOverPaths) -> list[str]:
     edges = (edge for p in why.paths for edge in zip(p.nodes, p.positions, strict=False))
     clamps = [line for note in {clamp_note(*edge): 0 for edge in edges} for line in wrapped(note)]
     return lines + abridged(list(dict.fromkeys(_reasons(why))), 5, "...") + clamps
+
+
+def module_lines(split: ByModule, why: SumOverPaths | None = None) -> list[str]:
+    """A row for each module, and a column for each value. `why` is given for a single value."""
+    names, root, values, digits = split._names, split._root, split._values, split._digits
+    columns, own = abridged(range(len(values)), 5, None), [names[v] for v in values]
+    stems = {name.rpartition("[")[0] for name in own}
+    stem = stems.pop() if len(stems) == 1 else ""
+
+    def line(title: str, shares: Sequence[float]) -> list[str]:
+        cells = ["..." if i is None else number(shares[i], digits) for i in columns]
+        return [plain(title), *cells, *[number(math.hypot(*shares), digits)] * (not why)]
+
+    rows = [*abridged([line(*part) for part in split.parts.items()], 25, ["..."])]
+    rows.append(line("Sum", split.total))
+    notes = ["A direct path passes the modules by, as a skip connection does."]
+    notes *= DIRECT in split.parts
+    if why:
+        title = f"{names.derivative(root, values[0])} = {number(why.total, digits)}"
+        title += f", the sum over {_paths(why.count)}."
+        notes += abridged(list(dict.fromkeys(_reasons(why))), 5, "...") * (abs(why.total) < TINY)
+    else:
+        title = f"d{names[root]}/d({stem or 'each value'})."
+        rows.insert(
+            0, ["", *("..." if i is None else own[i][len(stem) :] for i in columns), "length"]
+        )
+    if not split.parts:
+        return [f"{title[:-1]} = 0: there is no path, so {names[root]} does not depend on it."]
+    lines = wrapped(f"{title} By the module that each path enters first:")
+    return lines + [f"  {row}" for row in table(rows, right=range(1, 8))] + notes
 
 
 def _paths(n: int) -> str:

@@ -15,7 +15,7 @@ from engine.compiled.plain import Plain
 from engine.compiled.snapshot import Snapshot
 from engine.compiled.trace import CannotCompile
 from nn.analysis.findings import LayerStatistics
-from nn.inputs import as_list, bare_if_single
+from nn.inputs import as_list, bare_if_single, flattened, is_sequence
 from nn.losses import Loss, cross_entropy
 from nn.module import Module
 from nn.record.layers import LayerRecord, Unit, fired_in, layers_in
@@ -52,7 +52,9 @@ class Measurements:
         first = self.objective.blocks([0], plain := Plain(self.objective, self.params))
         with self.state:
             self.layers = layers_in(fired_in(lambda _: plain.values(first), None)[1])
-        self.outputs = len(as_list(self.objective.prediction))
+        prediction = self.objective.prediction
+        self.positions = len(prediction) if is_sequence(prediction) else 0
+        self.outputs = len(flattened(prediction)) // (self.positions or 1)
         self._units = [unit for layer in self.layers for calls in layer.neurons for unit in calls]
         self._units.sort(key=lambda unit: unit.time)
         self._seen = self.layers[0].units[0] if self.layers else None
@@ -141,6 +143,11 @@ class Measurements:
         """The lowest loss of a model that ignores its inputs. For each usual loss, the best
         output is the mean target, or its logit, log, sign or median."""
         targets, loss = self.objective.targets, self.objective.loss
+        if self.positions:  # the entropy of the classes, with the weight that the loss gives each
+            is_real = targets >= 0
+            weights = (is_real / is_real.sum(axis=1, keepdims=True).clip(1))[is_real] / len(targets)
+            shares = np.unique(targets[is_real], return_inverse=True)[1]
+            return -math.fsum(p * math.log(p) for p in np.bincount(shares, weights).tolist())
         is_class = self.outputs > 1 and targets.shape[1] == 1
         mean = (targets == np.arange(self.outputs) if is_class else targets).mean(axis=0)
         p = mean.clip(1e-9, 1 - 1e-9)

@@ -22,6 +22,7 @@ class Recorded:
     _title = ""  # what a diagram calls the nodes that it makes
     _labels_its_parts = False  # as an MLP does; the parts of other modules are named by path
     _is_neuron = False  # a neuron has a lighter record of its own: see `fired`
+    _takes_indices = False
     _sized_by = ""  # the attribute that has one entry for each input
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -37,6 +38,7 @@ class _Running(NamedTuple):
     module: Recorded | None
     paths: dict[int, str]  # to the modules in its attributes, by their id; filled when first needed
     uses: Counter[object]  # of each module, in the whole of the outermost call
+    leaves: dict[object, dict[Value, str]]  # of each module that has been called in it
 
 
 _running: ContextVar[_Running | None] = ContextVar("running", default=None)
@@ -72,15 +74,16 @@ def recorded(title: str = "") -> Callable[[F], F]:
 
 
 def _begin(outer: _Running | None, module: Any, title: str, inputs: list[Value]) -> _Running:
-    is_container = module is None or (module._labels_its_parts and not module._sized_by)
-    parts = [] if is_container else list(contents(module, skip_data=True))
-    leaves = {part: path for path, part in parts[::-1] if is_parameter(part)}
-    uses: Counter[object] = outer.uses if outer else Counter()
+    uses, leaves = (outer.uses, outer.leaves) if outer else (Counter[object](), {})
     uses[key := title or id(module)] += 1
-    path, prefix = _place(outer, module)
-    title, parent = title or module._title, outer.call if outer else None
-    call = Call(parent, inputs, path, prefix, uses[key] - 1, title, leaves)
-    return _Running(call, module, {}, uses)
+    if key not in leaves:
+        is_container = module is None or (module._labels_its_parts and not module._sized_by)
+        parts = [] if is_container else list(contents(module, skip_data=True))
+        leaves[key] = {part: path for path, part in parts[::-1] if is_parameter(part)}
+    title, kind = (title, "") if title else (module._title, type(module).__name__)
+    parent, place = outer.call if outer else None, _place(outer, module)
+    call = Call(parent, inputs, *place, uses[key] - 1, title, leaves[key], kind)
+    return _Running(call, module, {}, uses, leaves)
 
 
 def _place(outer: _Running | None, module: Recorded | None) -> tuple[str, str]:

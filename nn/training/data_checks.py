@@ -33,10 +33,10 @@ def examples(model: Module, X: Any, y: Any) -> tuple[Array, Array]:
     return table, targets
 
 
-def check_targets(loss: Loss, n: int, targets: Array) -> None:
+def check_targets(loss: Loss, n: int, targets: Array, positions: int) -> None:
     """Check all the targets of a built-in loss, for a model with n outputs."""
-    for rule in rules_for(loss, n, targets.shape[1]):
+    for rule in rules_for(loss, n, targets.shape[1], positions):
         labels = targets.sum(axis=1, keepdims=True) if rule.of_sums else targets
         if not (suit := rule.suits(labels)).all():
             i, j = np.argwhere(~suit)[0]
-            raise unsuitable(loss, rule, i, labels[i, j])
+            raise unsuitable(loss, rule, i, targets[i, j] if positions else labels[i, j])

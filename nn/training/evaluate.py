@@ -9,8 +9,8 @@ from engine import Value, ops
 from engine.formatting import Printable, abridged, number, plain, table
 from engine.graph import rule_of
 from nn.activations import threshold
-from nn.inputs import as_list
-from nn.losses import CUTS, Loss
+from nn.inputs import flattened, is_sequence
+from nn.losses import CUTS, PADDING, Loss
 from nn.module import Module
 from nn.record.layers import in_mode
 
@@ -19,17 +19,41 @@ if TYPE_CHECKING:
 
 
 def predict(model: Module, X: Any, *, compiled: bool = True) -> Array:
-    """The model's outputs for each row, with dropout off: a flat array if it has one output."""
+    """The model's outputs for each row, with dropout off: a flat array if it has one output.
+
+    For a sequence, the axes are the rows, the positions and the scores.
+    """
     from engine.compiled.batch import Compiled
     from engine.compiled.plain import Plain
     from nn.training.data_checks import inputs_table
 
+    shape: list[int] = []
+
+    def flat_outputs(row: list[Value]) -> Any:
+        shape[:] = _shape_of(found := model(row))
+        return flattened(found) if shape else found
+
     with in_mode(model, training=False):
         rows, params = inputs_table(model, X), model.parameters()
-        runner = Compiled(model, params, rows.shape[1]) if compiled else Plain(model, params)
+        runner = (
+            Compiled(flat_outputs, params, rows.shape[1], [model])
+            if compiled
+            else Plain(flat_outputs, params)
+        )
         outputs = runner.values([rows])
         runner.keep_activations()
+    if shape:
+        return outputs.reshape(len(outputs), *shape)
     return outputs[:, 0] if outputs.shape[1] == 1 else outputs
+
+
+def _shape_of(outputs: Any) -> list[int]:
+    """The positions and the scores of a sequence, or else nothing."""
+    if not is_sequence(outputs):
+        return []
+    if len(sizes := {len(scores) for scores in outputs}) > 1:
+        raise ValueError(f"each position needs the same number of scores, but they have {sizes}")
+    return [len(outputs), *sizes]
 
 
 @dataclass(frozen=True, repr=False)
@@ -63,17 +87,22 @@ def evaluate(model: Module, X: Any, y: Any, *, loss: Loss, compiled: bool = True
 
     def outputs_and_loss(row: list[Value]) -> list[Value]:
         total = objective(row)
-        return [*as_list(objective.prediction), total]
+        return [*flattened(objective.prediction), total]
 
     runner = objective.runner(model.parameters(), compiled, outputs_and_loss)
     found = runner.values(objective.blocks(slice(None), runner))
     runner.keep_activations()
     scores, mean, targets = found[:, :-1], float(found[:, -1].mean()), objective.targets
+    if shape := _shape_of(objective.prediction):  # each position counts as an example
+        is_real = targets.ravel() != PADDING
+        scores, targets = scores.reshape(-1, shape[1])[is_real], targets.reshape(-1, 1)[is_real]
     labels, n = set(np.unique(targets).tolist()), scores.shape[1]
     names = [str(k) for k in range(max(n, 2))]
     true: Any
     if n == 1 and (labels <= {0, 1} or labels <= {-1, 1}):
-        cut = cut_for(getattr(loss, "__name__", ""), as_list(objective.prediction)[0], min(labels))
+        cut = cut_for(
+            getattr(loss, "__name__", ""), flattened(objective.prediction)[0], min(labels)
+        )
         if cut is None:
             return Evaluation(mean)
         true, predicted = targets[:, 0] > 0, scores[:, 0] > cut

@@ -14,8 +14,8 @@ from engine.compiled.snapshot import Snapshot
 from engine.compiled.trace import CannotCompile, Traced, extra_input
 from engine.graph import setting
 from nn.dropout import mask_source
-from nn.inputs import as_list
-from nn.losses import BUILT_IN, Loss, check_head, cross_entropy
+from nn.inputs import as_list, is_sequence
+from nn.losses import BUILT_IN, Loss, check_head
 from nn.module import Module
 from nn.record.layers import switched
 from nn.training.data_checks import check_targets, examples
@@ -26,8 +26,7 @@ MOST_LABELS = 100  # more different targets than this are no class labels
 class Objective:
     """A row holds the targets and then the inputs.
 
-    A trace asks for more inputs before those: a mask for each dropout, and a 0 or 1 for each
-    class. `blocks` supplies them.
+    A trace asks for more inputs before those: a mask for each dropout. `blocks` supplies them.
     """
 
     def __init__(self, model: Module, X: Any, y: Any, loss: Loss, *, training: bool) -> None:
@@ -37,10 +36,9 @@ class Objective:
         self.model, self.loss, self.training = model, loss, training
         self.modules, self.generator = model.modules(), np.random.default_rng(0)
         self.prediction: Any = None  # of the last call
-        self._checked_size = 0
+        self._checked_shape = 0, 0
         self._width = self.targets.shape[1] + self.inputs.shape[1]
         self._drop_rates: list[float] = []
-        self._classes = np.arange(0)
 
     def runner(
         self, params: Iterable[Value], compiled: bool, f: Any = None, **options: bool
@@ -60,11 +58,13 @@ class Objective:
         return runner
 
     def _try_rows(self, rows: Any) -> None:
+        def losses(x: list[Value]) -> list[Value]:
+            prediction = self.model(x)
+            return [self.loss_of(prediction, self.targets[row].tolist()) for row in rows]
+
         state, mode = Snapshot([self.model, self.loss]), switched(self.modules, self.training)
         with state, mode, setting(mask_source, lambda p: 1.0), suppress(OverflowError):
-            prediction = self.model(as_list(self.inputs[0].tolist()))
-            for row in rows:
-                self.loss_of(prediction, self.targets[row].tolist())
+            Plain(losses, []).values([self.inputs[:1]])
 
     def blocks(self, rows: Any, runner: Plain) -> Sequence[Array]:
         """The columns of some rows."""
@@ -72,8 +72,6 @@ class Objective:
             blocks = [self.targets[rows], self.inputs[rows]]
         else:
             blocks = [self.targets.take(rows, 0), self.inputs.take(rows, 0)]  # faster than [rows]
-        if runner.is_compiled and len(self._classes):
-            blocks.insert(0, blocks[0] == self._classes)
         if runner.is_compiled and self._drop_rates:
             rates = np.array(self._drop_rates)
             kept = self.generator.random((len(blocks[0]), len(rates))) >= rates
@@ -84,7 +82,7 @@ class Objective:
         start, first_input = len(row) - self._width, len(row) - self.inputs.shape[1]
         is_traced, masks = isinstance(row[0], Traced), iter(row[:start])
         if is_traced:
-            self._drop_rates, self._classes = [], np.arange(0)
+            self._drop_rates = []
 
         def mask(p: float) -> Value | float:
             if is_traced:
@@ -100,13 +98,13 @@ class Objective:
     def loss_of(self, prediction: Any, target: list[Any]) -> Value:
         self.prediction = prediction
         if self.loss in BUILT_IN:
-            prediction = outputs = as_list(prediction, "yhat")
-            if len(outputs) != self._checked_size:
+            positions = len(prediction) if is_sequence(prediction) else 0
+            outputs = as_list(prediction[0] if positions else prediction, "yhat")
+            if (positions, len(outputs)) != self._checked_shape:
                 check_head(self.loss, outputs)
-                check_targets(self.loss, len(outputs), self.targets)
-                self._checked_size = len(outputs)
-            if self.loss is cross_entropy and len(target) == 1 and isinstance(target[0], Traced):
-                self._classes, target = np.arange(len(outputs)), [extra_input() for _ in outputs]
+                check_targets(self.loss, len(outputs), self.targets, positions)
+                self._checked_shape = positions, len(outputs)
+            prediction = prediction if positions else outputs
         target = [int(t) if isinstance(t, float) and t.is_integer() else t for t in target]
         loss = self.loss(prediction, target[0] if len(target) == 1 else target)
         if not isinstance(loss, Value):

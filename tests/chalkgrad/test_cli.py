@@ -74,7 +74,7 @@ def test_values_as_people_type_them(words, capsys):
         (["worksheet", "olah", "--count", "100000"], "1 to 1,000"),
         (["worksheet", "ln(-x^2)"], "domain"),
         (["worksheet", "foo(x)"], "unknown function"),
-        (["lab", "start", "9"], "1 to 8"),
+        (["lab", "start", "10"], "1 to 9"),
         (["lab", "check", "nothing.py"], "no nothing.py"),
     ],
 )

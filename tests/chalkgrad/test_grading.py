@@ -29,7 +29,7 @@ def lab(capsys):
 
 
 def test_a_students_way_through_a_lab(lab):
-    assert len(re.findall(r"(?m)^\d  .* tasks$", lab("list")[1])) == 8
+    assert len(re.findall(r"(?m)^\d  .* tasks$", lab("list")[1])) == 9
     assert lab("start", "Lab 01")[0] == 0
     path = Path("lab01_chain_rule.py")
     status, shown = lab("check", "1")
@@ -223,6 +223,6 @@ def test_the_cause_is_named(lab, number, right, wrong, said):
 def test_a_notebook_gives_one_hint_at_a_time_and_suggests_no_shell_command():
     first, second = (str(check_task(1, 2, hint=True)) for _ in range(2))
     assert (first.count("Hint:"), second.count("Hint:")) == (1, 2) and "Ask again" in first
-    for number in range(1, 9):
+    for number in range(1, 10):
         text = as_notebook(find_lab(number))
         assert "hint=True" in text and "pip" in text and "chalkgrad walk" not in text

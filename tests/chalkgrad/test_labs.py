@@ -29,7 +29,7 @@ def edited(number, task, old, new):
     return result
 
 
-@pytest.mark.parametrize("number", range(1, 9))
+@pytest.mark.parametrize("number", range(1, 10))
 def test_the_solution_passes_and_the_starter_is_not_attempted(number):
     lab = find_lab(number)
     assert all(results := check(number, as_script(lab, solved=True))), results
@@ -104,6 +104,29 @@ def test_the_solutions_of_labs_6_and_8():
     assert solved(8).first_steps(10, 2, 0.1, 0.5) == approx((9.9, 9.4))
 
 
+def test_the_solutions_of_lab_9():
+    def out(q0, q1, a, b, c, d, v0, v1):
+        first, second = (
+            mpmath.exp((q0 * x + q1 * y) / mpmath.sqrt(2)) for x, y in [(a, b), (c, d)]
+        )
+        return (first * v0 + second * v1) / (first + second)
+
+    lab, numbers = solved(9), (1, 0.5, 1, 0, 0, 3, 1, 3)
+    given, text = ([1, 0.5], [[1, 0], [0, 3]], [1, 3]), [0, 1, 1, 0, 1]
+    assert lab.counted(text, 2) == [[0, 1], [0.5, 0.5]]
+    assert np.array(lab.learned(text, 2)) == approx(np.array([[0, 1], [0.5, 0.5]]), abs=0.01)
+    assert lab.head(*given) == approx(float(out(*numbers))) == approx(2.1750, abs=5e-5)
+    dq, dkeys, dvalues = lab.head_gradients(*given)
+    assert [*dq, *dkeys[0], *dkeys[1], *dvalues] == slopes(out, *numbers)
+    assert f"{dq[0]:.4f}, {dq[1]:.4f}" in lab.head_gradients.__doc__
+    assert f"{dkeys[0][0]:.4f}, {dkeys[0][1]:.4f}" in lab.head_gradients.__doc__
+    q, k = np.random.default_rng(0).normal(size=(2, 20_000, 64))
+    spread, slope = lab.spread_and_slope(64, 2)
+    assert spread == approx((q * k).sum(axis=1).std() / 2, rel=0.02)
+    assert [slope] == slopes(mpmath.sigmoid, 4)
+    assert lab.causal_weights([[1, 9], [2, 2]]) == [[1, 0], [0.5, 0.5]]
+
+
 @pytest.mark.parametrize(
     ("number", "task", "old", "new", "diagnosis"),
     [
@@ -157,6 +180,30 @@ def test_the_solutions_of_labs_6_and_8():
         (8, 2, "rng.random()", "random.random()", "with rng"),
         (8, 3, "- lr * decay * w - lr * g /", "- lr * G / (abs(G) + 1e-8) #", "Both are Adam "),
         (8, 4, "epochs=150", "epochs=2", "more epochs"),
+        (9, 1, "count / sum(row)", "count", "Those are the counts"),
+        (9, 1, "/ sum(row)", "/ (len(tokens) - 1)", "by its own sum"),
+        (9, 1, "[[0] * n for a in range(n)]", "[[0] * n] * n", "All rows are one list"),
+        (9, 1, "[tokens[i]][tokens[i + 1]]", "[tokens[i + 1]][tokens[i]]", "looks backward"),
+        (9, 2, "[softmax([", "[([", "through softmax"),
+        (9, 2, "tokens[:-1], tokens[1:]", "tokens, tokens", "follows itself"),
+        (9, 2, "tokens[:-1], tokens[1:]", "tokens[1:], tokens[:-1]", "swapped"),
+        (9, 2, "epochs=300", "epochs=3", "more epochs"),
+        (9, 2, "return [soft", "return counted(tokens, n) #", "counted table itself"),
+        (9, 2, "return [soft", "return model #", "must return 3 lists"),
+        (9, 3, " / math.sqrt(d)", "", "not scaled"),
+        (9, 3, "math.sqrt(d)", "d", "not by d"),
+        (9, 3, "p = softmax(", "p = (", "through softmax"),
+        (9, 4, "(values[j] - out) for", "(1 - p[j]) * values[j] for", "every other weight"),
+        (9, 4, "(values[j] - out) for", "values[j] for", "subtract out"),
+        (9, 4, "(values[j] - out) for", "(values[j] - out) * d**0.5 for", "dq and dkeys are too"),
+        (9, 4, "keys[j][i] for j in positions", "keys[j][i] for j in [-1]", "+= in place of ="),
+        (9, 5, "math.sqrt(d) / divisor", "d / divisor", "square root of that"),
+        (9, 5, "math.sqrt(d) / divisor", "math.sqrt(d / divisor)", "c squared"),
+        (9, 6, "-math.inf", "0", "exp(0) is 1"),
+        (9, 6, "j <= t", "j >= t", "shows the future"),
+        (9, 6, "j <= t", "True", "no mask"),
+        (9, 6, "softmax([s if j <= t else -math.inf for j, s in enumerate(row)])",
+         "[p * (j <= t) for j, p in enumerate(softmax(row))]", "before the softmax"),
     ],
 )  # fmt: skip
 def test_a_typical_wrong_answer_gets_its_diagnosis(number, task, old, new, diagnosis):
@@ -175,6 +222,7 @@ def test_a_typical_wrong_answer_gets_its_diagnosis(number, task, old, new, diagn
         (7, 1, '"tanh", init="glorot"', '"leaky_relu", init="he"'),
         (7, 2, '"leaky_relu"', '"relu"'),
         (7, 3, 'init="glorot"', 'init="uniform"'),
+        (9, 6, "-math.inf", "-1e9"),
         (
             8,
             1,

@@ -123,7 +123,9 @@ def test_check_op_passes_correct_rules_in_both_styles(name):
 
 
 @pytest.mark.parametrize(
-    "op", [op for op in vars(ops).values() if getattr(op, "partials", None)], ids=repr
+    "op",
+    [op for op in vars(ops).values() if getattr(op, "partials", None) and op is not ops.detach],
+    ids=repr,
 )
 def test_check_op_passes_every_built_in(op):
     assert check_op(op, arity=len(op.partials))

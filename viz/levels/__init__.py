@@ -1,7 +1,7 @@
 """The levels of detail, and the choice of the finest one that stays readable."""
 
 from viz.graph_view import GraphView
-from viz.levels import figure, layers, neurons, operations
+from viz.levels import figure, layers, modules, neurons, operations
 from viz.levels.network import Network
 from viz.scene import Scene, points_on_slide
 
@@ -33,4 +33,4 @@ def scene_at(view: GraphView, level: str, direction: str | None) -> Scene:
         fitting = neurons.readable_scene(network, direction or "LR", LEAST_POINTS)
         if fitting and not is_repeated:
             return fitting
-    return layers.scene(network, direction or "LR")
+    return modules.scene(view, direction or "TB") or layers.scene(network, direction or "LR")

@@ -1,0 +1,133 @@
+"""From a traced graph to tasks: its sums of products become matrix products and dot products.
+
+A node that depends on an input has one number per row of the batch, and lives in the ROWS
+table. Any other node (a parameter, a constant, their square) has one number, in SHARED.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from engine import ops
+from engine.compiled.schedule import ROWS, SHARED, Cell, Kind, Task
+from engine.compiled.trace import Trace, Traced
+from engine.graph import rule_of
+from engine.lookup import gather
+from engine.value import Constant, Value
+from engine.weighted_sums import Sum, weighted_sums
+
+MOST_LONE_PRODUCTS = 8  # more sums than this, each over inputs of its own, are multiplied out
+
+
+class Lowering:
+    """Parameters and then constants have the first places in SHARED, and inputs those in ROWS."""
+
+    def __init__(self, traced: Trace) -> None:
+        self.tasks: list[Task] = []
+        self.constants: dict[int, float] = {}
+        self.one = Cell(ROWS, place=len(traced.inputs))
+        self._n_params = len(traced.params)
+        self._cells = {id(p): Cell(SHARED, True, i) for i, p in enumerate(traced.params)}
+        self._cells |= {id(x): Cell(ROWS, place=i) for i, x in enumerate(traced.inputs)}
+        self._literals: dict[str, Cell] = {}
+        self._products: dict[tuple[object, ...], Task] = {}  # by their inputs
+        self._lifted: dict[Cell, Cell] = {}
+        self._lower(traced)
+        self.outputs = [*map(self._per_row, self._cells_of(traced.outputs))]
+        for task in self._products.values():  # the same matrix has its rows in the same order
+            rows = sorted(zip(task.weights, task.cells, strict=True), key=lambda r: r[0][0].place)
+            task.weights, task.cells = map(list, zip(*rows, strict=True))
+
+    def _cells_of(self, nodes: Sequence[Value]) -> list[Cell]:
+        return [*map(self._cells.__getitem__, map(id, nodes))]
+
+    def _lower(self, traced: Trace) -> None:
+        older = [node for node in traced.nodes if node._prev and not isinstance(node, Traced)]
+        made: list[Value] = [node for node in traced.nodes if isinstance(node, Traced)]
+        sums = weighted_sums(made, {*traced.outputs, *older})
+        inside = {id(node) for found in sums.values() for node in found.inside}
+        per_row = set(map(id, traced.inputs))
+        for node in made:
+            if not per_row.isdisjoint(map(id, node._prev)):
+                per_row.add(id(node))
+        reads = {
+            id(node): tuple([id(b) if id(b) in per_row else id(a) for a, b in found.products])
+            for node, found in sums.items()
+        }
+        readers = Counter(reads.values())
+        lone = {node for node, xs in reads.items() if xs and readers[xs] == 1}
+        for node in traced.nodes:
+            if (key := id(node)) in self._cells or key in inside:
+                continue
+            if key in reads:
+                cell = self._sum(sums[node], key in lone and len(lone) > MOST_LONE_PRODUCTS)
+            elif isinstance(node, Traced) and (op := rule_of(node)):
+                cells = self._cells_of(node._prev)
+                cell = self._pick(cells) if op is gather else self._add(op, cells)
+            else:
+                cell = self._leaf(node)
+            self._cells[key] = cell
+
+    def _leaf(self, node: Value) -> Cell:
+        is_literal = isinstance(node, Constant)
+        if is_literal and repr(node.data) in self._literals:
+            return self._literals[repr(node.data)]
+        cell = Cell(SHARED, place=self._n_params + len(self.constants))
+        self.constants[cell.place] = node.data
+        if is_literal:
+            self._literals[repr(node.data)] = cell
+        return cell
+
+    def _per_row(self, cell: Cell) -> Cell:
+        if cell.space == SHARED and cell not in self._lifted:
+            self._lifted[cell] = self._add(ops.mul, [cell, self.one], size=0)
+        return self._lifted.get(cell, cell)
+
+    def _pick(self, cells: list[Cell]) -> Cell:
+        *values, index = cells
+        values = [*map(self._per_row, values)] if any(c.space for c in values) else values
+        return self._add("pick", [*values, self._per_row(index)])
+
+    def _sum(self, found: Sum, multiply_out: bool) -> Cell:
+        """Products of a weight and a row, with the biases, make one row of a matrix product."""
+        ws, xs, pairs, terms = [], [], [], self._cells_of(found.others)
+        size, cells = 1 + len(found.inside), self._cells
+        for a, b in found.products:
+            w, x = cells[id(a)], cells[id(b)]
+            if w.space != x.space and not multiply_out:
+                ws.append(x if w.space else w)
+                xs.append(w if w.space else x)
+            elif w.space == x.space == ROWS:
+                pairs += [w, x]
+            else:
+                terms.append(self._add(ops.mul, [w, x], size=int(bool(found.inside))))
+                size -= bool(found.inside)
+        shared, rows = ([t for t in terms if t.space == space] for space in (SHARED, ROWS))
+        if xs:
+            rows.append(self._row_of_product(ws + shared, xs))
+            rows[-1].size, shared, size = size, [], 0
+        if pairs:
+            rows.append(self._add("dot" if pairs[2:] else ops.mul, pairs, size))
+            size = 0
+        parts = [self._total(cells) for cells in (shared, rows) if cells]
+        total = self._total(parts) if parts else self._leaf(Constant(0.0))
+        total.size += size
+        return total
+
+    def _row_of_product(self, weights: list[Cell], xs: list[Cell]) -> Cell:
+        if (key := (len(weights), *xs)) not in self._products:
+            self._products[key] = Task("matmul", xs)
+            self.tasks.append(self._products[key])
+        task = self._products[key]
+        task.weights.append(weights)
+        task.cells.append(Cell(ROWS, any(cell.learns for cell in (*weights, *xs))))
+        return task.cells[-1]
+
+    def _total(self, terms: list[Cell]) -> Cell:
+        if len(terms) == 1:
+            return terms[0]
+        return self._add(ops.add if len(terms) == 2 else "sum", terms, size=0)
+
+    def _add(self, kind: Kind, inputs: list[Cell], size: int = 1) -> Cell:
+        cell = Cell(max([c.space for c in inputs]), any([c.learns for c in inputs]), size=size)  # noqa: C419
+        self.tasks.append(Task(kind, inputs, [cell]))
+        return cell

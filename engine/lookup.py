@@ -1,0 +1,46 @@
+"""pick: values[index] as a node of the graph, so that the index may be an input."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from engine.ops import Op
+from engine.value import Value, as_value, record, tracer
+
+# Once the index is known, the node needs only the value that it chose.
+chosen = Op("pick", lambda value, index: value, lambda v, i, out: 1.0, lambda v, i, out: 0.0)
+chosen.is_gate = True
+# In a trace it is not known. This node's inputs are all the values, and then the index.
+gather = Op("pick", lambda *inputs: inputs[position(inputs[-1], len(inputs) - 1)])
+
+
+class BadIndex(IndexError, ValueError):
+    pass
+
+
+def position(index: float, size: int) -> int:
+    if not (0 <= index < size and index == int(index)):
+        raise BadIndex(
+            f"an index into {size:,} items is a whole number from 0 to {size - 1:,}, not {index:g}"
+        )
+    return int(index)
+
+
+def pick(values: Sequence[Any], index: Value | float) -> Any:
+    """The gradient goes to the chosen value alone. From a list of rows, it picks a row.
+
+    >>> pick([Value(5), Value(7)], Value(1)).data
+    7.0
+    """
+    if isinstance(values, Value) or not len(values := _listed(values)):
+        raise ValueError("pick needs a list of values to choose from, as in pick([a, b], index)")
+    at, has_rows = as_value(index), hasattr(values[0], "__len__")
+    if tracer.get() and not isinstance(at.data, float | int):
+        if has_rows:
+            return [record(gather, (*column, at)) for column in zip(*values, strict=True)]
+        return record(gather, (*values, at))
+    found = values[position(at.data, len(values))]
+    return [record(chosen, (v, at)) for v in found] if has_rows else record(chosen, (found, at))
+
+
+def _listed(values: Any) -> list[Any]:
+    return values if isinstance(values, list) else list(values)

@@ -1,0 +1,220 @@
+"""Look-ups, detach, sequences of targets, and a module's numbers by name."""
+
+import json
+import math
+import pickle
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+from support import texts_in
+
+import chalkgrad as c
+from chalkgrad import Embedding, Value, cross_entropy, pick
+
+both_paths = pytest.mark.parametrize("compiled", [True, False])
+pytestmark = pytest.mark.filterwarnings("error")
+X, Y = [[0, 2, 1], [1, 1, 0], [2, 0, 0]], [[2, 1, 0], [1, -1, -1], [-1, 0, 2]]
+
+
+def train(model, X, y, loss=cross_entropy, **options):
+    sgd = c.SGD(model.parameters(), lr=1)
+    return c.fit(model, X, y, loss=loss, optimizer=sgd, **{"epochs": 1, **options})
+
+
+def table_of(model):
+    return np.array([[v.data for v in row] for row in model.rows])
+
+
+def by_numpy(table):
+    """The loss on X and Y, and its gradient: p - y, shared out over positions and examples."""
+    p = np.exp(table) / np.exp(table).sum(axis=1, keepdims=True)
+    loss, gradient = 0.0, np.zeros_like(table)
+    for xs, ys in zip(X, Y, strict=True):
+        pairs = [(x, y) for x, y in zip(xs, ys, strict=True) if y != -1]
+        for x, y in pairs:
+            loss -= math.log(p[x, y]) / len(pairs) / len(X)
+            gradient[x] += (p[x] - np.eye(len(table))[y]) / len(pairs) / len(X)
+    return loss, gradient
+
+
+def test_pick_and_detach_in_the_walk_and_in_a_diagram():
+    a, b, i = Value(2, label="a"), Value(3, label="b"), Value(1, label="i")
+    L = (pick([a, b], i) * a.detach() * a).named("L")
+    steps = str(c.walk(L).run())
+    assert (L.data, a.grad, b.grad, i.grad) == (12, 6, 4, 0)
+    assert "pick(b, i) = 3" in steps and "detach(a) = 2" in steps
+    assert "pick(b, i)" in " ".join(texts_in(c.draw(L).svg()))
+    assert "detach" in str(c.nudge(L, a)) and "agree" in str(c.nudge(L, b))
+    with pytest.raises(ValueError, match="moves the index"):
+        c.nudge(L, i, -1)
+    assert pickle.loads(pickle.dumps(L)).data == 12
+
+
+@both_paths
+@pytest.mark.parametrize("index", [-1, 3, 0.5, 1e300])
+def test_a_bad_index_is_an_error(index, compiled):
+    model = Embedding(3, 2, seed=0)
+    with pytest.raises(IndexError, match="whole number from 0 to 2"):
+        pick([1, 2, 3], index)
+    with pytest.raises(IndexError, match="whole number from 0 to 2") as caught:
+        train(model, [0, 1, index], [0, 1, 0], compiled=compiled)
+    assert f"example [{index:g}]" in caught.value.__notes__[0]
+    assert (table_of(model) == table_of(Embedding(3, 2, seed=0))).all()
+    with pytest.raises(IndexError):
+        c.predict(model, [0, index], compiled=compiled)
+
+
+@both_paths
+def test_a_sequence_with_padding(compiled):
+    before = table_of(model := Embedding(3, 3, seed=0))
+    loss, gradient = by_numpy(before)
+    assert c.predict(model, X, compiled=compiled) == approx(before[np.array(X)])
+    report = c.evaluate(model, X, Y, loss=cross_entropy, compiled=compiled)
+    hits = (before.argmax(axis=1)[np.array(X)] == Y).sum()
+    assert (report.loss, report.accuracy) == approx((loss, hits / 6))
+    assert np.sum(report.confusion) == 6
+    assert train(model, X, Y, compiled=compiled).loss == approx([loss])
+    assert before - table_of(model) == approx(gradient)
+
+
+@both_paths
+def test_a_masked_score_gets_no_weight(compiled):
+    class Masked(c.Module):
+        def __init__(self):
+            self.emb = Embedding(3, 3, seed=0)
+
+        def __call__(self, xs):
+            return [[*row, -math.inf, row[0] - math.inf] for row in self.emb(xs)]
+
+    before = table_of((model := Masked()).emb)
+    loss, gradient = by_numpy(before)
+    assert train(model, X, Y, compiled=compiled).loss == approx([loss])
+    assert before - table_of(model.emb) == approx(gradient)
+
+
+@both_paths
+@pytest.mark.parametrize(
+    ("y", "loss", "cause"),
+    [
+        ([[0, 1, 3]], cross_entropy, "from 0 to 2, or -1"),
+        ([[0, -2, 1]], cross_entropy, "from 0 to 2, or -1"),
+        ([[0, 0.5, 1]], cross_entropy, "from 0 to 2, or -1"),
+        ([[-1, -1, -1]], cross_entropy, "not padding"),
+        ([[0, 1]], cross_entropy, "3 positions"),
+        ([[0, 1, 1]], c.mse, "needs cross_entropy"),
+    ],
+)
+def test_targets_that_do_not_suit_a_sequence(y, loss, cause, compiled):
+    with pytest.raises(ValueError, match=cause):
+        train(Embedding(3, 3), [[0, 1, 2]], y, loss, compiled=compiled)
+
+
+def test_a_plain_index_is_pointed_to_pick_and_a_context_to_nin():
+    class Table(c.Module):
+        def __init__(self):
+            self.emb = Embedding(2, 2)
+
+        def __call__(self, x):
+            return self.emb.rows[x[0]] + self.emb(x[1])
+
+    with pytest.raises(TypeError, match=r"write pick\(values, index\)"):
+        train(Table(), [[0, 1]], [1])
+    with pytest.raises(ValueError, match="nin="):
+        c.draw(Table())
+
+
+def random_function(rng, params):
+    """Shared matrices, dot products of unequal lengths and look-ups, mixed at random."""
+    choices = [rng.random() for _ in range(200)]
+
+    def f(row):
+        coin = iter(choices)
+
+        def one_of(items):
+            return items[int(next(coin) * len(items))]
+
+        matrices = [[params[i : i + 3] for i in range(k, k + 9, 3)] for k in (0, 9, 4)]
+        vectors = [row[1:4], row[4:7], pick(matrices[0], row[0]), params[18:21]]
+        for _ in range(12):
+            W, a, b = one_of(matrices), one_of(vectors), one_of(vectors)
+            past = vectors[-one_of([1, 2, 3, 4]) :]
+            weights = c.softmax([c.dot(a, v) for v in past])
+            made = [
+                [c.dot(w, a) for w in W],
+                [sum(w * x for w, x in zip(ws, a, strict=True)) + params[-1] for ws in W],
+                [c.dot(weights, column) for column in zip(*past, strict=True)],
+                [pick([x, y, params[0]], row[0]) for x, y in zip(a, b, strict=True)],
+                [x * y.detach() + c.dot(a[:2], b[1:]) for x, y in zip(a, b, strict=True)],
+            ]
+            vectors.append([v.tanh() for v in one_of(made)])
+        return sum(v for vector in vectors[-5:] for v in vector) + row[1]
+
+    return f
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_graphs_compile_to_what_the_values_give(seed):
+    rng = random.Random(seed)
+    params = [Value(rng.gauss(0, 1)) for _ in range(22)]
+    f = random_function(rng, params)
+    rows = [[rng.randrange(3), *(rng.gauss(0, 1) for _ in range(6))] for _ in range(1 + seed % 5)]
+    (mean := sum(f([*map(Value, row)]) for row in rows) / len(rows)).backward()
+    expected = [2 * p.grad for p in params]
+    assert c.compile_batch(f, params, 7).backward(rows) == approx(mean.data, rel=1e-12)
+    assert [p.grad for p in params] == approx(expected, rel=1e-10, abs=1e-13)
+
+
+class Own(c.Module):
+    def __init__(self, seed):
+        self.scale = c.Standardize([[seed], [3 * seed + 1]])
+        self.parts = {"a": c.MLP(1, [2, 1], seed=seed), "b": [c.MLP(1, [1], seed=seed + 1)]}
+        self.emb, self.gain = Embedding(2, 2, seed=seed), Value(1 / (seed + 3))
+        self.tied = self.emb
+
+
+def test_numbers_go_to_json_and_back_exactly():
+    model, other = Own(0), Own(1)
+    named = dict(model.named_parameters())
+    assert list(named.values()) == model.parameters() and len(named) == 14
+    assert named["emb.rows[1][0]"] is model.emb.rows[1][0] and named["gain"] is model.gain
+    other.load_state_dict(json.loads(json.dumps(model.state_dict())))
+    assert [p.data for p in other.parameters()] == [p.data for p in model.parameters()]
+    assert (other.scale.mean, other.scale.std) == ([0.5], [0.5])
+    assert list(c.MLP(1, [1]).state_dict()) == ["W1[0][0]", "b1[0]"]
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda state: state.pop("gain"), "missing: gain"),
+        (lambda state: state.update(bias=1), "not in the model: bias"),
+        (lambda state: state.update(gain=[1, 2]), "not one finite number: gain"),
+        (lambda state: state.update(gain="0.5"), "not one finite number: gain"),
+        (lambda state: state.update(gain=math.nan), "not one finite number: gain"),
+    ],
+)
+def test_a_state_that_does_not_fit_changes_nothing(change, cause):
+    change(state := Own(0).state_dict())
+    with pytest.raises(ValueError, match=cause):
+        (model := Own(1)).load_state_dict(state)
+    assert model.state_dict() == Own(1).state_dict()
+
+
+def test_an_embedding_is_saved():
+    model = c.Sequential(Embedding(3, 2, seed=0), c.Layer(2, 3, activation="linear", seed=0))
+    c.save(model, "model.json")
+    assert json.loads(Path("model.json").read_text())["format"] == 2
+    assert c.load("model.json").state_dict() == model.state_dict()
+    assert (c.predict(c.load("model.json"), [0, 2]) == c.predict(model, [0, 2])).all()
+
+
+def test_why_by_module_in_a_residual_block():
+    x, layer = Value(2, label="x"), c.Layer(1, 1, activation="linear")
+    layer.neurons[0].w[0].data = 3
+    found = c.why(c.Residual(layer)([x]) * 5, x, by="module")
+    assert sorted(found.parts.values()) == [5, 15] and found.parts["direct"] == 5
+    with pytest.raises(ValueError, match='"module"'):
+        c.why(x * 2, x, by="layer")

@@ -1,0 +1,90 @@
+"""A model of your own modules: a box for each by its name, and for the arithmetic between them."""
+
+from collections import defaultdict
+
+from engine import Value
+from engine.calls import Call, Modules, enclosing, name_of
+from engine.formatting import count, plain
+from engine.graph import is_parameter
+from viz.graph_view import GraphView, tally
+from viz.scene import Box, Cell, Link, Scene
+
+MOST_BOXES = 60
+Key = tuple[int, bool, str]  # how many modules lie under it, whether it joins them, and its name
+
+
+def scene(view: GraphView, direction: str) -> Scene | None:
+    """None for a plain network of layers, which has a picture of its own."""
+    modules = Modules(view.names.nodes)
+    calls = {modules.innermost(node) for node in modules.call_of}
+    if not any(
+        isinstance(c, Call) and c.prefix and c.kind not in ("Layer", "Dropout") for c in calls
+    ):
+        return None
+    key_of = _keys(view, modules)
+    groups: dict[Key, list[Value]] = defaultdict(list)
+    for node, key in key_of.items():
+        groups[key].append(node)
+    if len(groups) > MOST_BOXES:
+        return None
+    boxes = {key: _box(view, modules, key, nodes) for key, nodes in groups.items()}
+    sources = {
+        key: sorted({key_of[c] for v in nodes for c in v._prev if c in key_of} - {key})
+        for key, nodes in groups.items()
+    }
+    links = []
+    for key, inputs in sources.items():
+        further = _ancestors(inputs, sources)
+        for source in inputs:
+            is_skip = any(
+                not other[1] and source in _ancestors([other], sources)
+                for other in {*further, *inputs} - {source}
+            )
+            links.append(
+                Link(boxes[source], boxes[key], None, Cell("skip", "faint") if is_skip else None)
+            )
+    notes = [f"Folded {count(len(key_of), 'operation')} by module."]
+    legend = [] if view.architecture else [Cell("grad size = root mean square", "gradient")]
+    return Scene("layer", list(boxes.values()), links, notes, legend, direction)
+
+
+def _keys(view: GraphView, modules: Modules) -> dict[Value, Key]:
+    depth: dict[object, int] = {}
+    keys: dict[Value, Key] = {}
+    for node in (node for node in view.names.nodes if node._prev):
+        call, inner = modules.call_of.get(node), modules.innermost(node)
+        under = max((keys[child][0] for child in node._prev if child in keys), default=0)
+        if inner and inner not in depth:
+            depth[inner] = 1 + max((keys[v][0] for v in inner.inputs if v in keys), default=0)
+        keys[node] = depth.get(inner, under), not inner, name_of(call) if call else ""
+    return keys
+
+
+def _ancestors(keys: list[Key], sources: dict[Key, list[Key]]) -> set[Key]:
+    found, stack = set[Key](), list(keys)
+    while stack:
+        fresh = set(sources[stack.pop()]) - found
+        found |= fresh
+        stack += fresh
+    return found
+
+
+def _box(view: GraphView, modules: Modules, key: Key, nodes: list[Value]) -> Box:
+    _, is_joining, name = key
+    if is_joining:
+        makers = dict.fromkeys(modules.makers.get(node) for node in nodes)
+        functions = (next((c.title for c in enclosing(m) if not c.kind), "") for m in makers)
+        what = ", ".join(filter(None, dict.fromkeys(functions))) or ", ".join(tally(nodes)[:2])
+        if any(root in nodes for root in view.roots):
+            return view.folded(nodes, plain(name) or what)
+        return Box(
+            [[Cell(f"in {plain(name)}: {what}" if name else what, "faint")]], "folded", nodes
+        )
+    calls = list(dict.fromkeys(modules.call_of[node] for node in nodes))
+    params = [v for v in dict.fromkeys(c for node in nodes for c in node._prev) if is_parameter(v)]
+    size = len(getattr(calls[0], "leaves", ())) or len(params)
+    facts = [count(size, "parameter"), *[count(len(calls), "call")] * (len(calls) > 1)]
+    kind = getattr(calls[0], "kind", name)
+    rows = [[Cell(plain(name if kind == name else f"{name}: {kind}"), "title")]]
+    rows += [[Cell(", ".join(facts), "faint")], *view.gradient_size(params or nodes)]
+    return Box(rows, "parameter" if size else "inner", nodes)
