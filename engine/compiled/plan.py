@@ -45,10 +45,8 @@ class Plan:
         lowered = Lowering(traced)
         self.n_inputs, self.n_params = len(traced.inputs), len(traced.params)
         self.constants = lowered.constants
-        self.zeros = [
-            self.n_params + len(self.constants),
-            self.n_inputs + 1,
-        ]  # a line in each table
+        # The last fixed line of each table holds 0, to fill up short sums.
+        self.zeros = [self.n_params + len(self.constants), self.n_inputs + 1]
         self.sizes = [place + 1 for place in self.zeros]  # of SHARED and ROWS, so far
         self.ones = [self.n_inputs]  # a row of ones follows each group, to carry the biases
         self.groups = [self._group(part) for b in in_batches(lowered.tasks) for part in _parts(b)]
@@ -84,10 +82,8 @@ class Plan:
         if isinstance(kind, Op):
             return [_operand(column) for column in zip(*inputs, strict=True)]
         if kind == "pick":
-            return [
-                self._matrix([row[:-1] for row in inputs]),
-                _operand([row[-1] for row in inputs]),
-            ]
+            values, indices = [row[:-1] for row in inputs], [row[-1] for row in inputs]
+            return [self._matrix(values), _operand(indices)]
         if kind == "sum":
             return [self._matrix(inputs)]
         weights = tasks[0].weights
@@ -97,9 +93,8 @@ class Plan:
 
     def _stack(self, blocks: list[list[Vector]]) -> Operand:
         height = max(map(len, blocks))
-        found = self._matrix(
-            [row for rows in blocks for row in (*rows, *[()] * (height - len(rows)))]
-        )
+        filled = [row for rows in blocks for row in (*rows, *[()] * (height - len(rows)))]
+        found = self._matrix(filled)
         return found._replace(places=found.places.reshape(len(blocks), height, -1))
 
     def _matrix(self, rows: Sequence[Sequence[Cell]]) -> Operand:

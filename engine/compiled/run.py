@@ -51,9 +51,10 @@ class Program:
             return [look_up, values._replace(places=lines)]
         args = [self._read(operand) for operand in group.operands]
         if group.kind == "matmul":
-            self.forward.add(np.matmul, args[0][..., 0], args[1], _by_use(out, args[1]))
+            x, result = _as_columns(args[1]), _as_columns(_by_use(out, args[1]))
+            self.forward.add(np.matmul, args[0][..., 0], x, result)
         elif group.kind == "dot":
-            self.forward.add(np.einsum, "gmkb,gnkb->gmnb", *args, out=_by_block(out, args[0]))
+            _within_examples(self.forward, args[0], args[1].swapaxes(1, 2), _by_block(out, args[0]))
         elif group.kind == "sum":
             self.forward.add(np.add.reduce, args[0], 1, None, out)
         else:
@@ -89,9 +90,8 @@ class _Backward(Calls):
             self._bind_product(group.operands, saved[0][..., 0], saved[1], upstream)
         elif group.kind == "dot":
             (lefts, rights), up = group.operands, _by_block(upstream, saved[0])
-            product = partial(self.add, np.einsum)
-            self._give(lefts, batch, lambda out: product("gmnb,gnkb->gmkb", up, saved[1], out=out))
-            self._give(rights, batch, lambda out: product("gmnb,gmkb->gnkb", up, saved[0], out=out))
+            self._give(lefts, batch, partial(_within_examples, self, up, saved[1]))
+            self._give(rights, batch, partial(_within_examples, self, up.swapaxes(1, 2), saved[0]))
         elif group.kind == "sum":
             self._give(group.operands[0], batch, lambda out: self.add(np.copyto, out, spread))
         elif group.kind == "pick":
@@ -102,7 +102,8 @@ class _Backward(Calls):
                 self._bind_partial(group.kind, i, operand, saved, upstream)
 
     def _bind_product(self, operands: list[Operand], W: Array, x: Array, up: Array) -> None:
-        (weights, inputs), up = operands, _by_use(up, x)
+        (weights, inputs), batch = operands, up.shape[-1]
+        x, up = _as_columns(x), _as_columns(_by_use(up, x))
 
         def for_weights(out: Array) -> None:
             each = np.empty((len(x), *W.shape)) if x.ndim == 3 else out[..., 0]
@@ -113,7 +114,7 @@ class _Backward(Calls):
         self._give(weights, 1, for_weights)
         k = self._plan.width_without_ones(inputs)
         inputs = inputs._replace(places=inputs.places[..., :k])
-        self._give(inputs, up.shape[-1], partial(self.add, np.matmul, W[:, :k].T, up))
+        self._give(inputs, batch, lambda out: self.add(np.matmul, W[:, :k].T, up, _as_columns(out)))
 
     def _bind_partial(self, op: Op, i: int, to: Operand, saved: list[Array], up: Array) -> None:
         term = partial_formula(op, i)
@@ -187,6 +188,16 @@ class _Backward(Calls):
 def _by_use(lines: Array, x: Array) -> Array:
     """The result of a matrix product, with the same first axis as x if it has one."""
     return lines.reshape(*x.shape[:-2], -1, x.shape[-1])
+
+
+def _as_columns(uses: Array) -> Array:
+    """With one row in the batch, the uses of a matrix can be the columns of a single product."""
+    return uses[..., 0].T if uses.ndim == 3 and uses.shape[-1] == 1 else uses
+
+
+def _within_examples(calls: Calls, left: Array, right: Array, out: Array) -> None:
+    """left @ right for each block, which is the first axis, and each example, which is the last."""
+    calls.add(np.matmul, *(np.moveaxis(stack, -1, 0) for stack in (left, right, out)))
 
 
 def _by_block(lines: Array, lefts: Array) -> Array:

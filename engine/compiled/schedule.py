@@ -49,11 +49,10 @@ def in_batches(tasks: Sequence[Task]) -> Iterator[list[Task]]:
     users: dict[Task, list[Task]] = defaultdict(list)
     missing: dict[Task, int] = {}
     for task in tasks:
-        needs = {maker.get(cell) for cells in (task.inputs, *task.weights) for cell in cells} - {
-            None
-        }
+        used = (cell for cells in (task.inputs, *task.weights) for cell in cells)
+        needs = {maker[cell] for cell in used if cell in maker}
         missing[task] = len(needs)
-        for other in filter(None, needs):
+        for other in needs:
             users[other].append(task)
     heights = _heights(tasks, users, dict(missing))
     ready: dict[Hashable, list[Task]] = defaultdict(list)

@@ -118,7 +118,7 @@ def test_a_plain_index_is_pointed_to_pick_and_a_context_to_nin():
             self.emb = Embedding(2, 2)
 
         def __call__(self, x):
-            return self.emb.rows[x[0]] + self.emb(x[1])
+            return self.emb(x[1]) + self.emb.rows[x[0]]
 
     with pytest.raises(TypeError, match=r"write pick\(values, index\)"):
         train(Table(), [[0, 1]], [1])
