@@ -37,6 +37,7 @@ class Recipe:
         self.code = ["from math import pi, sin", "", "from chalkgrad import *", ""]
         self.notes: list[str] = []
         self.classes: list[str] = []  # empty for a regression
+        self.target = settings["target"] if file else "y"
         self.X, self.y = self._own_data(file) if file else self._built_in_data()
         rows = list(range(len(self.y)))
         self.training, self.held = rows, list[int]()
@@ -79,6 +80,7 @@ class Recipe:
             self.code += [] if table.classes else [f"y = [{labels}.index(t) for t in y]"]
             return X, [labels.index(t) for t in y]
         mean, spread = fmean(y), pstdev(y)
+        self.target += ", standardized"
         self.code += [f"y = [(t - {mean}) / {spread} for t in y]"]
         self.notes += [f"The network predicts ({target} − {mean:.4g}) / {spread:.4g}."]
         return X, [(t - mean) / spread for t in y]
@@ -89,6 +91,9 @@ class Recipe:
         self._features = [FEATURES[k] for k in chosen if self.columns[1:] or "2" not in k]
         if not self._features:
             raise FieldError("the network needs at least one input: tick x₁", "features")
+        for i, (label, code, _) in enumerate(self._features):
+            if "sin" in code and all(abs(self.features(row)[i]) < 1e-6 for row in self.X):
+                raise FieldError(f"{label} is 0 for every whole number: untick it", "features")
         own = dict(zip(("x₁", "x₂"), self.columns, strict=False))
         self.inputs = [own.get(label, label) for label, _, _ in self._features] + self.columns[2:]
         names = ["x1,", "x1, x2", "x1, x2, *others"][min(len(self.columns), 3) - 1]

@@ -68,7 +68,10 @@ def start(settings: dict[str, str]) -> dict[str, Any]:
         "batches": math.ceil(len(made.training) / made.batch),
         "loss": made.loss.__name__,
         "frame": run.frame(),
-        **{name: getattr(made, name) for name in ("inputs", "columns", "classes", "notes")},
+        **{
+            name: getattr(made, name)
+            for name in ("inputs", "columns", "target", "classes", "notes")
+        },
     }
 
 

@@ -18,20 +18,21 @@ from chalkgrad.grading.lab import Lab, find_lab
 from chalkgrad.grading.submission import SCRIPT, code_in, defined_in
 
 FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Assign, ast.AnnAssign)
 
 
-def main(which: str, file: str, results: str) -> None:
+def main(which: str, file: str, results: str, only_definitions: str) -> None:
     with open(results, "w", encoding="utf-8", buffering=1) as out:
-        for record in records(find_lab(which), Path(file)):
+        for record in records(find_lab(which), Path(file), bool(only_definitions)):
             print(json.dumps(record), file=out)
 
 
-def records(lab: Lab, file: Path) -> Iterator[dict[str, Any]]:
+def records(lab: Lab, file: Path, only_definitions: bool = False) -> Iterator[dict[str, Any]]:
     """How running the file went, and then each task's result."""
     sys.path += [".", str(file.parent)]  # for a helper that it writes, or that lies beside it
     try:
         pieces = code_in(file)
-        kernel = Kernel("student" if SCRIPT in pieces else "__main__", file)
+        kernel = Kernel("student" if SCRIPT in pieces else "__main__", file, only_definitions)
         for name, code in pieces.items():
             kernel.run(name, code)
     except BaseException as error:
@@ -52,7 +53,8 @@ class Kernel:
     run or write Python, and passes over the others.
     """
 
-    def __init__(self, module: str, file: Path) -> None:
+    def __init__(self, module: str, file: Path, only_definitions: bool) -> None:
+        self._kinds = DEFINITIONS if only_definitions else ast.stmt
         sys.modules[module] = ModuleType(module)
         self.scope, self._folder, self._piece = vars(sys.modules[module]), file.parent, ""
         self.scope |= {IS_GRADING: True, "__file__": str(file), "display": print}
@@ -73,7 +75,7 @@ class Kernel:
             return
         for defined in defined_in(code):
             self.unread.pop(defined, None)
-        for statement in statements:
+        for statement in (s for s in statements if isinstance(s, self._kinds)):
             try:
                 module = ast.Module([statement], type_ignores=[])
                 if waiting := eval(compile(module, name, "exec", FLAGS), self.scope):

@@ -61,7 +61,11 @@ def grade(path: Path, lab: Lab | None = None, seconds: float = SECONDS) -> Grade
             raise ValueError("It has none of this lab's tasks.")
     except (ValueError, OSError) as error:
         return Grade(path, lab, error=str(error))
-    records, cut_short = _run(path, lab, seconds)
+    records, cut_short = _run(path, lab, seconds, only_definitions=False)
+    if not records and (again := _run(path, lab, seconds, only_definitions=True))[0]:
+        note = f"Only its definitions were run, because of code outside the tasks. {cut_short}"
+        records, cut_short = again
+        records[0]["warning"] = note
     if not records or records[0]["error"]:
         return Grade(path, lab, error=records[0]["error"] if records else cut_short)
     results = [TaskResult(**record) for record in records[1:]]  # type: ignore[arg-type]
@@ -73,13 +77,15 @@ def grade(path: Path, lab: Lab | None = None, seconds: float = SECONDS) -> Grade
     return Grade(path, lab, results, warning=records[0]["warning"])
 
 
-def _run(path: Path, lab: Lab, seconds: float) -> tuple[list[dict[str, str]], str]:
+def _run(
+    path: Path, lab: Lab, seconds: float, only_definitions: bool
+) -> tuple[list[dict[str, str]], str]:
     """What the process reported, and the reason for anything that it did not."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         results, work = Path(folder, "results"), Path(folder, "work")
         results.touch()
         work.mkdir()
-        arguments = (ROOT, lab.path, path.resolve(), results)
+        arguments = (ROOT, lab.path, path.resolve(), results, "yes" * only_definitions)
         command = [sys.executable, "-P", "-c", START, *map(str, arguments)]
         closed = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         try:

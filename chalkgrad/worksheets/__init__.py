@@ -1,6 +1,5 @@
 """worksheet: one exercise, with other numbers on each copy, for paper or for Moodle."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -65,12 +64,13 @@ class Worksheet(Printable):
             return plain(", ".join(dict.fromkeys(shown))) or "nothing"
 
         sheets, blanks = count(len(self.copies), "sheet"), count(len(exercise.asked), "blank")
+        decimals = self.copies[0].pencil.decimals
         fixed = [name for name in exercise.given if name not in exercise.varied]
         return [
             *wrapped(listed(exercise.varied, exercise.given), "Varied:   "),
             *wrapped(listed(fixed, exercise.given), "As given: "),
             *wrapped(listed(exercise.asked, self.copies[0].pencil.numbers), "Asked:    "),
-            f"{sheets}, with {blanks} on each",
+            f"{sheets}, with {blanks} on each" + f", to {decimals} decimals" * (decimals > 4),
         ]
 
     def save(self, path: PathLike) -> Path:
@@ -85,26 +85,26 @@ class Worksheet(Printable):
                 f"the name {given.name!r} does not say what to write: end it with .html to print, "
                 ".tex for LaTeX, or .xml for Moodle"
             )
-        writers: dict[Path, Any] = {given: moodle.question if suffix == ".xml" else _rows}
+        rows = self._rows
+        writers: dict[Path, Any] = {given: moodle.question if suffix == ".xml" else rows}
         if paper := PAPER.get(suffix):
             writers = {given: paper.sheet, given.with_stem(f"{given.stem}-key"): paper.key}
         if self._csv is not None:
             if Path(self._csv).suffix.lower() != ".csv":
                 raise ValueError(f"--csv takes a name such as answers.csv, not {self._csv}")
-            writers[Path(self._csv)] = _rows
+            writers[Path(self._csv)] = rows
         for target in (file.expanduser() for file in writers):
             if target.is_file() and any(map(_is_same, self._inputs, [target] * 2)):
                 raise ValueError(f"{target} is read for this worksheet: write to another name")
         parts: dict[Path, list[Any]] = {target: [] for target in writers}
-        for copy in map(
-            replace, with_progress(self.copies, "writing copy")
-        ):  # which frees its solution
+        for copy in with_progress(self.copies, "writing copy"):
+            copy = replace(copy)  # its solution is then freed, and not kept with the worksheet
             for target, write in writers.items():
                 parts[target].append(write(copy))
         contents = {}
         for target, pages in parts.items():
-            if writers[target] is _rows:
-                contents[target] = as_csv([COLUMNS, *(row for rows in pages for row in rows)])
+            if writers[target] is rows:
+                contents[target] = as_csv([COLUMNS, *(row for page in pages for row in page)])
             else:
                 title = f"Backpropagation by hand{': key' * (target != given)}"
                 contents[target] = (
@@ -112,16 +112,15 @@ class Worksheet(Printable):
                 ).encode()
         return write_together(contents)
 
+    def _rows(self, copy: Copy) -> list[tuple[object, ...]]:
+        rows: list[tuple[object, ...]] = [(name, "given", x, "") for name, x in copy.given.items()]
+        rows += [(a.name, "asked", a.value, a.tolerance) for a in copy.answers.values()]
+        is_unique = [other.student.name for other in self.copies].count(copy.student.name) == 1
+        student = copy.student.name if is_unique and copy.student.name else str(copy.student)
+        return [(copy.number, student, *row) for row in rows]
+
 
 def _is_same(read: Path, written: Path) -> bool:
     return (
         len(str(read)) < 255 and read.expanduser().is_file() and read.expanduser().samefile(written)
     )
-
-
-def _rows(copy: Copy) -> list[tuple[object, ...]]:
-    def rows() -> Iterator[tuple[object, ...]]:
-        yield from ((name, "given", x, "") for name, x in copy.given.items())
-        yield from ((a.name, "asked", a.value, a.tolerance) for a in copy.answers.values())
-
-    return [(copy.number, copy.student.name or copy.student.id, *row) for row in rows()]

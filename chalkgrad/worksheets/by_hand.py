@@ -29,6 +29,7 @@ DEFINITIONS: dict[Op, Callable[[Any], Any]] = {
 KINKED = ("ReLU", "leaky_relu", "abs", "threshold", "maximum", "minimum")
 NEEDS_NO_ROUNDING = ("+", "-", "neg", "ReLU", "abs", "maximum", "minimum", "step", "sign")
 SATURATED = {"sigmoid": 4, "softplus": 4, "tanh": 2.5, "softmax": 4}  # from this input on
+LARGE = 1e6  # from here on, the key has room for 6 digits only
 SAFETY = 1.5  # for a student who takes the steps in another order
 
 
@@ -46,6 +47,7 @@ class Rough(Formula):
     def tolerance(self) -> float:
         """At least one in the last decimal, and rounded up to one digit."""
         bound = SAFETY * self.error + self.pencil.half
+        bound += 1e-5 * abs(self.value) * (abs(self.value) >= LARGE)
         unit = max(2 * self.pencil.half, 10.0 ** math.floor(math.log10(bound)))
         return float(f"{math.ceil(bound / unit - 1e-9) * unit:.1g}")
 

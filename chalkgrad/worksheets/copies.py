@@ -5,6 +5,7 @@ import random
 from collections.abc import Iterator
 from decimal import Decimal
 
+from chalkgrad.examples import filled
 from chalkgrad.worksheets.by_hand import Pencil, Rough
 from chalkgrad.worksheets.exercise import Exercise, Numbers, whole_name
 from engine.callers import warn
@@ -77,9 +78,13 @@ class Copies:
     def _refusal(self, fault: str) -> str:
         varied = ", ".join(dict.fromkeys(map(whole_name, self.exercise.varied))) or "nothing"
         fewer = f", or ask for at most {len(self._answers)}" if self._answers else ""
+        fixed = [whole_name(k) for k in self.exercise.given if k not in self.exercise.varied]
+        remedy = (
+            f"Name more in --vary, such as {fixed[0]}" if fixed else "Change the numbers or --ask"
+        )
         return (
             f"with {varied} varied, no fair numbers were found for copy {len(self._answers) + 1}, "
-            f"because {fault}. Name more in --vary{fewer}"
+            f"because {fault}. {remedy}{fewer}"
         )
 
     def _search(self, level: Level) -> tuple[Numbers, list[str]]:
@@ -131,8 +136,15 @@ class Copies:
         reach, decimals = steps * width * 10**extra, decimals + extra
         while True:
             x: float = round(centre + self._random.randint(-reach, reach) / 10**decimals, decimals)
-            if (x > 0 if name == "lr" else x) and (abs(x) != 1 or abs(given[name]) in (0, 1)):
+            if x and (abs(x) != 1 or abs(given[name]) in (0, 1)) and self._is_alike(name, x):
                 return x
+
+    def _is_alike(self, name: str, x: float) -> bool:
+        """A formula's name may be a rate or a probability, so it stays positive, and under 1."""
+        hers = self.exercise.given[name]
+        if (self.exercise.is_network and name != "lr") or not hers > 0:
+            return True
+        return x > 0 and (x < 1 or hers >= 1 or name == "lr")
 
     def _work(self, numbers: Numbers, decimals: int) -> Pencil | None:
         if (key := tuple(numbers.values())) not in self._workings:
@@ -175,6 +187,10 @@ class Copies:
             _repeats(self._hers), len(numbers) - 5
         ):
             faults.append("two names have the same value")
+        if exercise.is_network and exercise.has_rows:
+            rows = (filled("x", exercise.shapes["x"], v) for v in (numbers, self._hers))
+            different, in_hers = (len(set(map(tuple, xs))) for xs in rows)
+            faults += ["two examples are the same"] * (different < in_hers)
         mine = [pencil.numbers[name] for name in exercise.asked]
         if (
             not faults

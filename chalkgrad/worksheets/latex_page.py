@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from chalkgrad.worksheets.pages import BLANK_WIDTH, Answer, Block, Copy, Phrase, unbroken
+from engine.callers import warn
 from engine.formatting import plain
 from engine.printing.latex import as_latex
 from engine.printing.maths import Math, numeral
@@ -46,6 +47,8 @@ def key(copy: Copy) -> str:
 def _page(copy: Copy, title: str, parts: Sequence[str]) -> str:
     words = [Math("text", word) for word in plain(copy.student).split()]
     name = " ".join(f"${as_latex(word)}$" for word in words) or r"\rule{110mm}{0.2mm}"
+    if "(U+" in name:
+        warn("pdflatex lacks the letters of some names, which show as (U+...): try .html.")
     heading = rf"{{\Large\bfseries {title}}}\hfill\textbf{{Copy {copy.number}}}, code {copy.code}"
     return "\n\n".join([heading, rf"\vspace{{2mm}}Name: {name}", *parts]) + "\n"
 

@@ -50,7 +50,7 @@ def _paragraph(phrases: Sequence[Phrase]) -> str:
 
 def _fields(block: Block) -> str:
     def field(answer: Answer) -> str:
-        return f"<td>{{1:NUMERICAL:={answer.value:.10g}:{answer.tolerance:g}}}</td>"
+        return f"<td>{{1:NUMERICAL:={answer.value:.14g}:{answer.tolerance:g}}}</td>"
 
     rows = ["".join(map(field, answers)) for answers in block.rows]
     rows[0] = f'<th rowspan="{len(rows)}">{_maths([block.label])} =</th>{rows[0]}'

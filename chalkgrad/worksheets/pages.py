@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from chalkgrad.examples import filled, single_numbers
-from chalkgrad.worksheets.by_hand import DEFINITIONS, Pencil
+from chalkgrad.worksheets.by_hand import DEFINITIONS, LARGE, Pencil
 from chalkgrad.worksheets.exercise import Exercise, Numbers, whole_name
 from chalkgrad.worksheets.roster import Student
 from engine import ops
@@ -97,8 +97,9 @@ class Copy:
         return "".join("ACDEFHJKLMNPRTUVWXY3479"[byte % 23] for byte in digest[:5])
 
     def text(self, x: float) -> str:
-        rounding = self.solution.rounding
-        return rounding.text(x if abs(x) > 1e-12 else 0.0)
+        if abs(x) >= LARGE:
+            return f"{x:.6g}"
+        return self.solution.rounding.text(x if abs(x) > 1e-12 else 0.0)
 
     def givens(self) -> list[Math]:
         if not self.exercise.is_network:
@@ -138,6 +139,7 @@ class Copy:
             if self.exercise.has_rows:
                 items.append(["Each example has one row of x, of y and of blanks."])
                 items.append(["L and the gradients of W and b are means over the examples."])
+                items.append(["Any other derivative is that of one example's own loss."])
         return [*items, [f"Round each step to {self.pencil.decimals} decimals."]]
 
     def _definitions(self) -> Iterator[list[Phrase]]:

@@ -38,12 +38,15 @@ def read_roster(path: PathLike) -> list[Student]:
         raise FileNotFoundError(f"there is no roster {path}") from None
 
 
-def _columns(cells: list[str]) -> dict[str, int]:
+def _columns(cells: list[str]) -> dict[str, list[int]]:
     keys = [re.sub(r"[\W_]", "", key_of(cell).removesuffix("(s)")) for cell in cells]
+    keys = [
+        re.sub("^students?(?=first|given|last|sur|family|full|user|email)", "", k) for k in keys
+    ]
     places = {
         kind: [keys.index(h) for h in HEADINGS[kind].split() if h in keys] for kind in HEADINGS
     }
-    return {kind: found[0] for kind, found in places.items() if found}
+    return {kind: found for kind, found in places.items() if found}
 
 
 def _students(text: str) -> list[Student]:
@@ -55,15 +58,17 @@ def _students(text: str) -> list[Student]:
     if not (columns := _columns(rows[i][1])):
         if any(all(sum(map(bool, cells)) > 1 for _, cells in rows[-2:]) for rows in tables):
             raise ValueError(
-                'no column is headed "Name", or "First name" and "Last name". Its first row is: '
+                'it needs a header with "Name", or "First name" and "Last name". Its first row is: '
                 + ", ".join(abridged(rows[0][1], 8, "..."))[:200]
             )
         warn(
             plain(f"the roster has no header, so its first row, {rows[0][1][0]!r:.60}, is a name.")
         )
-        columns, i = {"whole": 0}, -1
+        columns, i = {"whole": [0]}, -1
     elif len(rows[i][1]) == 1:  # then a comma in a name separates nothing
         rows, i = tables[0], next(n for n, row in enumerate(tables[0]) if row[0] == rows[i][0])
+    if columns.keys() == {"id"} and len(rows[i][1]) > 1:
+        warn('no column of the roster is headed "Name", so the sheets carry only the ID.')
     students = [found for row in rows[i + 1 :] if (found := _student(row, columns))]
     if not students:
         raise ValueError("there are no students under the header")
@@ -73,11 +78,10 @@ def _students(text: str) -> list[Student]:
     return students
 
 
-def _student(row: Row, columns: dict[str, int]) -> Student | None:
+def _student(row: Row, columns: dict[str, list[int]]) -> Student | None:
     n, cells = row
-    has = {
-        kind: " ".join(cells[i].split()) if i < len(cells) else "" for kind, i in columns.items()
-    }
+    texts = {i: " ".join(cell.split()) for i, cell in enumerate(cells)}
+    has = {kind: next(filter(None, map(texts.get, at)), "") for kind, at in columns.items()}
     if "first" in has:  # beside a first name, "Name" or "Nom" is the last name
         last = has.get("last", has.get("whole", ""))
         name = last if last.startswith(f"{has['first']} ") else f"{has['first']} {last}".strip()

@@ -60,6 +60,7 @@ def test_in_a_class_each_trouble_costs_only_its_own_file(lab):
         "syntax.py": SOLUTION + "def (",
         "loop.py": SOLUTION.replace("h = 3 * x", "while True: print('again')"),
         "input.py": SOLUTION + "input()",
+        "menu.py": SOLUTION + "while True:\n    try: input()\n    except: pass",
         "exit.py": SOLUTION + "exit()",
         "crash.py": SOLUTION.replace("q = x + y\n    return", "import os; os._exit(0)\n    return"),
         "scratch.py": SOLUTION.replace("# Task 2", "print(typo)"),
@@ -73,13 +74,13 @@ def test_in_a_class_each_trouble_costs_only_its_own_file(lab):
     Path("class/legacy.py").write_text(SOLUTION + "# café", "cp1252")
     Path("class/wide.py").write_text(SOLUTION, "utf-16")
     status, shown = lab("check", "class", "--csv", "grades.csv", "--timeout", "8")
-    assert status == 1 and "7 of 13 files passed" in shown and "\x1b" not in shown
+    assert status == 1 and "8 of 14 files passed" in shown and "\x1b" not in shown
     with open("grades.csv", encoding="utf-8-sig", newline="") as file:
         rows = {Path(row["file"]).stem[:9]: row for row in csv.DictReader(file)}
     for name, passed, note in [
         ("good", 5, ""), ("windows", 5, ""), ("legacy", 5, ""), ("scratch", 5, "NameError"),
         ("loop", 2, "time limit"), ("crash", 1, "ended Python"), ("syntax", 0, "SyntaxError"),
-        ("input", 5, ""), ("exit", 5, ""), ("notes", 0, "--lab"),
+        ("menu", 5, "time limit"), ("input", 5, ""), ("exit", 5, ""), ("notes", 0, "--lab"),
         ("broken", 0, "damaged"), ("wide", 0, "UTF-8"),
     ]:  # fmt: skip
         assert (int(rows[name]["passed"]), note in rows[name]["note"]) == (passed, True), name
@@ -120,7 +121,7 @@ def test_a_notebook_checks_itself_in_a_kernel_and_is_graded_alike(lab):
     assert status == 1 and "1 of 5 tasks" in report and "Code cell 4, line 6" in report
 
 
-@pytest.mark.parametrize("number", range(2, 9))
+@pytest.mark.parametrize("number", range(2, 10))
 def test_every_starter_notebook_is_valid_and_loads(lab, number):
     nbformat.validate(nbformat.reads(text := as_notebook(find_lab(number)), 4))
     Path("mine.ipynb").write_text(text)

@@ -32,7 +32,7 @@ FILES = {
     "rows.toml": re.sub(r"x = .*\ny = 1", "x = [[2, 1], [-1, 3]]\ny = [1, 0]", NET),
 }
 LOGISTIC = "p = sigmoid(w*x + b); L = -y*ln(p) - (1-y)*ln(1-p)"
-pytestmark = pytest.mark.filterwarnings("ignore:.*(fair copies|readable figure)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(fair copies|readable figure|lacks the letters)")
 
 
 @pytest.fixture(autouse=True)
@@ -203,6 +203,7 @@ def test_bad_input_names_its_cause_and_writes_nothing(words, cause, capsys):
         "\ufeffCourse list\n\nName;Vorname;Note\nB C;Å;1,5\n;;\nE;D;2",
         'Student,ID,Section\n"    Points Possible",,\nÅ B C,,1\nD E,,1\n"Student, Test",9,1',
         "SURNAME\tFirst Name\nB C\tÅ\nE\tD",
+        "Student ID,Student First Name,Student Last Name\n1,Å,B C\n2,D,E",
         "Å B C\nD  E\n",
     ],
 )
@@ -228,6 +229,23 @@ def test_a_late_arrival_changes_nobody_elses_sheet_and_names_stay_text():
     assert rows[0] == ["copy", "student", "name", "role", "value", "tolerance"]
     assert {row[1] for row in rows[1:]} == {"'=1+1", "<script>, B", "'-C", "D"}
     assert min(float(row[4]) for row in rows[1:]) < 0
+
+
+def test_students_with_one_name_are_told_apart():
+    Path("class.csv").write_text("Name,ID number,Email\nA,,a@x.example\nA,7,\nB,8,")
+    text = worksheet("x*y", roster="class.csv").save("a.csv").read_text("utf-8")
+    assert {row[1] for row in csv.reader(text.splitlines()[1:])} == {
+        "A (a@x.example)",
+        "A (7)",
+        "B",
+    }
+
+
+def test_a_probability_stays_one_and_a_large_answer_is_printed_within_its_tolerance():
+    found, _ = copies("w * p + k", w=-0.4, p=0.9, k=0.1, count=30)
+    assert all(0 < given["p"] < 1 and 0 < given["k"] < 1 for given, _ in found)
+    for copy in worksheet("x**5 * y", x=123.4, y=2.5, count=5).copies:
+        assert all(abs(float(copy.text(x)) - x) <= room for _, x, room in copy.answers.values())
 
 
 def test_the_sheet_defines_its_functions_and_gives_no_answer_away():

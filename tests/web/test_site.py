@@ -132,6 +132,26 @@ def test_network(site, page):
     assert not any("numpy" in url for url in page.requested)
 
 
+def test_the_network_view_loses_no_click_and_no_typing(site, page):
+    page.goto(f"{site}#network=mazur&lr=0.25")
+    expect(page.locator("[name=lr]")).to_have_value("0.25")
+    expect(page.locator('[name="W1[0][0]"]')).to_have_value("0.15")
+    page.get_by_label("More neurons in layer 1").evaluate("b => { b.click(); b.click(); }")
+    page.wait_for_url("**network=2-4-2*")
+    page.get_by_label("Practice").check()
+    expect(page.locator(".solution")).to_be_hidden()
+    press(page, "Give me a problem")
+    page.fill("[name=L]", "7")
+    page.click("#formula")
+    shows(page, ".why", "Click a node")
+    page.click("#network")
+    expect(page.locator("[name=L]")).to_have_value("7")
+    press(page, "Show the solution")
+    page.wait_for_url(lambda url: "problem" not in url)
+    page.go_back()
+    expect(page.locator("[name=L]")).to_have_value("7")
+
+
 def test_train(site, page):
     page.goto(f"{site}#train&data=moons&points=60&optimizer=Adam&dropout=0.1&seed=4")
     shows(page, ".diagnosis", "Diagnosis")

@@ -180,12 +180,12 @@ function paragraphs(text: string) {
     words.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
   return text.split(/\n\n+/).map((part) => {
     if (part.startsWith("    ")) return h("pre", {}, part.replace(/^ {4}/gm, ""));
-    if (!part.startsWith("- ")) return h("p", {}, ...inline(part));
+    if (!/^(-|1\.) /.test(part)) return h("p", {}, ...inline(part));
     return h(
-      "ul",
+      part.startsWith("-") ? "ul" : "ol",
       {},
       ...part
-        .split(/^- /m)
+        .split(/^(?:-|\d+\.) /m)
         .slice(1)
         .map((item) => h("li", {}, ...inline(item))),
     );

@@ -19,7 +19,7 @@ export interface Choices {
 }
 interface Actions {
   edited(): unknown;
-  reshaped(sizes: number[], loss: string): unknown;
+  reshaped(resize: (sizes: number[]) => number[], loss?: string): unknown;
 }
 
 export function sizesOf(entries: Entries): number[] {
@@ -37,16 +37,19 @@ export function fillEditor(
 ) {
   const sizes = sizesOf(entries);
   const last = sizes.length - 1;
-  const resize = (to: number[]) => actions.reshaped(to, entries.loss);
+  const same = (now: number[]) => now;
   const size = (name: string, n: number) =>
-    counter(name, sizes[n] ?? 1, [1, choices.units], (to) => resize(sizes.with(n, to)));
+    counter(name, sizes[n] ?? 1, [1, choices.units], (to) => {
+      const moved = (x: number) => Math.max(1, Math.min(choices.units, x + to - (sizes[n] ?? 1)));
+      actions.reshaped((now) => now.map((x, i) => (i === n ? moved(x) : x)));
+    });
 
   function activation(n: number) {
     const options = n === last ? [...choices.activations, "softmax"] : choices.activations;
     const chosen = (name: string) => {
       if (n < last) entries.activation[n - 1] = name;
       else entries.output = name;
-      if (name === "softmax") resize(sizes);
+      if (name === "softmax") actions.reshaped(same);
       else actions.edited();
     };
     const label = `Activation of layer ${n}`;
@@ -97,8 +100,11 @@ export function fillEditor(
       row(numbers(`W${n}`, symbol("W", n)), numbers(`b${n}`, symbol("b", n), true)),
     );
   const deeper = (layers: number) =>
-    resize(layers > last ? sizes.toSpliced(last, 0, 2) : sizes.toSpliced(last - 1, 1));
-  const loss = select(choices.losses, entries.loss, (to) => actions.reshaped(sizes, to), {
+    actions.reshaped((now) => {
+      if (layers > last) return now.length > choices.layers ? now : now.toSpliced(-1, 0, 2);
+      return now.length > 2 ? now.toSpliced(-2, 1) : now;
+    });
+  const loss = select(choices.losses, entries.loss, (to) => actions.reshaped(same, to), {
     "data-key": "loss",
   });
   const isClass =

@@ -23,8 +23,11 @@ export async function create(): Promise<View> {
   const stepper = new Stepper();
   const solution = h("div");
   const element = h("div");
+  const problems = new Map<string, HTMLElement>(); // with the answers that were typed
   let entries = first.result.entries; // as typed
   let good = entries;
+  let linked = ""; // the link that the page shows, so that coming back to the tab loses no typing
+  let changes: Promise<unknown> = Promise.resolve(); // each starts from the result of the last
   let later = 0; // the long part of the page waits for a pause in the typing
 
   function draw(shown: Shown, at?: number) {
@@ -39,11 +42,17 @@ export async function create(): Promise<View> {
     );
   }
 
+  function link(isStep: boolean, more: Fields = []) {
+    const to = linkTo(good, more);
+    linked = JSON.stringify(to);
+    writeLink(to, isStep);
+  }
+
   const refresh = oneAtATime(async () => {
     try {
       draw((await python.call<Shown>("network.show", { entries })).result);
       message.note();
-      writeLink(linkTo(good));
+      link(false);
     } catch (error) {
       message.error(error);
       stepper.element.classList.add("stale");
@@ -52,8 +61,12 @@ export async function create(): Promise<View> {
 
   function edit(to: Entries) {
     entries = structuredClone(to);
-    const reshaped = (sizes: number[], loss: string) =>
-      change("network.reshape", { entries, sizes, loss });
+    const reshaped = (resize: (sizes: number[]) => number[], loss?: string) =>
+      change("network.reshape", () => ({
+        entries,
+        sizes: resize(sizesOf(entries)),
+        loss: loss ?? entries.loss,
+      }));
     fillEditor(editor, entries, choices.result, { edited: refresh, reshaped });
   }
 
@@ -65,27 +78,29 @@ export async function create(): Promise<View> {
     message.note();
   }
 
-  async function change(request: string, parameters: object) {
-    try {
-      const { result, notes } = await python.call<Entries>(request, parameters);
-      await load(result);
-      message.note(...notes);
-      writeLink(linkTo(good), true);
-    } catch (error) {
-      message.error(error);
-    }
+  function change(request: string, parameters: () => object) {
+    changes = changes
+      .then(async () => {
+        const { result, notes } = await python.call<Entries>(request, await parameters());
+        await load(result);
+        message.note(...notes);
+        link(true);
+      })
+      .catch(message.error);
   }
 
   async function ask(seed: string) {
-    const solve = (numbers: Entries) => load(numbers, 0).then(() => writeLink(linkTo(good), true));
-    const form = await problemPage(good, seed, newProblem, solve);
+    const solve = (numbers: Entries) => load(numbers, 0).then(() => link(true));
+    const key = JSON.stringify([good, seed]);
+    const form = problems.get(key) ?? (await problemPage(good, seed, newProblem, solve));
+    problems.set(key, form);
     element.replaceChildren(form);
     scrollTo(0, 0);
   }
 
   function newProblem() {
     const seed = String(Math.floor(Math.random() * 1e6));
-    ask(seed).then(() => writeLink(linkTo(good, [["problem", seed]]), true), message.error);
+    ask(seed).then(() => link(true, [["problem", seed]]), message.error);
   }
 
   const save = ([kind, label]: [string, string]) =>
@@ -94,9 +109,11 @@ export async function create(): Promise<View> {
         .call<string>("network.export", { entries, kind })
         .then(({ result }) => download(`network.${kind}`, result), message.error),
     );
-  const open = async (file: File) => change("network.read", await contentOf(file));
+  const open = (file: File) => change("network.read", () => contentOf(file));
   const actions = row(
-    button("Apply the update", () => change("network.update", { entries }), { class: "main" }),
+    button("Apply the update", () => change("network.update", () => ({ entries })), {
+      class: "main",
+    }),
     button("Give me a problem", newProblem),
   );
   const files = row(
@@ -113,22 +130,31 @@ export async function create(): Promise<View> {
   edit(entries);
   return {
     element,
-    async open({ main, fields }) {
+    async open(to) {
+      const { main, fields } = to;
+      if (JSON.stringify(to) === linked) return;
+      linked = JSON.stringify(to);
       if (!stepper.element.querySelector("svg")) draw(first.result, 0);
       python.start();
       const seed = fields.find(([key]) => key === "problem")?.[1];
       const given = fields.filter(([key]) => key !== "problem");
       if (!main && !fields.length && good === first.result.entries) return;
       stepper.element.classList.add("stale");
+      page.inert = true; // what is typed now would be replaced
       try {
-        const named = async () =>
-          (await python.call<Entries>("network.example", { name: main || "two-two-one" })).result;
-        await load(given.length ? entriesIn(given) : await named());
+        const name = /^[\d-]*$/.test(main) ? "two-two-one" : main;
+        const isWhole = name !== main && given.some(([key]) => key === "W1");
+        const named = isWhole
+          ? {}
+          : (await python.call<Entries>("network.example", { name })).result;
+        await load({ ...named, ...entriesIn(given) });
         if (seed !== undefined) await ask(seed);
       } catch (error) {
         showTrouble(`This link cannot be opened: ${(error as Error).message}.`);
         stepper.element.classList.remove("stale");
+        linked = "";
       }
+      page.inert = false;
     },
   };
 }

@@ -65,7 +65,7 @@ export class Plane {
     pen.strokeRect(MARGIN, 0.5, right - MARGIN, bottom);
     axis(pen, run.columns[0] ?? "", across, MARGIN, right, height - 8);
     pen.rotate(-Math.PI / 2);
-    axis(pen, run.columns[1] ?? "y", up, -bottom, 0, 8);
+    axis(pen, run.columns[1] ?? run.target, up, -bottom, 0, 8);
   }
 }
 
@@ -77,9 +77,10 @@ function axis(
   to: number,
   y: number,
 ) {
-  write(pen, short(low, 2), from, y, "left");
+  const digits = 2 + Math.ceil(Math.log10(Math.max(-low, high, high - low) / (high - low)) || 0);
+  write(pen, short(low, Math.min(digits, 15)), from, y, "left");
   write(pen, name, (from + to) / 2, y, "center", "ink", (to - from) / 2);
-  write(pen, short(high, 2), to, y, "right");
+  write(pen, short(high, Math.min(digits, 15)), to, y, "right");
 }
 
 /** A held-out point is hollow. */

@@ -36,6 +36,7 @@ export interface Run {
   loss: string;
   inputs: string[];
   columns: string[];
+  target: string;
   classes: string[]; // none for a regression
   notes: string[];
   frame: Frame;

@@ -40,12 +40,12 @@ export async function create(): Promise<View> {
       board.follow(session);
       message.note(...run.notes);
       if (playsOn) session.play(() => Number(pace.value));
+      playsOn = false;
       session.diagnose();
     } catch (error) {
       message.error(error);
       board.session = undefined;
     }
-    playsOn = false;
     changed();
   });
 
@@ -95,7 +95,8 @@ export async function create(): Promise<View> {
     board.plane.chosen = Number(point) - 1;
     pointField.value = point;
     board.redraw();
-    dialog.open(point, session.frame.updates).catch(message.error);
+    const clear = () => session.frame.ending || message.note(...session.run.notes);
+    dialog.open(point, session.frame.updates).then(clear, message.error);
   }
 
   async function upload(file: File) {
@@ -200,6 +201,7 @@ export async function create(): Promise<View> {
     ),
     open({ main, fields }) {
       const before = JSON.stringify(settings);
+      dialog.element.close();
       choose(main);
       const unknown =
         fields.find(([key]) => !Object.hasOwn(settings, key))?.[0] ?? (main !== preset && main);
