@@ -1,11 +1,13 @@
-"""Walking and drawing large graphs: python benchmarks/large_graphs.py"""
+"""Walking and drawing large graphs, and a large exam: python benchmarks/large_graphs.py"""
 
+import resource
 import statistics
+import tempfile
 import time
 
 from common import hardware
 
-from chalkgrad import MLP, Value, cross_entropy, draw, walk
+from chalkgrad import MLP, Value, cross_entropy, draw, walk, worksheet
 
 
 def chain(nodes: int) -> Value:
@@ -26,8 +28,20 @@ def seconds_per_step(nodes: int) -> float:
     return statistics.median(times)
 
 
+def exam() -> None:
+    model = MLP.from_weights(
+        [[[0.5, -0.3], [-0.2, -0.8], [0.1, 0.4]], [[0.7, -0.5, 0.3]]], [[0.1, 0.2, 0], [0.05]]
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        worksheet(model, x=[2, 1], y=1, lr=0.1, count=200).save(f"{folder}/exam.html")
+    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(f"200 copies of a 2-3-1 exam, with keys: {seconds:.1f} s and {peak / 1e3:.0f} MB")
+
+
 def main() -> None:
     print(hardware())
+    exam()
     small, large = seconds_per_step(10), seconds_per_step(100_000)
     print(
         f"a step among 100,000 nodes: {large * 1e6:.0f} us, {large / small:.2f} times one among 10"

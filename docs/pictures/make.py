@@ -1,6 +1,7 @@
 """Make the manual's pictures and worked solution again. It needs `chromium` and `make serve`."""
 
 import re
+import runpy
 import shutil
 from pathlib import Path
 
@@ -23,6 +24,9 @@ model = MLP(2, [16, 16, 1], seed=0)
 L = sum(hinge(model(x), 2 * y - 1) for x, y in zip(*datasets.moons(), strict=True)) / 100
 L.backward()
 draw(L).save(HERE / "batch.svg")
+
+GPT = runpy.run_path(str(HERE.parent.parent / "demos/gpt.py"))["GPT"]
+draw(GPT(27)).save(HERE / "gpt.svg")
 
 with sync_playwright() as playwright:
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
