@@ -105,7 +105,7 @@ def read_words(path: Path | None) -> list[str]:
     words = random.sample(words, min(len(words), 40_000))
     print(f"Using {len(words):,} of {len(found):,} different words, under {POSITIONS} letters long")
     if len(words) < 20 or len(set("".join(words))) > 100:
-        raise SystemExit("It needs at least 20 words, with at most 100 different letters.")
+        raise SystemExit("It needs at least 20 words in UTF-8, with at most 100 different letters.")
     return words
 
 

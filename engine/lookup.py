@@ -21,6 +21,8 @@ def position(index: float, size: int) -> int:
     if not (0 <= index < size and index == int(index)):
         raise BadIndex(
             f"an index into {size:,} items is a whole number from 0 to {size - 1:,}, not {index:g}"
+            + ". In a sequence, only targets are padded with -1: pad the inputs with 0"
+            * (index == -1)
         )
     return int(index)
 

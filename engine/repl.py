@@ -132,8 +132,10 @@ def why(
     if (how := str(by or "").strip().lower()) not in ("", "module", *["path"] * (not is_list)):
         raise ValueError(f'by is "module" or, for a single value, "path"; got {by!r}')
     names = Names([expect_value(root, "why")])
-    listed: Any = value if is_list else [value]
-    values = [names.find(v) if isinstance(v, str) else expect_value(v, "why") for v in listed]
+    listed: list[Any] = list(value) if is_list else [value]  # type: ignore[arg-type]
+    if not all(isinstance(v, Value | str) for v in listed):
+        raise TypeError("after the root, why needs a Value, its name, or a flat list of those")
+    values = [names.find(v) if isinstance(v, str) else v for v in listed]
     if not values:
         raise ValueError("why needs a value to explain, but the list is empty")
     if not all(v in names for v in values):

@@ -40,7 +40,7 @@ def _leaf(number: Any, name: str, i: int) -> Value:
     if type(number) is not float and is_several(number):
         raise TypeError(
             f"{name}[{i}] is a whole row, but modules, losses and softmax take one example at a "
-            "time: write [f(row) for row in rows], or predict(model, rows) for a model"
+            "time: write [f(row) for row in rows], as for each position, or predict(model, rows)"
         )
     return Input(number, label=_name(name, None, (i,)))
 

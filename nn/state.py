@@ -67,7 +67,7 @@ def load_numbers(module: Any, state: Mapping[str, Any]) -> None:
         listed = (f"{what}: {_some(names)}" for what, names in problems.items() if names)
         raise ValueError(
             f"nothing was loaded, since some entries do not fit ({'; '.join(listed)}). "
-            "Build the model with the same parts and sizes as the one that was saved"
+            "It needs the state_dict() of a model with the same parts and sizes"
         )
     for name, p in params.items():
         p.data = float(state[name])

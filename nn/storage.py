@@ -76,7 +76,7 @@ def load(path: PathLike) -> Any:
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as e:
         raise ValueError(
             f"{path} is damaged, or is not a saved model: {plain(e)}. "
-            "Restore it from a copy, or save the model again"
+            "Restore it from a copy, or save the model again. A state_dict needs load_state_dict"
         ) from None
     raise ValueError(
         f"{path} has format {version}, which is newer than this chalkgrad reads (format {FORMAT}): "

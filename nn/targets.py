@@ -17,12 +17,11 @@ class Rule(NamedTuple):
 def rules_for(loss: Loss, n: int, width: int, positions: int = 0) -> Iterator[Rule]:
     """For a model with n outputs, or n at each of some positions, and `width` targets in a row."""
     if positions:
-        if loss is not losses.cross_entropy or width != positions:
-            raise ValueError(
-                f"the model gives scores for {count(positions, 'position')}, so it needs "
-                f"cross_entropy and a class number for each, but has {loss.__name__} and {width}. "
-                "Fill short rows of y with -1"
-            )
+        gives = f"the model gives scores for {count(positions, 'position')}, so it needs"
+        if loss is not losses.cross_entropy:
+            raise ValueError(f"{gives} cross_entropy as its loss, not {loss.__name__}")
+        if width != positions:
+            raise ValueError(f"{gives} as many classes in a row of y, not {width}: pad it with -1")
         needs = f"class numbers from 0 to {n - 1}, or -1 for padding"
         yield Rule(lambda y: (y >= -1) & (y < n) & (y % 1 == 0), needs)
         yield Rule(lambda y: y > -width, "at least one target that is not padding", True)

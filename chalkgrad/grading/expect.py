@@ -44,28 +44,28 @@ def expect(
         causes.append("Return the number without rounding it.")
     elif len(cases) > 1 and all(same(x, got[0]) for x in got):
         causes.append("It gives the same answer for every input: compute it from the arguments.")
-    call = f"{solution.__name__}({', '.join(shown(_plain(x)) for x in cases[i])})"
+    call = f"{solution.__name__}({', '.join(shown(as_plain(x)) for x in cases[i])})"
     raise AssertionError(
         "\n".join([*causes[:1], f"{call} gave {shown(got[i])}; expected {shown(right[i])}."])
     )
 
 
 def _result(f: Function, case: Sequence[Any]) -> Any:
-    return _plain(f(*copy.deepcopy(case)))
+    return as_plain(f(*copy.deepcopy(case)))
 
 
 class _Tuple(list[Any]):
     """It compares as a list, and prints as the tuple that it was."""
 
 
-def _plain(x: Any) -> Any:
+def as_plain(x: Any) -> Any:
     """Values, tuples and arrays as numbers and lists, since any of them is a fair answer."""
     if isinstance(x, Value):
         return x.data
     if hasattr(x, "tolist"):
-        return _plain(x.tolist())
+        return as_plain(x.tolist())
     if isinstance(x, Iterable) and not isinstance(x, str | Mapping):
-        return (_Tuple if isinstance(x, tuple) else list)(map(_plain, x))
+        return (_Tuple if isinstance(x, tuple) else list)(map(as_plain, x))
     return x
 
 

@@ -13,16 +13,20 @@ In this lab each value is one number. A real head does the same for several at o
 """
 
 import math
+from copy import deepcopy
 from itertools import pairwise
 from typing import Any
 
 from chalkgrad import Adam, Embedding, Lab, cross_entropy, expect, fit
+from chalkgrad.grading.expect import as_plain, same
 
 lab = Lab(__doc__)
 TEXTS = [([0, 1, 0, 1, 1, 2, 0], 3), ([1, 0, 0, 0, 1, 1, 0, 0], 2), ([3, 0, 1, 2, 3, 1, 1, 3], 4)]
-HEADS = [
+HEADS: list[Any] = [
     ([1, 0.5], [[1, 0], [0, 3]], [1, 3]),
     ([0.5, -1, 2], [[1, 2, 0], [0, -1, 1], [2, 0, -0.5]], [2, -1, 0.5]),
+    ([1.5, -0.5], [[1, 2], [0.5, -1], [-1, 0], [2, 1]], [0.5, 2, -1, 1]),
+    ([1, -1, 0.5], [[0, 1, 2], [1, 0.5, -1]], [-2, 1]),
 ]
 
 
@@ -119,7 +123,7 @@ def _(answer: Any) -> None:
         )
         assert gap <= 0.02, (
             f"{call} is {gap:.3f} away from the counted table. "
-            "Try more epochs or another learning rate."
+            "Try more epochs or another learning rate. Leave out batch_size, which adds noise."
         )
 
 
@@ -150,6 +154,8 @@ def _(answer: Any) -> None:
     expect(answer, head, HEADS, {
         "The scores are not scaled: divide each by sqrt(d).":
             lambda q, keys, values: head(scaled(q, len(q) ** 0.5), keys, values),
+        "d is the length of q, not the number of keys.":
+            lambda q, keys, values: head(scaled(q, (len(q) / len(keys)) ** 0.5), keys, values),
         "Divide the scores by sqrt(d), not by d.":
             lambda q, keys, values: head(scaled(q, len(q) ** -0.5), keys, values),
         "The scores must go through softmax before they weight the values.":
@@ -193,18 +199,28 @@ def _(answer: Any) -> None:
 
         return wrong
 
-    expect(answer, head_gradients, HEADS, {
+    slips = {
         "The scores were divided by sqrt(d), so dq and dkeys are too.":
             with_slopes(lambda p, v, out, root: p * (v - out)),
         "p * (1 - p) is only how s[j] changes p[j]. It changes every other weight as well.":
             with_slopes(lambda p, v, out, root: p * (1 - p) * v / root),
         "The weights add up to 1, so one rises only as the others fall: subtract out.":
             with_slopes(lambda p, v, out, root: p * v / root),
+        "The signs of dq and dkeys are wrong: a value above out pulls out up.":
+            with_slopes(lambda p, v, out, root: p * (out - v) / root),
         "The softmax is skipped: values[j] is the derivative for p[j], not for s[j].":
             with_slopes(lambda p, v, out, root: v / root),
         "q is used in every score, so its gradients add up: write += in place of =.":
             with_slopes(lambda p, v, out, root: p * (v - out) / root, slice(-1, None)),
-    })  # fmt: skip
+    }  # fmt: skip
+    try:
+        expect(answer, head_gradients, HEADS, slips)
+    except AssertionError as error:
+        got, right = answer(*deepcopy(HEADS[1])), head_gradients(*HEADS[1])
+        is_triple = isinstance(got, tuple | list) and len(got) == 3
+        parts = zip(("dq", "dkeys", "dvalues"), got, right, strict=True) if is_triple else ()
+        good = " and ".join(name for name, mine, wanted in parts if same(as_plain(mine), wanted))
+        raise AssertionError(f"{error}\nRight so far: {good or 'none of the three'}.") from None
 
 
 @lab.task(
@@ -261,6 +277,8 @@ def _(answer: Any) -> None:
         return [[x if keeps(t, j) else other for j, x in enumerate(r)] for t, r in enumerate(rows)]
 
     cases = [([[1, 2, 0], [0.5, -1, 3], [2, 0, 1]],), ([[-2, 4], [1, 3]],)]
+    first = answer([[1.0, 2.0], [0.0, 1.0]])
+    assert "nan" not in str(first), "A whole row is masked. A position may also see itself."
     expect(answer, causal_weights, cases, {
         "There is no mask, so each position sees the token that it should predict.":
             lambda scores: map(softmax, scores),
@@ -268,6 +286,8 @@ def _(answer: Any) -> None:
             lambda scores: map(softmax, kept(scores, 0)),
         "Mask before the softmax. After it, the rows no longer add up to 1, and later "
         "scores have already changed the weights.": lambda scores: kept(map(softmax, scores), 0),
+        "A position may also see itself. Mask only where j > t.":
+            lambda scores: map(softmax, kept(scores, -1e9, lambda t, j: j < t)),
         "That hides the past and shows the future. Mask where j > t.":
             lambda scores: map(softmax, kept(scores, -math.inf, lambda t, j: j >= t)),
     })  # fmt: skip

@@ -79,12 +79,12 @@ class Traced(Input):
     def __eq__(self, other: object) -> bool:
         are_numbers = self.is_data and isinstance(other, Traced) and other.is_data
         if tracer.get() and self is not other and (are_numbers or not isinstance(other, Value)):
-            refuse("branches on a traced Value with ==", "use arithmetic on it instead")
+            refuse("branches on a traced Value with ==", "use arithmetic or pick instead")
         return self is other
 
     def __hash__(self) -> int:
         if tracer.get():
-            refuse("looks a traced Value up in a dict or set", "use arithmetic on it instead")
+            refuse("looks a traced Value up in a dict or set", "use arithmetic or pick instead")
         return object.__hash__(self)
 
     def __bool__(self) -> bool:

@@ -245,7 +245,7 @@ def module_lines(split: ByModule, why: SumOverPaths | None = None) -> list[str]:
 
     rows = [*abridged([line(*part) for part in split.parts.items()], 25, ["..."])]
     rows.append(line("Sum", split.total))
-    notes = ["A direct path passes the modules by, as a skip connection does."]
+    notes = ["A direct path joins the others before it enters a module, as a skip link does."]
     notes *= DIRECT in split.parts
     if why:
         title = f"{names.derivative(root, values[0])} = {number(why.total, digits)}"

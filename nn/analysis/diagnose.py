@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean
@@ -100,12 +102,24 @@ class _Examination:
             for n, layer in enumerate(self.layers, 1)
             if layer.dead and n not in alarms
         ]
+        notes += [] if found else self.unreached()
         if not (found or has_learned):
             notes.append(
                 f"A constant guess does as well ({number(self.chance)}). That is normal before "
                 "training. After it, pass history= to find out why."
             )
         return Diagnosis(self.layers, self.loss, found, abridged(notes, 4, "..."), has_learned)
+
+    def unreached(self) -> list[str]:
+        """Notes on tables and other parameters outside the layers."""
+        reached, groups = self.measured.reached, defaultdict[str, bool](bool)
+        for name, p in self.model.named_parameters() if not all(reached.values()) else ():
+            groups[re.sub(r"(\[\d+\])+$", "", name)] |= reached.get(p, True)
+        return [
+            f"No gradient reaches {plain(name)}, so it cannot learn. Is it unused, or detached?"
+            for name, is_reached in groups.items()
+            if not is_reached
+        ]
 
     def remedies(self, *options: tuple[str, str]) -> str:
         """The options that are not in use yet."""

@@ -33,6 +33,7 @@ class Measurements:
         self.objective = Objective(model, X, y, loss, training=False)
         self.params, self._compiled = model.parameters(), compiled
         self.state = Snapshot([model, loss])
+        self.reached: dict[Value, bool] = {}  # by a gradient, for each parameter outside the layers
         self.rows, self._is_traced = len(self.objective.inputs), False
 
     def prepare(self) -> None:
@@ -87,6 +88,8 @@ class Measurements:
             self._loss.mean_gradient(self.objective.blocks([row], self._loss))
             squares += self._loss.gradient**2 / len(rows)
         square_of, found = dict(zip(self._loss.params, squares.tolist(), strict=True)), []
+        in_layers = {p for layer in self.layers for p in layer.parameters}
+        self.reached = {p: bool(x) for p, x in square_of.items() if p not in in_layers}
         for layer in self.layers:
             units, params = layer.units, layer.parameters
             relus = {j: off[unit] for j, unit in enumerate(units) if unit.activation == "relu"}

@@ -126,6 +126,21 @@ def test_a_plain_index_is_pointed_to_pick_and_a_context_to_nin():
         c.draw(Table())
 
 
+def test_diagnose_notes_a_table_that_no_gradient_reaches():
+    model = c.Sequential(Embedding(3, 2), lambda row: [v.detach() for v in row], c.MLP(2, [3]))
+    assert "No gradient reaches steps[0].rows" in str(
+        c.diagnose(model, [0, 1], [1, 2], cross_entropy)
+    )
+    del model.steps[1]
+    assert "No gradient" not in str(c.diagnose(model, [0, 1], [1, 2], cross_entropy))
+
+
+def test_a_table_is_drawn_as_one_box():
+    table = Embedding(27, 27)
+    for thing in (table, cross_entropy(table(X[0]), Y[0]), c.Sequential(table, c.MLP(27, [2, 2]))):
+        assert "729 parameters" in " ".join(texts_in(c.draw(thing).svg()))
+
+
 def random_function(rng, params):
     """Shared matrices, dot products of unequal lengths and look-ups, mixed at random."""
     choices = [rng.random() for _ in range(200)]

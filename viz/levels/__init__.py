@@ -1,5 +1,6 @@
 """The levels of detail, and the choice of the finest one that stays readable."""
 
+from engine.calls import record_on
 from viz.graph_view import GraphView
 from viz.levels import figure, layers, modules, neurons, operations
 from viz.levels.network import Network
@@ -27,10 +28,12 @@ def scene_at(view: GraphView, level: str, direction: str | None) -> Scene:
         boxes, depth, breadth = operations.extent(view)
         on_slide = points_on_slide(220 * depth, 90 * breadth) >= SLIDE_POINTS
         on_page = boxes <= PAGE_BOXES and depth <= PAGE_DEPTH and not operations.is_too_large(view)
+        has_table = any(getattr(record_on(v), "kind", "") == "Embedding" for v in view.names.nodes)
+        on_page &= not (has_table and view.architecture)  # one row would stand for them all
         if on_page and (not network.units or (on_slide and not view.architecture)):
             return operations.scene(view, direction)
         is_repeated = max(network.calls.values(), default=1) > 1  # only layers show that well
         fitting = neurons.readable_scene(network, direction or "LR", LEAST_POINTS)
-        if fitting and not is_repeated:
+        if fitting and not (is_repeated or has_table):
             return fitting
     return modules.scene(view, direction or "TB") or layers.scene(network, direction or "LR")

@@ -17,9 +17,8 @@ def scene(view: GraphView, direction: str) -> Scene | None:
     """None for a plain network of layers, which has a picture of its own."""
     modules = Modules(view.names.nodes)
     calls = {modules.innermost(node) for node in modules.call_of}
-    if not any(
-        isinstance(c, Call) and c.prefix and c.kind not in ("Layer", "Dropout") for c in calls
-    ):
+    own = (c for c in calls if isinstance(c, Call) and c.kind not in ("Layer", "Dropout"))
+    if not any(c.prefix or c.kind == "Embedding" for c in own):
         return None
     key_of = _keys(view, modules)
     groups: dict[Key, list[Value]] = defaultdict(list)
@@ -72,9 +71,10 @@ def _ancestors(keys: list[Key], sources: dict[Key, list[Key]]) -> set[Key]:
 def _box(view: GraphView, modules: Modules, key: Key, nodes: list[Value]) -> Box:
     _, is_joining, name = key
     if is_joining:
-        makers = dict.fromkeys(modules.makers.get(node) for node in nodes)
-        functions = (next((c.title for c in enclosing(m) if not c.kind), "") for m in makers)
-        what = ", ".join(filter(None, dict.fromkeys(functions))) or ", ".join(tally(nodes)[:2])
+        calls_of = {node: enclosing(modules.makers.get(node)) for node in nodes}
+        titles = {v: next((c.title for c in calls_of[v] if not c.kind), "") for v in nodes}
+        functions = [*filter(None, dict.fromkeys(titles.values()))]
+        what = ", ".join(functions + tally([v for v in nodes if not titles[v]]))
         if any(root in nodes for root in view.roots):
             return view.folded(nodes, plain(name) or what)
         return Box(
