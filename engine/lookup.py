@@ -1,6 +1,6 @@
 """pick: values[index] as a node of the graph, so that the index may be an input."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 from engine.ops import Op
@@ -33,7 +33,7 @@ def pick(values: Sequence[Any], index: Value | float) -> Any:
     >>> pick([Value(5), Value(7)], Value(1)).data
     7.0
     """
-    if isinstance(values, Value) or not len(values := _listed(values)):
+    if isinstance(values, Value | Mapping | Set) or not len(values := _listed(values)):
         raise ValueError("pick needs a list of values to choose from, as in pick([a, b], index)")
     at, has_rows = as_value(index), hasattr(values[0], "__len__")
     if tracer.get() and not isinstance(at.data, float | int):

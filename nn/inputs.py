@@ -27,7 +27,8 @@ def as_list(x: Inputs, name: str = "x") -> list[Value]:
 
 def is_sequence(outputs: Any) -> bool:
     """Whether it holds a list of scores for each position."""
-    return isinstance(outputs, list | tuple) and len(outputs) > 0 and is_several(outputs[0])
+    is_listed = isinstance(outputs, list | tuple) or getattr(outputs, "ndim", 0) == 2
+    return is_listed and len(outputs) > 0 and is_several(outputs[0])
 
 
 def flattened(outputs: Any, name: str = "x") -> list[Value]:

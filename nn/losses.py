@@ -99,10 +99,11 @@ def _logs(prediction: Inputs) -> list[Value]:
 
 
 def _over_positions(rows: Any, target: Any) -> Value:
-    if len(rows) != len(targets := list(target) if is_several(target) else [target]):
+    targets = list(target) if is_several(target) else [target]
+    if len(rows) != len(targets) or any(map(is_several, targets)):
         raise ValueError(
             f"there are scores for {len(rows)} position(s) and {len(targets)} target(s): "
-            "give a class number for each position, with -1 for padding"
+            "give one class number for each position, with -1 for padding"
         )
     pairs = list(zip(rows, map(as_value, targets), strict=True))
     if any(_is_traced(k) for _, k in pairs):  # the same without a branch: padding picks the 0

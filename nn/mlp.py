@@ -10,7 +10,7 @@ from nn.activations import Activation, activate, activation_name, checked_activa
 from nn.dropout import Dropout
 from nn.init import Init, Seed, generator, initial_weights
 from nn.inputs import Inputs, Outputs, Shared, as_list, bare_if_single, check_count, one_for_each
-from nn.labels import label_layer, label_network
+from nn.labels import label_layer, label_network, parameter_names
 from nn.module import Module, Parameter
 from nn.record.calls import fired
 
@@ -65,6 +65,8 @@ class Layer(Module):
         xs = Shared(as_list(x))
         return bare_if_single([neuron(xs) for neuron in self.neurons])
 
+    _weights_by_name = parameter_names
+
     def __repr__(self) -> str:
         return f"Layer of [{', '.join(map(str, self.neurons))}]"
 
@@ -95,6 +97,15 @@ class MLP(Module):
     def __repr__(self) -> str:
         extras = [str(self.dropout)] * bool(self.dropout) + ["softmax"] * self.softmax
         return " with ".join([f"MLP of [{', '.join(map(str, self.layers))}]", *extras])
+
+    def _weights_by_name(self) -> Iterable[tuple[str, Value]]:
+        layers = enumerate(self.layers, 1)
+        return [
+            pair
+            for n, layer in layers
+            if isinstance(layer, Layer)
+            for pair in parameter_names(layer, n)
+        ]
 
     @classmethod
     def from_weights(cls, weights: Sequence[Sequence[Sequence[float]]],

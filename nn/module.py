@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import MethodType
 from typing import Any, Self
@@ -44,6 +44,10 @@ class Module(Recorded):
     def named_parameters(self) -> list[tuple[str, Value]]:
         """Each parameter with its name, such as "attn.q.W[0][1]"."""
         return named_parameters(self)
+
+    def _weights_by_name(self) -> Iterable[tuple[str, Value]]:
+        """Those that have a shorter name than their path."""
+        return ()
 
     def state_dict(self) -> dict[str, float]:
         """Each number by its name. It goes to JSON and back exactly."""

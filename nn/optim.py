@@ -33,9 +33,11 @@ class Optimizer:
     def step(self) -> None:
         if not any(map(has_gradient, self.params)):
             warn("no parameter has a gradient: call loss.backward() before optimizer.step()")
-        self.steps += 1
+        pairs, t = zip(self.params, self.state, strict=True), self.steps + 1
+        updates = [self.update(p.data, p.grad, state, t) for p, state in pairs]
+        self.steps = t
         for i, p in enumerate(self.params):
-            p.data, self.state[i] = self.update(p.data, p.grad, self.state[i], self.steps)
+            p.data, self.state[i] = updates[i]
 
     def zero_grad(self) -> None:
         for p in self.params:

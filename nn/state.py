@@ -1,49 +1,49 @@
 """A module's numbers by name, for any module, also one of your own that `save` cannot write."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from numbers import Real
 from typing import Any
 
 from engine import Value
-from engine.explain.names import Name
 from engine.formatting import abridged, plain
 from nn.attributes import contents
 from nn.record.calls import Recorded
 
 
-def _parts(module: Any, path: str, prefix: str, seen: set[int]) -> Iterator[tuple[str, str, Any]]:
-    """Each module and leaf, with its path and with the name that walks and diagrams give it."""
+def _modules(module: Any, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
     seen.add(id(module))
-    yield path, prefix, module
-    has_labels = module._labels_its_parts or module._is_neuron
+    yield path, module
     for attribute, part in contents(module):
-        if isinstance(part, Value):
-            is_labelled = has_labels and isinstance(part.label, Name)
-            yield path + attribute, prefix + part.label if is_labelled else path + attribute, part
-        elif isinstance(part, Recorded) and id(part) not in seen:
-            inner = f"{path}{attribute}."
-            keeps = module._labels_its_parts and (part._labels_its_parts or part._is_neuron)
-            yield from _parts(part, inner, prefix if keeps else inner, seen)
+        if isinstance(part, Recorded) and id(part) not in seen:
+            yield from _modules(part, f"{path}{attribute}.", seen)
 
 
 def named_parameters(module: Any) -> list[tuple[str, Value]]:
-    found = {
-        id(part): (path, name) for path, name, part in list(_parts(module, "", "", set()))[::-1]
-    }
-    params = list(dict.fromkeys(module.parameters()))
-    names = [found.get(id(p), (f"parameters()[{i}]",) * 2) for i, p in enumerate(params)]
-    uses = Counter(name for _, name in names)
-    pairs = zip(names, params, strict=True)
-    return [(str(name if uses[name] == 1 else path), p) for (path, name), p in pairs]
+    """The names follow from the structure alone. Labels would not do, since they can change."""
+    modules, found = list(_modules(module, "", set())), dict[int, str]()
+    for path, part in modules:
+        for name, p in part._weights_by_name():
+            found.setdefault(id(p), path + name)
+    leaves = [(path + name, p) for path, part in modules for name, p in contents(part)]
+    leaves.sort(key=lambda leaf: -len(re.findall(r"[.\[]", leaf[0])))  # a table before its alias
+    for name, p in leaves:
+        found.setdefault(id(p), name)
+    uses, named = Counter(found.values()), []
+    for i, p in enumerate(dict.fromkeys(module.parameters())):
+        name = found.get(id(p), "")
+        is_usable = uses[name] == 1 and " at 0x" not in name  # as under a key that is an object
+        named.append((name if is_usable else f"parameters()[{i}]", p))
+    return named
 
 
 def _measured(module: Any) -> dict[str, tuple[list[float], int]]:
     """Numbers that are kept but not learned, such as the means of a Standardize."""
     return {
         f"{path}{name}[{i}]": (getattr(part, name), i)
-        for path, _, part in _parts(module, "", "", set())
+        for path, part in _modules(module, "", set())
         for name in getattr(type(part), "_measured", ())
         for i in range(len(getattr(part, name)))
     }

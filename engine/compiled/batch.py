@@ -1,5 +1,6 @@
 """A compiled function: it replays a plan on batches, for as long as that plan is known to hold."""
 
+import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -163,14 +164,18 @@ class Compiled(Plain, Printable):
         if self.is_compiled:
             check_single(len(self._plan.outputs.places))
             try:
-                return self._mean_gradient(blocks)
+                mean = self._mean_gradient(blocks)
+                self._check(self.gradient, mean)
+                return mean
             except (ArithmeticError, ValueError):
                 self._last_row = None
         return super().mean_gradient(blocks)
 
     @np.errstate(all="raise", under="ignore")
     def _values(self, blocks: Sequence[Array]) -> Array:
-        return np.concatenate([self._replay(p).outputs.T.copy() for p in self._pieces(blocks)])
+        pieces = [self._replay(piece).outputs.T.copy() for piece in self._pieces(blocks)]
+        self._check(outputs := np.concatenate(pieces))
+        return outputs
 
     @np.errstate(all="raise", under="ignore")
     def _mean_gradient(self, blocks: Sequence[Array]) -> float:
@@ -182,6 +187,11 @@ class Compiled(Plain, Printable):
             gradient += self.gradient * (len(piece[0]) / rows)
         self.gradient[:] = gradient
         return total / rows
+
+    def _check(self, results: Array, mean: float = 0.0) -> None:
+        """Unused entries are multiplied by 0, so a nan can spread further than on Values."""
+        if self._plan.has_unused and (math.isnan(mean) or np.isnan(results).any()):
+            raise FloatingPointError
 
     def _pieces(self, blocks: Sequence[Array]) -> Iterator[list[Array]]:
         for start in range(0, len(blocks[0]), self._piece):

@@ -51,6 +51,7 @@ class Plan:
         self.ones = [self.n_inputs]  # a row of ones follows each group, to carry the biases
         self.groups = [self._group(part) for b in in_batches(lowered.tasks) for part in _parts(b)]
         self.outputs = _operand(lowered.outputs)
+        self.has_unused = any(group.kind in ("dot", "pick") for group in self.groups)
 
     def _group(self, tasks: list[Task]) -> Group:
         first = tasks[0]

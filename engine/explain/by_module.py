@@ -24,43 +24,61 @@ class ByModule:
         self._root, self._values, self._names = root, values, names
         self._digits, grads = checked_digits(digits), gradients(root)
         nodes = [node for node in names.nodes if node in grads]
-        before, exits = _fan(nodes, values)
-        arriving: dict[str, dict[Value, float]] = defaultdict(lambda: defaultdict(float))
-        if root in before:
-            arriving[DIRECT][root] = 1.0
-        for node, name in exits.items():
-            _pass_back(node, grads[node], before, arriving[name])
-        for shares in arriving.values():
-            for node in (v for v in reversed(before) if v._prev and v in shares):
-                _pass_back(node, shares[node], before, shares)
-        in_order = sorted(arriving, key=lambda name: name == DIRECT)
-        self.parts = {name: [arriving[name].get(v, 0.0) for v in values] for name in in_order}
+        modules, place = Modules(nodes), {node: i for i, node in enumerate(nodes)}
+        users: dict[Value, list[Value]] = defaultdict(list)
+        for node in nodes:
+            for child in node._prev:
+                users[child].append(node)
+        parts: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(values))
+        for i, value in enumerate(values):
+            if value in place:
+                before, exits = _fan(nodes[place[value] :], users, modules)
+                for name, share in _shares(root, grads, before, exits).items():
+                    parts[name][i] = share[value]
+        self.parts = {name: parts[name] for name in sorted(parts, key=DIRECT.__eq__)}
         self.total = [grads.get(v, 0.0) for v in values]
 
 
-def _fan(nodes: list[Value], values: Sequence[Value]) -> tuple[dict[Value, None], dict[Value, str]]:
-    """The nodes that the paths pass before they enter a module, and those at which they leave."""
-    modules, starts = Modules(nodes), set(values)
-    homes = {  # a path does not enter the call in which it starts
-        call
-        for node in nodes
-        if not starts.isdisjoint(node._prev)
-        if (call := modules.innermost(node)) and starts.isdisjoint(call.inputs)
-    }
-    before: dict[Value, None] = {}
-    exits: dict[Value, str] = {}
-    after: set[Value] = set()
-    for node in nodes:
-        is_next = any(child in before for child in node._prev)
+def _fan(
+    nodes: list[Value], users: dict[Value, list[Value]], modules: Modules
+) -> tuple[dict[Value, None], dict[Value, str]]:
+    """The nodes that the paths from nodes[0] pass before a module, and those where they leave."""
+    start, *later = nodes
+    calls = filter(None, map(modules.innermost, users[start]))
+    homes = {call for call in set(calls) if start not in call.inputs}  # these are not entered
+    before, exits = {start: None}, dict[Value, str]()
+    waiting, after = set(users[start]), set[Value]()
+    for node in later:
+        if not waiting:
+            break
         is_after = not after.isdisjoint(node._prev)
-        call = modules.innermost(node) if is_next else None
-        if node in starts or (is_next and not is_after and (not call or call in homes)):
-            before[node] = None
-        elif is_next or is_after:
+        if node in waiting:
+            waiting.remove(node)
+            call = modules.innermost(node)
+            name = name_of(call) if call and call not in homes else DIRECT
+            if name == DIRECT and not is_after:
+                before[node] = None
+                waiting.update(users[node])
+            else:
+                exits[node], is_after = name, True
+        if is_after:
             after.add(node)
-            if is_next:
-                exits[node] = name_of(call) if call and call not in homes else DIRECT
     return before, exits
+
+
+def _shares(
+    root: Value, grads: dict[Value, float], before: dict[Value, None], exits: dict[Value, str]
+) -> dict[str, dict[Value, float]]:
+    """A backward pass through `before` for each module, from the nodes where it is entered."""
+    arriving: dict[str, dict[Value, float]] = defaultdict(lambda: defaultdict(float))
+    if root in before:
+        arriving[DIRECT][root] = 1.0
+    for node, name in exits.items():
+        _pass_back(node, grads[node], before, arriving[name])
+    for shares in arriving.values():
+        for node in (v for v in reversed(before) if v._prev and v in shares):
+            _pass_back(node, shares[node], before, shares)
+    return arriving
 
 
 def _pass_back(

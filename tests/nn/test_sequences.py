@@ -218,6 +218,27 @@ def test_a_state_that_does_not_fit_changes_nothing(change, cause):
     assert model.state_dict() == Own(1).state_dict()
 
 
+def test_names_follow_the_structure_and_not_labels_or_aliases():
+    a, b = c.Layer(1, 1, seed=0), c.Layer(1, 1, seed=1)
+    state = (model := c.Sequential(a, b)).state_dict()
+    c.Sequential(b, a)
+    a.neurons[0].b.label = "mine"
+    model.last = a.neurons[0].w[0]
+    assert model.state_dict() == state and "steps[1].W[0][0]" in state
+    model.table = {Value(1): Value(1), Value(1): Value(2), c.mse: Value(3)}
+    assert list(model.state_dict())[4:] == [f"parameters()[{i}]" for i in (4, 5, 6)]
+
+
+def test_a_nan_spreads_no_further_than_on_values():
+    dots = c.compile_batch(lambda r: [c.dot(r[:2], r[2:4]), c.dot(r[:3], r[2:])], [], 5)
+    assert dots.forward([[1, 2, 3, 4, math.nan]])[0, 0] == 11
+    a, b = Value(2), Value(3)
+    picks = c.compile_batch(lambda r: pick([a * r[1], b * r[2]], r[0]), [a, b], 3)
+    assert (picks.backward([[0, 5, math.nan]]), a.grad, b.grad) == (10, 5, 0)
+    with pytest.raises(ValueError, match="a list"):
+        pick({0: 5, 1: 7}, 1)
+
+
 def test_an_embedding_is_saved():
     model = c.Sequential(Embedding(3, 2, seed=0), c.Layer(2, 3, activation="linear", seed=0))
     c.save(model, "model.json")
@@ -231,5 +252,7 @@ def test_why_by_module_in_a_residual_block():
     layer.neurons[0].w[0].data = 3
     found = c.why(c.Residual(layer)([x]) * 5, x, by="module")
     assert sorted(found.parts.values()) == [5, 15] and found.parts["direct"] == 5
+    h = layer([x])
+    assert c.why(h * 5, [x, h]).parts == {"Layer": [15, 0], "direct": [0, 5]}
     with pytest.raises(ValueError, match='"module"'):
         c.why(x * 2, x, by="layer")
