@@ -7,7 +7,9 @@ A bigram model looks only at the last token. You will make one by counting, and 
 same table by gradient descent. Attention looks at all the tokens so far. It compares a query q
 with a key for each, and takes a weighted mean of their values. With d numbers in q:
 
-    s[j] = q . keys[j] / sqrt(d)        p = softmax(s)        out = sum of p[j] * values[j]
+    s[j] = q . keys[j] / sqrt(d)
+    p = softmax(s)
+    out = sum of p[j] * values[j]
 
 In this lab each value is one number. A real head does the same for several at once.
 """
