@@ -142,9 +142,11 @@ class Copies:
     def _is_alike(self, name: str, x: float) -> bool:
         """A formula's name may be a rate or a probability, so it stays positive, and under 1."""
         hers = self.exercise.given[name]
-        if (self.exercise.is_network and name != "lr") or not hers > 0:
+        if name == "lr":
+            return x > 0
+        if self.exercise.is_network or not hers > 0:
             return True
-        return x > 0 and (x < 1 or hers >= 1 or name == "lr")
+        return x > 0 and (x < 1 or hers >= 1)
 
     def _work(self, numbers: Numbers, decimals: int) -> Pencil | None:
         if (key := tuple(numbers.values())) not in self._workings:

@@ -248,6 +248,10 @@ def test_a_probability_stays_one_and_a_large_answer_is_printed_within_its_tolera
         assert all(abs(float(copy.text(x)) - x) <= room for _, x, room in copy.answers.values())
 
 
+def test_a_learning_rate_without_a_value_is_positive():
+    assert all(given["lr"] > 0 for given, _ in copies("w - lr * g", count=20)[0])
+
+
 def test_the_sheet_defines_its_functions_and_gives_no_answer_away():
     sheets = worksheet("f = sigmoid(x) * ln(y) + sin(y)", x=0.7, y=2.5)
     page = sheets.save("a.html").read_text("utf-8")
