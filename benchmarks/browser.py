@@ -13,7 +13,7 @@ from common import hardware
 from playwright.sync_api import Page, sync_playwright
 
 SITE = Path(__file__).resolve().parent.parent / "out/site"
-PLAYGROUND = 53  # epochs a second of TensorFlow Playground on this job and machine, measured once
+PLAYGROUND = 53  # epochs a second of TensorFlow Playground on this job; this script does not run it
 # From an edit of a field until the new picture has been painted.
 EDIT = """([name, text]) => new Promise(done => {
   const start = performance.now(), field = document.querySelector(`[name="${name}"]`);

@@ -17,6 +17,11 @@ class BadIndex(IndexError, ValueError):
     pass
 
 
+def is_traced(value: Value) -> bool:
+    """Whether it has no number yet, because a function is being compiled."""
+    return not isinstance(value.data, float | int)
+
+
 def position(index: float, size: int) -> int:
     if not (0 <= index < size and index == int(index)):
         raise BadIndex(
@@ -33,16 +38,12 @@ def pick(values: Sequence[Any], index: Value | float) -> Any:
     >>> pick([Value(5), Value(7)], Value(1)).data
     7.0
     """
-    if isinstance(values, Value | Mapping | Set) or not len(values := _listed(values)):
+    if isinstance(values, Value | Mapping | Set) or not len(values := list(values)):
         raise ValueError("pick needs a list of values to choose from, as in pick([a, b], index)")
     at, has_rows = as_value(index), hasattr(values[0], "__len__")
-    if tracer.get() and not isinstance(at.data, float | int):
+    if tracer.get() and is_traced(at):
         if has_rows:
             return [record(gather, (*column, at)) for column in zip(*values, strict=True)]
         return record(gather, (*values, at))
     found = values[position(at.data, len(values))]
     return [record(chosen, (v, at)) for v in found] if has_rows else record(chosen, (found, at))
-
-
-def _listed(values: Any) -> list[Any]:
-    return values if isinstance(values, list) else list(values)

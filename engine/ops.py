@@ -87,6 +87,9 @@ maximum  = Op("maximum", lambda a, b: a if a >= b or math.isnan(a) else b,
               lambda a, b, out: (1 + sign(a - b)) / 2, lambda a, b, out: (1 + sign(b - a)) / 2)
 minimum  = Op("minimum", lambda a, b: a if a <= b or math.isnan(a) else b,
               lambda a, b, out: (1 + sign(b - a)) / 2, lambda a, b, out: (1 + sign(a - b)) / 2)
+
+# The same number, but no gradient passes through it.
+detach   = Op("detach", lambda x: x, lambda x, out: 0.0)
 # fmt: on
 
 
@@ -120,9 +123,6 @@ class WeightedSum(Op):
 
 
 weighted_sum = WeightedSum("dot", lambda *args: _weighted_sum(args, len(args) // 2))
-
-# The same number, but no gradient passes through it.
-detach = Op("detach", lambda x: x, lambda x, out: 0.0)
 
 
 # The rest of this file deals with very large numbers and with singular points.

@@ -8,6 +8,7 @@ from typing import Any
 from engine import Op, Value, maximum, ops, pick
 from engine.explain.names import Name
 from engine.graph import rule_of
+from engine.lookup import is_traced
 from engine.symbolic import Guarded, Inline
 from engine.value import as_value
 from nn.activations import log_softmax
@@ -106,16 +107,12 @@ def _over_positions(rows: Any, target: Any) -> Value:
             "give one class number for each position, with -1 for padding"
         )
     pairs = list(zip(rows, map(as_value, targets), strict=True))
-    if any(_is_traced(k) for _, k in pairs):  # the same without a branch: padding picks the 0
+    if any(is_traced(k) for _, k in pairs):  # the same without a branch: padding picks the 0
         logs = [pick([0.0, *_logs(scores)], k + 1) for scores, k in pairs]
         return -_total(logs) / _total([ops.step(k + 1) for _, k in pairs])
     if not (logs := [_picked(_logs(scores), k.data) for scores, k in pairs if k.data != PADDING]):
         raise ValueError("every target of this sequence is -1 (padding), so it has no loss")
     return -_mean(logs)
-
-
-def _is_traced(k: Value) -> bool:
-    return not isinstance(k.data, float | int)
 
 
 # y * log(p). It is 0 for y = 0, even if log(p) is -inf, as for a class that is masked out.
@@ -133,7 +130,7 @@ def _picked(logs: list[Value], target: Any) -> Value:
         return _total([y_log_p(y, log) for log, y in _pairs(logs, target)])
     if not isinstance(target, Value):
         return logs[int(class_number(Value(target).data, len(logs)))]
-    if not _is_traced(target):
+    if not is_traced(target):
         class_number(target.data, len(logs))
     found: Value = pick(logs, target)
     return found
@@ -145,6 +142,7 @@ def _checked_class(k: float, classes: float) -> float:
     return k
 
 
+# It is an Op because graphs that version 0.1.0 pickled have it as a node.
 class_number = Op("class", _checked_class, lambda k, n, out: 0.0, lambda k, n, out: 0.0)
 class_number.is_gate = True
 

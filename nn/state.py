@@ -1,29 +1,20 @@
 """A module's numbers by name, for any module, also one of your own that `save` cannot write."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
 from engine import Value
 from engine.formatting import abridged, plain
 from nn.attributes import contents
-from nn.record.calls import Recorded
-
-
-def _modules(module: Any, path: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
-    seen.add(id(module))
-    yield path, module
-    for attribute, part in contents(module):
-        if isinstance(part, Recorded) and id(part) not in seen:
-            yield from _modules(part, f"{path}{attribute}.", seen)
+from nn.record.calls import modules_in
 
 
 def named_parameters(module: Any) -> list[tuple[str, Value]]:
     """The names follow from the structure alone. Labels would not do, since they can change."""
-    modules, found = list(_modules(module, "", set())), dict[int, str]()
+    modules, found = list(modules_in(module)), dict[int, str]()
     for path, part in modules:
         for name, p in part._weights_by_name():
             found.setdefault(id(p), path + name)
@@ -43,7 +34,7 @@ def _measured(module: Any) -> dict[str, tuple[list[float], int]]:
     """Numbers that are kept but not learned, such as the means of a Standardize."""
     return {
         f"{path}{name}[{i}]": (getattr(part, name), i)
-        for path, part in _modules(module, "", set())
+        for path, part in modules_in(module)
         for name in getattr(type(part), "_measured", ())
         for i in range(len(getattr(part, name)))
     }
@@ -80,4 +71,4 @@ def _some(names: list[str]) -> str:
 
 
 def _is_finite(x: object) -> bool:
-    return isinstance(x, Real) and not isinstance(x, bool) and abs(x) < 1e308 and not math.isnan(x)  # type: ignore[operator]
+    return isinstance(x, Real) and not isinstance(x, bool) and abs(x) < 1e308  # type: ignore[operator]

@@ -15,6 +15,7 @@ from chalkgrad.examples import single_numbers
 from engine import Op, ops
 from engine.graph import rule_of
 from engine.parsing.translation import python_name
+from engine.printing.equations import each
 from engine.printing.scalar_lines import ScalarWriter
 from engine.symbolic import Applied, Formula, Symbol, Term, formula_between, slope_between, total
 from nn import cross_entropy
@@ -160,18 +161,18 @@ class NetworkByHand:
         params = {k: part(k, v) for k, v in self.shapes.items() if k[0] in "Wb"}
         rows = [f"[{r}]" * self.has_rows for r in range(self.rows)]
         data = [{k: part(k + row, self.shapes[k]) for k in "xy"} for row in rows]
-        each = [self.backward(pencil, self.forward(pencil, params | row)) for row in data]
+        passes = [self.backward(pencil, self.forward(pencil, params | row)) for row in data]
         found: dict[str, Any] = {}
-        for name in each[0].keys() - params.keys():
-            items = [v[name] for v in each]
+        for name in passes[0].keys() - params.keys():
+            items = [v[name] for v in passes]
             if name == "L" or name.startswith(("dW", "db")):
-                found[name] = _entrywise(_mean, *items)
+                found[name] = each(_mean, *items)
             else:
                 found[name] = items if self.has_rows else items[0]
         if "lr" in given:
             off = pencil.off
             for name, old in params.items():
-                moved = _entrywise(lambda p, g: p - given["lr"] * g, old, found[f"d{name}"])
+                moved = each(lambda p, g: p - given["lr"] * g, old, found[f"d{name}"])
                 found[f"new_{name}"] = params[name] = moved
             found["new_L"] = _mean(*(self.forward(pencil, params | row)["L"] for row in data))
             pencil.off = off
@@ -204,9 +205,9 @@ class NetworkByHand:
             if n in self.activations:
                 units = zip(self.activations[n], v[f"z{n}"], v[f"a{n}"], strict=True)
                 v[f"slope{n}"] = [pencil.run(term, [z, a]) for (_, term), z, a in units]
-                deltas = _entrywise(ops.mul, arriving, v[f"slope{n}"])
+                deltas = each(ops.mul, arriving, v[f"slope{n}"])
             elif self.has_shortcut:
-                deltas = _entrywise(ops.sub, v["yhat"], v["y"])
+                deltas = each(ops.sub, v["yhat"], v["y"])
             else:
                 mean = _dot(v["yhat"], arriving)
                 deltas = [p * (g - mean) for p, g in zip(v["yhat"], arriving, strict=True)]
@@ -223,9 +224,3 @@ def _dot(a: Sequence[Any], b: Sequence[Any]) -> Any:
 
 def _mean(*items: Any) -> Any:
     return total(items) / len(items) if items[1:] else items[0]
-
-
-def _entrywise(f: Callable[..., Any], *arrays: Any) -> Any:
-    if isinstance(arrays[0], list):
-        return [_entrywise(f, *items) for items in zip(*arrays, strict=True)]
-    return f(*arrays)

@@ -17,8 +17,11 @@ def flat(numbers: Numbers) -> list[Any]:
     return [x for item in numbers for x in flat(item)] if isinstance(numbers, list) else [numbers]
 
 
-def each(f: Callable[[Any], Any], numbers: Numbers) -> Numbers:
-    return [each(f, item) for item in numbers] if isinstance(numbers, list) else f(numbers)
+def each(f: Callable[..., Any], *arrays: Numbers) -> Numbers:
+    """f of the entries at each place, in arrays of one shape."""
+    if not isinstance(arrays[0], list):
+        return f(*arrays)
+    return [each(f, *items) for items in zip(*arrays, strict=True)]
 
 
 def arranged(entries: Numbers) -> Math:
@@ -114,12 +117,12 @@ def equation(
     """
     numbers, is_exact = [], all(map(rounding.is_exact, flat(list(operands))))
     for extra in range(MOST_EXTRA_DIGITS + 1):
-        shown = each(lambda x, extra=extra: float(rounding.full(x, extra)), list(operands))  # type: ignore[misc]
+        shown = each(lambda x, extra=extra: float(rounding.full(x, extra)), list(operands))
         computed = flat(compute(*shown))
         if is_exact and extra == 0:
             result = _without_rounding_error(result, computed, flat(shown))
         if all(map(rounding.holds, computed, flat(result))):
-            entries = each(lambda x, extra=extra: numeral(rounding.text(x, extra)), list(operands))  # type: ignore[misc]
+            entries = each(lambda x, extra=extra: numeral(rounding.text(x, extra)), list(operands))
             numbers = [write(*entries)]
             break
     line = given(words, symbols[0], result, rounding, **more)

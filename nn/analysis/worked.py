@@ -14,7 +14,7 @@ from engine.compiled.snapshot import Snapshot
 from engine.explain.names import Names
 from engine.formatting import Printable, count
 from engine.printing import latex, mathml, unicode
-from engine.printing.equations import Numbers, Rounding, Section, each, flat, given, together
+from engine.printing.equations import Rounding, Section, each, flat, given, together
 from engine.printing.maths import derivative, name_in_book
 from engine.printing.scalar_lines import ScalarWriter
 from nn.analysis.matrix_lines import RATE, L, MatrixWriter, mean_line, new, update_line
@@ -156,21 +156,13 @@ def _plain(data: Any) -> Any:
     return data.data if isinstance(data, Value) else Value(data).data
 
 
-def _mean(items: list[Numbers]) -> Numbers:
-    return (
-        [*map(_mean, map(list, zip(*items, strict=True)))]
-        if isinstance(items[0], list)
-        else fmean(items)
-    )
-
-
 def _combined(examples: list[dict[str, Any]], has_rows: bool) -> dict[str, Any]:
     """L and the parameters' gradients are means. What belongs to one example gains an index."""
     values: dict[str, Any] = {}
     for name in examples[0]:
         numbers = [v[name] for v in examples]
         if name == "L" or name.startswith(("dW", "db")):
-            values[name] = _mean(numbers)
+            values[name] = each(lambda *xs: fmean(xs), *numbers)
         else:
             values[name] = numbers if has_rows and name[0] not in "Wb" else numbers[0]
     return values
@@ -216,9 +208,6 @@ def _sections(
 
 
 def _update(writer: MatrixWriter, values: dict[str, Any], lr: float) -> Section:
-    def moved(p: Numbers, g: Numbers) -> Numbers:
-        return [*map(moved, p, g)] if isinstance(p, list) else p - lr * g
-
     section = Section("The update")
     for n in range(1, writer.last + 1):
         for letter, words in (("W", f"Move layer {n} against its gradient"), ("b", "")):
@@ -227,7 +216,7 @@ def _update(writer: MatrixWriter, values: dict[str, Any], lr: float) -> Section:
                 values[f"d{letter}{n}"],
                 f"new_{letter}{n}",
             )
-            values[name] = moved(old, gradient)
+            values[name] = each(lambda p, g: p - lr * g, old, gradient)
             parts = writer.symbol(letter, n), [old, lr, gradient], values[name], writer.rounding
             section.lines.append(update_line(words, *parts, name=name, layer=n))
     return section

@@ -94,19 +94,24 @@ def _place(outer: _Running | None, module: Recorded | None) -> tuple[str, str]:
         parts = list(contents(outer.module, skip_data=True))[::-1]
         outer.paths.update((id(part), path) for path, part in parts if isinstance(part, Recorded))
     if id(module) not in outer.paths:  # it was called through another part, as self.attn.q(x) is
-        deeper = (path for path, part in _modules_under(outer.module, set()) if part is module)
+        inside = modules_in(outer.module, skip_data=True)
+        deeper = (path[:-1] for path, part in inside if part is module)
         outer.paths[id(module)] = next(deeper, type(module).__name__)
     path = f"{outer.call.path}.{outer.paths[id(module)]}".removeprefix(".")
     keeps_labels = outer.module._labels_its_parts and module._labels_its_parts
     return path, outer.call.prefix if keeps_labels else f"{path}."
 
 
-def _modules_under(module: Recorded, seen: set[int]) -> Iterator[tuple[str, Recorded]]:
-    for path, part in contents(module, skip_data=True):
+def modules_in(
+    module: Recorded, *, skip_data: bool = False, path: str = "", seen: set[int] | None = None
+) -> Iterator[tuple[str, Any]]:
+    """The module and each one inside it, once, with a path that ends in a dot, as "attn.q."."""
+    seen = set() if seen is None else seen
+    seen.add(id(module))
+    yield path, module
+    for name, part in contents(module, skip_data=skip_data):
         if isinstance(part, Recorded) and id(part) not in seen:
-            seen.add(id(part))
-            yield path, part
-            yield from ((f"{path}.{more}", inner) for more, inner in _modules_under(part, seen))
+            yield from modules_in(part, skip_data=skip_data, path=f"{path}{name}.", seen=seen)
 
 
 def _values_in(things: Iterable[Any]) -> list[Value]:

@@ -113,19 +113,17 @@ def layers_in(units: Sequence[Unit]) -> list[LayerRecord]:
 
 def any_pass(model: Any, nin: int | None) -> tuple[Any, list[LayerRecord]]:
     """A pass that is run only to see the model's structure."""
-    if nin is None and any(module._takes_indices for module in model.modules()):
-        try:
-            return one_pass(model, [0.0])
-        except (ValueError, IndexError) as error:
-            raise ValueError(
-                "this model needs more than one index: pass how many as nin="
-            ) from error
-    return one_pass(model, _any_input(model, nin))
+    if not any(module._takes_indices for module in model.modules()):
+        return one_pass(model, _any_input(model, nin))
+    if nin is not None:
+        return one_pass(model, [0.0] * check_count("nin", nin))
+    try:
+        return one_pass(model, [0.0])
+    except (ValueError, IndexError) as error:
+        raise ValueError("this model needs more than one index: pass how many as nin=") from error
 
 
 def _any_input(model: Any, nin: int | None) -> list[float]:
-    if any(module._takes_indices for module in model.modules()):
-        return [0.0] * check_count("nin", nin)
     size = next((len(getattr(m, m._sized_by)) for m in model.modules() if m._sized_by), None)
     if size is None and nin is None:
         name = type(model).__name__
