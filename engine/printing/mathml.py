@@ -14,7 +14,7 @@ PAGE_EMS = 38
 STYLE = """
 .line { break-inside: avoid; margin: 0 0 0.7em; }
 .line p { margin: 0 0 0.15em; }
-.equation { margin-left: 2.5em; text-indent: -1.5em; }
+.equation { padding-left: 2.5em; text-indent: -1.5em; }
 math { margin: 0.2em 0; text-indent: 0; font: 1.15em "STIX Two Text", Cambria, "Times New Roman", serif; }
 mi.symbol { font-style: italic; }
 mi.bold { font-weight: bold; }

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from legibility import faults_of
 from pytest import approx
 from support import Attention, build, data_of, points, programs, python, two_two_one_model
 
@@ -291,3 +292,12 @@ def test_a_clamped_loss_says_so_and_a_picture_of_rows_says_which_it_shows():
     solution = worked(model, [[1], [0]], [0, 1], loss=c.binary_cross_entropy)
     assert " ".join(str(solution).split()).count("its log is clamped") == 1
     assert c.draw(solution).notes == ["Example 1 of 2"]
+
+
+@pytest.mark.one_python
+def test_no_equation_of_the_page_is_cut_off(browser):
+    path = two_two_one().save("a.html")
+    assert faults_of(browser, path, ["laptop"]) == []
+    page = path.read_text("utf-8")
+    path.write_text(page.replace("</style>", "math { margin-left: -4em }</style>"), "utf-8")
+    assert "laptop: cut off: L" in faults_of(browser, path, ["laptop"])
