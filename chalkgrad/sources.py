@@ -10,7 +10,7 @@ from chalkgrad.examples import EXAMPLES, Example, find_example, similar_example
 from chalkgrad.network_files import loss_named, read_network
 from engine.callers import warn
 from engine.formatting import plain
-from engine.parsing.parser import variables
+from engine.parsing.formulas import variables
 from nn import Module, load
 from nn.files import PathLike
 from nn.losses import Loss

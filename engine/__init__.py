@@ -8,7 +8,7 @@ from engine.compiled import compile_batch
 from engine.copying import keep_old_names
 from engine.lookup import pick
 from engine.ops import Op, maximum, minimum
-from engine.parsing.parser import parse
+from engine.parsing.formulas import parse
 from engine.repl import Step, Walk, nudge, walk, why
 from engine.value import Value, dot
 
@@ -22,5 +22,7 @@ keep_old_names({
     "engine.checks.check_op": ["engine.mistakes"],
     "engine.checks.finite_differences": ["engine.differences"],
     "engine.formatting": ["engine.text"],
+    "engine.parsing.formulas": ["engine.parsing.parser"],
+    "engine.parsing.source": ["engine.parsing.translation"],
     "engine.repl": [f"engine.explain.{name}" for name in ("walking", "step", "paths", "nudging")],
 })  # fmt: skip

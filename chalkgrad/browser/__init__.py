@@ -8,7 +8,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from engine.parsing.translation import FormulaError
+from engine.parsing.source import FormulaError
 
 VIEWS = ("formula", "network", "training", "labs")
 

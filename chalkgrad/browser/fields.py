@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from typing import Any
 
-from engine.parsing.parser import read_number
+from engine.parsing.formulas import read_number
 
 
 class FieldError(ValueError):

@@ -9,8 +9,8 @@ from engine.explain import quiz
 from engine.explain.marking import Band
 from engine.explain.names import Names
 from engine.graph import gradients
-from engine.parsing.parser import variables
-from engine.parsing.translation import python_name
+from engine.parsing.formulas import variables
+from engine.parsing.tokens import canonical_name
 from engine.printing.equations import Rounding, given
 from engine.printing.mathml import line_html
 from engine.printing.maths import derivative, name_in_book
@@ -42,7 +42,7 @@ def names(text: str) -> list[str]:
 
 
 def _graph(text: str, values: Typed) -> tuple[Value, Names]:
-    typed = {python_name(name): values[name] for name in values}
+    typed = {canonical_name(name): values[name] for name in values}
     root = parse(text, **{name: number_in(typed.get(name, ""), name) for name in names(text)})
     known = Names([root])
     if (size := sum(node in known for node in known.nodes)) > MOST_NODES:
@@ -61,7 +61,7 @@ def show(text: str, values: Typed) -> dict[str, Any]:
     steps = player(root, level="op", notation="book").data()
     summary = {"phase": "The result and its gradients", "html": "".join(map(line_html, lines))}
     steps["frames"].append(summary | {"hidden": "", "questions": [], "texts": {}, "lit": []})
-    return steps | {"numbers": {python_name(known[v]): v.data for v in leaves}}
+    return steps | {"numbers": {canonical_name(known[v]): v.data for v in leaves}}
 
 
 def explain(text: str, values: Typed, node: int) -> str:

@@ -13,7 +13,7 @@ from chalkgrad.worksheets import worksheet
 from engine import walk
 from engine.formatting import DIGITS, plain, table
 from engine.graph import forward_order
-from engine.parsing.parser import read_number
+from engine.parsing.formulas import read_number
 from nn.module import Parameter
 from viz import as_text, draw, player
 from viz.levels import LEVELS

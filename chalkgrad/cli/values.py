@@ -3,15 +3,15 @@
 import re
 from typing import Any
 
-from engine.parsing.parser import read_number
-from engine.parsing.translation import python_name
+from engine.parsing.formulas import read_number
+from engine.parsing.tokens import canonical_name
 
 
 def read_values(words: list[str]) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for word in _assignments(words):
         name, equals, text = word.rstrip(",; ").partition("=")
-        if not equals or not (name := python_name(name.strip())):
+        if not equals or not (name := canonical_name(name.strip())):
             raise ValueError(
                 f"{word!r} is not NAME=VALUE. Put the whole formula in quotes, "
                 'then the values: "x * y" x=2 y=3'

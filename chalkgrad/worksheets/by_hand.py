@@ -14,7 +14,7 @@ from typing import Any
 from chalkgrad.examples import single_numbers
 from engine import Op, ops
 from engine.graph import rule_of
-from engine.parsing.translation import python_name
+from engine.parsing.tokens import canonical_name
 from engine.printing.equations import each
 from engine.printing.scalar_lines import ScalarWriter
 from engine.symbolic import Applied, Formula, Symbol, Term, formula_between, slope_between, total
@@ -119,7 +119,7 @@ class FormulaByHand:
             if op := rule_of(node):
                 found[node] = pencil.forward(op, [found[child] for child in node._prev])
             else:
-                found[node] = given.get(python_name(node.label), pencil.number(node.data))
+                found[node] = given.get(canonical_name(node.label), pencil.number(node.data))
         grads = {self.root: pencil.number(1.0)}
         for node in (v for v in reversed(self.names.nodes) if v in self.names):
             saved, op = [found[v] for v in (*node._prev, node)], rule_of(node)

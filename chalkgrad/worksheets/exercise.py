@@ -12,8 +12,8 @@ from chalkgrad.worksheets.by_hand import FormulaByHand, NetworkByHand, Pencil
 from engine import Value
 from engine.callers import warn
 from engine.formatting import abridged, plain
-from engine.parsing.parser import variables
-from engine.parsing.translation import python_name
+from engine.parsing.formulas import variables
+from engine.parsing.tokens import canonical_name
 from engine.printing.maths import LARGEST, Math
 from engine.printing.scalar_lines import ScalarWriter
 from nn.analysis.matrix_lines import MatrixWriter
@@ -61,7 +61,7 @@ class Exercise:
 
     def _read_formula(self) -> tuple[dict[str, list[str]], list[str]]:
         """What each name that may be asked stands for, and the names that usually are."""
-        values = {python_name(name): Value(x).data for name, x in self.example.given.items()}
+        values = {canonical_name(name): Value(x).data for name, x in self.example.given.items()}
         self.given = dict.fromkeys(variables(self.example.formula), math.nan)
         self.given |= {k: x for k, x in values.items() if k in (*self.given, "e", "pi")}
         if not self.given:
@@ -159,7 +159,7 @@ def _chosen(option: str, names: str | Iterable[str], known: Mapping[str, list[st
 
     found: set[str] = set()
     for typed in _listed(names):
-        meant = starting(typed, str) or starting(typed, lambda s: python_name(s).casefold())
+        meant = starting(typed, str) or starting(typed, lambda s: canonical_name(s).casefold())
         if len({*map(whole_name, meant)}) != 1:
             choices = ", ".join(abridged(list(dict.fromkeys(map(whole_name, known))), 40, "..."))
             advice = ". The update needs --lr" * typed.lower().startswith("new_")

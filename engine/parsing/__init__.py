@@ -1,1 +1,1 @@
-"""Reading the formulas and answers that people type."""
+"""Reading the formulas, exercises and answers that people type. No text is ever run as code."""

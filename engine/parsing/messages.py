@@ -1,59 +1,94 @@
-"""What to write instead, for the formulas that people try and `parse` does not take."""
+"""What to write instead, for the things that people try and the parser does not take."""
 
-import ast
 import difflib
-import keyword
-import re
+import unicodedata
 from collections.abc import Collection
 
-NAME = r"[^\W\d]\w*"
-MISTAKES = {  # each pattern ends at the place to point at
-    r"(?=\|)": "write abs(x) for |x|",
-    rf"(?=, *{NAME} *=)": "put ; between statements, not a comma",
-    r"[\w)] +(?=\w)": "something is missing here: write x*y for a product, or sin(x) with brackets",
-}
+from engine.parsing.tokens import Token
+
+ROOT = "it is not clear where this root ends: write sqrt(...)"
+INDEX_IN_FORMULA = "a name takes no square brackets here: write w1 or w_1 for w[1]"
+MISSING_COMMA = (
+    "this can be read in two ways: put commas between entries and between rows, as in "
+    "[0.09, -0.17], or a space on each side of a sign"
+)
+LEARN = (
+    "write this line as in: learn W, v at 0.1. An exercise takes one step of plain gradient "
+    "descent, with no momentum. For a second step, give the new weights to a second exercise"
+)
 
 
-def on_syntax(line: str, error: SyntaxError) -> tuple[str, int]:
-    """For a line that Python cannot read: a message, and the column to point at."""
-    for word in re.finditer(r"\w+", line):
-        if keyword.iskeyword(word[0]):
-            return f"'{word[0]}' is a Python keyword: choose another name", word.start()
-    for pattern, message in MISTAKES.items():
-        if found := re.search(pattern, line):
-            return message, found.end()
-    column = error.offset - 1 if error.offset else len(line)
-    if "=" in line and not re.match(rf"{NAME} *=(?!.*=)", line):
-        return "only a name may come before =, as in q = x + y", column
-    return f"the formula cannot be read here: {error.msg}", column
+def on_token(token: Token, is_exercise: bool, inside: str) -> str:
+    """For a token that cannot stand where it does. `inside` is the bracket around it, if any."""
+    if token.text in ("", "\n"):
+        return "the formula ends too early: something is missing here"
+    if token.text == "|" and not is_exercise:
+        return "write abs(x) for |x|"
+    if token.text == ";" and inside:
+        return "write a matrix as a list of rows, as in [[1, 2], [3, 4]], with decimal points"
+    if token.text == "," and is_exercise:
+        return "write a vector in square brackets, as in [1, 2]"
+    if token.text == "," and not inside:
+        return "put ; between statements, not a comma"
+    if token.text in ("Σ", "∑"):
+        return "write sum(...) for a sum over entries"
+    if token.kind == "number" and inside == "[":
+        return "put commas between the entries, as in [1, 2]"
+    if token.kind in ("name", "number"):
+        return "something is missing here: write x*y for a product, or sin(x) with brackets"
+    if token.text in ")]}":
+        return f"'{token.text}' closes no bracket here, or something is missing before it"
+    return f"the formula cannot be read here: '{token.typed}' has no meaning at this place"
 
 
-def on_form(node: ast.expr) -> str:
-    """For good Python that is no formula."""
-    match node:
-        case ast.Call(func=ast.Attribute(attr=function)):
-            return f"write a function with no dot, as in {function}(x)"
-        case ast.Subscript():
-            return "a name takes no square brackets here: write w1 or w_1 for w[1]"
+def on_dot(name: Token, following: Token, is_exercise: bool) -> str:
+    """For x.tanh() and np.exp(x)."""
+    if name.text == "dot" and is_exercise:
+        return "write a product with a space or @, as in W x"
+    if following.text == "(":
+        return f"write a function with no dot, as in {name.typed}(x)"
     return "only numbers, names, + - * / ^ and functions are allowed here"
 
 
+def on_layer_or_power(name: str, raised: str) -> str:
+    n = unicodedata.normalize("NFKC", raised)[1:-1]
+    return f"{name}{raised} could be a layer or a power: write {name}{n} or {name}^{n}"
+
+
+def on_comma_in(function: str, whole: str, part: str) -> str:
+    message = f"{function} takes one argument, so write {whole}.{part} for a decimal"
+    return f"{message}, or log(a)/log(b) for a base" if function == "log" else message
+
+
+def on_thousands(whole: str, part: str) -> str:
+    return f"{whole},{part} could be {whole}.{part} or {whole}{part}: write one of those"
+
+
+def on_own_function(name: str) -> str:
+    return (
+        f"an exercise cannot define a function such as {name}: "
+        "write its formula where it is used, as in a = z^2"
+    )
+
+
 def on_function(name: str, functions: Collection[str]) -> str:
-    close = difflib.get_close_matches(
-        name.lower(), functions, 1, 0.9
-    )  # any looser, and tan gets tanh
+    close = difflib.get_close_matches(name.lower(), functions, 1, 0.9)  # at 0.8, tan gets tanh
     remedy = f"did you mean {close[0]}?" if close else f"use {', '.join(functions)}"
     return f"unknown function '{name}': {remedy}"
 
 
-def on_name(name: str, known: Collection[str], functions: Collection[str]) -> str:
+def on_name(name: str, known: Collection[str], functions: Collection[str], times: str = "*") -> str:
+    """For a name without a value. `times` is how to write a product."""
     remedy = f"give it one, as in {name}=2"
+    alike = [other for other in known if other.lower() == name.lower()]
+    halves = [(name[:i], name[i:]) for i in range(1, min(len(name), 30))]
+    products = [times.join(pair) for pair in halves if all(half in known for half in pair)]
     if name == "e":
         remedy += ", or write exp(1) for Euler's number"
     elif name.lower() in functions:
         remedy = f"call it with brackets, as in {name}(x)"
-    elif alike := [other for other in known if other.lower() == name.lower()]:
+    elif alike:
         remedy += f", or write {alike[0]}, since letter case counts in names"
-    elif len(name) == 2 and all(letter in known for letter in name):
-        remedy += f", or write {name[0]}*{name[1]}"
+    elif products:
+        remedy += f", or write {products[0]}"
     return f"{name} has no value: {remedy}"

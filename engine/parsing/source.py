@@ -1,0 +1,46 @@
+"""A typed text, and errors that point at a place in it."""
+
+import re
+from dataclasses import dataclass
+
+from engine.formatting import plain
+
+LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+class FormulaError(ValueError):
+    """The `cause`, and under it a picture that points at the place in the text."""
+
+    def __init__(self, cause: str, pointer: str = "", place: int = 0) -> None:
+        super().__init__(cause + pointer)
+        self.cause = cause
+        self.place = place
+
+
+class AmbiguousComma(FormulaError):
+    """1,500 is one and a half to some, and fifteen hundred to others."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """An exercise may hold vectors and matrices. In a formula, each name is one number."""
+
+    text: str
+    is_exercise: bool = False
+
+    def line_at(self, place: int) -> int:
+        """The number of the line that holds this place, counted from 1."""
+        return len(LINE_END.findall(self.text, 0, place)) + 1
+
+    def error(
+        self, message: str, place: int, kind: type[FormulaError] = FormulaError
+    ) -> FormulaError:
+        before = self.text[max(0, place - 40) : place]
+        after = self.text[place : place + 30]
+        if self.is_exercise:
+            message = f"line {self.line_at(place)}: {message}"
+            before = LINE_END.split(before)[-1]
+            after = LINE_END.split(after)[0]
+        before = plain(re.sub(r"\s", " ", before))
+        after = plain(re.sub(r"\s", " ", after))
+        return kind(message, f"\n  {before}{after}\n  {' ' * len(before)}^", place)

@@ -1,0 +1,417 @@
+"""The one parser, for formulas and for exercises: from tokens to a tree of syntax.
+
+From the loosest to the tightest, the operators are + and -, then ⊙, then products and /, then a
+leading minus, then powers, and then transposes and indices. There is a method for each level.
+"""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections.abc import Callable, Collection, Iterator
+from typing import Literal, NamedTuple
+
+from engine.parsing import messages
+from engine.parsing.source import AmbiguousComma, FormulaError, Source
+from engine.parsing.tokens import Token, tokens_of
+
+MAX_BRACKETS = 100  # inside one another
+CLOSING = {"(": ")", "[": "]", "{": "}"}
+TAKES_TWO = ("max", "min", "maximum", "minimum", "pow", "concat", "maxpool", "vector", "matrix")
+MAY_TAKE_TWO = ("log", "leaky_relu")  # elsewhere, they take a base and a slope
+Kind = Literal[
+    "number", "name", "gradient", "chain", "minus", "power", "transpose", "index", "slice",
+    "group", "list", "bars", "call", "slope", "keyword", "nothing", "equation", "learn",
+]  # fmt: skip
+
+
+class Syntax(NamedTuple):
+    """A "chain" has one of the `signs` between each two parts. A product with no sign has " "."""
+
+    kind: Kind
+    token: Token
+    parts: tuple[Syntax, ...] = ()
+    signs: tuple[Token, ...] = ()
+
+    @property
+    def place(self) -> int:
+        """Where it starts in the text."""
+        return min([self.token.place, *(part.place for part in self.parts[:1])])
+
+    @property
+    def bare(self) -> Syntax:
+        """This tree without the brackets that group it."""
+        return self.parts[0].bare if self.kind == "group" else self
+
+    def walk(self) -> Iterator[Syntax]:
+        """This tree and every tree inside it, from left to right."""
+        stack = [self]
+        while stack:
+            tree = stack.pop()
+            yield tree
+            stack += reversed(tree.parts)
+
+
+def statements_of(
+    source: Source, functions: Collection[str], names: Collection[str] = ()
+) -> list[Syntax]:
+    """Each statement as an "equation", whose parts are its sides, or as a "learn" line."""
+    try:
+        return list(_Parser(source, functions, names).statements())
+    except RecursionError:
+        raise source.error("this nests too deeply: split it into statements", 0) from None
+
+
+class _Parser:
+    def __init__(self, source: Source, functions: Collection[str], names: Collection[str]) -> None:
+        self.source = source
+        self.is_exercise = source.is_exercise
+        self.functions = functions
+        self.names = names
+        self.tokens = self._without_inner_line_ends(tokens_of(source, names))
+        self.position = 0
+        self.inside = [""]  # for each open bracket: its function's name, or the bracket itself
+
+    def _without_inner_line_ends(self, tokens: list[Token]) -> list[Token]:
+        """A statement goes on inside brackets and, in an exercise, around a sign at a line end."""
+        kept: list[Token] = []
+        depth = 0
+        for token, following in zip(tokens, [*tokens[1:], tokens[-1]], strict=True):
+            depth += (token.text in CLOSING) - (token.text in CLOSING.values())
+            if depth > MAX_BRACKETS:
+                raise self.error(f"brackets nest more than {MAX_BRACKETS} deep here", token)
+            if token.text == ";" and not self.is_exercise:
+                token = token._replace(text="\n")
+            last = kept[-1].text if kept else "\n"
+            is_open = last in ("+", "-", "=", "·", "⊙") or following.text in ("+", "-", "=")
+            if token.text != "\n" or not (depth > 0 or (self.is_exercise and is_open)):
+                kept.append(token)
+        return kept
+
+    def peek(self, ahead: int = 0) -> Token:
+        return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
+
+    def take(self) -> Token:
+        token = self.peek()
+        self.position += 1
+        return token
+
+    def accept(self, *texts: str) -> Token | None:
+        return self.take() if self.peek().text in texts else None
+
+    def error(self, message: str, token: Token) -> FormulaError:
+        return self.source.error(message, token.place)
+
+    def unexpected(self) -> FormulaError:
+        message = messages.on_token(self.peek(), self.is_exercise, self.inside[-1])
+        return self.error(message, self.peek())
+
+    def statements(self) -> Iterator[Syntax]:
+        separators = ("\n", ";", ",", ".") if self.is_exercise else ("\n",)
+        while self.peek().kind != "end":
+            if self.accept(*separators):
+                continue
+            is_learn = self.peek().text.lower() == "learn" and self.peek(1).text != "="
+            yield self.learn() if self.is_exercise and is_learn else self.equation()
+            if self.peek().text not in (*separators, ""):
+                raise self.unexpected()
+            if self.peek().text == "," and self.peek(1).kind == "number":
+                raise self.error("write a vector in brackets, as in [1, 2]", self.peek())
+
+    def equation(self) -> Syntax:
+        first = self.peek()
+        self._skip_arguments()
+        sides = [self.sum()]
+        while self.accept("="):
+            sides.append(self.sum())
+        return Syntax("equation", first, tuple(sides))
+
+    def _skip_arguments(self) -> None:
+        """In a formula, f(x, y) = ... names the result f. An exercise has no such functions."""
+        kinds = ""
+        while self.peek(len(kinds)).kind == "name" or self.peek(len(kinds)).text in list("(,)"):
+            token = self.peek(len(kinds))
+            kinds += "n" if token.kind == "name" else token.text
+        if self.peek(len(kinds)).text != "=" or not re.fullmatch(r"n\(n(,n)*\)", kinds):
+            return
+        if self.is_exercise:
+            raise self.error(messages.on_own_function(self.peek().typed), self.peek())
+        del self.tokens[self.position + 1 : self.position + len(kinds)]
+
+    def learn(self) -> Syntax:
+        """learn W, v at 0.1: the parts are the names, and then the rate or "nothing"."""
+        start = self.take()
+        self.accept(":")
+        parts = []
+        while self.peek().kind == "name" and self.peek().text.lower() != "at":
+            parts.append(Syntax("name", self.take()))
+            self.accept(",")
+            self.accept("and")
+        rate = Syntax("nothing", start)
+        if parts and self.accept("at", "At", "AT"):
+            rate = self.chain(self.signed, "/")
+        if rate.kind == "name" and self.accept("="):
+            rate = Syntax("equation", rate.token, (rate, self.chain(self.signed, "/")))
+        if not parts or self.peek().text not in ("\n", ";", ".", ""):
+            raise self.error(messages.LEARN, self.peek())
+        return Syntax("learn", start, (*parts, rate))
+
+    def chain(self, operand: Callable[[], Syntax], *signs: str) -> Syntax:
+        parts = [operand()]
+        found = []
+        while sign := self.accept(*signs):
+            found.append(sign)
+            parts.append(operand())
+        return _chained(parts, found)
+
+    def sum(self) -> Syntax:
+        return self.chain(self.entrywise if self.is_exercise else self.product, "+", "-")
+
+    def entrywise(self) -> Syntax:
+        return self.chain(self.product, "⊙")
+
+    def product(self) -> Syntax:
+        written = ("*", "/", "·", "@") if self.is_exercise else ("*", "/", "·")
+        parts = [self.signed()]
+        signs: list[Token] = []
+        while True:
+            if sign := self.accept(*written):
+                signs.append(sign)
+            elif self._is_at_factor():
+                self._refuse_two_readings(parts[-1], bool(signs) and signs[-1].text == "/")
+                signs.append(self.peek()._replace(kind="sign", text=" "))
+            else:
+                return _chained(parts, signs)
+            parts.append(self.signed())
+
+    def _is_at_factor(self) -> bool:
+        """Whether a factor follows with no sign before it, as in 2x and W x."""
+        last, token = self.peek(-1), self.peek()
+        starts_operand = token.kind in ("name", "gradient") or token.text in (*CLOSING, "√")
+        if not self.is_exercise:
+            needs_sign = last.kind == "name" and "π" not in (last.typed, token.typed)
+            return starts_operand and (not needs_sign or token.text == "√")
+        opens_bars = token.text in ("|", "‖") and token.text != self.inside[-1]
+        is_fraction = "/" in token.text
+        follows_number = last.kind == "number" and self.peek(-2).text != "^"
+        is_factor = token.kind == "number" and not follows_number
+        return starts_operand or opens_bars or (is_factor and (token.follows_space or is_fraction))
+
+    def _refuse_two_readings(self, factor: Syntax, is_divisor: bool) -> None:
+        """1/2x, e^2x and √2x mean different things to different people."""
+        token = self.peek()
+        is_apart = self.is_exercise and token.follows_space
+        is_bare = token.kind == "number" or (token.kind == "name" and not self._is_call())
+        end = _last_operand(factor)
+        is_exponent = end is not _unsigned(factor)
+        is_typed_power = is_exponent and self.peek(-1).typed != ""
+        if is_exponent and end.kind != "group" and not is_apart:
+            example = "e^(2x) or (e^2)x"
+        elif is_divisor and (is_bare or not is_apart) and (self.is_exercise or not is_typed_power):
+            example = "a/(2 m) or (a/2) m" if is_apart else "1/(2x) or (1/2)x"
+        elif end.token.typed == "√" and not (is_apart and end.parts[0].kind == "group"):
+            example = "√(2x) or (√2)x"
+        else:
+            return
+        raise self.error(f"this can be read in two ways: add brackets, as in {example}", token)
+
+    def signed(self) -> Syntax:
+        minuses = []
+        while sign := self.accept("+", "-"):
+            if sign.text == "-":
+                minuses.append(sign)
+        if len(minuses) > MAX_BRACKETS:
+            raise self.error("this nests too deeply: split it into statements", minuses[0])
+        tree = self.power()
+        for sign in reversed(minuses):
+            tree = Syntax("minus", sign, (tree,))
+        return tree
+
+    def power(self) -> Syntax:
+        base = self.postfixed() if self.is_exercise else self.operand()
+        sign = self.accept("^")
+        if not sign:
+            return base
+        if base.kind == "name" and re.fullmatch(r"⁽[⁰¹²³⁴-⁹]+⁾", sign.typed):
+            raise self.error(messages.on_layer_or_power(base.token.typed, sign.typed), sign)
+        if base.token.typed == "√":
+            raise self.error(messages.ROOT, sign)
+        exponent = self.signed()
+        if base.kind == "name" and self._is_function(base.token) and self.peek().text == "(":
+            message = "write a function's power after its brackets, as in sin(x)^2"
+            raise self.error(message, self.peek())
+        return Syntax("power", sign, (base, exponent))
+
+    def postfixed(self) -> Syntax:
+        tree = self.operand()
+        while True:
+            token = self.peek()
+            if token.text == "^" and self.peek(1).text == "T" and "T" not in self.names:
+                self.position += 2
+                tree = Syntax("transpose", token, (tree,))
+            elif self.accept("ᵀ", "'"):
+                tree = Syntax("transpose", token, (tree,))
+            elif token.text == "[" and not token.follows_space and tree.kind != "number":
+                tree = Syntax("index", token, (tree, *self.bracketed(self.index, "[")))
+            else:
+                return tree
+
+    def index(self) -> Syntax:
+        """One index, or a slice such as 1: with "nothing" for each part that is left out."""
+        start = self.peek()
+        parts = []
+        while not parts or self.accept(":"):
+            is_left_out = self.peek().text in (":", ",", "]")
+            parts.append(Syntax("nothing", self.peek()) if is_left_out else self.sum())
+        return Syntax("slice", start, tuple(parts)) if parts[1:] else parts[0]
+
+    def operand(self) -> Syntax:
+        token = self.peek()
+        if token.kind == "number":
+            return self.number()
+        if token.kind == "name":
+            return self.name_or_call()
+        if token.kind == "gradient":
+            return Syntax("gradient", self.take(), (Syntax("name", self.take()),))
+        if token.text == "[" and self.is_exercise:
+            return self.list_or_group()
+        if token.text in CLOSING:
+            return self.group()
+        if token.text in ("|", "‖") and self.is_exercise:
+            return self.bars()
+        if self.accept("√"):
+            if self.peek().text in ("+", "-"):
+                raise self.error(messages.ROOT, self.peek())
+            return Syntax("call", token._replace(text="sqrt"), (self.operand(),))
+        raise self.unexpected()
+
+    def number(self) -> Syntax:
+        token = self._with_decimal_comma(self.take())
+        if "/" in self.peek().text and self.peek().kind == "number":
+            raise self.error("write 1 + ½ or 1.5 for one and a half, or 1 * ½", self.peek())
+        return Syntax("number", token)
+
+    def _with_decimal_comma(self, whole: Token) -> Token:
+        """0,5 is one number, unless the comma can separate two entries or arguments."""
+        comma, part = self.peek(), self.peek(1)
+        is_tight = comma.text == "," and not (comma.follows_space or part.follows_space)
+        has_digits = whole.text.isdigit() and re.fullmatch(r"\d+(e.*)?", part.text, re.IGNORECASE)
+        if not (is_tight and has_digits):
+            return whole
+        around = self.inside[-1]
+        if around == "[" and re.match(r"0\d", part.text):
+            raise self.error("inside [ ], a comma separates: write decimals with a point", comma)
+        if around == "[" or around in TAKES_TWO:
+            return whole
+        if around in MAY_TAKE_TWO:
+            raise self.error(messages.on_comma_in(around, whole.text, part.text), comma)
+        if len(part.text) == 3 and len(whole.text) <= 3 and int(whole.text):
+            message = messages.on_thousands(whole.text, part.text)
+            raise self.source.error(message, comma.place, AmbiguousComma)
+        self.position += 2
+        return whole._replace(text=f"{whole.text}.{part.text}", typed=f"{whole.text},{part.text}")
+
+    def _is_function(self, token: Token) -> bool:
+        name = token.text.lower() if token.text.isascii() else token.text
+        return name in self.functions and token.text not in self.names
+
+    def _is_call(self) -> bool:
+        """Whether the next tokens are a function's name and its opening bracket."""
+        name = self.peek()
+        bracket = self.peek(2 if self.peek(1).text == "'" and self.is_exercise else 1)
+        if self._is_function(name):
+            return bracket.text in CLOSING
+        if self.is_exercise:
+            is_known = name.text in self.names or name.text in ("pi", "e")
+            return bracket.text == "(" and not (is_known or bracket.follows_space)
+        return bracket.text in ("(", "{") and name.typed != "π"
+
+    def name_or_call(self) -> Syntax:
+        is_call = self._is_call()
+        name = self.take()
+        if is_call:
+            kind: Kind = "slope" if self.accept("'") else "call"
+            return Syntax(kind, name, self.bracketed(self.argument, name.text.lower()))
+        if self._is_function(name) and self.peek().kind == "number" and "/" in self.peek().text:
+            return Syntax("call", name, (self.number(),))  # sin½
+        if self.peek().text == "." and self.peek(1).kind == "name" and not self.peek(1).follows_space:
+            raise self.error(messages.on_dot(self.peek(1), self.peek(2), self.is_exercise), name)
+        if self.is_exercise:
+            return Syntax("name", name)
+        if keyword.iskeyword(name.text):
+            raise self.error(f"'{name.text}' is a Python keyword: choose another name", name)
+        if self.peek().text == "[":
+            raise self.error(messages.INDEX_IN_FORMULA, name)
+        return Syntax("name", name)
+
+    def argument(self) -> Syntax:
+        if self.is_exercise and self.peek().kind == "name" and self.peek(1).text == "=":
+            name = self.take()
+            self.take()
+            return Syntax("keyword", name, (self.sum(),))
+        return self.sum()
+
+    def bracketed(self, item: Callable[[], Syntax], inside: str) -> tuple[Syntax, ...]:
+        """The items between the next bracket and its partner, with commas between them."""
+        opening = self.take()
+        closing = [CLOSING[opening.text]] if self.is_exercise else list(CLOSING.values())
+        self.inside.append(inside)
+        items = [item()]
+        while inside != "(" and self.accept(",") and self.peek().text not in closing:
+            items.append(item())
+        if self.peek().kind == "end" or (self.peek().text == "=" and self.is_exercise):
+            raise self.error(f"'{opening.text}' was never closed", opening)
+        if not self.accept(*closing):
+            raise self.unexpected()
+        self.inside.pop()
+        return tuple(items)
+
+    def group(self) -> Syntax:
+        return Syntax("group", self.peek(), self.bracketed(self.sum, "("))
+
+    def list_or_group(self) -> Syntax:
+        """[1, 2] is a vector and [[1], [2]] a matrix, but the brackets of [a + b] only group."""
+        opening = self.peek()
+        items = self.bracketed(self.sum, "[")
+        for item in items:
+            self._refuse_missing_comma(item)
+        is_row = items[0].kind in ("list", "group") and items[0].token.text == "["
+        return Syntax("list" if items[1:] or is_row else "group", opening, items)
+
+    def _refuse_missing_comma(self, item: Syntax) -> None:
+        """[0.09 -0.17] is two entries in print, and a difference in a program."""
+        for sign, operand in zip(item.signs, item.parts[1:], strict=False):
+            is_attached = sign.follows_space and operand.place == sign.place + 1
+            is_row = sign.text == " " and operand.token.text == item.parts[0].token.text == "["
+            if is_row or (sign.text in "+-" and is_attached):
+                raise self.error(messages.MISSING_COMMA, sign)
+
+    def bars(self) -> Syntax:
+        """|a| or ‖w‖. The subscript of ‖w‖₂ is the token of a second part."""
+        opening = self.take()
+        self.inside.append(opening.text)
+        inner = self.sum()
+        if not self.accept(opening.text):
+            raise self.error(f"'{opening.text}' was never closed", opening)
+        self.inside.pop()
+        order = self.peek()
+        if opening.text == "|" or order.follows_space or order.typed[:1] not in list("_₁₂"):
+            return Syntax("bars", opening, (inner,))
+        return Syntax("bars", opening, (inner, Syntax("nothing", self.take())))
+
+
+def _chained(parts: list[Syntax], signs: list[Token]) -> Syntax:
+    return Syntax("chain", signs[0], tuple(parts), tuple(signs)) if signs else parts[0]
+
+
+def _unsigned(tree: Syntax) -> Syntax:
+    while tree.kind == "minus":
+        tree = tree.parts[0]
+    return tree
+
+
+def _last_operand(tree: Syntax) -> Syntax:
+    """What a factor ends in: its innermost exponent, or else the factor without its minus."""
+    while tree.kind in ("minus", "power"):
+        tree = tree.parts[-1]
+    return tree
