@@ -1,15 +1,25 @@
-"""An exercise is a formula or a network with its numbers. These are the named ones."""
+"""An example is an exercise, a formula or a network with its numbers. These are the named ones."""
 
 import copy
 import difflib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
+from chalkgrad import gallery
 from engine import Value, parse
-from engine.explain.names import Name
+from engine.equations.arithmetic import as_typed
+from engine.equations.arrays import Array
+from engine.equations.exercise import Exercise
+from engine.equations.expressions import number
+from engine.explain.as_equations import exercise_of_graph
+from engine.explain.names import Name, Names
+from engine.formatting import abridged, plain
+from engine.parsing.exercises import read_exercise
+from engine.parsing.tokens import canonical_name
 from nn import MLP, Module, cross_entropy, half_squared_error, worked
-from nn.analysis.worked import Worked, as_rows
+from nn.analysis.model_equations import ModelReader, as_rows
+from nn.analysis.worked import Worked
 from nn.inputs import as_list, bare_if_single
 from nn.losses import Loss, check_head
 from nn.targets import check_targets_of
@@ -17,7 +27,11 @@ from nn.targets import check_targets_of
 
 @dataclass(frozen=True)
 class Example:
-    """`given` has a formula's values, or a network's x and y. Its parameters are in `model`."""
+    """It has a `formula`, a `model`, or an exercise that is `stated` in equations.
+
+    `given` has a formula's values, or a network's x and y. Its parameters are in the model, and
+    `learn` names those that get a gradient, if not all do.
+    """
 
     about: str
     source: str
@@ -26,6 +40,8 @@ class Example:
     model: Module | None = None
     loss: Loss = field(default=half_squared_error)
     lr: float | None = None
+    learn: Sequence[str] | None = None
+    stated: Exercise | None = None
 
     @property
     def values(self) -> dict[str, float]:
@@ -35,18 +51,47 @@ class Example:
 
     def with_values(self, values: Mapping[str, Any]) -> Self:
         """A copy with some other numbers. A list stands for all its entries."""
-        whole = {k: v for k, v in values.items() if self.model and k in ("x", "y")}
-        made = replace(self, given={**self.given, **whole}, model=copy.deepcopy(self.model))
-        numbers, known = (
-            single_numbers({k: values[k] for k in values if k not in whole}),
-            made.values,
-        )
+        if self.stated:
+            if values.items() <= self.stated.passed.items():
+                return self
+            return replace(
+                self, stated=read_exercise(self.stated.text, {**self.stated.passed, **values})
+            )
+        whole = {name: x for name, x in values.items() if self.model and name in ("x", "y")}
+        made = replace(self, given={**self.given, **whole})
+        numbers = single_numbers({name: x for name, x in values.items() if name not in whole})
+        if not numbers:
+            return made
+        known = made.values
         if unknown := numbers.keys() - known.keys():
-            listed = ", ".join(list(known)[:40]) + ", ..." * (len(known) > 40)
+            listed = ", ".join(abridged(list(known), 40, "..."))
             raise ValueError(f"this example has no {min(unknown)}: it has {listed}")
+        made = replace(made, model=copy.deepcopy(made.model))
         for p in made.model.parameters() if made.model else []:
             p.data = Value(numbers.get(p.label, p.data)).data
         return replace(made, given={k: filled(k, v, numbers) for k, v in made.given.items()})
+
+    def with_learn_line(self, names: Sequence[str] | None, rate: float | None) -> Self:
+        """A stated exercise that learns other givens, or at another rate."""
+        stated = self.stated
+        assert stated
+        givens = {canonical_name(name): name for name in stated.shapes}
+        for name in (name for name in names or () if canonical_name(name) not in givens):
+            raise ValueError(
+                plain(f"--learn has no {name}: choose from {', '.join(stated.shapes)}")
+            )
+        if names:
+            stated = replace(stated, learned=tuple(givens[canonical_name(name)] for name in names))
+        if rate is None:
+            return replace(self, stated=stated)
+        if not givens.keys() >= set(map(canonical_name, stated.learned)):
+            raise ValueError("--lr needs a learn line that names givens alone")
+        if stated.rate and stated.rate.kind == "variable":  # her η, which other lines may use too
+            numbers = stated.givens | {stated.rate.detail: Array.of(as_typed(rate))}
+            return replace(self, stated=replace(stated, givens=numbers))
+        return replace(
+            self, stated=replace(stated, rate=number(as_typed(rate), spelling="decimal"))
+        )
 
     def rounded(self, decimals: int) -> Self:
         return self.with_values({name: round(x, decimals) or x for name, x in self.values.items()})
@@ -54,10 +99,14 @@ class Example:
     def build(self, values: Mapping[str, Any] | None = None) -> Value:
         """A fresh graph, whose root is the formula's result or the network's loss."""
         made = self.with_values(values or {})
+        if made.stated:
+            root: Value = made.stated.expand()[made.stated.loss].entries[0]
+            return root
         if made.model is None:
             return parse(made.formula, **made.given)
         rows, _ = as_rows(made.model, *made.x_and_y())
-        losses = [made._loss_of(made.model.eval(), x, y) for x, y in rows]
+        model = copy.deepcopy(made.model).eval()
+        losses = [made._loss_of(model, x, y) for x, y in rows]
         return (sum(losses[1:], losses[0]) / len(losses) if losses[1:] else losses[0]).named("L")
 
     def _loss_of(self, model: Module, x: list[float], y: list[float]) -> Value:
@@ -79,10 +128,17 @@ class Example:
             raise ValueError("a network needs an input and its target, as in x=[2,1] y=1")
         return self.given["x"], self.given["y"]
 
-    def solution(self, decimals: int = 4) -> Worked:
-        if self.model is None:
-            return worked(self.build(), decimals=decimals)
-        return worked(self.model, *self.x_and_y(), loss=self.loss, lr=self.lr, decimals=decimals)
+    def exercise(self) -> Exercise:
+        """Its equations, whichever way it was given."""
+        if self.stated:
+            return self.stated
+        if self.model:
+            return ModelReader(self.model, *self.x_and_y(), self.loss).exercise(self.lr, self.learn)
+        root = self.build()
+        return exercise_of_graph(root, Names([root]))
+
+    def solution(self, decimals: int = 4, numbers: bool = True) -> Worked:
+        return worked(self.exercise(), decimals=decimals, numbers=numbers)
 
 
 def single_numbers(parts: Mapping[str, Any]) -> dict[str, Any]:
@@ -135,7 +191,7 @@ EXAMPLES = {
 # fmt: on
 
 
-def example(name: str, /, **values: float) -> Value:
+def example(name: str, /, **values: Any) -> Value:
     """A fresh graph of a named example; `values` replace some of its numbers.
 
     >>> example("cs231n").data, example("cs231n", z=2).data
@@ -143,13 +199,20 @@ def example(name: str, /, **values: float) -> Value:
     """
     found = find_example(name)
     if found is None:
-        raise ValueError(f"there is no example {name!r}: choose from {', '.join(EXAMPLES)}")
+        names = ", ".join([*EXAMPLES, *gallery.NAMES])
+        raise ValueError(f"there is no example {name!r}: choose from {names}")
     return found.build(values)
 
 
 def find_example(name: str) -> Example | None:
-    return EXAMPLES.get("-".join(name.lower().replace("_", " ").split()))
+    key = "-".join(name.lower().replace("_", " ").split())
+    if key in gallery.NAMES:
+        return Example("", "", {}, stated=read_exercise(gallery.text_of(key)))
+    return EXAMPLES.get(key)
 
 
 def similar_example(name: str) -> str | None:
-    return next(iter(difflib.get_close_matches(name.strip().lower()[:40], EXAMPLES, 1, 0.7)), None)
+    close = difflib.get_close_matches(
+        name.strip().lower()[:40], [*EXAMPLES, *gallery.NAMES], 1, 0.7
+    )
+    return next(iter(close), None)

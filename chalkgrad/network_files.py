@@ -9,13 +9,15 @@ from typing import Any
 
 from chalkgrad.examples import Example
 from engine.formatting import count
+from engine.symbolic import is_inline
+from engine.value import Constant
 from nn import MLP, cross_entropy
 from nn.activations import checked_activation
-from nn.analysis.worked import as_rows
+from nn.analysis.model_equations import as_rows
 from nn.losses import BUILT_IN, Loss
 
 LARGEST = 5_000_000  # bytes
-SETTINGS = ("activation", "output", "loss", "lr", "x", "y")
+SETTINGS = ("activation", "output", "loss", "lr", "learn", "x", "y")
 COMMAS = "write decimals with a point, as in 0.5"
 
 
@@ -26,20 +28,25 @@ def loss_named(name: object) -> Loss:
     return losses[key]
 
 
-def read_network(path: Path, loss: Loss | None = None) -> Example:
-    """`loss` takes the place of the file's own."""
+def read_text(path: Path) -> str:
+    """The text of a network file or an exercise file."""
     with path.expanduser().open("rb") as file:
-        return network_in(file.read(LARGEST + 1), str(path), loss)
+        return text_in(file.read(LARGEST + 1), str(path))
 
 
-def network_in(content: bytes, path: str, loss: Loss | None = None) -> Example:
+def text_in(content: bytes, path: str) -> str:
+    if len(content) > LARGEST:
+        raise ValueError(f"{path}: it is larger than {LARGEST // 10**6} MB")
     try:
-        if len(content) > LARGEST:
-            raise ValueError(f"it is larger than {LARGEST // 10**6} MB")
-        text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
-        return exercise_of(tomllib.loads(text), loss)
+        return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise ValueError(f"{path} is not UTF-8 text: save it again as UTF-8") from None
+
+
+def network_in(text: str, path: str, loss: Loss | None = None) -> Example:
+    """`loss` takes the place of the file's own."""
+    try:
+        return exercise_of(tomllib.loads(text), loss)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         advice = f'Put names in straight quotes, as in "relu", and {COMMAS}'
         raise ValueError(f"{path} cannot be read: {error}. {advice}") from None
@@ -54,21 +61,24 @@ def entries_of(exercise: Example) -> dict[str, Any]:
     *hidden, output = (layer.neurons[0].kind for layer in model.layers)
     output = "softmax" if model.softmax or exercise.loss is cross_entropy else output
     entries: dict[str, Any] = {"activation": hidden, "output": output}
-    entries |= {"loss": exercise.loss.__name__} | (
-        {} if exercise.lr is None else {"lr": exercise.lr}
-    )
+    entries["loss"] = exercise.loss.__name__
+    if exercise.lr is not None:
+        entries["lr"] = exercise.lr
+    if exercise.learn is not None:
+        entries["learn"] = list(exercise.learn)
     rows, has_rows = as_rows(model, *exercise.x_and_y())
     entries["x"], entries["y"] = map(list, zip(*rows, strict=True) if has_rows else rows[0])
     for n, layer in enumerate(model.layers, 1):
         entries[f"W{n}"] = [[w.data for w in neuron.w] for neuron in layer.neurons]
-        entries[f"b{n}"] = [neuron.b.data for neuron in layer.neurons]
+        if not is_inline(layer.neurons[0].b):
+            entries[f"b{n}"] = [neuron.b.data for neuron in layer.neurons]
     return entries
 
 
 def exercise_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
     entries: dict[str, Any] = {}
     for typed, entry in read.items():
-        key = re.sub(r"^w(?=\d+$)", "W", typed.lower())
+        key = _key(typed)
         if key not in SETTINGS and not re.fullmatch(r"[Wb][1-9]\d?", key):
             raise ValueError(f"{typed!r} is no key: use {', '.join(SETTINGS)}, W1, b1, W2, ...")
         if key in entries:
@@ -85,8 +95,12 @@ def exercise_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
         neurons = len(W) if isinstance(W, list) and W and isinstance(W[0], list) else 1
         source = "x" if n == 1 else f"layer {n - 1}"
         meaning = f"a row for each neuron, with a weight for each number of {source}"
+        _refuse_transposed(W, n, size)
         weights.append(_shaped(entries, f"W{n}", [neurons, size], meaning))
-        biases.append(_shaped(entries, f"b{n}", [size := neurons], f"one for each row of W{n}"))
+        biases.append([0.0] * neurons)
+        if f"b{n}" in entries:
+            biases[-1] = _shaped(entries, f"b{n}", [neurons], f"one for each row of W{n}")
+        size = neurons
     loss = loss or loss_named(entries.get("loss", "half_squared_error"))
     y = _entry(entries, "y", "the target")
     first = y[0] if rows and _is_list(y) else y
@@ -102,7 +116,42 @@ def exercise_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
         checked_activation(name)
     lr = _shaped(entries, "lr", [], "the learning rate") if "lr" in entries else None
     model = MLP.from_weights(weights, biases, activation=activation, output=output)
-    return Example("", "", {"x": x, "y": y}, model=model, loss=loss, lr=lr)
+    for n, layer in enumerate(model.layers, 1):
+        for neuron in layer.neurons if f"b{n}" not in entries else ():
+            neuron.b = Constant(0.0)  # a bias that is left out does not exist
+    learn = _learned_names(entries["learn"], entries) if "learn" in entries else None
+    return Example("", "", {"x": x, "y": y}, model=model, loss=loss, lr=lr, learn=learn)
+
+
+def _key(typed: str) -> str:
+    """A key in its usual letter case."""
+    return re.sub(r"^w(?=\d+$)", "W", typed.strip().lower())
+
+
+def _learned_names(learn: Any, entries: dict[str, Any]) -> list[str]:
+    typed = learn.replace(",", " ").split() if isinstance(learn, str) else learn
+    parameters = [key for key in entries if key not in SETTINGS]
+    if not _is_list(typed) or not {_key(str(name)) for name in typed} <= set(parameters):
+        raise ValueError(
+            f"learn must list some of {', '.join(parameters)}, "
+            f'as in learn = ["W1"], but it is {learn!r:.80}'
+        )
+    return [_key(name) for name in typed]
+
+
+def _refuse_transposed(W: Any, n: int, inputs: int) -> None:
+    """Many books give a layer's weights with a row for each input."""
+    widths = {len(row) if isinstance(row, list) else 0 for row in W} if _is_list(W) else {0}
+    if len(widths) > 1 or widths & {0, inputs} or len(W) != inputs:
+        return
+    turned = [list(column) for column in zip(*W, strict=True)]
+    before = "x" if n == 1 else f"a{n - 1}"
+    raise ValueError(
+        f"W{n} looks transposed: it has a row for each of its {count(inputs, 'input')}, and a "
+        f"network file has a row for each neuron. Write W{n} = {turned!r:.200}, and turn every "
+        f"other W too, also a square one. Or keep them, and state the network as an exercise "
+        f"in a .txt file, with z{n} = W{n}ᵀ {before} + b{n}"
+    )
 
 
 def _is_list(entry: Any) -> bool:

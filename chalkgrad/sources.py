@@ -1,46 +1,99 @@
-"""A source is a formula, an example's name, a network file or a saved model, with its values."""
+"""A source is an exercise, a formula, an example's name, a network file or a saved model."""
 
+import os
 import re
-from collections.abc import Mapping
+import tomllib
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from chalkgrad import gallery
 from chalkgrad.examples import EXAMPLES, Example, find_example, similar_example
-from chalkgrad.network_files import loss_named, read_network
+from chalkgrad.network_files import loss_named, network_in, read_text
 from engine.callers import warn
+from engine.equations.exercise import Exercise
 from engine.formatting import plain
+from engine.parsing.exercises import read_exercise
 from engine.parsing.formulas import variables
+from engine.parsing.source import FormulaError
 from nn import Module, load
+from nn.analysis.worked import checked_rate
 from nn.files import PathLike
 from nn.losses import Loss
 
-Source = PathLike | Module | Example
+Source = PathLike | Module | Example | Exercise
+
+
+def exercise(text_or_path: PathLike, /, **values: Any) -> Exercise:
+    """Read an exercise from its text, from a file, or by its name in the gallery.
+
+    `values` take the place of its givens, or supply those that it leaves open.
+
+    >>> exercise("y = w · x; L = y²", w=[1, 2], x=[3, -1]).root.data
+    1.0
+    """
+    if not isinstance(text_or_path, str | os.PathLike):
+        kind = type(text_or_path).__name__
+        raise TypeError(f"exercise takes the text of an exercise or a file's name, not a {kind}")
+    if isinstance(text_or_path, str) and ("=" in text_or_path or "\n" in text_or_path):
+        return read_exercise(text_or_path, values)
+    return read_source(text_or_path, values).exercise()
 
 
 def read_source(
     source: Source, values: Mapping[str, Any], loss: Loss | str | None = None,
-    lr: float | None = None,
+    lr: float | None = None, learn: Sequence[str] | None = None,
 ) -> Example:  # fmt: skip
-    """`values`, `loss` and `lr` take the place of the source's own."""
+    """`values`, `loss`, `lr` and `learn` take the place of the source's own."""
     chosen = loss if callable(loss) or loss is None else loss_named(loss)
-    if isinstance(source, Module | Example):
-        found = source if isinstance(source, Example) else Example("", "", {}, model=source)
-    elif (path := Path(source)).suffix.lower() in (".toml", ".json", ".txt"):
-        if not path.expanduser().is_file():
-            raise FileNotFoundError(f"there is no file {path}")
-        is_model = path.suffix.lower() == ".json"
-        found = Example("", "", {}, model=load(path)) if is_model else read_network(path, chosen)
-    else:
-        found = find_example(str(source)) or _formula(str(source), values)
+    rate = None if lr is None else checked_rate(lr)
+    found = _found(source, values, chosen)
     if found.model:
-        settings = {"loss": chosen or found.loss, "lr": found.lr if lr is None else lr}
-        return replace(found, **settings).with_values(values)  # type: ignore[arg-type]
+        found = replace(found, loss=chosen or found.loss, learn=learn or found.learn)
+        return replace(found, lr=found.lr if rate is None else rate).with_values(values)
     if chosen:
-        raise ValueError("--loss is for a network; a formula is its own loss")
-    if lr is not None:
-        raise ValueError("--lr is for a network: a formula does not say what its parameters are")
+        raise ValueError("--loss is for a network; a formula or an exercise is its own loss")
+    if found.stated:
+        return found.with_values(values).with_learn_line(learn, rate)
+    if rate is not None or learn:
+        raise ValueError(
+            "--lr and --learn are for a network or an exercise: "
+            "a formula does not say what its parameters are"
+        )
     return found.with_values(values) if found.about else found
+
+
+def _found(source: Source, values: Mapping[str, Any], loss: Loss | None) -> Example:
+    if isinstance(source, Example):
+        return source
+    if isinstance(source, Exercise):
+        return Example("", "", {}, stated=source)
+    if isinstance(source, Module):
+        return Example("", "", {}, model=source)
+    path = Path(source)
+    if path.suffix.lower() not in (".toml", ".json", ".txt"):
+        return find_example(str(source)) or _formula(str(source), values)
+    if not path.expanduser().is_file():
+        raise FileNotFoundError(f"there is no file {path}")
+    if path.suffix.lower() == ".json":
+        return Example("", "", {}, model=load(path))
+    text = read_text(path)
+    if path.suffix.lower() == ".toml" or _is_network(text):
+        return network_in(text, str(path), loss)
+    try:
+        return Example("", "", {}, stated=read_exercise(text, values))
+    except ValueError as error:
+        kind = FormulaError if isinstance(error, FormulaError) else ValueError
+        raise kind(f"{path}: {error}") from None
+
+
+def _is_network(text: str) -> bool:
+    """An exercise is never valid TOML, since it has a formula. Nor does it have words in quotes."""
+    try:
+        return bool(tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return bool(re.search(r"""(?im)^ *(activation|output|loss) *= *\[?["“']""", text))
 
 
 def _formula(text: str, values: Mapping[str, Any]) -> Example:
@@ -48,11 +101,14 @@ def _formula(text: str, values: Mapping[str, Any]) -> Example:
         raise ValueError(f"there is no example {text!r}: did you mean {meant}?")
     if not values and re.fullmatch(r"[^\W\d]\w+(-[^\W\d]{3,})*", text.strip()):
         raise ValueError(
-            f"there is no example {text!r}: choose from {', '.join(EXAMPLES)}, "
+            f"there is no example {text!r}: choose from {', '.join([*EXAMPLES, *gallery.NAMES])}, "
             'or give a formula, such as "x * y + 1"'
         )
     if lists := [name for name in values if isinstance(values[name], list)]:
-        raise ValueError(f"{lists[0]} is a list, but each name of a formula is one number")
+        raise ValueError(
+            f"{lists[0]} is a list, but each name of a formula is one number: "
+            "for vectors and matrices, put the equations in an exercise file, such as net.txt"
+        )
     if unused := sorted(values.keys() - {"e", "pi", *variables(text)}):
         warn(plain(f"the formula takes no value for {', '.join(unused)}."))
     return Example("", "", values, text)

@@ -12,11 +12,13 @@ WIDTH = 80  # of a terminal
 
 
 def number(x: float, digits: int = DIGITS) -> str:
-    """Significant digits, so that a tiny number never looks like 0.
+    """Significant digits, so that a tiny number never looks like 0. A half rounds away from 0.
 
-    >>> number(0.127585561), number(3e-6), number(-0.0), number(12345.0)
-    ('0.1276', '3e-06', '0', '12345')
+    >>> number(0.127585561), number(3e-6), number(-0.0), number(12345.0), number(0.35 * 0.7, 2)
+    ('0.1276', '3e-06', '0', '12345', '0.25')
     """
+    if digits < 13 and abs(x) < 1e300:
+        x *= 1 + 1e-15  # as a float, a half can be just under a half
     if 10**digits <= abs(x) < 1e7:
         return f"{x:.0f}"
     return f"{x + 0.0:.{digits}g}"
@@ -54,6 +56,14 @@ def encodable(text: str) -> str:
 
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def listed(items: Sequence[T], comma: T, last: T) -> list[T]:
+    """The items with a comma between them, and `last` in the place of the last comma."""
+    parts = [part for item in items for part in (comma, item)][1:]
+    if len(items) > 1:
+        parts[-2] = last
+    return parts
 
 
 def abridged(items: Sequence[T], limit: int, gap: T) -> list[T]:

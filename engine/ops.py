@@ -83,10 +83,11 @@ step     = Op("step", lambda x: float(x > 0),             lambda x, out: 0.0)
 sign     = Op("sign", lambda x: float(x > 0) - (x < 0),   lambda x, out: 0.0)
 absolute = Op("abs",  abs,                                lambda x, out: sign(x))
 relu     = Op("ReLU", lambda x: 0.0 if x <= 0 else x,     lambda x, out: step(x))
+greater  = Op(">", lambda a, b: (1 + sign(a - b)) / 2, lambda a, b, out: 0.0, lambda a, b, out: 0.0)
 maximum  = Op("maximum", lambda a, b: a if a >= b or math.isnan(a) else b,
-              lambda a, b, out: (1 + sign(a - b)) / 2, lambda a, b, out: (1 + sign(b - a)) / 2)
+              lambda a, b, out: greater(a, b), lambda a, b, out: greater(b, a))
 minimum  = Op("minimum", lambda a, b: a if a <= b or math.isnan(a) else b,
-              lambda a, b, out: (1 + sign(b - a)) / 2, lambda a, b, out: (1 + sign(a - b)) / 2)
+              lambda a, b, out: greater(b, a), lambda a, b, out: greater(a, b))
 
 # The same number, but no gradient passes through it.
 detach   = Op("detach", lambda x: x, lambda x, out: 0.0)
@@ -162,4 +163,4 @@ sqrt.limits = lambda x, out: [math.inf]
 
 # A gate whose local derivative is 0 is shut: it passes on 0, even of an infinite gradient.
 step.is_gate = sign.is_gate = relu.is_gate = maximum.is_gate = minimum.is_gate = True
-detach.is_gate = True
+greater.is_gate = detach.is_gate = True

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from engine.equations.exercise import Exercise, root_of
 from engine.explain.by_module import DIRECT, ByModule
 from engine.explain.names import Names
 from engine.explain.nudge import NudgeTest
@@ -106,19 +107,31 @@ class Walk(Printable, BackwardPass[Step]):
 
 
 def walk(
-    root: Value, *, digits: int = DIGITS, wrt: Iterable[Value | str] | Value | str | None = None
-) -> Walk:
+    root: Value | Exercise, *, digits: int = DIGITS,
+    wrt: Iterable[Value | str] | Value | str | None = None,
+) -> Walk:  # fmt: skip
     """Start a backward pass from zero gradients, to be taken one `step()` at a time.
 
     With `wrt`, it has only the steps and contributions that lead to those nodes.
     """
-    names = Names([expect_value(root, "walk")])
+    graph = expect_value(root_of(root), "walk")
+    names = Names([graph])
+    if wrt is None:
+        return Walk(graph, names, digits, None)
     listed = [wrt] if isinstance(wrt, Value | str) else wrt
-    return Walk(root, names, digits, None if listed is None else map(names.find, listed))
+    wanted = [entry for item in listed for entry in _entries(root, item) or [item]]
+    return Walk(graph, names, digits, map(names.find, wanted))
+
+
+def _entries(root: Value | Exercise, name: object) -> list[Value]:
+    """The nodes of an exercise's vector or matrix, if this is the name of one."""
+    if isinstance(root, Exercise) and isinstance(name, str) and root.depths.get(name):
+        return root.nodes[name].entries if name in root.nodes else []
+    return []
 
 
 def why(
-    root: Value, value: Value | str | Iterable[Value | str], *, limit: int = 8,
+    root: Value | Exercise, value: Value | str | Iterable[Value | str], *, limit: int = 8,
     digits: int = DIGITS, by: str | None = None,
 ) -> Why | WhyEach:  # fmt: skip
     """Explain d(root)/d(value) path by path. Beyond `limit` paths, the rest are summed.
@@ -128,10 +141,12 @@ def why(
     """
     if not isinstance(limit, int) or not 1 <= limit <= 10_000:
         raise ValueError(f"limit is the number of paths to list, from 1 to 10,000, not {limit!r}")
+    value = _entries(root, value) or value
+    root = expect_value(root_of(root), "why")
     is_list = isinstance(value, Iterable) and not isinstance(value, str)
     if (how := str(by or "").strip().lower()) not in ("", "module", *["path"] * (not is_list)):
         raise ValueError(f'by is "module" or, for a single value, "path"; got {by!r}')
-    names = Names([expect_value(root, "why")])
+    names = Names([root])
     listed: list[Any] = list(value) if is_list else [value]  # type: ignore[arg-type]
     if not all(isinstance(v, Value | str) for v in listed):
         raise TypeError("after the root, why needs a Value, its name, or a flat list of those")
@@ -147,9 +162,12 @@ def why(
     return found
 
 
-def nudge(root: Value, leaf: Value | str, h: float = 0.001, *, digits: int = DIGITS) -> Nudge:
+def nudge(
+    root: Value | Exercise, leaf: Value | str, h: float = 0.001, *, digits: int = DIGITS
+) -> Nudge:
     """Recompute root with one leaf moved by h. The graph itself stays as it is."""
-    names = Names([expect_value(root, "nudge")])
+    root = expect_value(root_of(root), "nudge")
+    names = Names([root])
     return Nudge(root, names.find(leaf), h, names, digits)
 
 

@@ -13,9 +13,7 @@ from engine import ops
 from engine.formatting import rounded
 from engine.graph import rule_of
 from engine.ops import Op
-from engine.value import Constant, Value, topological_order
-
-LONGEST = 150  # nodes of a graph that are written as one formula
+from engine.value import Constant, Value
 
 
 class Inline(Op):
@@ -134,67 +132,6 @@ def _textbook_holds(op: Guarded, node: Value, i: int) -> bool:
         usual, real = op.textbook[i](*node._saved), op.partials[i](*node._saved)
         return math.isclose(usual, real, rel_tol=1e-6)
     return False
-
-
-def substituted(term: Term, replacement: Callable[[int], Term]) -> Term:
-    if isinstance(term, Applied):
-        return Applied(term.op, tuple(substituted(arg, replacement) for arg in term.args))
-    return replacement(term.index) if isinstance(term, Symbol) else term
-
-
-def total(terms: Sequence[Term]) -> Any:
-    return sum(terms[1:], terms[0])
-
-
-def formula_between(root: Value, known: Sequence[Value]) -> Term | None:
-    """The root as one formula, in which known[i] is symbol i. None if that is too long to read."""
-    return _formulas_between(root, known).get(root)
-
-
-def _formulas_between(root: Value, known: Sequence[Value]) -> dict[Value, Term]:
-    terms: dict[Value, Term] = {node: Symbol(i) for i, node in reversed(list(enumerate(known)))}
-    sizes = dict.fromkeys(known, 1)
-    for node in topological_order([root], lambda node: () if node in terms else node._prev):
-        if node in terms:
-            continue
-        sizes[node], op = 1 + sum(sizes[child] for child in node._prev), rule_of(node)
-        if sizes[node] > LONGEST or (node._prev and not op):
-            return {}
-        own = formula_of(node) if node._prev else node.data
-        if isinstance(op, Guarded) and op.textbook_value:
-            own = op.textbook_value(*map(Symbol, range(len(node._prev) + 1)))
-        terms[node] = substituted(own, [terms[child] for child in node._prev].__getitem__)
-    return terms
-
-
-def slope_between(root: Value, by: Value, known: Sequence[Value]) -> Term | None:
-    """d(root)/d(by) as one formula over the known nodes: the chain rule, on symbols."""
-    stops = [node for node in known if node is not root or node is by]
-    if not (terms := _formulas_between(root, stops)):
-        return None
-    terms[root] = Symbol(known.index(root)) if root in known else terms[root]
-    slopes: dict[Value, Term] = {by: 1.0}
-    for node in (node for node in terms if node not in stops):
-        parts = []
-        for i, child in enumerate(node._prev):
-            if child in slopes and (local := local_formula(node, i)) is None:
-                return None
-            if child in slopes and local is not None:
-                near = [terms[v] for v in (*node._prev, node)]
-                parts.append(_times(substituted(local, near.__getitem__), slopes[child]))
-        if parts:
-            slopes[node] = total(parts)
-    return slopes.get(root, 0.0)
-
-
-def _times(a: Term, b: Term) -> Term:
-    """a * b, without a factor of 1."""
-    for number, other in ((a, b), (b, a)):
-        if isinstance(number, float) and abs(number) == 1:
-            return other if number == 1 else -other
-    if isinstance(a, Applied) and a.op is ops.div and not isinstance(a.args[0], Formula):
-        return _times(a.args[0], b) / a.args[1] if isinstance(a.args[1], float) else a * b
-    return a * b
 
 
 def on_paper(terms: Sequence[float]) -> float:

@@ -2,24 +2,32 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from graphviz import Digraph
 
 from engine import Value, Walk
+from engine.equations.exercise import Exercise
 from engine.explain.names import Names
+from engine.figures.choosing import MAX_EQUATIONS, best_figure
+from engine.figures.contents import Contents
+from engine.figures.figure import Figure
+from engine.figures.neurons import network_of
+from engine.figures.svg import as_svg
 from engine.formatting import DIGITS, checked_digits
 from engine.graph import gradients as gradients_of
-from engine.printing.equations import Rounding
+from engine.printing.rounding import Rounding
+from engine.printing.solution import Solution
 from engine.printing.text import heading
-from nn.analysis.stack import StackPass
-from nn.analysis.worked import Worked
+from nn.analysis.worked import Worked, worked
 from nn.files import PathLike, write_atomically
 from nn.inputs import check_count, flattened
 from nn.module import Module
 from nn.record.layers import any_pass
-from viz import dot, rendering
+from viz import dot, placed, rendering
 from viz.graph_view import GraphView
 from viz.levels import LEVELS, operations, scene_at
 from viz.scene import Scene
@@ -30,9 +38,20 @@ PICTURES = ("svg", "png", "pdf")
 class Diagram:
     """`source` is its DOT text, `level` the level it shows, and `notes` says what it folded."""
 
-    def __init__(self, scene: Scene, moment: dot.Moment) -> None:
-        self.source: str = dot.fill(Digraph(), scene, moment).source
-        self.level, self.notes = scene.level, scene.notes
+    _figure: Figure | None = None  # a figure is laid out already, so its SVG needs no Graphviz
+
+    def __init__(self, scene: Scene | Figure, moment: dot.Moment | None = None) -> None:
+        self.level = scene.level
+        self.notes = scene.notes
+        if isinstance(scene, Figure):
+            self._figure = scene
+        else:
+            self.source = dot.fill(Digraph(), scene, moment or dot.Moment()).source
+
+    @cached_property
+    def source(self) -> str:
+        assert self._figure
+        return placed.as_dot(self._figure)
 
     def save(self, path: PathLike) -> Path:
         """Write one file, of the kind that its suffix names: .svg, .png, .pdf or .dot."""
@@ -44,10 +63,14 @@ class Diagram:
                 f"the name {Path(path).name!r} does not say what to write: end it with .svg, "
                 ".png, .pdf or .dot (a .html page comes from player)"
             )
+        if suffix == "svg" and self._figure:
+            return write_atomically(path, self.svg().encode())
         return write_atomically(path, rendering.render(self.source, suffix))
 
     def svg(self) -> str:
         """The picture as an <svg> element."""
+        if self._figure:
+            return as_svg(self._figure)
         text = rendering.render(self.source, "svg").decode()
         return text[text.index("<svg") :]
 
@@ -75,7 +98,7 @@ class Diagram:
 
 
 def draw(
-    thing: Value | Iterable[Value] | Walk | Module | Worked,
+    thing: Value | Iterable[Value] | Walk | Module | Exercise | Worked,
     *,
     level: str = "auto",
     focus: Value | str | None = None,
@@ -87,15 +110,20 @@ def draw(
     nin: int | None = None,
     notation: str | None = None,
 ) -> Diagram:
-    """Draw a Value, several Values, a Walk at its current step, or a model's architecture.
+    """Draw a Value, several Values, a Walk at its current step, a model, or an exercise.
 
     `focus` shows one node and those within `radius` of it. `values=False` and `gradients=False`
     leave blanks to fill in. `nin` is the input size of a module that does not show its own.
-    `notation` is "code" or "book". A worked solution is drawn in "book", and all else in "code".
+    `notation` is "code" or "book". It is "book" for an exercise or its solution, and else "code".
     """
+    level, direction = checked_options(level, direction)
+    solution = solution_for_figure(thing, level, direction, notation, digits)
+    if solution and focus is None:
+        shown = {"value": values, "gradient": gradients}
+        blanks = frozenset(kind for kind, is_shown in shown.items() if not is_shown)
+        return Diagram(best_figure(Contents(solution, blanks=blanks)))
     view = view_of(thing, nin, notation, digits)
     view.values, view.gradients = values, gradients
-    level, direction = checked_options(level, direction)
     steps = view.walk.taken if view.walk is not None else []
     active = steps[-1].node if steps else None
     if focus is None:
@@ -103,51 +131,59 @@ def draw(
     else:
         centre = view.names.find(focus)
         scene = operations.focused(view, centre, check_count("radius", radius), direction)
-    lit = scene.lit_by(active) if active or focus is None else scene.lit_by(centre)[:1]
     if steps and values and gradients:
-        scene.notes.append("   ".join(line.strip() for line in heading(steps[-1])))
-    if isinstance(thing, Worked) and thing.examples > 1:
-        scene.notes.append(f"Example 1 of {thing.examples}")
-    scene.notes += view.changes()
+        scene.add_note("   ".join(line.strip() for line in heading(steps[-1])))
+    for note in view.changes():
+        scene.add_note(note)
+    if isinstance(scene, Figure):
+        return Diagram(scene.marking([active]))
+    lit = scene.lit_by(active) if active or focus is None else scene.lit_by(centre)[:1]
     return Diagram(scene, dot.Moment(lit))
 
 
-def question_figure(solution: Worked, has_numbers: bool = True) -> Diagram:
-    """For a worksheet: the givens, and nothing that a student is to find."""
-    view = view_of(solution)
-    view.is_question, view.values, view.rounding = True, has_numbers, Rounding(12)
-    is_network = isinstance(solution.source, StackPass)
-    scene = scene_at(view, "neuron" if is_network else "op", "LR")
-    scene.notes, scene.key = (
-        ["With the first example"] * (solution.examples > 1 and has_numbers),
-        [],
-    )
-    scene.has_legend = False
-    return Diagram(scene, dot.Moment())
+def solution_for_figure(
+    thing: Any, level: str, direction: str | None, notation: str | None, digits: int | None
+) -> Solution | None:
+    """The solution of an exercise, unless the options ask for a picture of its graph of Values."""
+    is_default = _checked_notation(notation) != "code" and direction in (None, "LR")
+    if not isinstance(thing, Exercise | Worked) or not is_default:
+        return None
+    if isinstance(thing, Exercise):
+        thing = worked(thing, numbers=thing.has_numbers)
+    solution: Solution = thing.solution
+    if digits is not None:
+        solution = replace(solution, rounding=Rounding(checked_digits(digits), significant=True))
+    exercise = solution.exercise
+    is_readable = 0 < len(exercise.forward) <= MAX_EQUATIONS or not exercise.has_numbers
+    if level == "neuron":
+        return solution if network_of(Contents(solution)) else None
+    return solution if level == "auto" and is_readable else None
+
+
+def _checked_notation(notation: str | None) -> str | None:
+    name = None if notation is None else str(notation).strip().lower()
+    if name not in (None, "code", "book"):
+        raise ValueError(f'unknown notation {name!r}: choose "code" or "book"')
+    return name
 
 
 def view_of(
     thing: Any, nin: int | None = None, notation: str | None = None, digits: int | None = None
 ) -> GraphView:
     view = _view_of(thing, nin)
-    if notation is not None and (notation := str(notation).strip().lower()) not in ("code", "book"):
-        raise ValueError(f'unknown notation {notation!r}: choose "code" or "book"')
-    view.is_book = notation == "book" if notation else isinstance(thing, Worked)
+    usual = "book" if isinstance(thing, Exercise | Worked) else "code"
+    view.is_book = (_checked_notation(notation) or usual) == "book"
     if digits is not None:
         view.digits, view.rounding = checked_digits(digits), None
     return view
 
 
 def _view_of(thing: Any, nin: int | None) -> GraphView:
-    if isinstance(thing, Worked):
-        if not isinstance(run := thing.source, StackPass):
-            return GraphView(
-                [run.root], run.names, rounding=thing.rounding, grads=gradients_of(run.root)
-            )
-        roots = [run.L, *(run.yhat if run.loss_applies_head else [])]
-        view = GraphView(roots, Names([*roots, *run.y]), rounding=thing.rounding, grads=run.grads)
-        view.outputs, view.targets = run.yhat, run.y
-        return view
+    if isinstance(thing, Exercise | Worked):
+        exercise = thing if isinstance(thing, Exercise) else thing.solution.exercise
+        rounding = None if isinstance(thing, Exercise) else thing.solution.rounding
+        root = exercise.recorded or exercise.root
+        return GraphView([root], Names([root]), rounding=rounding, grads=gradients_of(root))
     if isinstance(thing, Walk):
         return GraphView([thing.root], thing.names, thing.digits, walk=thing)
     if isinstance(thing, Module):

@@ -1,4 +1,4 @@
-"""A Scene in Graphviz's DOT language. Every choice of colour and shape is made here."""
+"""A Scene in Graphviz's DOT language."""
 
 import html
 from collections.abc import Collection, Mapping, Sequence
@@ -6,27 +6,30 @@ from dataclasses import dataclass, field
 
 from graphviz import Digraph
 
+from engine.figures.figure import (
+    BLUE,
+    COLOURS,
+    FILLS,
+    FONT,
+    GREY,
+    LINE,
+    MARKED_FILL,
+    MARKED_LINE,
+    ORANGE,
+    PALE,
+)
+from engine.figures.svg import FONTS, MONOSPACE
 from viz.levels.placing import label_position
-from viz.scene import FONT, LINE, Box, Cell, Link, Role, Scene, text_width
+from viz.scene import Box, Cell, Link, Role, Scene, text_width
 
-# Blue and orange stay apart for colour-blind readers, and each role has its own outline too.
-BLUE, ORANGE, INK, GREY, PALE = "#0b5cad", "#b84a00", "#1c2430", "#5c6672", "#c9ced6"
-LIT_FILL, LIT_LINE = "#fff1b8", "#e08a00"
-TEXT = {
-    "title": INK,
-    "plain": INK,
-    "faint": GREY,
-    "value": BLUE,
-    "gradient": ORANGE,
-    "local": "#6b3fa0",
-}
+TEXT = COLOURS | {"local": "#6b3fa0"}
 LOOKS: dict[Role, tuple[str, str, int]] = {  # fill, outline, and its thickness
-    "input": ("#eef0f3", "", 1),
-    "parameter": ("#e2eefb", "rounded", 1),
-    "inner": ("#ffffff", "rounded", 1),
-    "result": ("#f3ebfb", "rounded", 3),
-    "folded": ("#ffffff", "dashed", 1),
-    "off": ("#dfe2e6", "rounded,dashed", 1),
+    "input": (FILLS["input"], "", 1),
+    "parameter": (FILLS["parameter"], "rounded", 1),
+    "inner": (FILLS["inner"], "rounded", 1),
+    "result": (FILLS["result"], "rounded", 3),
+    "folded": (FILLS["inner"], "dashed", 1),
+    "off": (FILLS["off"], "rounded,dashed", 1),
 }
 LEGEND: dict[Role, str] = {
     "input": "input",
@@ -34,7 +37,6 @@ LEGEND: dict[Role, str] = {
     "result": "result",
     "off": "off",
 }
-FONTS = "Helvetica,Arial,Liberation Sans,sans-serif"
 PORTS = {"LR": "ew", "RL": "we", "TB": "sn", "BT": "ns"}
 
 
@@ -58,7 +60,7 @@ def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
     graph.attr("node", shape="box", margin="0.06,0.04", height="0.3", width="0.4")
     for kind in ("node", "edge"):
         graph.attr(kind, fontname=FONTS, fontsize=str(FONT), color=GREY)
-    graph.attr("edge", arrowsize="0.7", **({} if scene.has_legend else {"color": INK}))
+    graph.attr("edge", arrowsize="0.7")
     ids = element_ids(scene)
     for box in scene.boxes:
         place = "{:.0f},{:.0f}!".format(*box.position) if box.position else None
@@ -67,10 +69,6 @@ def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
             look = {"class": "wire", "fixedsize": "true", "penwidth": "0.4", **size}
             graph.node(ids[box], "", pos=place, **look)
             continue
-        if box.role == "text":
-            look = {"class": "label", "shape": "plain", "style": "filled", "fillcolor": "white"}
-            graph.node(ids[box], _table(box.rows, moment), id=ids[box], pos=place, **look)
-            continue
         colour, outline, thickness = LOOKS[box.role]
         is_lit = box in moment.lit
         graph.node(
@@ -78,16 +76,15 @@ def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
             _table(box.rows, moment, greyed=box.role == "off"),
             id=ids[box],
             style=f"filled,{outline}".rstrip(","),
-            fillcolor=LIT_FILL if is_lit else colour,
-            color=LIT_LINE if is_lit else None,
+            fillcolor=MARKED_FILL if is_lit else colour,
+            color=MARKED_LINE if is_lit else None,
             penwidth=str(thickness),
             width=f"{box.width / 72:.2f}" if box.width else None,
             pos=place,
-            **({"shape": "circle", "fixedsize": "shape"} if box.is_round else {}),
         )
     for link in scene.links:
         look = _link_look(link) | (
-            {"color": LIT_LINE, "penwidth": "2.5"} if link in moment.lit else {}
+            {"color": MARKED_LINE, "penwidth": "2.5"} if link in moment.lit else {}
         )
         if scene.sided:
             look["tailport"], look["headport"] = tuple(PORTS[scene.direction])
@@ -147,7 +144,7 @@ def escape(text: str) -> str:
 
 
 def _legend(scene: Scene, moment: Moment) -> str:
-    roles = {box.role for box in scene.boxes if scene.has_legend}
+    roles = {box.role for box in scene.boxes}
     cells = ""
     for role in (role for role in LEGEND if role in roles):
         colour, outline, thickness = LOOKS[role]
@@ -161,7 +158,7 @@ def _legend(scene: Scene, moment: Moment) -> str:
     rows += [f"<td>{_text(Cell(note, 'faint'))}</td>" for note in scene.notes]
     width = round(moment.caption_width * FONT * 0.62)
     for line in moment.caption:
-        text = f'<font face="Menlo,Consolas,DejaVu Sans Mono,monospace">{escape(line)} </font>'
+        text = f'<font face="{MONOSPACE}">{escape(line)} </font>'
         rows.append(f'<td align="left" width="{width}" height="{LINE}">{text}</td>')
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     return f'<<table border="0" cellspacing="0" cellpadding="1">{body}</table>>'

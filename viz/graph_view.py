@@ -8,14 +8,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from engine import Op, Value, Walk
+from engine.equations.arithmetic import without_noise
+from engine.explain.as_equations import formula_in
 from engine.explain.names import Names
 from engine.formatting import DIGITS, abridged, count, number
 from engine.graph import data_when_used, has_gradient, local_slopes, rule_of
-from engine.printing.equations import Rounding
 from engine.printing.formulas import function_name, node_formula
-from engine.printing.maths import Math, derivative, name_in_book, name_in_code, numeral, typeset
+from engine.printing.maths import Math, derivative, numeral
+from engine.printing.notation import name_in_book, name_in_code
+from engine.printing.rounding import Rounding
+from engine.printing.typeset import typeset
 from engine.printing.unicode import as_line
-from engine.symbolic import formula_of
 from nn.module import Parameter
 from viz.scene import NOT_YET, Box, Cell, Role
 
@@ -33,15 +36,11 @@ class GraphView:
     gradients: bool = True
     walk: Walk | None = None
     architecture: bool = False  # the graph is a dummy pass, so only its parameters mean anything
-    is_question: bool = False  # no blanks: only the givens or, without `values`, only the names
     playing: bool = False  # a player hides numbers, so colours must not show them
     is_book: bool = False  # textbook notation
-    # Those of a worked solution, whose graph has no `.grad`, and may not compute the probabilities.
-    rounding: Rounding | None = None
+    rounding: Rounding | None = None  # these two are a worked solution's: its graph has no `.grad`
     grads: dict[Value, float] | None = None
-    outputs: Sequence[Value] = ()
-    targets: Sequence[Value] = ()
-    widest: Mapping[str, float] = field(default_factory=dict)  # by slot: a player's widest text
+    longest: Mapping[str, str] = field(default_factory=dict)  # by slot: a player's widest text
 
     def notation(self, name: str) -> Math:
         return name_in_book(name) if self.is_book else name_in_code(name)
@@ -59,11 +58,11 @@ class GraphView:
 
     def formula(self, node: Value) -> str:
         if self.is_book and node._prev:
-            return as_line(typeset(formula_of(node), lambda i: self.symbol(node._prev[i])))
+            return as_line(typeset(formula_in(node, self.names), self.notation))
         return node_formula(node, self.names, self.digits)
 
     def text(self, x: float) -> str:
-        text = self.rounding.text(x) if self.rounding else number(x, self.digits)
+        text = self.rounding.text(without_noise(x)) if self.rounding else number(x, self.digits)
         return text.replace("-", "−", text.startswith("-")) if self.is_book else text
 
     @cached_property
@@ -76,7 +75,7 @@ class GraphView:
 
     @property
     def shows_results(self) -> bool:
-        return self.values and not (self.architecture or self.playing or self.is_question)
+        return self.values and not (self.architecture or self.playing)
 
     def data(self, node: Value) -> float:
         return self._data.get(node, node.data)
@@ -100,7 +99,7 @@ class GraphView:
 
     def gradient_size(self, nodes: Sequence[Value]) -> list[list[Cell]]:
         """A row with the root mean square of the nodes' gradients, where that can be shown."""
-        if self.architecture or self.playing or self.is_question:
+        if self.architecture or self.playing:
             return []
         known = [gradient for node in nodes if (gradient := self.grad(node)) is not None]
         size = math.hypot(*known) / math.sqrt(len(known)) if known else None
@@ -112,7 +111,7 @@ class GraphView:
         return NOT_YET if gradient is None else self.text(gradient)
 
     def local(self, node: Value, i: int) -> Cell | None:
-        if self.architecture or self.is_question:
+        if self.architecture:
             return None
         shown = self.values and self.gradients  # a local derivative would reveal both
         text = self.text(local_slopes(node)[i]) if shown else BLANK[:4]
@@ -134,8 +133,6 @@ class GraphView:
 
     def numbers(self, node: Value, grad: str = "grad") -> list[list[Cell]]:
         value = [Cell("value", "faint"), self.value(node)]
-        if self.is_question:
-            return [value[1:]] if self.values and not node._prev else []
         if self.architecture:
             return [value] if isinstance(node, Parameter) else []
         grad = (
@@ -163,7 +160,7 @@ class GraphView:
         return Box(rows + self.gradient_size(nodes), "result" if inside else "folded", nodes)
 
     def key(self, *more: Cell) -> list[Cell]:
-        if self.architecture or self.is_question:
+        if self.architecture:
             return list(more)
         if self.is_book:
             return [Cell(f"grad = ∂{self.name(self.roots[0])}/∂(node)", "gradient"), *more]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from engine.figures.figure import BLUE, INK, ORANGE
 from engine.graph import has_gradient
 from nn import Layer, Module, diagnose, predict
 from nn.analysis.findings import Diagnosis
@@ -13,7 +14,6 @@ from nn.losses import Loss, check_head
 from nn.record.layers import one_pass
 from nn.training.evaluate import cut_for
 from nn.training.history import History
-from viz.dot import BLUE, INK, ORANGE
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

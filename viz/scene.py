@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from engine import Value
+from engine.figures.figure import FONT, LINE
 
-FONT = 14  # points; all text has this size, so the smallest is as readable as the largest
-LINE = 18
 NOT_YET = "not yet"
-Role = Literal["input", "parameter", "inner", "result", "folded", "off", "wire", "text"]
+Role = Literal["input", "parameter", "inner", "result", "folded", "off", "wire"]
 Style = Literal["title", "plain", "faint", "value", "gradient", "local"]
 
 
@@ -29,7 +28,6 @@ class Box:
     position: tuple[float, float] | None = None  # None leaves the placing to Graphviz
     width: float = 0  # at least; the boxes of a column share one
     height: float = 0
-    is_round: bool = False  # then `width` is its diameter
 
     def size(self) -> tuple[float, float]:
         if self.role == "wire":  # no text: it carries a link through a column of other boxes
@@ -61,7 +59,9 @@ class Scene:
     direction: str = "LR"
     sided: bool = False  # links leave and enter at the middle of a side
     curved: bool = False  # links bend round the boxes in their way, which needs room between those
-    has_legend: bool = True
+
+    def add_note(self, note: str) -> None:
+        self.notes.append(note)
 
     def lit_by(self, node: Value | None) -> list[Box | Link]:
         """What lights up during the step at a node."""

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 
 from engine import Value, Walk
+from engine.equations.exercise import Exercise
 from engine.formatting import DIGITS, encodable
 from engine.printing.formulas import node_formula
 from viz.diagram import view_of
@@ -11,7 +12,7 @@ from viz.diagram import view_of
 DEEPEST = 12  # a branch that goes deeper continues further down, at the left margin
 
 
-def as_text(root: Value | Iterable[Value] | Walk, *, digits: int = DIGITS) -> str:
+def as_text(root: Value | Iterable[Value] | Walk | Exercise, *, digits: int = DIGITS) -> str:
     """The graph as a tree from its root. A node with several uses is written out once."""
     view = view_of(root, digits=digits)
     names = view.names

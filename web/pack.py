@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from chalkgrad.browser import answer
-from engine.printing.mathml import STYLE
+from engine.printing.mathml import style
 
 WEB = Path(__file__).resolve().parent
 NUMPY, PLATFORM, PYTHON = "2.6.0rc1", "pyemscripten_2026_0_wasm32", "3.14"  # those of Pyodide 314
@@ -66,7 +66,7 @@ def main(site: Path) -> None:
     subprocess.run(["node", WEB / "precompile.js", runtime.resolve()], check=True)
     sizes = {file.name: file.stat().st_size for file in sorted(runtime.iterdir())}
     (runtime / "sizes.json").write_text(json.dumps(sizes))
-    (site / "maths.css").write_text(STYLE)
+    (site / "maths.css").write_text(style(), "utf-8")
     save_replies(site / "first")
     print(f"The site is in {site}")
 

@@ -5,15 +5,19 @@ from typing import Any
 from chalkgrad.browser.fields import number_in
 from chalkgrad.examples import EXAMPLES
 from engine import Value, parse, why
+from engine.equations.arithmetic import without_noise
+from engine.equations.arrays import Array
 from engine.explain import quiz
 from engine.explain.marking import Band
 from engine.explain.names import Names
 from engine.graph import gradients
 from engine.parsing.formulas import variables
 from engine.parsing.tokens import canonical_name
-from engine.printing.equations import Rounding, given
+from engine.printing.equations import Line, stated
 from engine.printing.mathml import line_html
-from engine.printing.maths import derivative, name_in_book
+from engine.printing.maths import derivative
+from engine.printing.notation import name_in_book
+from engine.printing.rounding import Rounding
 from viz import player
 
 __all__ = ["examples", "names", "show", "explain", "mark"]
@@ -54,10 +58,9 @@ def show(text: str, values: Typed) -> dict[str, Any]:
     root, known = _graph(text, values)
     grads, rounding, result = gradients(root), Rounding(4, True), name_in_book(known[root])
     leaves = [node for node in known.nodes if node in known and not node._prev]
-    lines = [given("", result, root.data, rounding)]
-    lines += [
-        given("", derivative(result, name_in_book(known[v])), grads[v], rounding) for v in leaves
-    ]
+    found = [(result, root.data)]
+    found += [(derivative(result, name_in_book(known[v])), grads[v]) for v in leaves]
+    lines = [Line("", stated(symbol, Array.of(without_noise(x)), rounding)) for symbol, x in found]
     steps = player(root, level="op", notation="book").data()
     summary = {"phase": "The result and its gradients", "html": "".join(map(line_html, lines))}
     steps["frames"].append(summary | {"hidden": "", "questions": [], "texts": {}, "lit": []})

@@ -8,23 +8,22 @@ from typing import Any
 
 from chalkgrad.browser.fields import choice_in, number_in, whole_in
 from chalkgrad.examples import EXAMPLES, Example, filled, single_numbers
-from chalkgrad.network_files import entries_of, exercise_of, loss_named, network_in
+from chalkgrad.network_files import entries_of, exercise_of, loss_named, network_in, text_in
 from chalkgrad.worksheets.copies import Copies
-from chalkgrad.worksheets.exercise import Exercise
 from chalkgrad.worksheets.pages import Copy
+from chalkgrad.worksheets.question import MAX_SIDE, Question
 from chalkgrad.worksheets.roster import Student
 from chalkgrad.worksheets.web_page import inline
 from engine.callers import warn
 from engine.explain import quiz
 from engine.explain.marking import bands_within
-from engine.printing import latex
-from engine.printing.equations import each
-from engine.printing.maths import LARGEST
+from engine.figures.choosing import best_figure
+from engine.figures.contents import Contents
+from engine.figures.svg import as_svg
 from nn import cross_entropy, hinge
 from nn.activations import ACTIVATIONS
 from nn.losses import BUILT_IN
 from viz import draw, player
-from viz.diagram import question_figure
 
 __all__ = ["choices", "example", "show", "reshape", "update", "read", "export", "problem", "mark"]
 MOST_LAYERS = 4
@@ -32,6 +31,7 @@ HEADS = {  # the output that a loss needs
     "binary_cross_entropy": "sigmoid", "bce_with_logits": "linear", "hinge": "linear",
     "cross_entropy": "softmax",
 }  # fmt: skip
+WORDS = ("activation", "output", "loss", "learn")
 Entries = dict[str, Any]
 
 
@@ -40,7 +40,7 @@ def choices() -> dict[str, Any]:
     return {
         "activations": [*ACTIVATIONS],
         "losses": losses,
-        "units": LARGEST,
+        "units": MAX_SIDE,
         "layers": MOST_LAYERS,
     }
 
@@ -51,15 +51,15 @@ def example(name: str) -> Entries:
 
 
 def _exercise(entries: Entries) -> Example:
-    numeric = {k: v for k, v in entries.items() if k not in ("activation", "output", "loss")}
+    numeric = {k: v for k, v in entries.items() if k not in WORDS}
     numbers = {name: number_in(x, name) for name, x in single_numbers(numeric).items()}
     return _small(exercise_of(entries | {k: filled(k, v, numbers) for k, v in numeric.items()}))
 
 
 def _small(exercise: Example) -> Example:
-    if any(re.search(rf"\[{LARGEST}\]|^W{MOST_LAYERS + 1}", name) for name in exercise.values):
+    if any(re.search(rf"\[{MAX_SIDE}\]|^W{MOST_LAYERS + 1}", name) for name in exercise.values):
         raise ValueError(
-            f"a network here has at most {MOST_LAYERS} layers, and {LARGEST} inputs, rows or "
+            f"a network here has at most {MOST_LAYERS} layers, and {MAX_SIDE} inputs, rows or "
             "neurons in a layer. For a larger one, use chalkgrad solve"
         )
     return exercise
@@ -73,7 +73,7 @@ def show(entries: Entries) -> dict[str, Any]:
 def reshape(entries: Entries, sizes: list[int], loss: str) -> Entries:
     """With other sizes or another loss. The numbers stay where they still have a place."""
     old = entries_of(_exercise(entries))
-    sizes = [whole_in(size, "a size", 1, LARGEST) for size in sizes[: MOST_LAYERS + 1]]
+    sizes = [whole_in(size, "a size", 1, MAX_SIDE) for size in sizes[: MOST_LAYERS + 1]]
     new: Entries = {k: old[k] for k in ("output", "lr") if k in old} | {"loss": loss}
     if loss != old["loss"] and HEADS.get(loss, old["output"]) != old["output"]:
         new["output"] = HEADS[loss]
@@ -86,7 +86,13 @@ def reshape(entries: Entries, sizes: list[int], loss: str) -> Entries:
     rows = len(old["x"]) if isinstance(old["x"][0], list) else 0
     shapes: Entries = {"x": [[0] * sizes[0]] * rows or [0] * sizes[0]}
     for n in range(1, len(sizes)):
-        shapes |= {f"W{n}": [[0] * sizes[n - 1]] * sizes[n], f"b{n}": [0] * sizes[n]}
+        shapes[f"W{n}"] = [[0] * sizes[n - 1]] * sizes[n]
+        if f"b{n}" in old or f"W{n}" not in old:
+            shapes[f"b{n}"] = [0] * sizes[n]
+    if "learn" in old:  # what was fixed stays fixed
+        new["learn"] = [k for k in shapes if k != "x" and (k in old["learn"] or k not in old)] or [
+            "W1"
+        ]
     tenths = [k / 10 for k in range(-9, 10) if k]
     fresh = {name: random.Random(name).choice(tenths) for name in single_numbers(shapes)}
     new |= {k: filled(k, shape, fresh | single_numbers(old)) for k, shape in shapes.items()}
@@ -105,18 +111,18 @@ def update(entries: Entries) -> Entries:
     if exercise.lr is None:
         raise ValueError("an update needs a learning rate")
     values = exercise.solution().values
-    moved = {k[4:]: each(_short, v) for k, v in values.items() if k[:5] in ("new_W", "new_b")}
+    moved = {k[4:]: _short(v) for k, v in values.items() if k[:5] in ("new_W", "new_b")}
     before, after = values["L"], values["new_L"]
     warn(f"The loss went from {before:.4g} to {after:.4g}. The new weights keep 6 digits.")
     return entries_of(exercise) | moved
 
 
-def _short(x: float) -> float:
-    return float(f"{x:.6g}")
+def _short(numbers: Any) -> Any:
+    return [*map(_short, numbers)] if isinstance(numbers, list) else float(f"{numbers:.6g}")
 
 
 def read(name: str, content: list[int]) -> Entries:
-    return entries_of(_small(network_in(bytes(content), name)))
+    return entries_of(_small(network_in(text_in(bytes(content), name), name)))
 
 
 def export(entries: Entries, kind: str) -> str:
@@ -125,29 +131,29 @@ def export(entries: Entries, kind: str) -> str:
         return "".join(f"{k} = {json.dumps(v)}\n" for k, v in entries_of(exercise).items())
     solution = exercise.solution()
     if kind == "tex":
-        return latex.document(solution.title, solution.sections)
+        return solution.document()
     return solution.markdown() if kind == "md" else draw(solution).svg()
 
 
 def _copy(entries: Entries, seed: Any) -> Copy:
-    exercise = Exercise(_exercise(entries).rounded(2), None, None)
-    numbers, pencil = next(iter(Copies(exercise, whole_in(seed, "problem", 0, 10**9))))
-    return Copy(exercise, 1, Student(), numbers, pencil)
+    question = Question(_exercise(entries).rounded(2), None, None)
+    numbers, by_hand = next(iter(Copies(question, whole_in(seed, "problem", 0, 10**9))))
+    return Copy(question, 1, Student(), numbers, by_hand)
 
 
 def problem(entries: Entries, seed: Any) -> dict[str, Any]:
     """A copy of a worksheet. `entries` has its numbers, for when the student wants the solution."""
     copy = _copy(entries, seed)
-    shapes = copy.exercise.shapes
+    values = copy.solution.working.values(copy.solution.numbers or {})
     return {
-        "picture": question_figure(copy.solution).svg(),
+        "picture": as_svg(best_figure(Contents(copy.solution, "givens"))),
         "givens": [inline([m]) for m in (*copy.givens(), *copy.formulas())],
         "rules": [inline(item) for item in copy.instructions()],
         "blocks": [
             {"label": inline([block.label]), "rows": [[a.name for a in r] for r in block.rows]}
             for block in copy.blocks()
         ],
-        "entries": entries | {k: filled(k, shape, copy.given) for k, shape in shapes.items()},
+        "entries": entries | {k: values[k] for k in copy.question.given_names if k != "lr"},
     }
 
 

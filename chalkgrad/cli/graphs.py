@@ -1,19 +1,22 @@
-"""The commands that take a formula or a network: walk, solve, draw and worksheet."""
+"""The commands that take an exercise, a formula or a network: walk, solve, draw and worksheet."""
 
 import argparse
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from chalkgrad import gallery
 from chalkgrad.cli.terminal import run_walk
 from chalkgrad.cli.values import read_values
 from chalkgrad.examples import EXAMPLES, Example
 from chalkgrad.sources import read_source
 from chalkgrad.worksheets import worksheet
+from chalkgrad.worksheets.question import listed_names, whole_name
 from engine import walk
 from engine.formatting import DIGITS, plain, table
 from engine.graph import forward_order
 from engine.parsing.formulas import read_number
+from engine.printing.typed import exercise_text
+from nn.files import write_atomically
 from nn.module import Parameter
 from viz import as_text, draw, player
 from viz.levels import LEVELS
@@ -25,11 +28,12 @@ def add_commands(commands: Any) -> None:
             name,
             help=summary,
             usage=f"chalkgrad {name} SOURCE [NAME=VALUE ...] [options]",
-            description=f'{summary.capitalize()}. SOURCE is a formula in quotes ("q = x + y; '
-            'f = q * z" x=-2 y=5 z=-4), a name from `chalkgrad examples`, a network file '
-            "(net.toml), or a saved model (model.json x=[2,1] y=1).",
+            description=f"{summary.capitalize()}. SOURCE is an exercise file (net.txt), a "
+            'formula in quotes ("q = x + y; f = q * z" x=-2 y=5 z=-4), a name from `chalkgrad '
+            "examples`, a network file (net.toml), or a saved model (model.json x=[2,1] y=1).",
         )
         parser.add_argument("--loss", metavar="NAME", help="of a network, such as cross_entropy")
+        parser.add_argument("--learn", metavar="NAMES", help="what gets a gradient, as in W1,W2")
         parser.set_defaults(run=run, takes_formula=True)
         return parser
 
@@ -40,11 +44,15 @@ def add_commands(commands: Any) -> None:
                          help=".tex, .md or .html; without it, text is printed")  # fmt: skip
     solving.add_argument("--slides", action="store_true", help="make the .tex a Beamer talk")
     solving.add_argument("--decimals", type=int, default=4, metavar="N")
+    solving.add_argument("--symbols", action="store_true", help="the derivation, with no numbers")
+    solving.add_argument(
+        "--equations", action="store_true", help="print the source as an exercise, to edit"
+    )
     drawing = add("draw", "save a diagram, or a player for the browser", _draw)
     kinds = ".svg, .png, .pdf, .dot, or .html for the player; without it, text is printed"
     drawing.add_argument("-o", "--output", type=Path, metavar="FILE", help=kinds)
     drawing.add_argument("--level", type=str.lower, choices=LEVELS, default="auto")
-    drawing.add_argument("--notation", type=str.lower, choices=("code", "book"), default="code")
+    drawing.add_argument("--notation", type=str.lower, choices=("code", "book"))
     drawing.add_argument("--direction", type=str.upper, choices=("LR", "TB", "RL", "BT"))
     drawing.add_argument("--focus", metavar="NAME", help="show only this node and its neighbours")
     drawing.add_argument("--no-values", action="store_true", help="leave blanks for the values")
@@ -55,9 +63,7 @@ def add_commands(commands: Any) -> None:
         "--frames", action="store_true", help="save a numbered picture of each step"
     )
     for parser in (walking, drawing):
-        parser.add_argument(
-            "--digits", type=int, default=DIGITS, metavar="N", help="significant digits"
-        )
+        parser.add_argument("--digits", type=int, metavar="N", help="significant digits")
     sheets = add("worksheet", "write printable exercises and their key", _worksheet)
     for parser in (solving, sheets):
         parser.add_argument("--lr", metavar="R", help="the learning rate of one update")
@@ -79,23 +85,30 @@ def _source(options: argparse.Namespace) -> Example:
     if not options.words:
         raise ValueError('name an example, such as two-two-one, or give a formula: "x * y" x=2 y=3')
     lr = None if getattr(options, "lr", None) is None else read_number(options.lr)
-    return read_source(options.words[0], read_values(options.words[1:]), options.loss, lr)
+    learn = None if options.learn is None else listed_names(options.learn)
+    return read_source(options.words[0], read_values(options.words[1:]), options.loss, lr, learn)
 
 
 def _walk(options: argparse.Namespace) -> int:
     source = _source(options)
     root = source.build()
-    params = [node for node in forward_order([root]) if isinstance(node, Parameter)]
-    steps = walk(root, digits=options.digits, wrt=params if options.quiz and params else None)
+    leaves = [node for node in forward_order([root]) if not node._prev]
+    params = [node for node in leaves if isinstance(node, Parameter)]
+    learned = source.stated.learned if source.stated else source.learn
+    if learned:
+        params = [node for node in leaves if whole_name(node.label) in learned]
+    steps = walk(root, digits=_digits(options), wrt=params if options.quiz and params else None)
     run_walk(steps, f"{source.about}. From {source.source}." * bool(source.about), options.quiz)
     return 0
 
 
 def _solve(options: argparse.Namespace) -> int:
     source = _source(options)
+    if options.equations:
+        return _equations(source, options.output)
     if options.slides and not options.output:
         raise ValueError("--slides needs a file to write, such as -o talk.tex")
-    solution = source.solution(options.decimals)
+    solution = source.solution(options.decimals, numbers=not options.symbols)
     if options.output:
         print(plain(f"Wrote {solution.save(options.output, options.slides)}"))
     else:
@@ -103,22 +116,42 @@ def _solve(options: argparse.Namespace) -> int:
     return 0
 
 
-def _draw(options: argparse.Namespace) -> int:
-    source, path = _source(options), options.output
-    root: Any = source.build()
+def _equations(source: Example, path: Path | None) -> int:
+    text = exercise_text(source.exercise())
+    if path is None:
+        print(*map(plain, text.splitlines()), sep="\n")
+        return 0
+    if path.suffix.lower() != ".txt" or path.expanduser().exists():
+        raise ValueError(
+            "--equations writes a new exercise file: give a .txt name that is not taken"
+        )
+    print(plain(f"Wrote {write_atomically(path, text.encode())}"))
+    return 0
+
+
+def _digits(options: argparse.Namespace) -> int:
+    return DIGITS if options.digits is None else int(options.digits)
+
+
+def _drawn(source: Example, options: argparse.Namespace) -> Any:
+    """The exercise, where the picture is to be in a book's notation, and else its graph."""
+    is_book = options.notation == "book" and options.level in ("auto", "neuron")
+    if source.stated or (source.model and is_book and options.output and not options.focus):
+        return source.exercise()
+    root = source.build()
     root.backward()
-    looks = {"level": options.level, "direction": options.direction, "digits": options.digits}
-    looks["notation"] = options.notation
-    if source.model and path and options.notation == "book" and options.level in ("auto", "neuron"):
-        with suppress(ValueError):  # a network that is no plain stack is drawn from its graph
-            root = root if options.focus else source.solution(options.digits)
-            looks["digits"] = options.digits if options.focus else None
+    return root
+
+
+def _draw(options: argparse.Namespace) -> int:
+    root, path = _drawn(_source(options), options), options.output
+    looks = {name: getattr(options, name) for name in ("level", "direction", "digits", "notation")}
     is_page = path is not None and path.suffix.lower() in (".html", ".htm")
     is_still = path is not None and not (is_page or options.frames)
     if not is_still and (options.focus or options.no_values or options.no_gradients):
         raise ValueError("--focus, --no-values and --no-gradients need one picture: -o graph.svg")
     if path is None and not options.frames:
-        print(as_text(root, digits=options.digits))
+        print(as_text(root, digits=_digits(options)))
     elif options.frames:
         if path is None or is_page:
             raise ValueError("--frames needs a picture's name to number, such as -o step.png")
@@ -144,5 +177,7 @@ def _worksheet(options: argparse.Namespace) -> int:
 
 def _examples(options: argparse.Namespace) -> int:
     rows = [r for name, e in EXAMPLES.items() for r in ([name, e.about], ["", f"from {e.source}"])]
-    print(*table(rows), "", "Try: chalkgrad walk two-two-one", sep="\n")
+    exercises = [[name, gallery.title_of(name)] for name in gallery.NAMES]
+    print(*table(rows), "", "Try: chalkgrad walk two-two-one", "", sep="\n")
+    print(*table(exercises), "", "Try: chalkgrad solve rnn", sep="\n")
     return 0

@@ -8,8 +8,8 @@ from chalkgrad.sources import Source, read_source
 from chalkgrad.spreadsheets import as_csv
 from chalkgrad.worksheets import latex_page, moodle, web_page
 from chalkgrad.worksheets.copies import Copies
-from chalkgrad.worksheets.exercise import Exercise, Names, whole_name
 from chalkgrad.worksheets.pages import Copy
+from chalkgrad.worksheets.question import Names, Question, whole_name
 from chalkgrad.worksheets.roster import Student, read_roster
 from engine.formatting import Printable, count, plain, wrapped
 from nn.files import PathLike, write_together
@@ -26,7 +26,7 @@ def worksheet(
     vary: Names = None, ask: Names = None, loss: Loss | str | None = None, lr: float | None = None,
     csv: PathLike | None = None, **values: Any,
 ) -> "Worksheet":  # fmt: skip
-    """Copies of a formula, an example, a network file or a model, with `values` as in x=[2, 1].
+    """Copies of an exercise, a formula, an example, a network file or a model, with `values` as in x=[2, 1].
 
     `vary` and `ask` take names, as in "x,W1". `csv` is where `save` also writes the answers.
     """
@@ -36,25 +36,27 @@ def worksheet(
         raise ValueError(f"the number of copies is from 1 to {MOST_COPIES:,}, not {copies!r}")
     if copies < len(students):
         raise ValueError(f"the roster has {len(students)} students: raise --count, or leave it out")
-    exercise = Exercise(read_source(source, values, loss, lr), vary, ask)
+    question = Question(read_source(source, values, loss, lr), vary, ask)
     inputs = [Path(file) for file in (source, roster) if isinstance(file, str | Path)]
-    return Worksheet(exercise, seed, copies, students, csv, inputs)
+    return Worksheet(question, seed, copies, students, csv, inputs)
 
 
 class Worksheet(Printable):
     """Printing it says what varies and what is asked."""
 
-    def __init__(self, exercise: Exercise, seed: int, copies: int, students: list[Student],
+    def __init__(self, question: Question, seed: int, copies: int, students: list[Student],
                  csv: PathLike | None, inputs: list[Path]) -> None:  # fmt: skip
-        self.exercise, self._csv, self._inputs = exercise, csv, inputs
-        found = iter(Copies(exercise, seed))
+        self.question = question
+        self._csv = csv
+        self._inputs = inputs
+        found = iter(Copies(question, seed))
         self.copies = [
-            Copy(exercise, n + 1, students[n] if students[n:] else Student(), *next(found))
+            Copy(question, n + 1, students[n] if students[n:] else Student(), *next(found))
             for n in with_progress(range(copies), "numbers for copy")
         ]
 
     def lines(self) -> list[str]:
-        exercise = self.exercise
+        question = self.question
 
         def listed(names: list[str], among: Any) -> str:
             whole = {whole_name(k) for k in among} - {
@@ -63,13 +65,13 @@ class Worksheet(Printable):
             shown = (whole_name(k) if whole_name(k) in whole else k for k in names)
             return plain(", ".join(dict.fromkeys(shown))) or "nothing"
 
-        sheets, blanks = count(len(self.copies), "sheet"), count(len(exercise.asked), "blank")
-        decimals = self.copies[0].pencil.decimals
-        fixed = [name for name in exercise.given if name not in exercise.varied]
+        sheets, blanks = count(len(self.copies), "sheet"), count(len(question.asked), "blank")
+        decimals = self.copies[0].by_hand.decimals
+        fixed = [name for name in question.given if name not in question.varied]
         return [
-            *wrapped(listed(exercise.varied, exercise.given), "Varied:   "),
-            *wrapped(listed(fixed, exercise.given), "As given: "),
-            *wrapped(listed(exercise.asked, self.copies[0].pencil.numbers), "Asked:    "),
+            *wrapped(listed(question.varied, question.given), "Varied:   "),
+            *wrapped(listed(fixed, question.given), "As given: "),
+            *wrapped(listed(question.asked, self.copies[0].by_hand.numbers), "Asked:    "),
             f"{sheets}, with {blanks} on each" + f", to {decimals} decimals" * (decimals > 4),
         ]
 

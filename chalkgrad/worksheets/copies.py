@@ -5,10 +5,10 @@ import random
 from collections.abc import Iterator
 from decimal import Decimal
 
-from chalkgrad.examples import filled
-from chalkgrad.worksheets.by_hand import Pencil, Rough
-from chalkgrad.worksheets.exercise import Exercise, Numbers, whole_name
+from chalkgrad.worksheets.question import Givens, Question, whole_name
+from chalkgrad.worksheets.rounded import Rounded, RoundedWorking
 from engine.callers import warn
+from engine.equations.arrays import Array
 from nn import cross_entropy, hinge
 
 # How many times wider than at first the range is, and how many decimals are added.
@@ -21,14 +21,14 @@ Level = tuple[int, int]
 class Copies:
     """Each copy depends only on the seed and those before it, so more can be added at the end."""
 
-    def __init__(self, exercise: Exercise, seed: int) -> None:
-        self.exercise, self._random, self._level = exercise, random.Random(seed), 0
-        self._answers: list[list[Rough]] = []
-        self._workings: dict[tuple[float, ...], Pencil | None] = {}
-        has_all = not any(map(math.isnan, exercise.given.values()))
-        self._hers = dict(exercise.given) if has_all else self._stand_in()
-        workings = (exercise.by_hand(self._hers, decimals) for decimals in range(4, 9))
-        self._model = min(workings, key=lambda pencil: len(self._plain(pencil, margin=20)))
+    def __init__(self, question: Question, seed: int) -> None:
+        self.question, self._random, self._level = question, random.Random(seed), 0
+        self._answers: list[list[Rounded]] = []
+        self._workings: dict[tuple[float, ...], RoundedWorking | None] = {}
+        has_all = not any(map(math.isnan, question.given.values()))
+        self._hers = dict(question.given) if has_all else self._stand_in()
+        workings = (question.by_hand(self._hers, decimals) for decimals in range(4, 9))
+        self._model = min(workings, key=lambda working: len(self._plain(working, margin=20)))
         self.decimals, self._her_plain = self._model.decimals, self._plain(self._model)
         self._largest = max(1e4, *(10 * abs(x.value) for x in self._model.numbers.values()))
         self._gap = min(0.05, 0.1 * max(map(abs, self._hers.values())))
@@ -37,15 +37,15 @@ class Copies:
         """Where values are left open, the best of some draws takes the teacher's place."""
 
         def flaws(draw: dict[str, float]) -> tuple[float, ...]:
-            if not (pencil := self._work(draw, 4)):
+            if not (working := self._work(draw, 4)):
                 return (math.inf,)
-            sizes = sum(abs(x.value) > 1e4 for x in pencil.numbers.values())
-            risks = sum(is_flat for is_flat, _ in pencil.saturation) + sizes
-            risks += sum(abs(kink.value) < 0.05 for kink in pencil.kinks)
-            return risks + len(self._plain(pencil)) + _repeats(draw), pencil.off
+            sizes = sum(abs(x.value) > 1e4 for x in working.numbers.values())
+            risks = sum(is_flat for is_flat, _ in working.saturation) + sizes
+            risks += sum(abs(kink.value) < 0.05 for kink in working.kinks)
+            return risks + len(self._plain(working)) + _repeats(draw), sum(working.off)
 
-        names = [name for name, x in self.exercise.given.items() if math.isnan(x)]
-        draws = (self._redrawn(self.exercise.given, names, at) for at in LEVELS for _ in range(60))
+        names = [name for name, x in self.question.given.items() if math.isnan(x)]
+        draws = (self._redrawn(self.question.given, names, at) for at in LEVELS for _ in range(60))
         if flaws(best := min(draws, key=flaws))[0] == math.inf:
             raise ValueError(
                 "no small numbers were found inside the formula's domain: "
@@ -54,13 +54,13 @@ class Copies:
         self._workings.clear()
         return best
 
-    def __iter__(self) -> Iterator[tuple[Numbers, Pencil]]:
+    def __iter__(self) -> Iterator[tuple[Givens, RoundedWorking]]:
         while True:
             start, fault = self._level, ""
             for self._level in range(start, len(LEVELS)):
                 numbers, faults = self._search(LEVELS[self._level])
                 fault = fault or (faults[0] if faults else "")
-                if not faults or not self.exercise.varied:
+                if not faults or not self.question.varied:
                     break
             if faults:
                 raise ValueError(self._refusal(fault))
@@ -69,16 +69,16 @@ class Copies:
                 how = f"up to {extra} more decimal{'s' * (extra > 1)}" if extra else "a wider range"
                 if (extra, width > 1) > (LEVELS[start][1], LEVELS[start][0] > 1 or extra > 0):
                     warn(f"from copy {len(self._answers) + 1} on, fair copies need {how}.")
-            pencil = self._work(numbers, self.decimals)
-            assert pencil
-            self._answers.append([pencil.numbers[name] for name in self.exercise.asked])
+            working = self._work(numbers, self.decimals)
+            assert working
+            self._answers.append([working.numbers[name] for name in self.question.asked])
             self._workings.clear()
-            yield numbers, pencil
+            yield numbers, working
 
     def _refusal(self, fault: str) -> str:
-        varied = ", ".join(dict.fromkeys(map(whole_name, self.exercise.varied))) or "nothing"
+        varied = ", ".join(dict.fromkeys(map(whole_name, self.question.varied))) or "nothing"
         fewer = f", or ask for at most {len(self._answers)}" if self._answers else ""
-        fixed = [whole_name(k) for k in self.exercise.given if k not in self.exercise.varied]
+        fixed = [whole_name(k) for k in self.question.given if k not in self.question.varied]
         remedy = (
             f"Name more in --vary, such as {fixed[0]}" if fixed else "Change the numbers or --ask"
         )
@@ -87,9 +87,9 @@ class Copies:
             f"because {fault}. {remedy}{fewer}"
         )
 
-    def _search(self, level: Level) -> tuple[Numbers, list[str]]:
+    def _search(self, level: Level) -> tuple[Givens, list[str]]:
         """Draw all the numbers, and then a few at a time again, while that does no harm."""
-        varied = self.exercise.varied
+        varied = self.question.varied
         best = self._redrawn(self._hers, varied, level)
         faults = self._faults(best)
         for _ in range(TRIES if varied else 0):
@@ -101,36 +101,36 @@ class Copies:
                 best, faults = draw, now
         return best, faults
 
-    def _redrawn(self, numbers: Numbers, names: list[str], level: Level) -> dict[str, float]:
+    def _redrawn(self, numbers: Givens, names: list[str], level: Level) -> dict[str, float]:
         found = dict(numbers)
         for name in names:
             found |= self._label(name) or {name: self._near(name, *level)}
         return found
 
-    def _label(self, name: str) -> Numbers:
+    def _label(self, name: str) -> Givens:
         """A target that is a class stays a class."""
-        exercise, loss = self.exercise, self.exercise.example.loss
-        if not exercise.is_network or whole_name(name) != "y":
+        question, loss = self.question, self.question.example.loss
+        if not question.is_network or whole_name(name) != "y":
             return {}
-        if loss is cross_entropy or exercise.head == "softmax":
-            row = [k for k in exercise.given if k.startswith(name[: name.rindex("[") + 1])]
-            shares = [exercise.given[k] for k in row]
+        if loss is cross_entropy or question.head == "softmax":
+            row = [k for k in question.given if k.startswith(name[: name.rindex("[") + 1])]
+            shares = [question.given[k] for k in row]
             return dict(zip(row, self._random.sample(shares, len(row)), strict=True))
         if loss is hinge:
             return {name: self._random.choice((-1.0, 1.0))}
-        if exercise.head == "sigmoid":
-            is_class = exercise.given[name] in (0, 1)
+        if question.head == "sigmoid":
+            is_class = question.given[name] in (0, 1)
             return {name: self._random.choice((0.0, 1.0) if is_class else (0.1, 0.3, 0.7, 0.9))}
         return {}
 
     def _near(self, name: str, width: int, extra: int) -> float:
         """Never 0, and 1 or -1 only in the place of such a number: they make the work too easy."""
-        given = self.exercise.given
+        given = self.question.given
         group = [x for k, x in given.items() if whole_name(k) == whole_name(name)]
         centre, decimals, steps = 0.0, 0, 5
         if not math.isnan(given[name]):
             centre, decimals = given[name], max(map(_decimals, group))
-            if not any(group) and self.exercise.is_network:  # biases of 0 take tenths
+            if not any(group) and not self.question.example.formula:  # biases of 0 take tenths
                 decimals = int(whole_name(name) not in "xy")
             steps = max(2, min(10, round(0.4 * max(map(abs, group)) * 10**decimals)))
         reach, decimals = steps * width * 10**extra, decimals + extra
@@ -141,75 +141,86 @@ class Copies:
 
     def _is_alike(self, name: str, x: float) -> bool:
         """A formula's name may be a rate or a probability, so it stays positive, and under 1."""
-        hers = self.exercise.given[name]
+        hers = self.question.given[name]
         if name == "lr":
             return x > 0
-        if self.exercise.is_network or not hers > 0:
+        if self.question.is_signed(name) or not hers > 0:
             return True
         return x > 0 and (x < 1 or hers >= 1)
 
-    def _work(self, numbers: Numbers, decimals: int) -> Pencil | None:
+    def _work(self, numbers: Givens, decimals: int) -> RoundedWorking | None:
         if (key := tuple(numbers.values())) not in self._workings:
             try:
-                pencil = self.exercise.by_hand(numbers, decimals)
-                is_finite = all(math.isfinite(x.value + x.error) for x in pencil.numbers.values())
-                self._workings[key] = pencil if is_finite else None
+                working = self.question.by_hand(numbers, decimals)
+                is_finite = all(math.isfinite(x.value + x.error) for x in working.numbers.values())
+                self._workings[key] = working if is_finite else None
             except (ArithmeticError, ValueError):
                 self._workings[key] = None
         return self._workings[key]
 
-    def _plain(self, pencil: Pencil, margin: float = 3) -> set[str]:
+    def _plain(self, working: RoundedWorking, margin: float = 3) -> set[str]:
         """The answers that a guess would pass for: 0, 1, -1, or the number before an update."""
         found = set()
-        for name in self.exercise.asked:
-            x = pencil.numbers[name]
+        for name in self.question.asked:
+            x = working.numbers[name]
             guesses = {0.0: margin, 1.0: 1.0, -1.0: 1.0}  # and how many tolerances away counts
-            if self.exercise.is_network and name.startswith("new_"):
-                guesses[0.0], guesses[pencil.numbers[name[4:]].value] = 1.0, min(margin / 2, 3)
+            if not self.question.example.formula and name.removeprefix(
+                "new_"
+            ) in working.numbers.keys() - {name}:
+                guesses[0.0], guesses[working.numbers[name[4:]].value] = 1.0, min(margin / 2, 3)
             if any(abs(x.value - guess) <= k * x.tolerance for guess, k in guesses.items()):
                 found.add(name)
         return found
 
-    def _faults(self, numbers: Numbers) -> list[str]:
-        if not (pencil := self._work(numbers, self.decimals)):
+    def _examples(self, numbers: Givens) -> int:
+        """How many different rows x has."""
+        x = Array(
+            self.question.exercise.shapes["x"], [numbers[k] for k in self.question.entries("x")]
+        )
+        return len(set(map(tuple, x.rows())))
+
+    def _faults(self, numbers: Givens) -> list[str]:
+        if not (working := self._work(numbers, self.decimals)):
             return [NO_NUMBERS] * 1000
-        model, exercise = self._model, self.exercise
-        faults = ["another number of ReLUs is off"] * abs(pencil.off - model.off)
-        for kink in pencil.kinks:
+        model, question = self._model, self.question
+        faults = [
+            "other ReLUs are off" for a, b in zip(working.off, model.off, strict=True) if a != b
+        ]
+        for kink in working.kinks:
             is_clear = abs(kink.value) > max(4 * kink.error, self._gap * kink.varies, 1e-9)
             if not (is_clear or (not kink.varies and kink.value == kink.error == 0)):
                 faults.append("an input is at a kink, where rounding decides the slope")
-        for (is_flat, z), (hers_is, _) in zip(pencil.saturation, model.saturation, strict=True):
-            faults += ["a unit is saturated"] * (is_flat and z.varies and not hers_is)
-        faults += ["an answer is trivial"] * len(self._plain(pencil) - self._her_plain)
+        for unit, hers in zip(working.saturation, model.saturation, strict=True):
+            if unit.is_flat and unit.varies and not hers.is_flat:
+                faults.append("a unit is saturated")
+        faults += ["an answer is trivial"] * len(self._plain(working) - self._her_plain)
         faults += [
-            "a number is too large" for x in pencil.numbers.values() if abs(x.value) > self._largest
+            "a number is too large"
+            for x in working.numbers.values()
+            if abs(x.value) > self._largest
         ]
-        if not exercise.is_network and _repeats(numbers) > max(
-            _repeats(self._hers), len(numbers) - 5
-        ):
+        most_repeats = max(_repeats(self._hers), len(numbers) - 5)
+        if question.example.formula and _repeats(numbers) > most_repeats:
             faults.append("two names have the same value")
-        if exercise.is_network and exercise.has_rows:
-            rows = (filled("x", exercise.shapes["x"], v) for v in (numbers, self._hers))
-            different, in_hers = (len(set(map(tuple, xs))) for xs in rows)
-            faults += ["two examples are the same"] * (different < in_hers)
-        mine = [pencil.numbers[name] for name in exercise.asked]
+        if question.has_rows and self._examples(numbers) < self._examples(self._hers):
+            faults.append("two examples are the same")
+        mine = [working.numbers[name] for name in question.asked]
         if (
             not faults
-            and exercise.must_differ
+            and question.must_differ
             and any(_same(mine, other) for other in self._answers)
         ):
             faults.append("its answers are those of another copy")
         return faults
 
 
-def _same(first: list[Rough], second: list[Rough]) -> bool:
+def _same(first: list[Rounded], second: list[Rounded]) -> bool:
     """Whether one set of answers could pass for both."""
     pairs = zip(first, second, strict=True)
     return all(abs(a.value - b.value) <= a.tolerance + b.tolerance for a, b in pairs)
 
 
-def _repeats(numbers: Numbers) -> int:
+def _repeats(numbers: Givens) -> int:
     return len(numbers) - len(set(numbers.values()))
 
 

@@ -11,9 +11,11 @@ from html import escape
 
 from chalkgrad.worksheets.latex_page import inline
 from chalkgrad.worksheets.pages import Answer, Block, Copy, Phrase
+from engine.figures.choosing import best_figure
+from engine.figures.contents import Contents
+from engine.figures.svg import as_svg
 from engine.formatting import plain
 from engine.printing import latex
-from viz.diagram import question_figure
 
 
 def document(title: str, questions: Sequence[str]) -> str:
@@ -30,7 +32,9 @@ def question(copy: Copy) -> str:
     parts += ['<p><img src="@@PLUGINFILE@@/figure.svg" alt="The formulas above, as a figure"></p>']
     parts += ["<ul>", *(f"<li>{_maths(item)}</li>" for item in copy.instructions()), "</ul>"]
     parts += [_fields(block) for block in copy.blocks()]
-    figure = base64.b64encode(question_figure(copy.solution).svg().encode()).decode()
+    figure = base64.b64encode(
+        as_svg(best_figure(Contents(copy.solution, "givens"))).encode()
+    ).decode()
     return (
         f'<question type="cloze">\n<name><text>{escape(name)}</text></name>\n'
         f'<questiontext format="html"><text>{escape("".join(parts))}</text>\n'

@@ -7,37 +7,44 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from chalkgrad.examples import filled, single_numbers
-from chalkgrad.worksheets.by_hand import DEFINITIONS, LARGE, Pencil
-from chalkgrad.worksheets.exercise import Exercise, Numbers, whole_name
+from chalkgrad.worksheets.question import Givens, Question, whole_name
 from chalkgrad.worksheets.roster import Student
+from chalkgrad.worksheets.rounded import DEFINITIONS, LARGE, RoundedWorking
 from engine import ops
-from engine.printing.equations import pieces, typeset_height, typeset_width
+from engine.equations.arithmetic import Number, without_noise
+from engine.equations.arrays import SCALAR, split_entry
+from engine.equations.expressions import Expression, from_term
+from engine.equations.expressions import variable as named
+from engine.figures.choosing import best_figure
+from engine.figures.contents import Contents
+from engine.figures.figure import FONT, Figure
+from engine.formatting import listed
 from engine.printing.maths import (
+    NOTHING,
     Math,
     brackets,
     call,
     derivative,
     fraction,
-    function_symbol,
+    height,
     matrix,
-    numeral,
+    pieces,
     row,
     scripts,
     transposed,
-    typeset,
-    variable,
+    width,
 )
+from engine.printing.notation import function_symbol, name_in_book, updated, variable
+from engine.printing.solution import Solution
+from engine.printing.typeset import typeset
 from engine.symbolic import Symbol
-from nn import cross_entropy
-from nn.analysis.matrix_lines import RATE, L, new
-from nn.analysis.worked import Worked
 
 # In millimetres. The page is what A4 and Letter have in common, inside the margins.
 PAGE_WIDTH, PAGE_HEIGHT, HEADING = 186, 252, 20
 BLANK_WIDTH, BLANK_HEIGHT, LABEL, EM, LINE, GAP = 25.6, 8, 14, 3.7, 5, 2
 Phrase = str | Math
-Z, LOG = variable("z"), function_symbol("log")
+POINTS_IN_MM = 72 / 25.4
+Z = variable("z")
 REMARKS = {
     "log": "log is the natural logarithm, to the base e.",
     "exp": "exp(z) is e to the power z.",
@@ -48,6 +55,9 @@ REMARKS = {
     "abs": "|z| is the absolute value. Its slope at 0 is 0.",
     "maximum": "max is the larger of two numbers.",
     "minimum": "min is the smaller of two numbers.",
+    "conv": "conv slides the filter over the input, without flipping it and without padding.",
+    "pool": "Pooling keeps the largest entry of each window. At a tie, the first one counts.",
+    "take": "Indices in square brackets count from 0.",
 }
 
 
@@ -65,7 +75,7 @@ class Block(NamedTuple):
 
     @property
     def label_width(self) -> float:
-        return max(LABEL, typeset_width(self.label) * EM + 2)
+        return max(LABEL, width(self.label) * EM + 2)
 
     @property
     def size(self) -> tuple[float, float]:
@@ -74,20 +84,27 @@ class Block(NamedTuple):
 
 @dataclass
 class Copy:
-    exercise: Exercise
+    question: Question
     number: int
     student: Student
-    given: Numbers
-    pencil: Pencil
+    given: Givens
+    by_hand: RoundedWorking
 
     @cached_property
-    def solution(self) -> Worked:
-        return self.exercise.solution(self.given, self.pencil.decimals)
+    def solution(self) -> Solution:
+        return self.question.solution(self.given, self.by_hand.decimals)
 
     @cached_property
     def answers(self) -> dict[str, Answer]:
-        values, rough = single_numbers(self.solution.values), self.pencil.numbers
-        return {k: Answer(k, values[k] + 0.0, rough[k].tolerance) for k in self.exercise.asked}
+        assert self.solution.numbers
+        exact = self.question.by_entry(self.solution.numbers)
+        return {
+            name: Answer(name, float(exact[name]) + 0.0, self.by_hand.numbers[name].tolerance)
+            for name in self.question.asked
+        }
+
+    def label(self, key: str) -> Math:
+        return self.solution.symbol(self.question.names[key])
 
     @property
     def code(self) -> str:
@@ -99,61 +116,71 @@ class Copy:
     def text(self, x: float) -> str:
         if abs(x) >= LARGE:
             return f"{x:.6g}"
-        return self.solution.rounding.text(x if abs(x) > 1e-12 else 0.0)
+        number: Number = without_noise(x)
+        return self.solution.rounding.text(number)
 
     def givens(self) -> list[Math]:
-        if not self.exercise.is_network:
-            lines = self.solution.sections[0].lines
-            return [row(line.sides[0], "=", _exact(line.result)) for line in lines]
-        found = []
-        for name, shape in self.exercise.shapes.items():
-            numbers = filled(name, shape, self.given)
-            is_several, layer = len(single_numbers({name: numbers})) > 1, int(name[1:] or 0)
-            found.append(row(variable(name[0], layer, bold=is_several), "=", _exact(numbers)))
-        return found + ([row(RATE, "=", _exact(self.given["lr"]))] if "lr" in self.given else [])
+        return [row(*self.solution.given(name)) for name in self.question.exercise.shapes]
 
     def formulas(self) -> list[Math]:
         """How each value of the forward pass is made."""
-        found = []
-        for line in self.solution.sections[1].lines:
-            if line.name == "L" and self.exercise.example.loss is cross_entropy:
-                y, p, each = (scripts(variable(s), variable("j")) for s in ("y", "yhat", "Σ"))
-                found.append(row(L, "=", Math("mark", "−"), each, y, "·", call(LOG, p)))
-            elif not self.exercise.is_network or line.name not in ("x", "y"):
-                is_own = line.sides[1].parts[1].parts[:1] == (variable("f"),)  # f(z) = a formula
-                found.append(row(*line.sides[: 2 + is_own]))
-        return found
+        solution = self.solution
+        lines = solution.exercise.forward
+        return [row(solution.symbol(e.name), "=", solution.typeset(e.printed[0])) for e in lines]
 
     def instructions(self) -> list[list[Phrase]]:
         """Short items: what the functions and symbols mean, and how to work."""
-        items, asked = list(self._definitions()), {*map(whole_name, self.exercise.asked)}
-        if self.exercise.is_network:
-            p = variable("theta")
-            update = row(new(p), "=", p, "−", RATE, derivative(L, p))
-            if any(name.startswith("delta") for name in asked):
-                items.append([row(variable("delta"), "=", derivative(L, Z))])
-            if any(name.startswith("new_") for name in asked):
-                items.append(["The update, for every weight and bias:", update])
-            items += [[new(L), "is the loss after the update."]] * ("new_L" in asked)
-            items += [["Row j of W belongs to neuron j."], ["Write a vector as one row."]]
-            if self.exercise.has_rows:
-                items.append(["Each example has one row of x, of y and of blanks."])
-                items.append(["L and the gradients of W and b are means over the examples."])
-                items.append(["Any other derivative is that of one example's own loss."])
-        return [*items, [f"Round each step to {self.pencil.decimals} decimals."]]
+        items = [*self._functions(), *self._symbols()]
+        if self.question.is_network:
+            items.append(["Row j of W belongs to neuron j."])
+        if any(len(block.rows[0]) > 1 for block in self.blocks()) and not self.question.has_rows:
+            items.append(["Write a vector as one row."])
+        if self.question.has_rows:
+            items.append(["Each example has one row of x, of y and of blanks."])
+        return [*items, [f"Round each step to {self.by_hand.decimals} decimals."]]
 
-    def _definitions(self) -> Iterator[list[Phrase]]:
-        used, remarks = list(self.pencil.used), []
-        if self.exercise.is_network and self.exercise.head == "softmax":
+    def _symbols(self) -> Iterator[list[Phrase]]:
+        """What the names of gradients mean, and how the update goes."""
+        solution, exercise = self.solution, self.question.exercise
+        asked = {self.question.names[whole_name(name)] for name in self.question.asked}
+        equations = [equation for equation in solution.working.equations if equation.name in asked]
+        for equation in equations:
+            own, *meaning = solution.definition(equation)
+            if equation.role == "own":
+                meaning = [solution.typeset(equation.formula)]
+            if meaning:
+                yield [row(own, "=", *meaning)]
+        loss = solution.symbol(exercise.loss)
+        if exercise.rate and any(equation.role in ("update", "after") for equation in equations):
+            p = variable("theta")
+            update = row(
+                updated(p), "=", p, "−", solution.typeset(exercise.rate), derivative(loss, p)
+            )
+            learned = listed(
+                [*map(solution.symbol, exercise.learned)], Math("sign", ","), Math("sign", ",")
+            )
+            yield ["The update of", row(*learned), "is", update]
+        if any(equation.role == "after" for equation in equations):
+            yield [updated(loss), "is the loss after the update."]
+
+    def _functions(self) -> Iterator[list[Phrase]]:
+        lines = self.question.exercise.forward
+        parts = [part for line in lines for part in _as_printed(line.printed[0])]
+        if any(part.kind == "softmax" for part in parts):
             exps = [call(function_symbol("exp"), scripts(Z, variable(i))) for i in "jk"]
             share = fraction(exps[0], row(scripts(variable("Σ"), variable("k")), exps[1]))
             softmax = call(function_symbol("softmax"), variable("z", bold=True))
             yield [row(scripts(softmax, variable("j")), "=", share)]
-        for op in used:
+        used = list(dict.fromkeys(part.op for part in parts if part.op))
+        remarks = [REMARKS.get(part.kind, "") for part in parts]
+        for op in used:  # the loop also reaches what it adds
             if op in DEFINITIONS:
-                left, right = (typeset(f(Symbol(0)), lambda _: Z) for f in (op, DEFINITIONS[op]))
+                terms = (f(Symbol(0)) for f in (op, DEFINITIONS[op]))
+                left, right = (
+                    typeset(from_term(t, [named("z", SCALAR)]), name_in_book) for t in terms
+                )
                 yield [row(left, "=", right)]
-                used += [ops.exp] + [ops.log] * (op is ops.softplus)
+                used += [ops.exp, ops.log] if op is ops.softplus else [ops.exp]
             elif op.family == "leaky_relu":
                 remarks.append(f"A leaky ReLU is z for z above 0, and {op.setting:g} z otherwise.")
             remarks.append(REMARKS.get(op.family, ""))
@@ -162,14 +189,26 @@ class Copy:
 
     def blocks(self) -> list[Block]:
         found = []
-        for name, group in groupby(self.answers.values(), lambda a: whole_name(a.name)):
-            label, answers = self.exercise.labels[name], list(group)
-            if len(answers) == len(single_numbers({name: self.solution.values[name]})):
-                rows = groupby(answers, lambda a: a.name.rpartition("[")[0])
-                found.append(Block(label, [list(cells) for _, cells in rows]))
+        for key, group in groupby(self.answers.values(), lambda a: whole_name(a.name)):
+            answers = list(group)
+            if len(answers) == len(self.question.entries(key)):
+                rows = groupby(answers, lambda a: split_entry(a.name)[1][:-1])
+                found.append(Block(self.label(key), [list(cells) for _, cells in rows]))
             else:
-                found += [Block(_entry(label, a.name), [[a]]) for a in answers]
+                found += [Block(_entry(self.label(key), a.name), [[a]]) for a in answers]
         return found
+
+    def figure(self) -> Figure | None:
+        """With the given numbers in it if there is room for that, and else with the names alone."""
+        room = PAGE_WIDTH * POINTS_IN_MM, self.room_for_figure * POINTS_IN_MM
+        for contents, least in (
+            (Contents(self.solution, "givens"), 9),
+            (Contents(self.solution, "names"), 8),
+        ):
+            figure = best_figure(contents, (*room, least))
+            if figure.scale_in(*room) * FONT >= least:
+                return figure
+        return None
 
     @cached_property
     def table(self) -> list[list[Block]]:
@@ -190,7 +229,7 @@ class Copy:
     @property
     def room_for_figure(self) -> float:
         words = [phrase for item in self.instructions() for phrase in ("•", *item)]
-        parts: list[Sequence[Phrase]] = [[self.exercise.example.formula], self.formulas(), words]
+        parts: list[Sequence[Phrase]] = [[self.question.example.formula], self.formulas(), words]
         if (room := self.room - sum(map(height_of, parts))) < 0:
             raise ValueError(
                 f"{len(self.answers)} blanks do not fit one page with this exercise: "
@@ -200,9 +239,9 @@ class Copy:
 
     def working(self) -> list[tuple[str, list[Math]]]:
         """For the key: the steps to the answers, in as much detail as fits."""
-        asked = {self.exercise.labels[whole_name(name)] for name in self.answers}
+        asked = {self.label(whole_name(name)) for name in self.answers}
         steps = [(s.title, line) for s in self.solution.sections[1:] for line in s.lines]
-        while steps[-1][1].sides[0] not in asked:
+        while steps and steps[-1][1].sides[0] not in asked:
             steps.pop()
         lines = [(title, line.sides) for title, line in steps if line.name]
         for shown in (
@@ -210,23 +249,24 @@ class Copy:
             [(title, _flat(row(*sides[:-1][:2], sides[-1]))) for title, sides in lines],
             [(t, _flat(row(sides[0], sides[-1]))) for t, sides in lines if sides[0] not in asked],
         ):
-            groups = groupby(shown, lambda step: step[0].partition(", layer")[0])
+            groups = groupby(shown, lambda step: step[0])
             parts = [(title, [m for _, m in group]) for title, group in groups]
             if sum(height_of([title, *steps]) for title, steps in parts) + LINE < self.room:
                 return parts
         return []
 
 
-def _exact(numbers: object) -> Math:
-    if not isinstance(numbers, list):
-        return numeral(f"{numbers:.12g}")
-    return matrix([[*map(_exact, r)] if isinstance(r, list) else [_exact(r)] for r in numbers])
+def _as_printed(formula: Expression) -> Iterator[Expression]:
+    """Each part of a formula that a reader sees."""
+    yield formula
+    for arg in formula.args[1:] if formula.kind == "written" else formula.args:
+        yield from _as_printed(arg)
 
 
 def _entry(label: Math, name: str) -> Math:
-    indices = [str(int(i) + 1) for i in name[name.index("[") + 1 : -1].split("][")]
+    indices = [str(i + 1) for i in split_entry(name)[1]]
     is_simple = label.kind in ("bold", "symbol") or (
-        label.kind == "scripts" and not label.parts[1].text
+        label.kind == "scripts" and label.parts[1] == NOTHING
     )
     return scripts(label if is_simple else brackets(label), Math("number", "".join(indices)))
 
@@ -240,7 +280,7 @@ def _flat(m: Math) -> Math:
 
 def unbroken(m: Math) -> list[Math]:
     """The parts of a formula that stay on one line."""
-    return [m] if typeset_width(m) * EM < PAGE_WIDTH * 0.9 else list(pieces(m))
+    return pieces(m, lambda part: width(part) * EM < PAGE_WIDTH * 0.9)
 
 
 def height_of(phrases: Sequence[Phrase]) -> float:
@@ -250,13 +290,12 @@ def height_of(phrases: Sequence[Phrase]) -> float:
         if isinstance(phrase, str):
             sizes = [(0.46 * EM * (len(word) + 1), 1.0) for word in phrase.split()]
         else:
-            sizes = [
-                (0.93 * EM * typeset_width(m), typeset_height(m) * 0.86 + 0.34)
-                for m in unbroken(phrase)
-            ]
-        for width, height in sizes:
-            if (used := used + width) > PAGE_WIDTH:
-                rows, used = [*rows, 0.0], width
-            rows[-1] = max(rows[-1], height * LINE)
+            sizes = [(0.93 * EM * width(m), height(m) * 0.86 + 0.34) for m in unbroken(phrase)]
+        for wide, high in sizes:
+            used += wide
+            if used > PAGE_WIDTH:
+                rows.append(0.0)
+                used = wide
+            rows[-1] = max(rows[-1], high * LINE)
         used += 0 if isinstance(phrase, str) else 1.5 * EM
     return sum(rows) + GAP

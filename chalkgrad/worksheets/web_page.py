@@ -1,22 +1,28 @@
 """Sheets and keys as web pages, to print."""
 
-import re
 from collections.abc import Iterable, Sequence
 from html import escape
 from importlib import resources
 
-from chalkgrad.worksheets.pages import PAGE_WIDTH, Answer, Block, Copy, Phrase, unbroken
+from chalkgrad.worksheets.pages import (
+    PAGE_WIDTH,
+    POINTS_IN_MM,
+    Answer,
+    Block,
+    Copy,
+    Phrase,
+    unbroken,
+)
 from engine.callers import warn
+from engine.figures.figure import FONT
+from engine.figures.svg import as_svg
 from engine.formatting import plain
-from engine.printing.mathml import STYLE, as_mathml
-from viz.diagram import question_figure
-from viz.scene import FONT
-
-MM = 25.4 / 72  # in a point
+from engine.printing import mathml
+from engine.printing.mathml import as_mathml
 
 
 def document(title: str, pages: Sequence[str]) -> str:
-    style = STYLE + resources.files(__package__).joinpath("paper.css").read_text("utf-8")
+    style = mathml.style() + resources.files(__package__).joinpath("paper.css").read_text("utf-8")
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         f'<link rel="icon" href="data:,">\n<title>{title}</title>\n<style>{style}</style>\n'
@@ -25,7 +31,7 @@ def document(title: str, pages: Sequence[str]) -> str:
 
 
 def sheet(copy: Copy) -> str:
-    formula = escape(plain(" ".join(copy.exercise.example.formula.replace("\n", "; ").split())))
+    formula = escape(plain(" ".join(copy.question.example.formula.replace("\n", "; ").split())))
     parts = [f"<p><code>{formula}</code></p>"] * bool(formula)
     parts += [_flow(copy.givens()), _flow(copy.formulas()), _figure(copy)]
     parts += [_spaced(f"•&nbsp;{inline(item)}" for item in copy.instructions())]
@@ -66,16 +72,16 @@ def _spaced(items: Iterable[str]) -> str:
 
 
 def _figure(copy: Copy) -> str:
-    """With the given numbers in it if there is room for that, and else with the names alone."""
-    room = copy.room_for_figure
-    for has_numbers, least in ((True, 9), (False, 8)):  # the size of its text, in points
-        svg = question_figure(copy.solution, has_numbers).svg()
-        width, height = (float(x) * MM for x in re.findall(r'"([\d.]+)pt"', svg)[:2])
-        if (scale := min(PAGE_WIDTH / width, room / height, 11 / FONT)) * FONT >= least:
-            return f'<figure style="height:{height * scale:.1f}mm">{svg}</figure>'
-    if copy.number == 1:
-        warn("the page has no room for a readable figure, so the sheet gives the formulas only.")
-    return ""
+    figure = copy.figure()
+    if figure is None:
+        if copy.number == 1:
+            warn(
+                "the page has no room for a readable figure, so the sheet gives the formulas only."
+            )
+        return ""
+    scale = min(figure.scale_in(PAGE_WIDTH, copy.room_for_figure), 11 / FONT / POINTS_IN_MM)
+    height = figure.bounds()[3] * scale
+    return f'<figure style="height:{height:.1f}mm">{as_svg(figure, has_ids=False)}</figure>'
 
 
 def _table(copy: Copy, is_key: bool) -> str:

@@ -123,7 +123,9 @@ class _Formula:
         for name, number in self.unused.items():
             for following in self.statements[number + 1 : number + 2]:
                 if following.token.text in ("+", "-"):
-                    message = f"{name} is never used. If this continues the line above, join the two"
+                    message = (
+                        f"{name} is never used. If this continues the line above, join the two"
+                    )
                     raise self._error(message, following)
                 warn(f"the formula never uses {name}: its result is its last statement")
         return results[-1]

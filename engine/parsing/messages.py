@@ -12,6 +12,7 @@ MISSING_COMMA = (
     "this can be read in two ways: put commas between entries and between rows, as in "
     "[0.09, -0.17], or a space on each side of a sign"
 )
+LEFT_SIDE = "a line starts with a name or a gradient and =, as in z = W x or dL/dz = p - y"
 LEARN = (
     "write this line as in: learn W, v at 0.1. An exercise takes one step of plain gradient "
     "descent, with no momentum. For a second step, give the new weights to a second exercise"
@@ -92,3 +93,32 @@ def on_name(name: str, known: Collection[str], functions: Collection[str], times
     elif products:
         remedy += f", or write {products[0]}"
     return f"{name} has no value: {remedy}"
+
+
+def on_second_definition(name: str, first_line: int) -> str:
+    return (
+        f"{name} is defined twice, here and on line {first_line}: give this one another name. "
+        f"For one step of gradient descent, write: learn {name} at 0.1. "
+        "A second step and momentum are not part of an exercise"
+    )
+
+
+def on_loss(name: str, shape: str) -> str:
+    return (
+        f"the loss is the last forward equation, and must be a number, but {name} is {shape}. "
+        f"Add a line such as L = sum({name}), or give the gradient, as in dL/d{name} = [...]"
+    )
+
+
+def on_other_gradient(top: str, bottom: str, loss: str) -> str:
+    return (
+        f"an exercise has gradients of its loss alone, which is {loss}, and not of {top}. "
+        f"Write d{loss}/d{bottom}, or make {top} the last forward equation"
+    )
+
+
+def on_unreached(loss: str, last: str, about: str) -> str:
+    return (
+        f"{loss} is not defined, so this is read as a given gradient, which leaves {last} unused. "
+        f"Write d{last}/d{about} for a short cut, or remove {last}"
+    )

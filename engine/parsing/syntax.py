@@ -334,7 +334,11 @@ class _Parser:
             return Syntax(kind, name, self.bracketed(self.argument, name.text.lower()))
         if self._is_function(name) and self.peek().kind == "number" and "/" in self.peek().text:
             return Syntax("call", name, (self.number(),))  # sin½
-        if self.peek().text == "." and self.peek(1).kind == "name" and not self.peek(1).follows_space:
+        if (
+            self.peek().text == "."
+            and self.peek(1).kind == "name"
+            and not self.peek(1).follows_space
+        ):
             raise self.error(messages.on_dot(self.peek(1), self.peek(2), self.is_exercise), name)
         if self.is_exercise:
             return Syntax("name", name)

@@ -1,88 +1,35 @@
 """A line of working: symbols, then numbers, then the result, with enough digits to be true."""
 
-import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
-from functools import lru_cache
-from typing import Any, NamedTuple
 
-from engine.printing.maths import Math, matrix, numeral, row
+from engine import ops
+from engine.equations.arithmetic import Arithmetic
+from engine.equations.arrays import Array, size_of
+from engine.equations.evaluate import evaluate
+from engine.equations.expressions import Expression, variable
+from engine.printing.maths import GAP, Math, Words, pieces, row
+from engine.printing.rounding import MAX_ROWS, Rounding
+from engine.printing.typeset import typeset
 
-Numbers = Any  # a number, a list of them (a column), or a list of rows
-MOST_EXTRA_DIGITS = 13
-
-
-def flat(numbers: Numbers) -> list[Any]:
-    return [x for item in numbers for x in flat(item)] if isinstance(numbers, list) else [numbers]
-
-
-def each(f: Callable[..., Any], *arrays: Numbers) -> Numbers:
-    """f of the entries at each place, in arrays of one shape."""
-    if not isinstance(arrays[0], list):
-        return f(*arrays)
-    return [each(f, *items) for items in zip(*arrays, strict=True)]
-
-
-def arranged(entries: Numbers) -> Math:
-    """One entry, a column or a matrix."""
-    rows = entries if isinstance(entries, list) else [entries]
-    return matrix([item if isinstance(item, list) else [item] for item in rows])
-
-
-class Rounding(NamedTuple):
-    """To so many decimals or, with `significant`, digits. A tiny number never looks like 0."""
-
-    digits: int
-    significant: bool = False
-
-    @lru_cache(maxsize=4096)  # noqa: B019 (a Rounding is two numbers, which may stay)
-    def full(self, x: float, extra: int = 0) -> str:
-        if not x or not math.isfinite(x):
-            return f"{x + 0.0:.{self.digits}f}"
-        size, digits = math.floor(math.log10(abs(x))), self.digits + extra
-        if not -6 <= size < 9:
-            return f"{x:.{digits - 1 if self.significant else max(self.digits - 2, 1) + extra}e}"
-        places = digits - 1 - size if self.significant else max(digits, 1 - size + extra)
-        return f"{x:.{max(places, 0)}f}"
-
-    def is_exact(self, x: float) -> bool:
-        """1 - 1e-14 is no rounding error: a saturated unit's slope comes from that difference."""
-        shown = float(self.full(x))
-        error = 2e-16 if abs(shown) == 1 or abs(shown) > 1e5 else 1e-13
-        return math.isclose(x, shown, rel_tol=error) or math.isnan(x)
-
-    def text(self, x: float, extra: int = 0) -> str:
-        """A rounded number keeps its zeros at the end, and an exact one has none."""
-        text = self.full(x, extra)
-        if not Rounding(self.digits + extra, self.significant).is_exact(x) or "." not in text:
-            return text
-        digits, e, exponent = text.partition("e")
-        return digits.rstrip("0").rstrip(".") + e + exponent
-
-    def math(self, numbers: Numbers, extra: int = 0) -> Math:
-        return arranged(each(lambda x: numeral(self.text(x, extra)), numbers))
-
-    def last_place(self, x: float) -> float:
-        return 10.0 ** int(Decimal(self.full(x)).as_tuple().exponent) if math.isfinite(x) else 0.0
-
-    def holds(self, computed: float, result: float) -> bool:
-        """Whether a reader who computes this gets the printed result, or is one off at its end."""
-        shown = float(self.full(result))
-        limit = self.last_place(result) * (1.001 if result else 0.001)
-        return computed == shown or abs(computed - shown) <= limit
+MAX_EXTRA_DIGITS = 11
+MAX_NUMERALS = 64  # on one side; a side with more is left out if a shorter one follows
+REARRANGING = ("transpose", "reshape", "flip", "take", "place")
+SWITCHES = (ops.step, ops.sign, ops.greater)
+RELATIONS = (Math("sign", "="), Math("sign", "≈"))
+FLOATS = Arithmetic()
 
 
 @dataclass
 class Line:
     """`words` say what it is. Each of the `sides` after the first starts with = or ≈."""
 
-    words: str
+    words: Words
     sides: list[Math]
-    result: Numbers = None  # as printed; None for a line that only states something
-    name: str = ""  # of the result, as in "delta1"
-    layer: int = 0
-    factors: tuple[Numbers, Numbers] | None = None  # upstream and local, if it is their product
+    result: Array | None = None  # None for a line that only states something
+    name: str = ""  # of the result in the working
+    marked: tuple[str, ...] = ()  # the names that a figure marks at this line
+    factors: tuple[Array, Array] | None = None  # upstream and local, if it is their product
 
 
 @dataclass
@@ -91,99 +38,127 @@ class Section:
     lines: list[Line] = field(default_factory=list)
 
 
-def given(words: str, symbol: Math, numbers: Numbers, rounding: Rounding, **more: Any) -> Line:
-    sign = "=" if all(map(rounding.is_exact, flat(numbers))) else "≈"
-    return Line(words, [symbol, row(sign, rounding.math(numbers))], numbers, **more)
+def stated(symbol: Math, numbers: Array, rounding: Rounding) -> list[Math]:
+    """The two sides of x = 0.5."""
+    is_exact = all(map(rounding.is_exact, numbers.entries))
+    return [symbol, row("=" if is_exact else "≈", rounding.matrix(numbers))]
 
 
-def together(first: Line, second: Line) -> Line:
-    """Two givens on one line."""
-    return Line(first.words, [*first.sides, row("and", *second.sides)])
+def side_by_side(statements: Sequence[Sequence[Math]]) -> list[Math]:
+    """Several statements as the sides of one line."""
+    first, *others = statements
+    return [*first, *(row(GAP, *sides) for sides in others)]
 
 
-def equation(
-    words: str,
-    symbols: Sequence[Math],
-    write: Callable[..., Math],
-    compute: Callable[..., Numbers],
-    operands: Sequence[Numbers],
-    result: Numbers,
-    rounding: Rounding,
-    **more: Any,
-) -> Line:
-    """`write` arranges the operands as they are printed, and `compute` is what a reader does
-    with them. The operands get more digits until that gives the result. If no digits do, they
-    are left out.
-    """
-    numbers, is_exact = [], all(map(rounding.is_exact, flat(list(operands))))
-    for extra in range(MOST_EXTRA_DIGITS + 1):
-        shown = each(lambda x, extra=extra: float(rounding.full(x, extra)), list(operands))
-        computed = flat(compute(*shown))
-        if is_exact and extra == 0:
-            result = _without_rounding_error(result, computed, flat(shown))
-        if all(map(rounding.holds, computed, flat(result))):
-            entries = each(lambda x, extra=extra: numeral(rounding.text(x, extra)), list(operands))
-            numbers = [write(*entries)]
-            break
-    line = given(words, symbols[0], result, rounding, **more)
-    steps = dict.fromkeys(row(side) for side in (*symbols[1:], *numbers))
-    steps.pop(row(rounding.math(result)), None)
-    line.sides[1:1] = [row("=", side) for side in steps if side != row(symbols[0])]
-    return line
+def without_repeats(symbols: Sequence[Math]) -> list[Math]:
+    """The sides of a = b = c, each once."""
+    _, *others = dict.fromkeys(row(side) for side in symbols)
+    return [symbols[0], *(row("=", side) for side in others)]
 
 
-def _without_rounding_error(result: Numbers, computed: list[float], operands: list[float]) -> Any:
-    """On paper, 0.1 + 0.2 - 0.3 is 0."""
-    error, on_paper = 1e-14 * max(map(abs, operands), default=0.0), iter(computed)
-    return each(lambda x: 0.0 if next(on_paper) == 0 and abs(x) <= error else x, result)
+@dataclass(frozen=True)
+class Calculator:
+    """It puts the numbers into a formula. `known` has the value of each variable."""
+
+    known: Mapping[str, Array]
+    arithmetic: Arithmetic
+    rounding: Rounding
+
+    def sides(self, formula: Expression, result: Array, is_brief: bool = False) -> list[Math]:
+        """The formula in numbers, then with its operands worked out if that helps, then the result."""
+        steps = [self._in_numbers(formula, result, _is_operand)]
+        if _has_stage(formula) and not is_brief:
+            outer = formula.args[1] if formula.kind == "written" else formula
+            inner = [arg.args[0] if arg.op is ops.neg else arg for arg in outer.args]
+            steps.append(self._in_numbers(formula, result, lambda part: part in inner))
+        found = [step for step in steps if step]
+        if found[1:] and _numerals(found[0][0]) > MAX_NUMERALS:
+            del found[0]
+        found.append(
+            (self.rounding.matrix(result), all(map(self.rounding.is_exact, result.entries)))
+        )
+        sides: list[Math] = []
+        was_exact = True
+        for i, (numbers, is_exact) in enumerate(found):
+            if all(row(numbers) != row(later) for later, _ in found[i + 1 :]):
+                sides.append(row("=" if is_exact and was_exact else "≈", numbers))
+                was_exact = is_exact
+        return sides
+
+    def _in_numbers(
+        self, formula: Expression, result: Array, is_operand: Callable[[Expression], bool]
+    ) -> tuple[Math, bool] | None:
+        """The formula with numbers for its operands, and whether they are exact.
+
+        They get more digits until a reader would get the result from them. If none do, it is None.
+        """
+        operands: dict[str, Array] = {}
+
+        def replaced(part: Expression) -> Expression | None:
+            if not is_operand(part):
+                return part.args[1].rewritten(replaced) if part.kind == "written" else None
+            name = str(len(operands))
+            operands[name] = evaluate(part, self.known, self.arithmetic)
+            return variable(name, part.shape)
+
+        skeleton = formula.rewritten(replaced)
+        is_shortened = any(max(x.shape) > MAX_ROWS for x in operands.values())
+        tries = range(MAX_EXTRA_DIGITS + 1)
+        extra = next(
+            (n for n in tries if is_shortened or self._holds(skeleton, operands, result, n)), None
+        )
+        if extra is None:
+            return None
+        entries = (x for numbers in operands.values() for x in numbers.entries)
+        is_exact = all(self.rounding.is_exact(x, extra) for x in entries)
+        shown = {name: self.rounding.matrix(numbers, extra) for name, numbers in operands.items()}
+        return typeset(skeleton, shown.__getitem__, in_numbers=True), is_exact
+
+    def _holds(
+        self, skeleton: Expression, operands: Mapping[str, Array], result: Array, extra: int
+    ) -> bool:
+        def as_read(x: float) -> float:
+            return float(self.rounding.full(x, extra))
+
+        read = {name: numbers.map(as_read) for name, numbers in operands.items()}
+        computed = evaluate(skeleton, read, FLOATS)
+        return all(map(self.rounding.holds, computed.entries, result.entries))
 
 
-def pieces(side: Math) -> Iterator[Math]:
-    """The parts of a side between which a line may break: before each sign."""
-    parts: list[Math] = []
-    for part in row(side).parts:
-        if part.kind == "sign" and len(parts) > 1:
-            yield row(*parts)
-            parts = []
-        parts.append(part)
-    yield row(*parts)
+def _is_operand(part: Expression) -> bool:
+    """Whether a part is shown as its numbers: a variable, also rearranged, or a switch's 0s and 1s."""
+    if part.kind == "number":
+        return not part.is_scalar
+    if part.kind in REARRANGING:
+        return _is_operand(part.args[0])
+    if part.kind == "join":
+        return size_of(part.shape) > len(part.args) and part.spelling != "concat"
+    return part.kind in ("variable", "slope") or part.op in SWITCHES
+
+
+def _has_stage(formula: Expression) -> bool:
+    """Whether it is a function of a sum or a product, or a sum of long products of arrays."""
+    compound = [arg for arg in formula.args if not _is_operand(arg) and arg.args]
+    if formula.kind == "add":
+        return len(compound) > 1 and not formula.is_scalar and formula.args[1].op is not ops.neg
+    is_function = formula.op and formula.op.family not in ("neg", "*", "/", "power")
+    return bool(compound) and bool(is_function or formula.kind in ("softmax", "pool"))
+
+
+def _numerals(m: Math) -> int:
+    return sum(map(_numerals, m.parts)) + (m.kind == "number")
 
 
 def broken(line: Line, width: Callable[[Math], float], room: float) -> list[Math]:
     """All sides but the first, in rows that fit. It breaks at an = if it can."""
-    rows, room = [row()], room - width(line.sides[0])
+    rows = [row()]
+    room -= width(line.sides[0])
     for side in line.sides[1:]:
         is_split = width(side) > room
-        for n, piece in enumerate(pieces(side) if is_split else [side]):
-            starts_again = n == 0 and (is_split or rows[-1].parts[:1] not in _RELATIONS)
+        for n, piece in enumerate(pieces(side, lambda m: width(m) <= room)):
+            continues_a_side = bool(rows[-1].parts) and rows[-1].parts[0] not in RELATIONS
+            starts_again = n == 0 and (is_split or continues_a_side)
             if rows[-1].parts and (starts_again or width(row(rows[-1], piece)) > room):
                 rows.append(row())
             rows[-1] = row(rows[-1], piece)
     return rows
-
-
-_RELATIONS = (row("=").parts, row("≈").parts)
-
-
-@lru_cache(maxsize=4096)
-def typeset_width(m: Math) -> float:
-    """An estimate, in ems."""
-    widths = [typeset_width(part) for part in m.parts]
-    match m.kind:
-        case "matrix":
-            columns = zip(*([*map(typeset_width, cells.parts)] for cells in m.parts), strict=True)
-            return sum(max(column) + 1 for column in columns) + 1
-        case "fraction":
-            return max(widths) + 0.3
-        case "scripts":
-            return widths[0] + 0.75 * max(widths[1:])
-        case "brackets" | "root":
-            return widths[0] + 1.2
-    return sum(widths) + {"sign": 1.3, "bold": 1.0, "symbol": 0.7}.get(m.kind, 0.55) * len(m.text)
-
-
-@lru_cache(maxsize=4096)
-def typeset_height(m: Math) -> float:
-    """An estimate, in lines of text."""
-    heights = [typeset_height(part) for part in m.parts]
-    return sum(heights) if m.kind in ("matrix", "fraction") else max(heights, default=1)

@@ -58,6 +58,8 @@ def _written(term: Term, symbols: Symbols) -> tuple[str, int]:
         return f"{part(0, ATOM)}**{part(1, ATOM)}", POWER
     if op.family == "power" and op.setting is not None:
         return f"{part(0, ATOM)}**{op.setting:g}", POWER
+    if op is ops.greater:
+        return f"({part(0)} > {part(1)})", ATOM
     if op.family == "neg" and len(args) == 1:
         return f"-{part(0, POWER)}", SIGNED
     inside = abridged([part(i) for i in range(len(args))], 5, "...")

@@ -1,28 +1,31 @@
 """Textbook notation as MathML, and as a web page.
 
-Browsers stretch brackets only with a maths font. These are drawn as borders, so no font is needed.
+Browsers stretch brackets only with a maths font, so the style brings one along.
 """
 
+import base64
+import unicodedata
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from html import escape
+from importlib import resources
 
-from engine.printing.equations import Line, Section, pieces, typeset_height, typeset_width
-from engine.printing.maths import Math, row
+from engine.printing.equations import Line, Section
+from engine.printing.maths import (
+    CLOSING,
+    GAP,
+    NOTHING,
+    Math,
+    Words,
+    height,
+    needs_space,
+    pieces,
+    width,
+)
 
-PAGE_EMS = 38
-STYLE = """
-.line { break-inside: avoid; margin: 0 0 0.7em; }
-.line p { margin: 0 0 0.15em; }
-.equation { padding-left: 2.5em; text-indent: -1.5em; }
-math { margin: 0.2em 0; text-indent: 0; font: 1.15em "STIX Two Text", Cambria, "Times New Roman", serif; }
-mi.symbol { font-style: italic; }
-mi.bold { font-weight: bold; }
-mi.text { white-space: pre; }
-mtd { padding: 0.18em 0.4em; }
-.tall { margin: 0 0.15em; padding: 0 0.2em; border: solid; border-width: 0 0.07em; border-radius: 0.45em / 50%; }
-.root { border-top: 0.06em solid; padding: 0.05em 0.1em 0; }
-"""  # noqa: E501
+UNBROKEN_EMS = 17  # a longer side may break across lines
+SPACES = {",": (0, 0.2), "·": (0.17, 0.17), GAP.text: (0, 1.6)}  # left and right of a sign, in ems
+SPACING_ACCENTS = {"\u0302": "ˆ", "\u0303": "˜", "\u0304": "¯"}
 PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -31,10 +34,6 @@ PAGE = """<!DOCTYPE html>
 <link rel="icon" href="data:,">
 <title>{title}</title>
 <style>
-@page {{ margin: 18mm; }}
-body {{ max-width: 48em; margin: 0 auto; padding: 0 0.8em; font: 11pt/1.35 Helvetica, Arial, sans-serif; }}
-h2 {{ font-size: 1.2em; margin: 1.2em 0 0.4em; break-after: avoid; }}
-@media screen {{ :root {{ color-scheme: light dark; }} .equation {{ overflow: auto hidden; }} }}
 {style}</style>
 </head>
 <body>
@@ -42,54 +41,127 @@ h2 {{ font-size: 1.2em; margin: 1.2em 0 0.4em; break-after: avoid; }}
 {body}
 </body>
 </html>
-"""  # noqa: E501
+"""
+
+
+@cache
+def style() -> str:
+    """The CSS that every page with maths needs, with the font in it."""
+    folder = resources.files(__package__)
+    font = base64.b64encode(folder.joinpath("font/maths.woff2").read_bytes()).decode()
+    return folder.joinpath("maths.css").read_text("utf-8").replace("FONT", font)
 
 
 @lru_cache(maxsize=4096)
 def as_mathml(m: Math) -> str:
-    parts, text = [as_mathml(part) for part in m.parts], escape(m.text)
+    parts = [as_mathml(part) for part in m.parts]
+    text = escape(m.text)
     match m.kind:
-        case "symbol" | "bold" | "text":
-            return f'<mi mathvariant="normal" class="{m.kind}">{text}</mi>'
+        case "symbol":
+            return f"<mi>{text}</mi>" if not _is_capital_greek(m.text) else _upright(text)
+        case "bold":
+            return _upright(escape(_bold(m.text)))
+        case "text":
+            return _upright(text)
         case "number":
             return f"<mn>{text}</mn>"
-        case "sign" | "mark":
-            left, right = (0, 0) if m.kind == "mark" else (0 if text == "," else 0.25, 0.25)
-            left, right = (1, 1) if text == "and" else (left, right)
-            return f'<mo lspace="{left}em" rspace="{right}em" stretchy="false">{text}</mo>'
-        case "brackets" if typeset_height(m) > 1:
-            return f'<mrow class="tall">{parts[0]}</mrow>'
+        case "sign":
+            left, right = SPACES.get(m.text, (0.25, 0.25))
+            return f'<mo lspace="{left}em" rspace="{right}em" stretchy="false">{text.strip()}</mo>'
+        case "mark":
+            return f'<mo lspace="0" rspace="0" stretchy="false">{text}</mo>'
+        case "fence":
+            return _bracket(text, len(parts) > 1, f' minsize="{1.15 * len(parts):.1f}em"')
         case "brackets":
-            return f"<mrow><mtext>(</mtext>{parts[0]}<mtext>)</mtext></mrow>"
+            is_tall = height(m) > 1
+            opening, closing = _bracket(text or "(", is_tall), _bracket(CLOSING[m.text], is_tall)
+            return f"<mrow>{opening}{parts[0]}{closing}</mrow>"
         case "fraction":
             return f"<mfrac>{parts[0]}{parts[1]}</mfrac>"
         case "root":
-            return f'<mrow><mtext>√</mtext><mrow class="root">{parts[0]}</mrow></mrow>'
-        case "scripts" if row(m.parts[2]).parts == (Math("mark", "′"),):  # it is raised already
-            return f"<mrow>{parts[0]}{parts[2]}</mrow>"
+            return f"<msqrt>{parts[0]}</msqrt>"
+        case "accent":
+            accent = f'<mo stretchy="false">{SPACING_ACCENTS[m.text]}</mo>'
+            return f'<mover accent="true">{parts[0]}{accent}</mover>'
         case "scripts":
-            return f"<msubsup>{''.join(parts)}</msubsup>"
+            return _scripts(m, parts)
         case "matrix":
             rows = ("</mtd><mtd>".join(map(as_mathml, cells.parts)) for cells in m.parts)
             body = "".join(f"<mtr><mtd>{cells}</mtd></mtr>" for cells in rows)
-            return f'<mrow class="tall"><mtable displaystyle="true">{body}</mtable></mrow>'
+            table = f'<mtable displaystyle="true">{body}</mtable>'
+            return f"<mrow>{_bracket('[', True)}{table}{_bracket(']', True)}</mrow>"
+        case "row":
+            for i in range(1, len(parts)):
+                if needs_space(m.parts[i - 1], m.parts[i]):
+                    parts[i] = f'<mspace width="0.17em"></mspace>{parts[i]}'
     return f"<mrow>{''.join(parts)}</mrow>"
+
+
+def _upright(text: str) -> str:
+    return f'<mi mathvariant="normal">{text}</mi>'
+
+
+def _is_capital_greek(letter: str) -> bool:
+    return "Α" <= letter <= "Ω"
+
+
+def _bold(letter: str) -> str:
+    """Unicode has a bold form of each Latin and Greek letter and each digit."""
+    name = unicodedata.name(letter[0], "").replace(" LETTER", "")
+    for script in ("LATIN ", "GREEK "):
+        name = name.removeprefix(script)
+    style = "BOLD ITALIC" if "α" <= letter <= "ω" else "BOLD"
+    try:
+        return unicodedata.lookup(f"MATHEMATICAL {style} {name}")
+    except KeyError:
+        return letter
+
+
+def _bracket(text: str, is_tall: bool, size: str = "") -> str:
+    stretch = f'stretchy="true" symmetric="true"{size}' if is_tall else 'stretchy="false"'
+    return f'<mo lspace="0" rspace="0" {stretch}>{text}</mo>'
+
+
+def _scripts(m: Math, parts: list[str]) -> str:
+    base, below, above = parts
+    if m.parts[2] == Math("mark", "′"):  # the font's prime is raised already
+        return f"<mrow>{base if m.parts[1] == NOTHING else f'<msub>{base}{below}</msub>'}{above}</mrow>"
+    if m.parts[1] == NOTHING:
+        return f"<msup>{base}{above}</msup>"
+    return (
+        f"<msub>{base}{below}</msub>"
+        if m.parts[2] == NOTHING
+        else f"<msubsup>{base}{below}{above}</msubsup>"
+    )
+
+
+def inline(words: Words) -> str:
+    """A sentence with its symbols typeset."""
+    return "".join(
+        escape(part) if isinstance(part, str) else f"<math>{as_mathml(part)}</math>"
+        for part in words
+    )
+
+
+def unbroken(m: Math) -> list[Math]:
+    """The parts of a side that each stay on one line."""
+    return pieces(m, lambda part: width(part) <= UNBROKEN_EMS)
 
 
 def line_html(line: Line) -> str:
     """Each short side, and each piece of a long one, is an element. Lines break between them."""
-    parts = [p for s in line.sides for p in (pieces(s) if typeset_width(s) > 17 else [s])]
+    parts = [part for side in line.sides for part in unbroken(side)]
     maths = "<wbr>".join(f'<math displaystyle="true">{as_mathml(part)}</math>' for part in parts)
-    size = min(1, PAGE_EMS / max(map(typeset_width, parts)))
-    style = f' style="font-size:{size:.2f}em"' * (size < 1)
-    words = f"<p>{escape(line.words)}:</p>" if line.words else ""
-    return f'<div class="line">{words}<div class="equation"{style}>{maths}</div></div>'
+    widest = max(map(width, parts))
+    size = f' style="--ems:{widest:.0f}"' if widest > UNBROKEN_EMS else ""
+    words = f"<p>{inline(line.words)}:</p>" if line.words else ""
+    return f'<div class="line">{words}<div class="equation"{size}>{maths}</div></div>'
 
 
-def document(title: str, sections: Sequence[Section]) -> str:
-    blocks = (
-        block
-        for section in sections
-        for block in (f"<h2>{escape(section.title)}</h2>", *map(line_html, section.lines))
-    )
-    return PAGE.format(title=escape(title), style=STYLE, body="\n".join(blocks))
+def document(title: str, sections: Sequence[Section], figure: str = "") -> str:
+    """`figure` is HTML, which goes under the title."""
+    blocks = [figure]
+    for section in sections:
+        blocks += [f"<h2>{escape(section.title)}</h2>", *map(line_html, section.lines)]
+    own_style = resources.files(__package__).joinpath("page.css").read_text("utf-8")
+    return PAGE.format(title=escape(title), style=style() + own_style, body="\n".join(blocks))

@@ -2,39 +2,34 @@
 
 from __future__ import annotations
 
-import re
-import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from engine import ops
-from engine.explain.names import Name
-from engine.formatting import abridged, plain
-from engine.printing.formulas import ATOM, POWER, PRODUCT, SIGNED, SUM, function_name
-from engine.symbolic import Applied, Symbol, Term
-
-LARGEST = 6  # rows or columns of a matrix that are all shown
-GREEK_NAMES = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
-    "varsigma sigma tau upsilon phi chi psi omega"
-)
-GREEK = {name: chr(ord("α") + i) for i, name in enumerate(GREEK_NAMES.split())}
-SYMBOLS = GREEK | {"yhat": "ŷ", "y_hat": "ŷ"}
 Kind = Literal[
-    "symbol", "bold", "text", "number", "sign", "mark",
-    "row", "group", "brackets", "fraction", "scripts", "root", "matrix",
+    "symbol", "bold", "text", "number", "sign", "mark", "fence",
+    "row", "group", "brackets", "fraction", "scripts", "accent", "root", "matrix",
 ]  # fmt: skip
+CLOSING = {"": ")", "(": ")", "[": "]", "|": "|", "‖": "‖"}
+LONG = 20  # ems: a line may break inside brackets that hold more than this
 
 
 class Math(NamedTuple):
-    """A "sign" has space around it, and a "mark" has none. A line may break inside a "row"."""
+    """A "sign" has space around it, and a "mark" has none. A line may break inside a "row".
+
+    A "fence" is one bracket of a pair between which a line may break. It has a part for each
+    line of its height.
+    """
 
     kind: Kind
     text: str = ""
     parts: tuple[Math, ...] = ()
 
 
-NOTHING, DOTS = Math("row"), Math("mark", "⋯")
+NOTHING = Math("row")
+DOTS = Math("mark", "⋯")
+GAP = Math("sign", "  ")  # between two statements on one line
+Words = Sequence[str | Math]  # a sentence with symbols in it
 
 
 def row(*parts: Math | str) -> Math:
@@ -44,15 +39,21 @@ def row(*parts: Math | str) -> Math:
 
 
 def group(*parts: Math | str) -> Math:
+    """Parts side by side, with no space and no line break between them."""
     return row(*parts)._replace(kind="group")
 
 
-def joined(sign: str, parts: Iterable[Math]) -> Math:
+def joined(sign: Math | str, parts: Iterable[Math]) -> Math:
     return row(*[item for part in parts for item in (sign, part)][1:])
 
 
-def brackets(inside: Math) -> Math:
-    return inside if inside.kind == "matrix" else Math("brackets", "", (inside,))
+def brackets(inside: Math, opening: str = "(") -> Math:
+    if inside.kind == "matrix" and opening == "(":
+        return inside
+    if width(inside) < LONG or opening != "(":
+        return Math("brackets", opening, (inside,))
+    lines = (NOTHING,) * round(height(inside))
+    return row(Math("fence", "(", lines), inside, Math("fence", ")", lines))
 
 
 def fraction(top: Math, bottom: Math) -> Math:
@@ -60,13 +61,20 @@ def fraction(top: Math, bottom: Math) -> Math:
 
 
 def scripts(base: Math, below: Math = NOTHING, above: Math = NOTHING) -> Math:
-    if base.kind == "scripts":  # add to those that it has
-        base, below, above = base.parts[0], row(base.parts[1], below), row(base.parts[2], above)
-    return Math("scripts", "", (base, below, above)) if row(below, above).parts else base
+    """A subscript and a superscript, added to those that the base has."""
+    if base.kind == "scripts":
+        base, old_below, old_above = base.parts
+        below = group(old_below, below) if old_below.parts or old_below.text else below
+        above = group(old_above, above) if old_above.parts or old_above.text else above
+    return base if below == above == NOTHING else Math("scripts", "", (base, below, above))
 
 
 def transposed(m: Math) -> Math:
     return scripts(m, above=Math("mark", "⊤"))
+
+
+def primed(m: Math) -> Math:
+    return scripts(m, above=Math("mark", "′"))
 
 
 def derivative(of: Math, by: Math) -> Math:
@@ -74,138 +82,98 @@ def derivative(of: Math, by: Math) -> Math:
 
 
 def call(function: Math, *args: Math) -> Math:
-    return group(function, brackets(joined(",", args)))
+    around = brackets(joined(",", args) if args[1:] else args[0])
+    return row(function, around) if around.kind == "row" else group(function, around)
 
 
 def matrix(rows: Sequence[Sequence[Math]]) -> Math:
     """A single entry needs no brackets."""
     if len(rows) == len(rows[0]) == 1:
         return rows[0][0]
-    gap = [Math("mark", "⋮")] * len(rows[0])
-    shown = (abridged(cells, LARGEST, DOTS) for cells in abridged(rows, LARGEST, gap))
-    return Math("matrix", "", tuple(Math("row", "", tuple(cells)) for cells in shown))
+    return Math("matrix", "", tuple(Math("row", "", tuple(cells)) for cells in rows))
 
 
+@lru_cache(maxsize=4096)
 def numeral(text: str) -> Math:
     """A number as Python prints it, such as "-0.5" or "3e-07"."""
-    digits, _, exponent = text.replace("-", "−").replace("inf", "∞").partition("e")
+    digits, _, exponent = text.partition("e")
+    digits = digits.replace("-", "−").replace("inf", "∞")
     if not exponent:
         return Math("text" if text == "nan" else "number", digits)
-    power = scripts(Math("number", "10"), above=numeral(str(int(text.partition("e")[2]))))
+    power = scripts(Math("number", "10"), above=numeral(str(int(exponent))))
     return group(Math("number", digits), "×", power)
 
 
-def variable(
-    symbol: str, layer: int | None = None, indices: Sequence[int] = (), *, bold: bool = False
-) -> Math:
-    """The layer is a superscript, and the indices count from 1."""
-    below = ("," if any(i >= 9 for i in indices) else "").join(str(i + 1) for i in indices)
-    letter = SYMBOLS.get(symbol, symbol)
-    base = Math(("bold" if bold else "symbol") if len(letter) == 1 else "text", letter)
-    above = Math("number", f"({layer})") if layer else NOTHING
-    return scripts(base, Math("number", below) if below else NOTHING, above)
+def needs_space(left: Math, right: Math) -> bool:
+    """Whether two neighbours in a row are factors, with no sign between them."""
+    is_opening = left.kind == "fence" and left.text == "("
+    is_followed = right.kind not in ("sign", "mark", "fence")
+    return is_followed and not is_opening and left.kind not in ("sign", "mark")
 
 
-def name_in_book(name: str) -> Math:
-    """A node's name as a textbook writes it. What is not a letter with an index stays text."""
-    if isinstance(name, Name):
-        own = variable("w" if name.symbol == "W" else name.symbol, name.layer, name.indices)
-        return group(Math("text", name.prefix), own) if name.prefix else own
-    typed = re.fullmatch(r"(y_hat|[^\W\d_₀-₉]+)_?([0-9₀-₉]*)", name)
-    if not typed or len(SYMBOLS.get(typed[1], typed[1])) > 1 or name.endswith("_"):
-        return Math("text", plain(name))
-    index = unicodedata.normalize("NFKC", typed[2])
-    return scripts(variable(typed[1]), Math("number", index) if index else NOTHING)
+def pieces(side: Math, is_short: Callable[[Math], bool]) -> list[Math]:
+    """A side in parts between which a line may break.
+
+    It is cut before each + and −. A part that is still long is cut before its other signs, and
+    at last between two matrices.
+    """
+    found = [side]
+    for is_break in (_is_plus, _is_sign, _is_second_matrix):
+        found = [part for m in found for part in ([m] if is_short(m) else _cut(m, is_break))]
+    return found
 
 
-def name_in_code(name: str) -> Math:
-    return Math("symbol" if len(name) == 1 and name.isalpha() else "text", plain(name))
+def _cut(side: Math, is_break: Callable[[Math, Math], bool]) -> Iterator[Math]:
+    parts: list[Math] = []
+    for part in row(side).parts:
+        has_operand = any(before.kind not in ("sign", "mark") for before in parts)
+        if has_operand and is_break(parts[-1], part):
+            yield row(*parts)
+            parts = []
+        parts.append(part)
+    yield row(*parts)
 
 
-def function_symbol(name: str) -> Math:
-    known = {"sigmoid": "σ", "relu": "ReLU", "maximum": "max", "minimum": "min"}.get(name, name)
-    return Math("symbol" if len(known) == 1 else "text", known)
+def _is_plus(before: Math, part: Math) -> bool:
+    return part.kind == "sign" and part.text in ("+", "−", "=", "≈", GAP.text)
 
 
-def factor(m: Math) -> Math:
-    """A number that follows a sign gets brackets if it is negative."""
-    return brackets(m) if _precedence(m) < POWER and _starts_negative(m) else m
+def _is_sign(before: Math, part: Math) -> bool:
+    return (part.kind == "sign" and part.text != ",") or before == Math("sign", ",")
 
 
-def _starts_negative(m: Math) -> bool:
-    is_run = m.kind in ("row", "group", "fraction") and m.parts
-    return _starts_negative(m.parts[0]) if is_run else m.kind != "text" and m.text[:1] == "−"
+def _is_second_matrix(before: Math, part: Math) -> bool:
+    return before.kind == "matrix" and part.kind != "fence" and part.text != ","
 
 
-def _precedence(m: Math) -> int:
-    if m.kind == "text" and re.search(r"[-+*/ ]", m.text):
-        return SUM - 1  # a label such as "a + b"
-    is_product = m.kind == "group" and Math("sign", "×") in m.parts
-    return PRODUCT if is_product else SIGNED if _starts_negative(m) else ATOM
+@lru_cache(maxsize=4096)
+def width(m: Math) -> float:
+    """An estimate of the typeset width, in ems."""
+    widths = [width(part) for part in m.parts]
+    match m.kind:
+        case "matrix":
+            columns = zip(*([*map(width, cells.parts)] for cells in m.parts), strict=True)
+            return sum(max(column) + 0.9 for column in columns) + 0.4
+        case "fraction":
+            return max(widths) + 0.3
+        case "scripts":
+            return widths[0] + 0.75 * max(widths[1:])
+        case "brackets" | "root":
+            return widths[0] + (1.6 if height(m) > 1 else 0.9)
+        case "accent":
+            return widths[0]
+        case "number":
+            return sum({".": 0.28, "−": 0.78}.get(c, 0.5) for c in m.text)
+        case "sign":
+            return {",": 0.5, "·": 0.8, GAP.text: 2.0}.get(m.text, 1.35 * len(m.text))
+    letter = {"bold": 1.0, "symbol": 0.7, "fence": 0.9}.get(m.kind, 0.55)
+    return sum(widths) + letter * len(m.text)
 
 
-def _is_long_sum(m: Math) -> bool:
-    signs = sum(part.kind == "sign" and part.text in "+−" for part in m.parts)
-    return m.kind == "row" and signs > 0 and _size(m) > 18
-
-
-def _size(m: Math) -> int:
-    return sum(map(_size, m.parts)) if m.parts else bool(m.text)
-
-
-def _open_brackets(inside: Math) -> Math:
-    """Brackets inside which a line may break."""
-    return row(Math("mark", "["), inside, Math("mark", "]"))
-
-
-def typeset(term: Term, symbols: Callable[[int], Math], times: str = "·") -> Math:
-    """A formula, with symbols(i) in the place of symbol i."""
-    return _typeset(term, symbols, times)[0]
-
-
-def _typeset(term: Term, symbols: Callable[[int], Math], times: str) -> tuple[Math, int]:
-    if not isinstance(term, Applied):
-        leaf = symbols(term.index) if isinstance(term, Symbol) else numeral(f"{term:.10g}")
-        return leaf, _precedence(leaf)
-    op, args = term.op, term.args
-
-    def part(i: int, least: int = SUM - 1, first: bool = True) -> Math:
-        found, precedence = _typeset(args[i], symbols, times)
-        if precedence >= least and (first or not _starts_negative(found)):
-            return found
-        return _open_brackets(found) if _is_long_sum(found) else brackets(found)
-
-    if op is ops.weighted_sum:
-        n = len(args) // 2
-        terms = [
-            DOTS if i is None else row(part(i, PRODUCT, i == 0), "·", part(n + i, PRODUCT, False))
-            for i in abridged(range(n), LARGEST, None)
-        ]
-        return joined("+", terms + [part(i, SUM, False) for i in range(2 * n, len(args))]), SUM
-    match op.family, len(args):
-        case "+", 2:
-            return row(part(0, SUM), "+", part(1, SUM, False)), SUM
-        case "-", 2:
-            return row(part(0, SUM), "−", part(1, PRODUCT, False)), SUM
-        case "*", 2:
-            sign = times if all(isinstance(arg, Applied | Symbol) for arg in args) else "·"
-            return row(part(0, PRODUCT), sign, part(1, PRODUCT, False)), PRODUCT
-        case "/", 2 if isinstance(args[1], float) and _is_long_sum(part(0)):
-            return row(fraction(numeral("1"), part(1)), "·", _open_brackets(part(0))), PRODUCT
-        case "/", 2 if isinstance(args[1], float) and part(0).kind == "fraction":
-            return row(fraction(numeral("1"), part(1)), "·", part(0, PRODUCT, False)), PRODUCT
-        case "/", 2:
-            return fraction(part(0), part(1)), POWER
-        case "neg", 1:
-            return row(Math("mark", "−"), part(0, PRODUCT, False)), PRODUCT
-        case "sqrt", 1:
-            return Math("root", "", (part(0),)), POWER
-        case "abs", 1:
-            return group(Math("mark", "|"), part(0), Math("mark", "|")), ATOM
-        case ("**", 2) | ("power", 1) if len(args) == 2 or op.setting is not None:
-            base, exponent = part(0, ATOM), part(1) if args[1:] else numeral(f"{op.setting:.10g}")
-            has_one = base.kind == "scripts" and base.parts[2] != NOTHING
-            return scripts(brackets(base) if has_one else base, above=exponent), POWER
-    inside = abridged([part(i) for i in range(len(args))], LARGEST, DOTS)
-    inside += [] if op.setting is None else [numeral(f"{op.setting:.10g}")]
-    return call(function_symbol(function_name(op)), *inside), ATOM
+@lru_cache(maxsize=4096)
+def height(m: Math) -> float:
+    """An estimate of the typeset height, in lines of text."""
+    heights = [height(part) for part in m.parts]
+    if m.kind == "scripts":
+        return heights[0]
+    return sum(heights) if m.kind in ("matrix", "fraction") else max(heights, default=1)

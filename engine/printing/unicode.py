@@ -1,19 +1,23 @@
 """Textbook notation as plain text: for a terminal, and for the labels of a picture."""
 
 import sys
+import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
 from engine.formatting import WIDTH, wrapped
 from engine.printing.equations import Line, Section, broken
-from engine.printing.maths import GREEK, Math
+from engine.printing.maths import CLOSING, GAP, Math, Words, needs_space
+from engine.printing.notation import ACCENTS, GREEK
 
 ABOVE = dict(zip("0123456789()+−⊤′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾⁺⁻ᵀ′", strict=True))
-BELOW = dict(zip("0123456789,", "₀₁₂₃₄₅₆₇₈₉,", strict=True))
+BELOW = dict(zip("0123456789,aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉,ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
+BELOW |= {small: small for small in BELOW.values()}
 ASCII = str.maketrans(
     {letter: name for name, letter in GREEK.items()}
-    | dict(zip("−·×∂≈′⊤⋮", "-*xd~'T:", strict=True))
-    | {"ŷ": "yhat", "⊙": ".*", "⋯": "...", "∞": "inf", "√": "sqrt"}
+    | {accent: name for name, accent in ACCENTS.items()}
+    | dict(zip("−·×∂≈′⊤⋮ℝ", "-*xd~'T:R", strict=True))
+    | {"ŷ": "yhat", "⊙": ".*", "⋯": "...", "∞": "inf", "‖": "||", "∈": "in"}
 )
 
 
@@ -22,63 +26,106 @@ def as_line(m: Math, ascii_only: bool = False) -> str:
     return _block(m, ascii_only)[0]
 
 
+def sentence(words: Words, ascii_only: bool = False) -> str:
+    return "".join(part if isinstance(part, str) else as_line(part, ascii_only) for part in words)
+
+
 def _block(m: Math, ascii_only: bool) -> list[str]:
     """Lines of equal length. A matrix has several, and all else is level with its middle."""
     parts = [_block(part, ascii_only) for part in m.parts]
-
-    def held(i: int) -> list[str]:
-        inner = m.parts[i].parts if m.parts[i].kind in ("row", "group") else [m.parts[i]]
-        is_loose = any(part.kind in ("sign", "fraction") for part in inner)
-        return _beside([["("], parts[i], [")"]]) if is_loose else parts[i]
-
+    text = m.text.translate(ASCII) if ascii_only else m.text
     match m.kind:
-        case "row" | "group":
-            kinds = [part.kind for part in m.parts]
-            for i in range(1, len(kinds)):  # a product without a sign needs a space
-                if {kinds[i - 1], kinds[i]}.isdisjoint(["sign", "mark"]) and m.kind == "row":
-                    parts[i] = _beside([[" "], parts[i]])
+        case "row":
+            return _row(m.parts, parts)
+        case "group":
             return _beside(parts)
         case "brackets":
-            return _beside([["("], parts[0], [")"]])
+            closing = CLOSING[m.text].translate(ASCII) if ascii_only else CLOSING[m.text]
+            return _beside([[text or "("], parts[0], [closing]])
         case "fraction":
-            return _beside([held(0), ["/"], held(1)])
+            top, bottom = (_held(m.parts[i], parts[i], is_divisor=bool(i)) for i in (0, 1))
+            return _beside([top, ["/"], bottom])
         case "root":
             return _beside([["sqrt(" if ascii_only else "√("], parts[0], [")"]])
+        case "accent":
+            return [unicodedata.normalize("NFC", parts[0][0] + text)]
         case "scripts":
             below = _script(parts[1][0], {} if ascii_only else BELOW, "_")
             above = _script(parts[2][0], {} if ascii_only else ABOVE, "^")
             return _beside([parts[0], [below + above]])
         case "matrix":
-            rows = [[as_line(cell, ascii_only) for cell in cells.parts] for cells in m.parts]
-            widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-            return [f"[{'  '.join(map(str.rjust, cells, widths))}]" for cells in rows]
-    text = m.text.translate(ASCII) if ascii_only else m.text
-    return [text if m.kind != "sign" else ", " if text == "," else f" {text} "]
+            return _matrix([[_block(cell, ascii_only) for cell in r.parts] for r in m.parts])
+        case "sign":
+            return [{",": ", ", GAP.text: "    "}.get(text, f" {text} ")]
+    return [text]
+
+
+def _row(parts: Sequence[Math], blocks: list[list[str]]) -> list[str]:
+    """Factors with no sign between them get a space, and a fraction among them gets brackets."""
+    spaced: list[list[str]] = []
+    for i, block in enumerate(blocks):
+        has_left = i > 0 and needs_space(parts[i - 1], parts[i])
+        has_right = i + 1 < len(parts) and needs_space(parts[i], parts[i + 1])
+        if has_left:
+            spaced.append([" "])
+        is_factor = parts[i].kind == "fraction" and (has_left or has_right)
+        spaced.append(_beside([["("], block, [")"]]) if is_factor else block)
+    return _beside(spaced)
+
+
+def _held(m: Math, block: list[str], is_divisor: bool) -> list[str]:
+    """The top or the bottom of a fraction, in brackets if the / would otherwise split it."""
+    inner = m.parts if m.kind in ("row", "group") else (m,)
+    is_loose = any(part.kind in ("sign", "fraction") for part in inner)
+    is_product = is_divisor and m.kind == "row" and len(inner) > 1
+    return _beside([["("], block, [")"]]) if is_loose or is_product else block
+
+
+def _matrix(rows: list[list[list[str]]]) -> list[str]:
+    widths = [max(_length(cell[0]) for cell in column) for column in zip(*rows, strict=True)]
+    lines = []
+    for cells in rows:
+        padded = []
+        for cell, width in zip(cells, widths, strict=True):
+            padded += [["  "], [" " * (width - _length(cell[0]))], cell]
+        lines += [f"[{line}]" for line in _beside(padded[1:])]
+    return lines
 
 
 def _script(text: str, small: dict[str, str], mark: str) -> str:
     if all(c in small for c in text) or text == "'":
         return "".join(small.get(c, c) for c in text)
-    return mark + (text if text.isalnum() or text[0] + text[-1] == "()" else f"({text})")
+    is_held = text.isalnum() or text[0] + text[-1] in ("()", "[]")
+    return mark + (text if is_held else f"({text})")
+
+
+def _length(text: str) -> int:
+    """In columns of a terminal, where an accent takes none."""
+    return len(text) - sum(map(text.count, ACCENTS.values()))
 
 
 def _beside(blocks: Sequence[list[str]]) -> list[str]:
     height = max(map(len, blocks), default=1)
+    if height == 1:
+        return ["".join(block[0] for block in blocks)]
     lines = [""] * height
     for block in blocks:
         top = (height - 1) // 2 - (len(block) - 1) // 2
+        blank = " " * _length(block[0])
         for i in range(height):
-            lines[i] += block[i - top] if 0 <= i - top < len(block) else " " * len(block[0])
+            lines[i] += block[i - top] if 0 <= i - top < len(block) else blank
     return lines
 
 
 def equation_lines(line: Line, ascii_only: bool = False) -> list[str]:
-    lines = wrapped(f"{line.words}:") if line.words else []
+    lines = wrapped(f"{sentence(line.words, ascii_only)}:") if line.words else []
     left = f"  {as_line(line.sides[0], ascii_only)}"
     for side in broken(line, lambda m: len(as_line(m, ascii_only)), WIDTH - 3):
         block = _beside([[left], _block(side, ascii_only)])
-        lines += [text.rstrip() for text in block] + [""] * (len(block) > 1)
-        left = " " * len(left)
+        lines += [text.rstrip() for text in block]
+        if len(block) > 1:
+            lines.append("")
+        left = " " * _length(left)
     return lines
 
 

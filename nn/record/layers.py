@@ -9,6 +9,7 @@ from engine import Value
 from engine.calls import Call, Firing, record_on
 from engine.graph import forward_order, rule_of, setting
 from engine.printing.formulas import function_name
+from engine.symbolic import is_inline
 from nn.inputs import as_list, check_count
 from nn.record.calls import Recorded, watcher
 
@@ -67,7 +68,8 @@ def unit_at(a: Value) -> Unit | None:
         name = applied  # also if it was given as a function, such as Value.relu
     elif name in ("relu", "sigmoid", "tanh", "leaky_relu") and name != applied:
         name = "custom"  # a user's own function with a well-known name
-    return Unit(firing.weights, firing.inputs, firing.bias, z, a, name, firing.parent, firing.time)
+    bias = None if is_inline(firing.bias) else firing.bias  # a network file may leave it out
+    return Unit(firing.weights, firing.inputs, bias, z, a, name, firing.parent, firing.time)
 
 
 def depths(nodes: Sequence[Value], units: Iterable[Unit]) -> dict[Value, int]:

@@ -1,8 +1,10 @@
 """The levels of detail, and the choice of the finest one that stays readable."""
 
 from engine.calls import record_on
+from engine.figures.figure import Figure
 from viz.graph_view import GraphView
-from viz.levels import figure, layers, modules, neurons, operations
+from viz.levels import layers, modules, neurons, operations
+from viz.levels.figure import textbook_figure
 from viz.levels.network import Network
 from viz.scene import Scene, points_on_slide
 
@@ -12,7 +14,7 @@ LEAST_POINTS = 7  # and into layers when its neurons would be smaller than this
 PAGE_BOXES, PAGE_DEPTH = 60, 24  # any other graph has no such good folding, so it may fill a page
 
 
-def scene_at(view: GraphView, level: str, direction: str | None) -> Scene:
+def scene_at(view: GraphView, level: str, direction: str | None) -> Scene | Figure:
     if level == "op":
         return operations.scene(view, direction)
     network = Network(view, guess_weights=True)
@@ -20,7 +22,7 @@ def scene_at(view: GraphView, level: str, direction: str | None) -> Scene:
     if level == "auto" and network.units and not is_layered:  # w*x + b may be any formula
         network = Network(view, guess_weights=False)
     is_across = direction in (None, "LR") and level != "layer"
-    if view.is_book and is_across and (textbook := figure.scene(network)):
+    if view.is_book and is_across and (textbook := textbook_figure(network)):
         return textbook
     if level == "neuron":
         return neurons.scene(network, direction or "LR")

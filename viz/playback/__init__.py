@@ -6,84 +6,124 @@ import html
 import json
 import math
 import re
+from collections.abc import Hashable, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 from string import Template
 from typing import Any
 
 from engine import Value, Walk
+from engine.equations.exercise import Exercise
 from engine.explain.marking import Band
+from engine.figures import svg
+from engine.figures.choosing import best_figure
+from engine.figures.contents import Contents
+from engine.figures.figure import Figure
 from engine.formatting import count
 from engine.graph import expect_value, keeping_grads
-from engine.printing.mathml import STYLE
-from nn.analysis.stack import StackPass
+from engine.printing.mathml import style
+from engine.printing.solution import Solution
+from engine.printing.unicode import as_line
 from nn.analysis.worked import Worked
 from nn.files import PathLike, write_atomically
 from viz import dot, rendering
-from viz.diagram import Diagram, checked_options, view_of
+from viz.diagram import Diagram, checked_options, solution_for_figure, view_of
+from viz.graph_view import GraphView
 from viz.levels import scene_at
 from viz.playback.frames import Frame, frames_of_solution, frames_of_walk
-from viz.scene import Box, Cell, Link, text_width
+from viz.scene import Cell, Scene, text_width
 
 MOST_STEPS, MOST_EDGES = 2000, 20_000
 MOST_PICTURES = 200
 
 
 def player(
-    root: Value | Walk | Worked, *, level: str = "auto", direction: str | None = None,
+    root: Value | Walk | Exercise | Worked, *, level: str = "auto", direction: str | None = None,
     digits: int | None = None, notation: str | None = None,
 ) -> "Player":  # fmt: skip
-    """Play a graph's forward and backward pass, or a worked solution. No `.grad` changes."""
-    if not isinstance(root, Walk | Worked):
+    """Play a graph's forward and backward pass, or an exercise's solution. No `.grad` changes."""
+    if not isinstance(root, Walk | Exercise | Worked):
         expect_value(root, "player")
-    return Player(root, level, direction, digits, notation)
+    level, direction = checked_options(level, direction)
+    if solution := solution_for_figure(root, level, direction, notation, digits):
+        return _of_solution(solution)
+    wanted = root.is_wanted if isinstance(root, Walk) else None
+    return _of_graph(view_of(root, None, notation, digits), level, direction, wanted)
+
+
+def _of_solution(solution: Solution) -> "Player":
+    contents = Contents(solution, is_played=True)
+    names = [*solution.exercise.shapes, *solution.exercise.lines]
+    frames = list(frames_of_solution(contents, names))
+    contents.longest = _longest(frames)
+    shown = {name: as_line(solution.symbol(name)) for name in names}
+    return Player(solution.exercise.title, frames, best_figure(contents), shown)
+
+
+def _of_graph(view: GraphView, level: str, direction: str | None, is_wanted: Any) -> "Player":
+    view.playing = True
+    nodes = view.names.nodes
+    steps = sum(bool(node._prev) for node in nodes)
+    if steps > MOST_STEPS or sum(len(node._prev) for node in nodes) > MOST_EDGES:
+        raise ValueError(
+            f"a player holds at most {MOST_STEPS:,} steps and {MOST_EDGES:,} edges, and this "
+            "graph has more. Play one example of a smaller network, or use draw or walk"
+        )
+    with keeping_grads(nodes):
+        wanted = filter(is_wanted, nodes) if is_wanted else None
+        view.walk = Walk(view.roots[0], view.names, view.digits, wanted)
+        frames = list(frames_of_walk(view.walk, view))
+        view.longest = _longest(frames)
+        scene = scene_at(view, level, direction)
+    title = f"Backpropagation from {view.names[view.roots[0]]}"
+    return Player(title, frames, scene, {node: view.name(node) for node in nodes})
+
+
+def _longest(frames: Sequence[Frame]) -> dict[str, str]:
+    """The longest text that each slot will hold."""
+    longest: dict[str, str] = {}
+    for frame in frames:
+        for slot, text in frame.texts.items():
+            longest[slot] = max(longest.get(slot, ""), text, key=len)
+    return longest
 
 
 class Player:
-    def __init__(self, thing: Value | Walk | Worked, level: str, direction: str | None,
-                 digits: int | None, notation: str | None) -> None:  # fmt: skip
-        self._view = view = view_of(thing, None, notation, digits)
-        view.playing, nodes = True, view.names.nodes
-        steps = sum(bool(node._prev) for node in nodes)
-        if steps > MOST_STEPS or sum(len(node._prev) for node in nodes) > MOST_EDGES:
-            raise ValueError(
-                f"a player holds at most {MOST_STEPS:,} steps and {MOST_EDGES:,} edges, and this "
-                "graph has more. Play one example of a smaller network, or use draw or walk"
-            )
-        self._title = f"Backpropagation from {view.names[view.roots[0]]}"
-        self._frames: list[Frame]
-        with keeping_grads(nodes):
-            if isinstance(thing, Worked) and isinstance(thing.source, StackPass):
-                self._frames = list(frames_of_solution(thing, thing.source, view))
-                self._title = thing.title
-            else:
-                wanted = filter(thing.is_wanted, nodes) if isinstance(thing, Walk) else None
-                view.walk = walk = Walk(view.roots[0], view.names, view.digits, wanted)
-                self._frames = list(frames_of_walk(walk, view))
-            view.widest = widest = dict[str, float]()
-            for slot, text in (item for frame in self._frames for item in frame.texts.items()):
-                widest[slot] = max(widest.get(slot, 0), text_width(Cell(text)))
-            self._scene = scene_at(view, *checked_options(level, direction))
-        self._widths: dict[str, float] = {}
-        own = {cell.slot: cell.text for cell in self._scene.cells() if cell.slot}
-        for texts in (own, *(frame.texts for frame in self._frames)):
+    """`names` has the text for each node or name whose gradient a click can explain."""
+
+    def __init__(
+        self, title: str, frames: list[Frame], scene: Scene | Figure, names: Mapping[Any, str]
+    ) -> None:
+        self._title = title
+        self._frames = frames
+        self._scene = scene
+        self._names = names
+        if isinstance(scene, Figure):
+            own = {label.slot: label.number for label in scene.all_labels() if label.slot}
+        else:
+            own = {cell.slot: cell.text for cell in scene.cells() if cell.slot}
+        self._widths: dict[str, float] = {}  # by slot
+        for texts in (own, *(frame.texts for frame in frames)):
             for slot in texts.keys() & own.keys():
                 width = text_width(Cell(f" {texts[slot]} ")) + 3
-                width *= 1 if self._scene.has_legend else 0.88  # a circle has no room to spare
                 self._widths[slot] = max(self._widths.get(slot, 0), width)
 
     def __len__(self) -> int:
         return len(self._frames)
 
     def html(self) -> str:
-        page, style, *scripts = (
+        page, own_style, *scripts = (
             resources.files(__name__).joinpath(name).read_text("utf-8")
             for name in ("player.html", "player.css", "answers.js", "player.js")
         )
         content = self.data()
         picture = content.pop("picture")
         data = json.dumps(content).replace("<", "\\u003c")  # so that no label ends the script
-        parts = {"title": html.escape(self._title), "style": STYLE + style, "picture": picture}
+        parts = {
+            "title": html.escape(self._title),
+            "style": style() + own_style,
+            "picture": picture,
+        }
         parts |= {"data": data, "script": "".join(scripts)}
         return Template(page).substitute(parts)
 
@@ -92,7 +132,10 @@ class Player:
         picture = Diagram(self._scene, dot.Moment(widths=self._widths)).svg()
         picture = re.sub(r"<title>.*?</title>|<!--.*?-->", "", picture)
         picture = re.sub(r'<g id="a_(\w+)"><a [^>]*>', r'<g data-slot="\1"><a>', picture)
-        scene, view, ids = self._scene, self._view, dot.element_ids(self._scene)
+        scene = self._scene
+        ids: dict[Any, str] = (
+            svg.element_ids(scene) if isinstance(scene, Figure) else dot.element_ids(scene)
+        )
         frames = [
             {
                 "phase": frame.phase,
@@ -107,21 +150,41 @@ class Player:
             }
             for frame in self._frames
         ]
-        boxes = {ids[box]: self._listed(box) for box in scene.boxes}
+        boxes = {ids[part]: listed for part, listed in self._explained().items()}
         return {
             "picture": picture,
             "frames": frames,
             "boxes": boxes,
-            "names": [view.name(v) for v in view.index],
+            "names": [*self._names.values()],
         }
 
-    def _lit(self, frame: Frame) -> list[Box | Link]:
+    def _lit(self, frame: Frame) -> list[Any]:
+        if isinstance(self._scene, Figure):
+            return list(self._scene.marking(frame.nodes).marked)
         return list(dict.fromkeys(part for v in frame.nodes for part in self._scene.lit_by(v)))
 
-    def _listed(self, box: Box) -> list[int]:
-        """The nodes that a click on this box explains: those whose gradient it shows."""
-        slots = [cell.slot for row in box.rows for cell in row if cell.slot.startswith("g")]
-        return [int(slot[1:]) for slot in slots] or [self._view.index[v] for v in box.nodes[:8]]
+    def _explained(self) -> dict[Hashable, list[int]]:
+        """For each box, the positions among the names of those that a click on it explains."""
+        index = {key: i for i, key in enumerate(self._names)}
+        if isinstance(self._scene, Figure):
+            shapes = self._scene.shapes
+            return {s: [index[key] for key in s.keys[:8] if key in index] for s in shapes if s.keys}
+        found: dict[Hashable, list[int]] = {}
+        for box in self._scene.boxes:
+            slots = [cell.slot for row in box.rows for cell in row if cell.slot.startswith("g")]
+            found[box] = [int(slot[1:]) for slot in slots] or [index[v] for v in box.nodes[:8]]
+        return found
+
+    def _still(self, frame: Frame, texts: Mapping[str, str], caption: Sequence[str] = (),
+               width: int = 0) -> Diagram:  # fmt: skip
+        """One frame as a picture. `width` is that of the longest caption, in characters."""
+        if isinstance(self._scene, Scene):
+            return Diagram(
+                self._scene, dot.Moment(self._lit(frame), texts, self._widths, caption, width)
+            )
+        figure = self._scene.with_numbers(texts).marking(frame.nodes)
+        figure.caption = [line.ljust(width) for line in caption]
+        return Diagram(figure)
 
     def save(self, path: PathLike) -> Path:
         """Write the page, which works offline."""
@@ -144,9 +207,8 @@ class Player:
         for n, (frame, caption) in enumerate(zip(self._frames, captions, strict=True), 1):
             texts.update(frame.texts)
             caption += [""] * (rows - len(caption))
-            moment = dot.Moment(self._lit(frame), texts, self._widths, caption, width)
             name = base.with_stem(f"{base.stem}{n:0{max(2, len(str(len(self))))}}")
-            written.append(Diagram(self._scene, moment).save(name))
+            written.append(self._still(frame, texts, caption, width).save(name))
         return written
 
     def show(self) -> None:
@@ -162,7 +224,7 @@ class Player:
         style = "width:100%;height:640px;border:1px solid #c9ced6;border-radius:6px"
         # A notebook that is not trusted drops the frame and the style, which leaves the picture.
         still = f"still-{hashlib.sha256(page.encode()).hexdigest()[:12]}"
-        start = Diagram(self._scene, dot.Moment(texts=self._frames[0].texts))
+        start = self._still(self._frames[0], self._frames[0].texts)
         picture = base64.b64encode(start.png()).decode()
         return (
             f'<iframe title="Backpropagation player" style="{style}" srcdoc="{page}"></iframe>'

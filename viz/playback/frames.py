@@ -1,25 +1,28 @@
 """The frames of a player: the steps of a walk, or the lines of a worked solution."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from html import escape
 from typing import Any
 
-from engine import Step, Value, Walk
+from engine import Step, Walk
+from engine.equations.arrays import size_of
 from engine.explain.marking import Band, bands_for, bands_for_number
-from engine.printing.equations import Line, Rounding, flat
+from engine.figures.contents import Contents
+from engine.figures.figure import on_one_line
+from engine.printing.equations import Line
 from engine.printing.formulas import node_formula
 from engine.printing.mathml import line_html
 from engine.printing.maths import Math, row
-from engine.printing.scalar_lines import ScalarWriter
+from engine.printing.rounding import Rounding
+from engine.printing.steps import StepLines
 from engine.printing.text import forward_numbers, notes_on
 from engine.printing.unicode import as_line, equation_lines
-from nn.analysis.stack import StackPass
-from nn.analysis.worked import Worked
 from viz.graph_view import GraphView
 from viz.scene import NOT_YET
 
+MOST_SHOWN = 100  # entries of an array that a figure could show
 MOST_ASKED = 12  # numbers of one frame
 Question = tuple[str, list[Band]]  # what is asked for, and the replies
 
@@ -27,7 +30,7 @@ Question = tuple[str, list[Band]]  # what is asked for, and the replies
 @dataclass
 class Frame:
     phase: str
-    nodes: list[Value]  # that light up
+    nodes: Sequence[Any]  # the Values, or the names of a solution, that light up
     caption: Callable[[], list[str]]  # the working as text, which only a saved picture needs
     html: str
     texts: dict[str, str] = field(default_factory=dict)  # the slots that change, and their text
@@ -58,7 +61,7 @@ def _start(view: GraphView, words: str) -> Frame:
 def frames_of_walk(walk: Walk, view: GraphView) -> Iterator[Frame]:
     """It takes the walk from start to end."""
     names, index = walk.names, view.index
-    writer = ScalarWriter(walk.root, names, Rounding(walk.digits, True), view.notation)
+    writer = StepLines(walk.root, names, Rounding(walk.digits, True), view.notation)
     computed = [node for node in names.nodes if node._prev]
     yield _start(view, "The inputs have values. Nothing else is computed yet.")
     for n, node in enumerate(computed, 1):
@@ -78,7 +81,7 @@ def frames_of_walk(walk: Walk, view: GraphView) -> Iterator[Frame]:
         yield _backward_frame(step, view, writer)
 
 
-def _backward_frame(step: Step, view: GraphView, writer: ScalarWriter) -> Frame:
+def _backward_frame(step: Step, view: GraphView, writer: StepLines) -> Frame:
     walk, index = step.walk, view.index
     known = [writer.forward(step.node), writer.upstream(step)]
     lines = [writer.contribution(step, c) for c in step.contributions]
@@ -101,50 +104,57 @@ def _backward_frame(step: Step, view: GraphView, writer: ScalarWriter) -> Frame:
     return frame
 
 
-def frames_of_solution(solution: Worked, run: StackPass, view: GraphView) -> Iterator[Frame]:
-    start = _start(view, f"{solution.title}. Nothing is computed yet.")
-    slots: dict[str, Any] = {"x": run.x, "y": run.y, "L": run.L, "new_L": run.L}
-    for n, layer in enumerate(run.layers, 1):
-        units = layer.units
-        slots[f"z{n}"] = slots[f"delta{n}"] = [unit.z for unit in units]
-        slots[f"a{n}"] = run.yhat if n == len(run.layers) else [unit.a for unit in units]
-        slots[f"new_W{n}"] = [list(unit.weights) for unit in units]
-        slots[f"new_b{n}"] = [unit.bias for unit in units]
+def frames_of_solution(contents: Contents, names: list[str]) -> Iterator[Frame]:
+    """A frame for each line. `names` lists the variables, for what a click on one shows."""
+    solution = contents.solution
+    equations = solution.working.by_name
+
+    def slots(name: str) -> list[str]:
+        size = size_of(solution.working.shape(name))
+        return [contents.slot(name, i) for i in range(min(size, MOST_SHOWN))]
+
+    unknown = {slot: "?" for name in equations for slot in slots(name)}
     given, *sections = solution.sections
-    start.html = "".join(map(line_html, given.lines))
-    yield replace(start, phase="Given")
+    start = _said("Given", f"{solution.exercise.title}. Nothing is computed yet.", unknown)
+    yield replace(start, html="".join(map(line_html, given.lines)))
     for section in sections:
-        for i, line in enumerate(section.lines):
-            lit = [unit.z for unit in run.layers[line.layer - 1].units] if line.layer else []
-            lit = lit or (run.x if line.name == "x" else [run.L])
-            frame = Frame(section.title, lit, partial(equation_lines, line), line_html(line))
-            if i == 0 and line.name in ("x", "z1"):  # a new pass begins
-                frame.texts |= start.texts
-            if i == 0 and line.name == "L":  # the mean, where no single example is left to show
-                gone = [*start.texts, *(f"v{view.index.get(v)}" for v in (*run.x, *run.y))]
-                frame.texts |= dict.fromkeys(gone, "–")
-            kind = "g" if line.name.startswith("delta") else "v"
-            for node, x in zip(flat(slots.get(line.name, [])), flat(line.result), strict=False):
-                frame.texts[f"{kind}{view.index.get(node)}"] = view.text(x)
-            if line.name not in ("x", "y"):
-                frame.hidden, frame.questions = (
-                    _hiding(line, 9),
-                    _questions(line, solution.rounding),
+        for line in section.lines:
+            equation = equations[line.name]
+            frame = Frame(
+                section.title, line.marked, partial(equation_lines, line), line_html(line)
+            )
+            if equation.role == "after" and line is section.lines[0]:  # a new pass begins
+                stale = solution.exercise.depending_on(solution.exercise.learned)
+                kept = {
+                    slot for name in solution.exercise.lines.keys() - stale for slot in slots(name)
+                }
+                frame.texts |= {slot: text for slot, text in unknown.items() if slot not in kept}
+            if equation.role == "gradient":
+                working = as_line(on_one_line(row(*line.sides[:-1][:3], line.sides[-1])))
+                frame.added = [(names.index(equation.about), working)]
+            if line.result is not None:
+                shown_as = equation.about if equation.role in ("update", "after") else line.name
+                frame.texts |= zip(
+                    slots(shown_as), map(contents.text, line.result.entries), strict=False
                 )
+                frame.hidden = _hiding(line, 9)
+                frame.questions = _questions(line, solution.rounding)
             yield frame
 
 
 def _questions(line: Line, rounding: Rounding) -> list[Question]:
     """One for each entry of the result, row by row. A large result is only revealed."""
-    numbers, name = flat(line.result), as_line(line.sides[0])
-    if len(numbers) > MOST_ASKED:
+    assert line.result
+    height, width = line.result.shape
+    if height * width > MOST_ASKED:
         return []
-    width = len(line.result[0]) if numbers[1:] and isinstance(line.result[0], list) else 1
-    factors = zip(*map(flat, line.factors), strict=True) if line.factors else [()] * len(numbers)
     found = []
-    for i, (x, pair) in enumerate(zip(numbers, factors, strict=True)):
-        place = f", row {i // width + 1}" * (len(numbers) > width) + f", column {i % width + 1}" * (
-            width > 1
-        )
-        found.append((name + place, bands_for_number(x, rounding.last_place(x), *pair)))
+    for i, x in enumerate(line.result.entries):
+        place = as_line(line.sides[0])
+        if height > 1:
+            place += f", row {i // width + 1}"
+        if width > 1:
+            place += f", column {i % width + 1}"
+        factors = [float(factor.entries[i]) for factor in line.factors or ()]
+        found.append((place, bands_for_number(float(x), rounding.last_place(x), *factors)))
     return found

@@ -12,7 +12,8 @@ const SECONDS_PER_FRAME = 1.8;
 
 const state = { at: 0, hidden: false, chosen: null, timer: null, asked: 0, misses: 0 };
 
-for (const slot of slots) slot.firstText = slot.querySelector("text").textContent;
+const textOf = (slot) => slot.querySelector("text") ?? slot; // a figure's slot is the text itself
+for (const slot of slots) slot.firstText = textOf(slot).textContent;
 
 // A weight stays in the middle of its wire when its number gets longer.
 for (const label of svg.querySelectorAll(".label:has(polygon)")) {
@@ -34,7 +35,8 @@ function show() {
     const key = slot.dataset.slot;
     const changes = state.at > 0 && key in frame.texts;
     const text = state.hidden && changes ? "?" : texts[key];
-    slot.querySelector("text").textContent = text === undefined ? slot.firstText : `\u00a0${text}`;
+    const indent = textOf(slot) === slot ? "" : "\u00a0";
+    textOf(slot).textContent = text === undefined ? slot.firstText : indent + text;
     slot.classList.toggle("fresh", changes);
     slot.classList.toggle("unknown", !changes && /^(not yet|\?|× \?)$/.test(text));
   }

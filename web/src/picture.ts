@@ -20,16 +20,15 @@ export class Picture {
     const style = `min-width:${least?.[0]}px;min-height:${least?.[1]}px;max-width:${most?.[0]}px`;
     this.element.firstElementChild?.setAttribute("style", style);
     const slots = [...this.element.querySelectorAll<SVGElement>("[data-slot]")];
-    this.slots = new Map(
-      slots.map((slot) => [slot, slot.querySelector("text")?.textContent ?? ""]),
-    );
+    this.slots = new Map(slots.map((slot) => [slot, textOf(slot).textContent ?? ""]));
     for (const label of this.element.querySelectorAll(".label")) centre(label);
   }
 
   write(texts: Record<string, string>, fresh: Record<string, string>) {
     for (const [slot, first] of this.slots) {
       const key = slot.dataset.slot ?? "";
-      slot.querySelector("text")?.replaceChildren(key in texts ? `\u00a0${texts[key]}` : first);
+      const indent = textOf(slot) === slot ? "" : "\u00a0";
+      textOf(slot).replaceChildren(key in texts ? `${indent}${texts[key]}` : first);
       slot.classList.toggle("fresh", key in fresh);
     }
   }
@@ -63,6 +62,9 @@ export class Picture {
     }
   }
 }
+
+/** In a figure of a solution, the slot is the text itself. */
+const textOf = (slot: SVGElement) => slot.querySelector("text") ?? slot;
 
 /** A weight stays in the middle of its wire when its number gets longer. */
 function centre(label: Element) {

@@ -92,12 +92,19 @@ export function fillEditor(
 
   const symbol = (letter: string, n: number) =>
     h("span", {}, h("b", {}, letter), h("sup", {}, `(${n})`));
+  function parameter(letter: string, n: number) {
+    const name = `${letter}${n}`;
+    if (!(name in entries)) return []; // a network file may leave a bias out
+    const isFixed = Array.isArray(entries.learn) && !(entries.learn as Cell[]).includes(name);
+    const label = h("span", {}, symbol(letter, n), isFixed ? " fixed" : "");
+    return [numbers(name, label, letter === "b")];
+  }
   const layer = (n: number) =>
     h(
       "section",
       {},
       row(h("h2", {}, `Layer ${n}`), size(`neurons in layer ${n}`, n), activation(n)),
-      row(numbers(`W${n}`, symbol("W", n)), numbers(`b${n}`, symbol("b", n), true)),
+      row(...[parameter("W", n), parameter("b", n)].flat()),
     );
   const deeper = (layers: number) =>
     actions.reshaped((now) => {

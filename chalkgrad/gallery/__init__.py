@@ -1,0 +1,24 @@
+"""Named exercises, each a text file in this folder that a lecturer can copy and change."""
+
+from importlib import resources
+
+NAMES = (
+    "neuron",
+    "softmax-cross-entropy",
+    "batch",
+    "l2-penalty",
+    "skip-connection",
+    "rnn",
+    "convolution",
+    "batch-norm",
+    "attention",
+    "tied-weights",
+)
+
+
+def text_of(name: str) -> str:
+    return resources.files(__name__).joinpath(f"{name}.txt").read_text("utf-8")
+
+
+def title_of(name: str) -> str:
+    return text_of(name).partition("\n")[0].removeprefix("# ")

@@ -1,0 +1,275 @@
+"""A teacher's question: its exercise, which of the givens vary, and what is asked."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from chalkgrad.examples import Example
+from chalkgrad.worksheets.rounded import RoundedWorking, Rounding
+from engine import Value, ops
+from engine.callers import warn
+from engine.equations.arithmetic import as_typed
+from engine.equations.arrays import Array, entry_names, split_entry
+from engine.equations.exercise import Numbers
+from engine.equations.working import Working
+from engine.formatting import abridged, plain
+from engine.parsing.formulas import variables
+from engine.parsing.tokens import canonical_name
+from engine.printing import rounding
+from engine.printing.solution import Solution
+from nn.analysis.model_equations import RATE
+from nn.losses import BUILT_IN
+
+MAX_NODES = 40  # of a formula
+MAX_PARAMETERS = 100
+MAX_GIVENS = 200
+MAX_SIDE = 6  # rows or columns of a matrix
+MAX_USUAL_BLANKS = 30
+Names = str | Iterable[str] | None
+Givens = Mapping[str, float]  # each single number, by a name such as "W1[0][1]"
+
+
+def whole_name(name: str) -> str:
+    """The name without its indices."""
+    return split_entry(name)[0]
+
+
+class Question:
+    """`given` has each single number by name. One that the teacher left open is nan."""
+
+    def __init__(self, example: Example, vary: Names, ask: Names) -> None:
+        self.example = example
+        self.is_network = example.model is not None
+        self.exercise = _with_every_value(example).exercise()
+        self.working = Working.of(self.exercise)
+        self.names = dict(self.working.keys)  # as the teacher knows them, and as the working does
+        self.given_names = self._given_names()
+        self.given = self._typed_givens()
+        self._check_size()
+        answers = self._answers()
+        usual = self._usual()
+        self.asked = _chosen("--ask", usual if ask is None else ask, answers)
+        if not self.asked:
+            raise ValueError(f"--ask names nothing: try --ask {','.join(usual[:3])}")
+        self.must_differ = vary is None or bool(listed_names(vary))
+        if vary is None:
+            vary = [name for name in self.given if not self._stays(name)]
+        self.varied = _chosen("--vary", vary, {name: [name] for name in self.given})
+        for name in self.given:
+            if math.isnan(self.given[name]) and name not in self.varied:
+                raise ValueError(f"{name} has no value: give it one, or add it to --vary")
+            if whole_name(name) in self.exercise.indices and name in self.varied:
+                raise ValueError(plain(f"{name} is an index or a size, so it cannot vary"))
+
+    def _given_names(self) -> dict[str, str]:
+        """The givens that a copy may change, by the teacher's name for each."""
+        givens = self.exercise.checked_givens()
+        if self.is_network:
+            return {"lr" if name == RATE else str(name): name for name in givens}
+        if not self.example.formula:
+            return {name: name for name in givens}
+        spelling = {canonical_name(name): name for name in givens}
+        passed = [canonical_name(name) for name in self.example.given]
+        open_names = [*variables(self.example.formula), *({"e", "pi"} & set(passed))]
+        return {name: spelling[name] for name in open_names if name in spelling}
+
+    def entries(self, key: str) -> list[str]:
+        """The name of each single number of a given, or of a key of `.values`."""
+        return self._entries[key]
+
+    @cached_property
+    def _entries(self) -> dict[str, list[str]]:
+        return {
+            key: entry_names(key, self.working.shape(name), self.working.depth(name))
+            for key, name in (self.names | self.given_names).items()
+        }
+
+    def _typed_givens(self) -> dict[str, float]:
+        numbers: dict[str, float] = {}
+        for key, name in self.given_names.items():
+            values = map(float, self.exercise.givens[name].entries)
+            numbers.update(zip(self.entries(key), values, strict=True))
+        long = [name for name, x in numbers.items() if abs(x - _short(x)) > 1e-15 * abs(x)]
+        if long:
+            listed = ", ".join(dict.fromkeys(map(whole_name, long)))
+            warn(f"the sheet rounds the long numbers of {listed} to 3 significant digits.")
+        return {name: _short(x) for name, x in numbers.items()}
+
+    def _check_size(self) -> None:
+        exercise = self.exercise
+        nodes = len(exercise.shapes) + len(exercise.forward)
+        if not self.given:
+            raise ValueError("a worksheet varies the formula's names, and it has none: try x*y + 1")
+        if self.example.formula and not 1 < nodes <= MAX_NODES:
+            raise ValueError(
+                f"this formula has {nodes} nodes, and a worksheet holds 2 to {MAX_NODES}"
+            )
+        if len(self.given) > MAX_GIVENS:
+            raise ValueError(f"a worksheet holds {MAX_GIVENS} given numbers: use smaller arrays")
+        if any(max(exercise.shape_of(name)) > MAX_SIDE for name in exercise.shapes):
+            raise ValueError(f"a worksheet holds {MAX_SIDE} inputs, rows or neurons of a layer")
+
+    def _answers(self) -> dict[str, list[str]]:
+        """Each name that may be asked, and the single numbers that it stands for."""
+        computed = [key for key, name in self.names.items() if name in self.working.by_name]
+        if not self.example.formula:
+            return {entry: [entry] for key in computed for entry in self.entries(key)}
+        answers = {key: [key] for key in self._usual()}
+        keys = {name: key for key, name in self.names.items()}
+        for node in [*self.exercise.lines, *self.exercise.shapes]:
+            gradient = keys[self.exercise.gradient_name(node)]
+            if gradient in answers:  # a node stands for its value and its gradient
+                answers.setdefault(keys[node], []).append(gradient)
+        return answers
+
+    def _usual(self) -> list[str]:
+        """What is asked unless the teacher says otherwise."""
+        exercise = self.exercise
+        lines = [line.name for line in exercise.forward if line.role == "forward"]
+        if self.example.formula:
+            keys = {name: key for key, name in self.names.items()}
+            nodes = [*lines[-2::-1], *exercise.shapes]
+            return [*lines, *(keys[exercise.gradient_name(node)] for node in nodes)]
+        is_copied = {
+            line.formula.detail for line in exercise.forward if line.formula.kind == "variable"
+        }
+        steps = [name for name in lines[:-1] if name not in is_copied and name != "yhat"]
+        named = [notation.name for notation in exercise.notations.values() if notation.name]
+        learned = list(exercise.learned)
+        if self.is_network:
+            named = [name for name in named if name.startswith("delta")]
+            learned = [name for name in learned if not name.startswith("b")] or learned
+        gradients = [*named, *map(exercise.gradient_name, learned)]
+        names = [*steps, *({"yhat"} & set(lines)), lines[-1], *gradients]
+        if sum(len(self.entries(key)) for key in self._keys_of(names)) > MAX_USUAL_BLANKS:
+            names = names[len(steps) :]
+        return self._keys_of([*names, f"new_{learned[0]}", f"new_{exercise.loss}"])
+
+    def _keys_of(self, names: list[str]) -> list[str]:
+        keys = {name: key for key, name in self.names.items()}  # of a2 and yhat, the later one
+        return [keys[name] for name in names if name in keys and name in self.working.by_name]
+
+    def _stays(self, name: str) -> bool:
+        """Whether a given keeps its number, unless the teacher names it in --vary."""
+        if self.is_network:
+            return whole_name(name) in ("y", "lr", "μ_x", "σ_x")
+        if self.example.formula:
+            return self.given[name] in (0, 1)
+        whole = whole_name(name)
+        return whole in self.exercise.indices or whole not in self._weights_and_inputs
+
+    @cached_property
+    def _weights_and_inputs(self) -> set[str]:
+        """The givens that are learned, and those that multiply something learned in a product.
+
+        That leaves out targets, rates, sizes, and a factor such as the λ of a penalty.
+        """
+        exercise = self.exercise
+        found = set(exercise.learned)
+        for part in (part for line in exercise.forward for part in line.formula.walk()):
+            if part.kind in ("matmul", "conv") or part.op is ops.mul:
+                factors = [arg.args[0] if arg.kind == "transpose" else arg for arg in part.args]
+                names = [factor.detail for factor in factors if factor.kind == "variable"]
+                if names[1:] and any(name in exercise.learned for name in names):
+                    found.update(names)
+        return found
+
+    def is_signed(self, name: str) -> bool:
+        """Whether a given may change its sign. Other numbers may be rates or probabilities."""
+        is_array = name != whole_name(name)
+        return self.is_network or (is_array and whole_name(name) in self._weights_and_inputs)
+
+    @property
+    def has_rows(self) -> bool:
+        """Whether it is a network with several examples."""
+        return self.is_network and self.exercise.depths["x"] == 2
+
+    @property
+    def head(self) -> str:
+        """What makes a network's output, such as "softmax" or "sigmoid"."""
+        formula = self.exercise.lines["yhat"].formula
+        return formula.op.family if formula.op else formula.kind
+
+    def _arrays(self, numbers: Givens, entry: Callable[[str, float], object]) -> Numbers:
+        """The exercise's givens with a copy's numbers, each made into an entry by a function."""
+        arrays = {
+            name: array.map(lambda x: entry("", float(x)))
+            for name, array in self.exercise.givens.items()
+        }
+        for key, name in self.given_names.items():
+            entries = [entry(single, numbers[single]) for single in self.entries(key)]
+            arrays[name] = Array(self.exercise.shapes[name], entries)
+        return arrays
+
+    def by_entry(self, numbers: Numbers) -> dict[str, Any]:
+        """Each single number of a working, by the teacher's name for it."""
+        found: dict[str, Any] = {}
+        for key, name in (self.names | self.given_names).items():
+            found.update(zip(self.entries(key), numbers[name].entries, strict=True))
+        return found
+
+    def solution(self, numbers: Givens, decimals: int) -> Solution:
+        """The exact working, on one copy's numbers."""
+        givens = self._arrays(numbers, lambda _, x: as_typed(x))
+        working = replace(self.working, exercise=replace(self.exercise, givens=givens))
+        return Solution(*working.solved(), rounding.Rounding(decimals))
+
+    def by_hand(self, numbers: Givens, decimals: int) -> RoundedWorking:
+        arithmetic = Rounding(decimals)
+        varied = set(self.varied)
+        givens = self._arrays(numbers, lambda name, x: arithmetic.number(x, name in varied))
+        found = RoundedWorking(decimals)
+        found.numbers = self.by_entry(found.run(self.working, givens, arithmetic))
+        return found
+
+
+def _with_every_value(example: Example) -> Example:
+    """The example, checked for what a worksheet cannot hold. A value that is left open is nan."""
+    if example.model:
+        if len(example.model.parameters()) > MAX_PARAMETERS:
+            raise ValueError(
+                f"a worksheet holds {MAX_PARAMETERS} parameters: use a smaller network"
+            )
+        if example.loss not in BUILT_IN:
+            raise ValueError(f"a worksheet takes {', '.join(f.__name__ for f in BUILT_IN)} as loss")
+    if not example.formula:
+        return example
+    values = {canonical_name(name): Value(x).data for name, x in example.given.items()}
+    if not all(map(math.isfinite, values.values())):
+        raise ValueError("a worksheet needs finite numbers")
+    return replace(example, given=dict.fromkeys(variables(example.formula), math.nan) | values)
+
+
+def _short(x: float) -> float:
+    """A student cannot be given 1/3, or a trained weight, with all its digits."""
+    typed = float(f"{x:.8g}")
+    return typed if math.isclose(x, typed, rel_tol=1e-15) else float(f"{x:.3g}")
+
+
+def listed_names(names: str | Iterable[str]) -> list[str]:
+    """The names in a list, or in a text with commas or spaces between them, as in "x, w_{1,2}"."""
+    words = re.split(r"[,;\s]+(?![^{]*\})", names) if isinstance(names, str) else map(str, names)
+    return [word for word in words if word and word.lower() != "none"]
+
+
+def _chosen(option: str, names: str | Iterable[str], known: Mapping[str, list[str]]) -> list[str]:
+    """The single numbers that these names stand for, in the order of the working."""
+
+    def starting(typed: str, fold: Callable[[str], str]) -> list[str]:
+        return [k for k in known if f"{fold(k)}[".startswith(f"{fold(typed)}[")]
+
+    def loosely(name: str) -> str:
+        return canonical_name(name.replace("∂", "d")).casefold()
+
+    found: set[str] = set()
+    for typed in listed_names(names):
+        meant = starting(typed, str) or starting(typed, loosely)
+        if len({*map(whole_name, meant)}) != 1:
+            choices = ", ".join(abridged(list(dict.fromkeys(map(whole_name, known))), 40, "..."))
+            advice = ". The update needs --lr" if typed.lower().startswith("new_") else ""
+            raise ValueError(plain(f"{option} has no {typed!r:.40}: choose from {choices}{advice}"))
+        found.update(name for key in meant for name in known[key])
+    return [name for name in known if name in found]

@@ -1,0 +1,161 @@
+"""A working as a student does it: every step is rounded, and the errors add up.
+
+Each number carries a bound on how far the rounding so far can have moved it. That gives the
+key its tolerances. The same numbers show whether a copy is near a kink, or saturated.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from engine import Op, ops
+from engine.equations.arithmetic import Number, StepByStep
+from engine.equations.arrays import Array
+from engine.equations.evaluate import evaluate, windows
+from engine.equations.exercise import Numbers
+from engine.equations.expressions import Expression
+from engine.equations.working import Working
+from engine.symbolic import Formula
+
+# A calculator may have no key for these. The sheet prints the same definitions.
+DEFINITIONS: dict[Op, Callable[[Any], Any]] = {
+    ops.sigmoid: lambda z: 1 / (1 + ops.exp(-z)),
+    ops.tanh: lambda z: (ops.exp(z) - ops.exp(-z)) / (ops.exp(z) + ops.exp(-z)),
+    ops.softplus: lambda z: ops.log(1 + ops.exp(z)),
+}
+KINKED = ("ReLU", "leaky_relu", "abs", "threshold", "maximum", "minimum")
+NEEDS_NO_ROUNDING = ("+", "-", "neg", "ReLU", "abs", "maximum", "minimum", "step", "sign")
+SATURATED = {"sigmoid": 4, "softplus": 4, "tanh": 2.5, "softmax": 4}  # from this input on
+LARGE = 1e6  # from here on, the key has room for 6 digits only
+SAFETY = 1.5  # for a student who takes the steps in another order
+
+
+@dataclass(eq=False, slots=True)
+class Rounded(Formula):
+    """The true value of a step, and the most that a student's rounded one can differ from it."""
+
+    value: float
+    error: float
+    varies: bool  # between copies
+    arithmetic: Rounding
+
+    def _apply(self, op: Op, args: Sequence[Any]) -> Rounded:
+        entries = [a if isinstance(a, Rounded) else self.arithmetic.number(a) for a in args]
+        return self.arithmetic.apply(op, entries)
+
+    @property
+    def tolerance(self) -> float:
+        """At least one in the last decimal, and rounded up to one digit."""
+        half = self.arithmetic.half
+        bound = SAFETY * self.error + half
+        if abs(self.value) >= LARGE:
+            bound += 1e-5 * abs(self.value)
+        unit = max(2 * half, 10.0 ** math.floor(math.log10(bound)))
+        return float(f"{math.ceil(bound / unit - 1e-9) * unit:.1g}")
+
+
+class Rounding(StepByStep):
+    """Arithmetic in which each result is rounded to so many decimals."""
+
+    def __init__(self, decimals: int) -> None:
+        super().__init__(is_strict=True)
+        self.decimals = decimals
+        self.half = 0.5 * 10.0**-decimals
+
+    def number(self, x: Number, varies: bool = False) -> Rounded:
+        value = float(x)
+        is_exact = abs(round(value, self.decimals) - value) <= 1e-13 * abs(value)
+        return Rounded(value, 0.0 if is_exact else self.half, varies, self)
+
+    def value(self, entry: Rounded) -> float:
+        return entry.value
+
+    def apply(self, op: Op, args: Sequence[Rounded]) -> Rounded:
+        if op in DEFINITIONS and op is not ops.tanh:
+            found: Rounded = DEFINITIONS[op](*args)
+            return found
+        if not op.partials:
+            raise ValueError("an activation or loss of this network has no formula to print")
+        values = [a.value for a in args]
+        result = self.number(op.forward(*values), any(a.varies for a in args))
+        if any(a.error for a in args):
+            slopes = zip(op.slopes((*values, result.value)), args, strict=True)
+            result.error = sum(abs(slope) * a.error for slope, a in slopes if a.error)
+            if result.error and op.name not in NEEDS_NO_ROUNDING:
+                result.error += self.half
+        if op is ops.tanh and result.error:  # by its definition, the two exps add no more than this
+            result.error += self.half
+        return result
+
+
+class Saturation(NamedTuple):
+    is_flat: bool
+    varies: bool
+
+
+@dataclass
+class RoundedWorking:
+    """One copy, worked with the formulas that its solution prints."""
+
+    decimals: int
+    numbers: dict[str, Rounded] = field(default_factory=dict)  # named as in "dW1[0][1]"
+    kinks: list[Rounded] = field(default_factory=list)  # how far each input is from its kink
+    saturation: list[Saturation] = field(default_factory=list)
+    off: list[bool] = field(default_factory=list)  # for each ReLU, before the update
+
+    def run(self, working: Working, givens: Numbers, arithmetic: Rounding) -> Numbers:
+        known = dict(givens)
+        for equation in working.equations:
+            formula = equation.formula if equation.role == "gradient" else equation.printed[-1]
+            known[equation.name] = evaluate(_as_printed(formula), known, arithmetic)
+            if equation.role in ("forward", "after"):
+                for node in _computed_parts(formula):
+                    self._watch(node, known, arithmetic, equation.role == "after")
+        return known
+
+    def _watch(
+        self, node: Expression, known: Numbers, arithmetic: Rounding, is_after: bool
+    ) -> None:
+        family = node.op.family if node.op else node.kind
+        if family not in (*KINKED, *SATURATED, "pool"):
+            return
+        z, *other = (evaluate(arg, known, arithmetic) for arg in node.args)
+        if family == "pool":
+            self.kinks += _leads(z, node)
+        elif other:
+            pairs = zip(z.stretched(node.shape), other[0].stretched(node.shape), strict=True)
+            self.kinks += [a - b for a, b in pairs]
+        elif family in KINKED:
+            self.kinks += z.entries
+        if family in ("ReLU", "leaky_relu") and not is_after:
+            self.off += [x.value <= 0 for x in z.entries]
+        if family == "softmax":
+            lines = z.rows() if node.detail else z.columns()
+            z = Array.of([max(line, key=arithmetic.value) - x for line in lines for x in line])
+        if family in SATURATED:
+            limit = SATURATED[family]
+            self.saturation += [Saturation(abs(x.value) > limit, x.varies) for x in z.entries]
+
+
+def _as_printed(formula: Expression) -> Expression:
+    """A student computes the form that she sees, such as the textbook's for a clamped loss."""
+    if all(part.kind != "written" or not part.detail for part in formula.walk()):
+        return formula
+    return formula.rewritten(lambda part: part.args[1] if part.kind == "written" else None)
+
+
+def _computed_parts(formula: Expression) -> Iterator[Expression]:
+    yield formula
+    for arg in formula.args[:1] if formula.kind == "written" else formula.args:
+        yield from _computed_parts(arg)
+
+
+def _leads(x: Array, pool: Expression) -> Iterator[Rounded]:
+    """How far the largest entry of each window is ahead. ReLUs that are all off tie harmlessly."""
+    for positions in windows(x.shape, pool.detail):
+        entries = sorted((x.entries[i] for i in positions), key=lambda entry: -entry.value)
+        if entries[1:] and entries[0].value:
+            yield entries[0] - entries[1]  # type: ignore[misc]

@@ -1,0 +1,187 @@
+"""The backward pass as equations: one for each forward line, from the last to the first."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from engine import ops
+from engine.equations.arrays import Shape
+from engine.equations.exercise import Equation, Exercise, Notation
+from engine.equations.expressions import ONE, Expression, add, number, slope, variable
+from engine.equations.rules import has_named_slope, partial, passed_back
+from engine.equations.tidy import tidy, unstretched
+
+MAX_REPEATED = 30  # nodes: a longer gradient that is needed twice gets a name of its own
+ARITHMETIC = (
+    "*",
+    "/",
+    "neg",
+    "power",
+    "**",
+    "sqrt",
+    "log",
+)  # all other Ops are called functions here
+
+
+def derive(exercise: Exercise) -> list[Equation]:
+    """Each gradient on the way from the loss to what is learned, and to what the exercise names."""
+    return _Derivation(exercise).equations()
+
+
+def with_slopes_written_out(expression: Expression, but_steps: bool = False) -> Expression:
+    """The same, with a formula such as a (1 - a) in the place of each σ′(z).
+
+    With `but_steps`, a slope that only tests a sign, as ReLU′(z) does, keeps its name.
+    """
+
+    def formula(part: Expression) -> Expression | None:
+        if part.kind != "slope":
+            return None
+        is_step = any(inner.op is ops.step for inner in part.args[0].walk())
+        return part if is_step and but_steps else part.args[0]
+
+    written_out = expression.rewritten(formula)
+    return expression if written_out == expression else tidy(written_out)
+
+
+def slope_of(function: Expression, out: Expression) -> Expression:
+    """f′(z), for the entry-wise node f(z). `out` is what to call the node's value."""
+    return slope(function, tidy(partial(function, 0, out)))
+
+
+class _Derivation:
+    def __init__(self, exercise: Exercise) -> None:
+        self.exercise = exercise
+        self.lines = [line for line in exercise.forward if line.role == "forward"]
+        self.wanted = {*exercise.learned, *exercise.notations}
+        self.on_the_way = exercise.depending_on(self.wanted)
+        self.found: list[Equation] = []
+        # For each variable, what each line that uses it passes back to it.
+        self.shares: dict[str, dict[str, list[Expression]]] = defaultdict(dict)
+        self.users = Counter(name for line in self.lines for name in line.printed[0].names)
+        self.named = {
+            line.printed[0]: line.variable for line in reversed(self.lines) if line.printed[0].args
+        }
+
+    def equations(self) -> list[Equation]:
+        exercise = self.exercise
+        for name, given in exercise.upstream.items():
+            self.shares[name][exercise.loss] = [variable(given, exercise.shape_of(name))]
+        if not exercise.upstream:
+            self.shares[exercise.loss][""] = [ONE]
+        remaining = Counter(self.users)
+        for line in reversed(self.lines):
+            is_reached = line.name in self.shares or line.name in self.wanted
+            if line.name in self.on_the_way and is_reached:
+                self._go_through(line, self._gradient(line.name))
+            for name in line.printed[0].names:
+                remaining[name] -= 1
+                if name in self.wanted and name in exercise.shapes and not remaining[name]:
+                    self._gradient(name)
+        for name in exercise.shapes:
+            if name in self.wanted and not self.users[name]:
+                self._gradient(name)
+        return self.found
+
+    def _gradient(self, name: str) -> Expression:
+        """Write the equation of a finished gradient, and return how later lines refer to it."""
+        exercise = self.exercise
+        shape = exercise.shape_of(name)
+        notation = exercise.notations.get(name, Notation())
+        gradient = variable(exercise.gradient_name(name), shape)
+        own = variable(notation.name, shape) if notation.name else gradient
+        terms = {
+            user: tidy(notation.factor * add(parts)) for user, parts in self.shares[name].items()
+        }
+        formula = _sum_over_uses(list(terms.values()), shape)
+        equation = Equation(own.detail, formula, "gradient", name, uses=tuple(terms))
+        if formula != own:  # a given gradient is known already
+            self.found.append(replace(equation, is_silent=name == exercise.loss))
+        if own != gradient and exercise.upstream.get(name) != gradient.detail:
+            plain = tidy(own / notation.factor)
+            self.found.append(Equation(gradient.detail, plain, "gradient", name, is_silent=True))
+        is_constant = not formula.names and not notation.name
+        return formula if is_constant else tidy(own / notation.factor)
+
+    def _go_through(self, line: Equation, upstream: Expression) -> None:
+        formula = line.printed[0]
+        if line.name in self.exercise.slopes:
+            [z] = formula.names
+            self.shares[z][line.name] = [upstream * self._slope_line(line)]
+            return
+        for name, share in self._shares(formula, upstream, line):
+            self.shares[name].setdefault(line.name, []).append(share)
+
+    def _slope_line(self, line: Equation) -> Expression:
+        """Write the slope of an activation as an equation of its own, and return its variable."""
+        formula = line.printed[0]
+        shares = self._shares(formula, number(1, formula.shape), None)
+        found = tidy(add([share for _, share in shares]))
+        name = self.exercise.slopes[line.name]
+        is_linear = formula.kind == "variable"
+        written_out = with_slopes_written_out(found)
+        self.found.append(Equation(name, written_out, "slope", line.name, is_silent=is_linear))
+        return ONE if is_linear else variable(name, formula.shape)
+
+    def _shares(
+        self,
+        node: Expression,
+        upstream: Expression,
+        line: Equation | None,
+        names_slope: bool = True,
+    ) -> Iterator[tuple[str, Expression]]:
+        """What reaches each variable under a node, when `upstream` reaches the node."""
+        if node.kind == "variable":
+            yield node.detail, upstream
+            return
+        out = self._in_her_names(node)
+        if node.kind == "written":
+            node = node.args[0]
+            names_slope = False
+        local = node.with_args(map(self._in_her_names, node.args))
+        for i, arg in enumerate(node.args):
+            if self.on_the_way.isdisjoint(arg.names):
+                continue
+            if names_slope and node.op and has_named_slope(node.op):
+                gradient = upstream * slope_of(local, out)
+            else:
+                gradient = passed_back(local, i, upstream, out)
+            if line and self._deserves_name(node, arg, gradient):
+                gradient = self._inner_line(gradient, line)
+            yield from self._shares(arg, gradient, line)
+
+    def _in_her_names(self, expression: Expression) -> Expression:
+        """The expression, with a name for each part that a forward line has named."""
+        return expression.rewritten(self.named.get)
+
+    def _deserves_name(self, node: Expression, arg: Expression, gradient: Expression) -> bool:
+        """Whether the gradient of a function's argument would otherwise be written out often."""
+        reached = [name for name in arg.names if name in self.on_the_way]
+        is_repeated = len(reached) > 1 or self.users[reached[0]] > 1
+        if not arg.args or not is_repeated:
+            return False
+        is_function = node.kind in ("softmax", "pool") or (
+            node.op and node.op.family not in ARITHMETIC
+        )
+        has_upstream = any(name not in self.users for name in gradient.names)
+        if is_function and has_upstream:
+            return True
+        return sum(1 for _ in tidy(gradient).walk()) > MAX_REPEATED
+
+    def _inner_line(self, gradient: Expression, line: Equation) -> Expression:
+        exercise = self.exercise
+        taken = {*exercise.depths, *(equation.name for equation in self.found)}
+        name = f"δ_{line.name}"
+        while name in taken:
+            name += "'"
+        self.found.append(Equation(name, tidy(gradient), "inner", line.name))
+        return variable(name, gradient.shape)
+
+
+def _sum_over_uses(terms: list[Expression], shape: Shape) -> Expression:
+    """One term for each use. A term that is 0 is left out, and broadcasting needs no array of 1s."""
+    kept = [term for term in terms if term != number(0, shape)]
+    if len(kept) < 2:
+        return kept[0] if kept else number(0, shape)
+    shortened = add([unstretched(term) for term in kept])
+    return shortened if shortened.shape == shape else add(kept)

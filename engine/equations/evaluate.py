@@ -1,0 +1,143 @@
+"""The value of an expression, in any arithmetic."""
+
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from engine import ops
+from engine.equations.arithmetic import Arithmetic
+from engine.equations.arrays import Array, Shape, size_of
+from engine.equations.expressions import Axis, Block, Expression, Window
+from engine.ops import Op
+
+SAFE_SCORE = 30  # softmax shifts its scores if the largest is further from 0, so that exp is safe
+
+# The larger of two numbers. As in PyTorch's pooling, the first one gets the gradient at a tie.
+first_maximum = Op(
+    "maximum",
+    ops.maximum.forward,
+    lambda a, b, out: 1 - ops.step(b - a),
+    lambda a, b, out: ops.step(b - a),
+)
+first_maximum.is_gate = True
+
+
+def evaluate(expression: Expression, known: Mapping[str, Array], arithmetic: Arithmetic) -> Array:
+    """`known` has the value of each variable."""
+    if expression.kind == "variable":
+        return known[expression.detail]
+    if expression.kind in ("written", "slope"):
+        return evaluate(expression.args[0], known, arithmetic)
+    if expression.kind == "add":
+        return _add(expression, known, arithmetic)
+    args = [evaluate(arg, known, arithmetic) for arg in expression.args]
+    return Array(expression.shape, _entries(expression, args, arithmetic))
+
+
+def _add(expression: Expression, known: Mapping[str, Array], arithmetic: Arithmetic) -> Array:
+    """A negated term is subtracted, so that a - b is one step."""
+    signs = [-1 if term.op is ops.neg else 1 for term in expression.args]
+    terms = [term.args[0] if term.op is ops.neg else term for term in expression.args]
+    lists = [evaluate(term, known, arithmetic).stretched(expression.shape) for term in terms]
+    totals = [arithmetic.total(entries, signs) for entries in zip(*lists, strict=True)]
+    return Array(expression.shape, totals)
+
+
+def _entries(expression: Expression, args: list[Array], arithmetic: Arithmetic) -> list[Any]:
+    shape, detail = expression.shape, expression.detail
+    match expression.kind, args:
+        case "number", []:
+            return [arithmetic.number(detail)] * size_of(shape)
+        case "entrywise", _:
+            lists = [arg.stretched(shape) for arg in args]
+            return [arithmetic.apply(detail, inputs) for inputs in zip(*lists, strict=True)]
+        case "matmul", [left, right]:
+            columns = right.columns()
+            return [arithmetic.dot(row, column) for row in left.rows() for column in columns]
+        case "sum", [x]:
+            return [arithmetic.total(line) for line in _lines(x, detail)]
+        case "mean", [x]:
+            count = arithmetic.number(Fraction(size_of(x.shape), size_of(shape)))
+            totals = [arithmetic.total(line) for line in _lines(x, detail)]
+            return [arithmetic.apply(ops.div, [total, count]) for total in totals]
+        case "norm", [x]:
+            return [arithmetic.apply(ops.sqrt, [arithmetic.dot(x.entries, x.entries)])]
+        case "softmax", [z]:
+            lines = Array.of([_softmax(line, arithmetic) for line in _lines(z, detail)])
+            return lines.entries if detail == 1 else _transposed(lines)
+        case "conv", [x, kernel]:
+            places = windows(x.shape, Window(kernel.shape, (detail, detail)))
+            return [arithmetic.dot(kernel.entries, _at(x, window)) for window in places]
+        case "pool", [x]:
+            return [_largest(_at(x, window), arithmetic) for window in windows(x.shape, detail)]
+        case "unpool", [upstream, x]:
+            return _unpool(upstream, x, detail, arithmetic)
+        case "place", [x]:
+            placed = dict(zip(_inside(detail, shape), x.entries, strict=True))
+            zero = arithmetic.number(Fraction(0))
+            return [placed.get(i, zero) for i in range(size_of(shape))]
+        case "take", [x]:
+            return _at(x, _inside(detail, x.shape))
+        case "transpose", [x]:
+            return _transposed(x)
+        case "flip", [x]:
+            return x.entries[::-1]
+        case "join", _ if detail == 1:
+            rows = zip(*(part.rows() for part in args), strict=True)
+            return [entry for pieces in rows for piece in pieces for entry in piece]
+        case (("join" | "reshape"), _):
+            return [entry for part in args for entry in part.entries]
+    raise AssertionError(f"{expression.kind} has no value")
+
+
+def windows(shape: Shape, window: Window) -> list[list[int]]:
+    """For each place that the window takes, the positions of the entries under it."""
+    (height, width), (down, across) = window
+    return [
+        _inside(Block(range(top, top + height), range(left, left + width)), shape)
+        for top in range(0, shape[0] - height + 1, down)
+        for left in range(0, shape[1] - width + 1, across)
+    ]
+
+
+def _inside(block: Block, shape: Shape) -> list[int]:
+    return [i * shape[1] + j for i in block.rows for j in block.columns]
+
+
+def _at(x: Array, positions: Sequence[int]) -> list[Any]:
+    return [x.entries[i] for i in positions]
+
+
+def _transposed(x: Array) -> list[Any]:
+    return [entry for column in x.columns() for entry in column]
+
+
+def _lines(x: Array, axis: Axis) -> list[list[Any]]:
+    """The groups of entries that an operation along this axis combines."""
+    if axis is None:
+        return [x.entries]
+    return x.columns() if axis == 0 else x.rows()
+
+
+def _softmax(scores: list[Any], arithmetic: Arithmetic) -> list[Any]:
+    largest = max(map(arithmetic.value, scores))
+    if abs(largest) > SAFE_SCORE:
+        scores = [arithmetic.apply(ops.sub, [z, arithmetic.number(largest)]) for z in scores]
+    exps = [arithmetic.apply(ops.exp, [z]) for z in scores]
+    total = arithmetic.total(exps)
+    return [arithmetic.apply(ops.div, [e, total]) for e in exps]
+
+
+def _largest(entries: list[Any], arithmetic: Arithmetic) -> Any:
+    largest = entries[0]
+    for entry in entries[1:]:
+        largest = arithmetic.apply(first_maximum, [largest, entry])
+    return largest
+
+
+def _unpool(upstream: Array, x: Array, window: Window, arithmetic: Arithmetic) -> list[Any]:
+    shares = [[arithmetic.number(Fraction(0))] for _ in x.entries]
+    for gradient, positions in zip(upstream.entries, windows(x.shape, window), strict=True):
+        winner = max(positions, key=lambda i: arithmetic.value(x.entries[i]))
+        shares[winner].append(gradient)
+    return [arithmetic.total(share) for share in shares]

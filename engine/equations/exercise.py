@@ -1,0 +1,188 @@
+"""An exercise as data: its givens, its equations, and what is to be learned."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+from engine.equations.arithmetic import Arithmetic, OnPaper, Undefined
+from engine.equations.arrays import SCALAR, Array, Shape, size_of
+from engine.equations.evaluate import evaluate
+from engine.equations.expansion import OnValues
+from engine.equations.expressions import ONE, Expression, variable
+from engine.formatting import count, plain
+from engine.value import Value
+
+MAX_EXACT_ENTRIES = 5000  # an exercise with more given numbers is computed on plain floats
+Numbers = dict[str, Array]  # by name
+Role = Literal["forward", "upstream", "gradient", "inner", "slope", "own", "update", "after"]
+
+
+@dataclass(frozen=True)
+class Equation:
+    """name = formula. Where it has `forms`, those are printed in the formula's place.
+
+    | role     | It gives                                                    |
+    | forward  | a value of the forward pass                                 |
+    | upstream | the gradient of `about`, which the exercise states          |
+    | gradient | the gradient of `about`, or a multiple of it                |
+    | inner    | the gradient at the argument of a function in `about`'s line |
+    | slope    | the slope of the function in `about`'s line                 |
+    | own      | what a backward line of the exercise itself says            |
+    | update   | `about` after one step of gradient descent                  |
+    | after    | `about` again, computed from the updated parameters         |
+    """
+
+    name: str
+    formula: Expression
+    role: Role = "forward"
+    about: str = ""
+    forms: tuple[Expression, ...] = ()
+    uses: tuple[str, ...] = ()  # of a gradient: the lines that use `about`
+    words: str = ""  # a sentence of its own, in the place of the usual one
+    is_silent: bool = False  # it is computed, and not printed
+    line: int = 0  # of the text that it was typed in
+
+    @property
+    def variable(self) -> Expression:
+        return variable(self.name, self.formula.shape)
+
+    @property
+    def printed(self) -> tuple[Expression, ...]:
+        return self.forms or (self.formula,)
+
+
+class Notation(NamedTuple):
+    """How an exercise writes one gradient: `name` = `factor` times the gradient = `short_cut`."""
+
+    name: str = ""
+    factor: Expression = ONE
+    short_cut: Expression | None = None
+    line: int = 0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Exercise:
+    """Equations to be worked by hand. `root` is their graph of Values."""
+
+    title: str
+    shapes: Mapping[str, Shape]  # of each given
+    givens: Numbers  # all of them, unless some are only stated by their shape
+    forward: tuple[Equation, ...]
+    loss: str  # the last forward equation's name or, with a given gradient, a name for no equation
+    learned: tuple[str, ...]
+    depths: Mapping[str, int]  # 0 for a name that is a number, 1 for a list, 2 for a list of rows
+    rate: Expression | None = None
+    notations: Mapping[str, Notation] = field(default_factory=dict)  # by variable
+    backward: tuple[Equation, ...] = ()  # its own lines that use gradients
+    upstream: Mapping[str, str] = field(default_factory=dict)  # variable: its given gradient's name
+    indices: frozenset[str] = frozenset()  # givens that are used as an index or a size
+    text: str = ""  # that it was read from
+    passed: Mapping[str, Any] = field(default_factory=dict)  # the values that came with the text
+    # The rest is for an exercise that was made from a model or a graph.
+    slopes: Mapping[str, str] = field(default_factory=dict)  # line: a name for its slope
+    aliases: Mapping[str, str] | None = None  # key of `.values`: the name that it stands for
+    recorded: Value | None = None  # the graph that it was read from
+
+    def __repr__(self) -> str:
+        size = f"{count(len(self.shapes), 'given')} and {count(len(self.forward), 'equation')}"
+        return plain(f"<Exercise {self.title!r}, with {size}: use worked(...) to solve it>")
+
+    def gradient_name(self, name: str) -> str:
+        return f"d{self.loss}/d{name}"
+
+    def shape_of(self, name: str) -> Shape:
+        if name in self.shapes:
+            return self.shapes[name]
+        return self.lines[name].formula.shape if name in self.lines else SCALAR
+
+    @cached_property
+    def lines(self) -> dict[str, Equation]:
+        """The forward equations by name."""
+        return {equation.name: equation for equation in self.forward}
+
+    def depending_on(self, names: Iterable[str]) -> set[str]:
+        """These names, and each forward equation that is computed from one of them."""
+        found = set(names)
+        for equation in self.forward:
+            if not found.isdisjoint(equation.printed[0].names):
+                found.add(equation.name)
+        return found
+
+    @property
+    def is_large(self) -> bool:
+        return sum(map(size_of, self.shapes.values())) > MAX_EXACT_ENTRIES
+
+    @property
+    def has_numbers(self) -> bool:
+        """False if a given is only stated by its shape."""
+        return self.givens.keys() == self.shapes.keys()
+
+    def arithmetic(self, is_strict: bool = False) -> Arithmetic:
+        return Arithmetic(is_strict) if self.is_large else OnPaper(is_strict)
+
+    def checked_givens(self) -> Numbers:
+        """The givens, after making sure that each has numbers."""
+        for name in self.shapes:
+            if name not in self.givens:
+                raise ValueError(
+                    f"{plain(name)} has a shape and no numbers: give it numbers, or ask for the "
+                    "derivation alone with numbers=False (--symbols)"
+                )
+        return self.givens
+
+    def expand(self) -> Numbers:
+        """A fresh graph: each name's entries as Values. The loss's name has the root."""
+        arithmetic = OnValues(self.arithmetic(is_strict=True))
+        nodes = {
+            name: arithmetic.leaves(name, numbers, self.depths[name])
+            for name, numbers in self.checked_givens().items()
+        }
+        for equation in self.forward:
+            found = value_of(equation, nodes, arithmetic)
+            nodes[equation.name] = arithmetic.named(
+                equation.name, found, self.depths[equation.name]
+            )
+        if self.upstream:
+            pairs = [(nodes[gradient], nodes[name]) for name, gradient in self.upstream.items()]
+            nodes[self.loss] = arithmetic.named(self.loss, arithmetic.weighted_total(pairs), 0)
+        return nodes
+
+    @cached_property
+    def nodes(self) -> Numbers:
+        return self.expand()
+
+    @property
+    def root(self) -> Value:
+        """The loss as a Value. With a given gradient, it is the sum of that times its variable."""
+        root: Value = self.nodes[self.loss].entries[0]
+        return root
+
+
+def value_of(equation: Equation, known: Mapping[str, Array], arithmetic: Arithmetic) -> Array:
+    try:
+        return evaluate(equation.formula, known, arithmetic)
+    except Undefined as error:
+        where = f"line {equation.line}: " if equation.line else ""
+        raise Undefined(
+            f"{where}{plain(equation.name)} cannot be computed, since {error}. "
+            "Choose givens that keep it inside the function's range"
+        ) from None
+
+
+def compute(
+    equations: Iterable[Equation], known: Mapping[str, Array], arithmetic: Arithmetic
+) -> Numbers:
+    """What is known, with the value of each equation that is not known yet."""
+    numbers = dict(known)
+    for equation in equations:
+        if equation.name not in numbers:
+            numbers[equation.name] = value_of(equation, numbers, arithmetic)
+    return numbers
+
+
+def root_of(thing: Any) -> Any:
+    """The graph of an exercise. Anything else stays as it is."""
+    return thing.root if isinstance(thing, Exercise) else thing

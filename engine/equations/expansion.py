@@ -1,0 +1,74 @@
+"""Equations computed on Values, which gives their graph."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from engine import ops
+from engine.equations.arithmetic import Arithmetic, Number, StepByStep
+from engine.equations.arrays import Array, entry_names
+from engine.ops import Op
+from engine.symbolic import Inline, is_inline
+from engine.value import Constant, Value
+
+# An entry that only gets another name, as in a = z, is still a node, with a gradient of its own.
+copy = Inline("copy", lambda x: x, lambda x, out: 1.0)
+
+
+class OnValues(StepByStep):
+    """Each node gets the number that `paper` finds, so the graph meets the same kinks."""
+
+    def __init__(self, paper: Arithmetic) -> None:
+        super().__init__()
+        self.paper = paper
+        self.numbers: dict[Value, Number] = {}
+
+    def number(self, x: Number) -> Value:
+        return self._kept(Constant(float(x)), self.paper.number(x))
+
+    def value(self, entry: Value) -> Number:
+        return self.numbers[entry]
+
+    def apply(self, op: Op, args: Sequence[Any]) -> Value:
+        result = self.paper.apply(op, [self.numbers[arg] for arg in args])
+        if all(map(is_inline, args)):
+            return self.number(result)
+        return self._node(op, args, result)
+
+    def dot(self, left: Sequence[Any], right: Sequence[Any]) -> Value:
+        if len(left) == 1:
+            return self.apply(ops.mul, [*left, *right])
+        result = self.paper.dot([*map(self.value, left)], [*map(self.value, right)])
+        return self._node(ops.weighted_sum, [*left, *right, self.number(0.0)], result)
+
+    def leaves(self, name: str, numbers: Array, depth: int) -> Array:
+        pairs = zip(entry_names(name, numbers.shape, depth), numbers.entries, strict=True)
+        leaves = [self._kept(Value(float(x), label=label), x) for label, x in pairs]
+        return Array(numbers.shape, leaves)
+
+    def named(self, name: str, nodes: Array, depth: int) -> Array:
+        """The entries, each with a label such as h[0]."""
+        entries = []
+        for label, node in zip(entry_names(name, nodes.shape, depth), nodes.entries, strict=True):
+            is_fresh = node._prev and not node.label
+            own = node if is_fresh else self._node(copy, [node], self.numbers[node])
+            entries.append(own.named(label))
+        return Array(nodes.shape, entries)
+
+    def weighted_total(self, pairs: Iterable[tuple[Array, Array]]) -> Array:
+        """The sum of gradient ⊙ value over some pairs. No gradient goes to the gradients."""
+        weights: list[Value] = []
+        values: list[Value] = []
+        for gradient, value in pairs:
+            weights += [self.number(self.numbers[node]) for node in gradient.entries]
+            values += value.entries
+        return Array.of(self.dot(weights, values))
+
+    def _node(self, op: Op, inputs: Sequence[Value], result: Number) -> Value:
+        node = Value(float(result), inputs)
+        node._rule = op
+        node._saved = (*(child.data for child in inputs), node.data)
+        return self._kept(node, result)
+
+    def _kept(self, node: Value, number: Number) -> Value:
+        self.numbers[node] = number
+        return node

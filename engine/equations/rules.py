@@ -1,0 +1,117 @@
+"""The backward rule of each operation: from the gradient of its result, that of one argument.
+
+An entry-wise function needs no rule here, since its Op already has its partials.
+"""
+
+from fractions import Fraction
+from functools import lru_cache
+
+from engine import ops
+from engine.equations.arrays import Shape, size_of
+from engine.equations.expressions import (
+    Block,
+    Expression,
+    conv,
+    entrywise,
+    flip,
+    from_term,
+    number,
+    place,
+    reduced,
+    reshape,
+    take,
+    unpool,
+    written,
+)
+from engine.ops import Op
+from engine.symbolic import Guarded, Symbol, partial_formula
+
+
+def passed_back(node: Expression, i: int, upstream: Expression, out: Expression) -> Expression:
+    """The gradient that reaches argument i of a node. `out` is what to call the node's value."""
+    x = node.args[i]
+    match node.kind:
+        case "add":
+            return unbroadcast(upstream, x.shape)
+        case "entrywise":
+            return unbroadcast(upstream * partial(node, i, out), x.shape)
+        case "matmul":
+            left, right = node.args
+            return upstream @ right.T if i == 0 else left.T @ upstream
+        case "transpose":
+            return upstream.T
+        case "sum":
+            return upstream * number(1, x.shape)
+        case "mean":
+            return upstream * number(Fraction(size_of(node.shape), size_of(x.shape)), x.shape)
+        case "norm":
+            return upstream * x / out
+        case "softmax":
+            return out * (upstream - reduced("sum", out * upstream, node.detail))
+        case "conv":
+            return _through_conv(node, i, upstream)
+        case "pool":
+            return unpool(upstream, x, node.detail)
+        case "reshape":
+            return reshape(upstream, x.shape)
+        case "take":
+            return place(upstream, node.detail, x.shape)
+        case "join":
+            return take(upstream, _block_of(node, i))
+    raise AssertionError(f"{node.kind} only occurs in a backward pass, so it has no rule")
+
+
+def unbroadcast(gradient: Expression, shape: Shape) -> Expression:
+    """An entry that was stretched had several uses, so its gradient is the sum over them."""
+    stretched = [axis for axis in (0, 1) if shape[axis] != gradient.shape[axis]]
+    if not stretched:
+        return gradient
+    return reduced("sum", gradient, stretched[0] if len(stretched) == 1 else None)
+
+
+def partial(node: Expression, i: int, out: Expression) -> Expression:
+    """The local derivative of an entry-wise node for its argument i."""
+    op, symbols = node.detail, [*node.args, out]
+    term = partial_formula(op, i)
+    if term is None:
+        return entrywise(_numeric_partial(op, i), *node.args)
+    if not isinstance(op, Guarded):
+        return from_term(term, symbols)
+    textbook = op.textbook[i](*map(Symbol, range(len(symbols))))
+    return written(from_term(term, symbols), from_term(textbook, symbols), op.note)
+
+
+@lru_cache(maxsize=256)
+def _numeric_partial(op: Op, i: int) -> Op:
+    """A partial that has no formula, because it needs real numbers, as an Op of its own."""
+    name = f"{op.name}′" if len(op.partials) == 1 else f"∂{op.name}/∂(input {i + 1})"
+    return Op(name, lambda *inputs: op.slopes((*inputs, op.forward(*inputs)))[i])
+
+
+def _through_conv(node: Expression, i: int, upstream: Expression) -> Expression:
+    """Both gradients are convolutions. A stride only skips places, which get a gradient of 0."""
+    x, kernel = node.args
+    stride = node.detail
+    rows, columns = conv(x, kernel).shape
+    visited = Block(range(0, rows, stride), range(0, columns, stride))
+    at_each_place = place(upstream, visited, (rows, columns))
+    if i == 1:
+        return conv(x, at_each_place)
+    top, left = kernel.shape[0] - 1, kernel.shape[1] - 1
+    middle = Block(range(top, top + rows), range(left, left + columns))
+    padded = place(at_each_place, middle, (rows + 2 * top, columns + 2 * left))
+    return conv(padded, flip(kernel))
+
+
+def _block_of(node: Expression, i: int) -> Block:
+    """Where part i of a join lies in the whole."""
+    axis = node.detail
+    start = sum(part.shape[axis] for part in node.args[:i])
+    sides = [range(node.shape[0]), range(node.shape[1])]
+    sides[axis] = range(start, start + node.args[i].shape[axis])
+    return Block(*sides)
+
+
+def has_named_slope(op: Op) -> bool:
+    """Whether a book writes the slope of this function with a prime, as in σ′(z)."""
+    return op in (ops.sigmoid, ops.tanh, ops.relu, ops.softplus) or op.family == "leaky_relu"

@@ -1,0 +1,188 @@
+"""Short cuts such as dL/dz = p - y: checking those of an exercise, and finding the usual one.
+
+Two formulas count as equal if they agree at her numbers and at some random ones.
+"""
+
+import math
+import random
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from operator import mul
+
+from engine import ops
+from engine.equations.arithmetic import Arithmetic
+from engine.equations.arrays import SCALAR, Array, size_of
+from engine.equations.evaluate import evaluate
+from engine.equations.exercise import Equation, Exercise, Numbers, compute
+from engine.equations.expressions import ONE, Expression, number, place, variable
+from engine.equations.tidy import tidy
+from engine.formatting import abridged, plain
+
+POINTS = 4
+RANGES = ((-2.0, 2.0), (0.05, 0.95), (1.05, 20.0))  # the first that is inside the domain is used
+FLOATS = Arithmetic()
+
+
+class Trial:
+    """The long way to each gradient, to compare a short cut with."""
+
+    def __init__(self, exercise: Exercise, backward: Sequence[Equation]) -> None:
+        self.exercise = exercise
+        self.equations = [*exercise.forward, *backward]
+        self.random = random.Random(0)
+        givens = {name: self._given(name) for name in exercise.shapes}
+        self.hers = compute(exercise.forward, givens, exercise.arithmetic())
+
+    def _given(self, name: str) -> Array:
+        """A given with no numbers gets shares of 1, which suit a weight as well as a target."""
+        if name in self.exercise.givens:
+            return self.exercise.givens[name]
+        shape = self.exercise.shapes[name]
+        shares = Array(shape, [self.random.uniform(0.1, 1) for _ in range(size_of(shape))])
+        lines = shares.rows() if shape[1] > 1 else [shares.entries]
+        return Array(shape, [x / sum(line) if line[1:] else x for line in lines for x in line])
+
+    def at_her_numbers(self, sides: Sequence[Expression]) -> list[Array]:
+        return self._values(sides, self.hers, self.exercise.arithmetic())
+
+    def at_random(
+        self, sides: Sequence[Expression], moved: Collection[str]
+    ) -> Iterator[list[Array]]:
+        """The value of each side at some points, where the `moved` names have random numbers."""
+        changed = self.exercise.depending_on(moved)
+        kept = {name: value for name, value in self.hers.items() if name not in changed}
+        for _ in range(POINTS):
+            for low, high in RANGES:
+                drawn = {name: self._drawn(name, low, high) for name in moved}
+                found = self._values(sides, kept | drawn, FLOATS)
+                if all(math.isfinite(x) for value in found for x in value.entries):
+                    yield found
+                    break
+
+    def _drawn(self, name: str, low: float, high: float) -> Array:
+        return self.hers[name].map(lambda _: self.random.uniform(low, high))
+
+    def _values(
+        self, sides: Sequence[Expression], known: Numbers, arithmetic: Arithmetic
+    ) -> list[Array]:
+        needed = {name for side in sides for name in side.names}
+        equations = []
+        for equation in reversed(self.equations):
+            if equation.name in needed and equation.name not in known:
+                needed.update(equation.formula.names)
+                equations.append(equation)
+        numbers = compute(reversed(equations), known, arithmetic)
+        return [evaluate(side, numbers, arithmetic) for side in sides]
+
+    def check(self, long_way: Expression, short_cut: Expression, about: str, line: int) -> None:
+        """Refuse a short cut that is false, with the numbers of both."""
+        sides = [long_way, short_cut]
+        right, hers = self.at_her_numbers(sides)
+        where = "with the given numbers"
+        if agree(right, hers) or not self.exercise.has_numbers:
+            # A short cut may also be written in what z is made of, which a random z contradicts.
+            sources = [name for name in self.exercise.shapes if self.leads_to(name, about)]
+            points = [list(self.at_random(sides, moved)) for moved in ([about], sources)]
+            if any(all(agree(*values) for values in tried) for tried in points):
+                return
+            right, hers = next(values for values in points[0] if not agree(*values))
+            where = f"only by chance. With other numbers for {about}"
+        raise ValueError(_refusal(line, where, right, hers))
+
+    def leads_to(self, given: str, name: str) -> bool:
+        return name in self.exercise.depending_on([given])
+
+
+def agree(first: Array, second: Array) -> bool:
+    """Whether two arrays are equal but for rounding, wherever the first has a finite entry."""
+    pairs = [(a, b) for a, b in zip(first.entries, second.entries, strict=True) if math.isfinite(a)]
+    size = max((abs(a) for a, _ in pairs), default=0)
+    return all(abs(a - b) <= 1e-7 * size + 1e-12 for a, b in pairs)
+
+
+def _refusal(line: int, where: str, right: Array, hers: Array) -> str:
+    def shown(numbers: Array) -> str:
+        texts = abridged([f"{float(x) + 0.0:.6g}" for x in numbers.entries], 9, "...")
+        return f"[{', '.join(texts)}]" if texts[1:] else texts[0]
+
+    verdict = "holds" if where.startswith("only") else "is false:"
+    return plain(
+        f"line {line}: this short cut {verdict} {where}, it gives {shown(hers)}, but the chain "
+        f"rule gives {shown(right)}. Correct it, or leave it out to get the long way"
+    )
+
+
+def with_short_cuts(exercise: Exercise, backward: Sequence[Equation]) -> list[Equation]:
+    """The backward pass with the exercise's own short cuts, and with p - y where that holds."""
+    claims = [line for line in exercise.backward if line.forms[1:]]
+    stated = {name: notation for name, notation in exercise.notations.items() if notation.short_cut}
+    heads = _heads(exercise)
+    if not (claims or stated or heads):
+        return list(backward)
+    trial = Trial(exercise, backward)
+    for line in claims:
+        for side in line.forms[1:]:
+            trial.check(line.formula, side, line.about, line.line)
+    found = []
+    for equation in backward:
+        is_main = equation.role == "gradient" and not equation.is_silent
+        if is_main and equation.about in stated:
+            _, _, short_cut, line_number = stated[equation.about]
+            assert short_cut
+            trial.check(equation.variable, short_cut, equation.about, line_number)
+            equation = replace(equation, formula=short_cut, forms=(short_cut,), line=line_number)
+        elif is_main and equation.about in heads:
+            equation = _simplified(equation, heads[equation.about], trial)
+        found.append(equation)
+    return found
+
+
+def _heads(exercise: Exercise) -> dict[str, Equation]:
+    """Each line p = softmax(z) or p = σ(z) whose log is taken, by the name of its z."""
+    parts = (part for line in exercise.forward for part in line.printed[0].walk())
+    logged = {name for part in parts if part.op is ops.log for name in part.names}
+    heads = {}
+    for line in exercise.forward:
+        formula = line.formula.args[0] if line.formula.kind == "written" else line.formula
+        is_head = formula.kind == "softmax" or formula.op is ops.sigmoid
+        if is_head and line.name in logged and formula.args[0].kind == "variable":
+            heads[formula.args[0].detail] = line
+    return heads
+
+
+def _targets(head: Equation, exercise: Exercise, others: list[str]) -> Iterator[Expression]:
+    """What may be the y of p - y: a given beside p, or the 1 at the class that p[k] takes."""
+    shape = head.formula.shape
+    for line in exercise.forward:
+        formula = line.printed[0]
+        if head.name not in formula.names:
+            continue
+        for name in formula.names:
+            if name in others and exercise.shapes[name] == shape:
+                yield variable(name, shape)
+        for part in formula.walk():
+            if part.kind == "take" and part.args == (head.variable,) and part.is_scalar:
+                yield place(ONE, part.detail, shape)
+
+
+def _simplified(equation: Equation, head: Equation, trial: Trial) -> Equation:
+    """The gradient at a head's z as a number times p - y, if that is what it comes to."""
+    exercise = trial.exercise
+    others = [name for name in exercise.shapes if not trial.leads_to(name, head.name)]
+    numbers = [name for name in others if exercise.shapes[name] == SCALAR]
+    for target in _targets(head, exercise, others):
+        error = head.variable - target
+        sides = [equation.variable, error]
+        moved = [equation.about, *(name for name in numbers if name not in target.names)]
+        points = [*trial.at_random(sides, moved), trial.at_her_numbers(sides)]
+        long_way, short = points[0]
+        ratio = long_way.entries[0] / (short.entries[0] or math.nan)
+        if not math.isfinite(ratio):
+            continue
+        factor = Fraction(ratio).limit_denominator(1000)
+        if all(agree(long_way, short.map(partial(mul, factor))) for long_way, short in points):
+            short_cut = tidy(number(factor) * error)
+            return replace(equation, formula=short_cut, forms=(equation.formula, short_cut))
+    return equation

@@ -1,0 +1,121 @@
+"""Which figure a solution gets in each place: as detailed as stays readable there."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from engine.figures.boxes import Boxes
+from engine.figures.circles import circles
+from engine.figures.contents import Contents, Shows
+from engine.figures.figure import FONT, Figure
+from engine.figures.neurons import network_of
+from engine.figures.svg import as_svg
+from engine.figures.tikz import as_tikz
+from engine.printing.slides import Figure as SlideFigure
+from engine.printing.solution import Solution
+
+MAX_EQUATIONS = 40  # a page or a slide has no figure of more
+BESIDE_EQUATIONS = 7  # boxes beside a slide's text
+# The room in each place, in points, and the smallest size of text that is readable there.
+Room = tuple[float, float, float]
+SLIDE = 960, 540, 11.0
+PAGE = 500, 200, 7.0
+PHONE = 365, 2000, 9.5
+BEAMER = 420, 205, 5.5
+BESIDE = 138, 195
+
+
+def best_figure(contents: Contents, room: Room = SLIDE) -> Figure:
+    """The most detailed figure whose text is large enough, or else the one with the largest."""
+    width, height, least = room
+    tried = []
+    for figure in _from_most_detail(contents, width, height):
+        if figure.scale_in(width, height) * FONT >= least:
+            return figure
+        tried.append(figure)
+    return max(tried, key=lambda figure: figure.scale_in(width, height))
+
+
+def _from_most_detail(contents: Contents, width: float, height: float) -> Iterator[Figure]:
+    if network := network_of(contents):
+        figure = circles(network)
+        exercise = contents.solution.exercise
+        examples = exercise.shapes["x"][0] if network.headings and exercise.depths["x"] == 2 else 1
+        if examples > 1 and contents.shows != "names":
+            figure.add_note(f"Example 1 of {examples}")
+        yield figure
+        return
+    for max_entries in (36, 16, 9, 4, 1) if contents.shows != "names" else (0,):
+        boxes = Boxes(contents, max_entries)
+        figures = map(boxes.in_rows, boxes.widths())
+        yield max(figures, key=lambda figure: _merit(figure, width, height))
+
+
+def _merit(figure: Figure, width: float, height: float) -> tuple[float, float]:
+    """Larger text is better, up to its natural size. After that, a lower figure is."""
+    return min(figure.scale_in(width, height), 0.95), -figure.bounds()[3]
+
+
+def readable_figure(solution: Solution, room: Room, shows: Shows = "everything") -> Figure | None:
+    """With numbers if they are readable in this room, or else with names alone, or else None."""
+    width, height, least = room
+    if not 0 < len(solution.exercise.forward) <= MAX_EQUATIONS:
+        return None
+    for contents in (Contents(solution, shows), Contents(solution, "names")):
+        figure = best_figure(contents, room)
+        if figure.scale_in(width, height) * FONT >= least:
+            return figure
+    figure = narrow_figure(solution, width, height)
+    return figure if figure.scale_in(width, height) * FONT >= least else None
+
+
+def narrow_figure(solution: Solution, width: float, height: float, near: str = "") -> Figure:
+    """Names alone, for a tall room. With `near`, a long chain shows the boxes around that name."""
+    contents = Contents(solution, "names")
+    if network := network_of(contents):
+        figures = [
+            circles(replace(network, headings=()), is_upright) for is_upright in (False, True)
+        ]
+        return max(figures, key=lambda figure: figure.scale_in(width, height))
+    lines = [line for line in solution.exercise.forward if line.role == "forward"]
+    if near:
+        using = (
+            i for i, line in enumerate(lines) if near == line.name or near in line.formula.names
+        )
+        start = max(0, min(next(using, 0) - BESIDE_EQUATIONS // 2, len(lines) - BESIDE_EQUATIONS))
+        lines = lines[start : start + BESIDE_EQUATIONS]
+    return Boxes(contents, names=[line.name for line in lines]).in_column()
+
+
+def html_figure(solution: Solution) -> str:
+    """One figure for a wide screen and for paper, and one for a phone. CSS shows one of them."""
+    wide = readable_figure(solution, PAGE)
+    if wide is None:
+        return ""
+    width, height, least = PHONE
+    narrow = (
+        wide
+        if wide.scale_in(width, height) * FONT >= least
+        else narrow_figure(solution, width, 600)
+    )
+    parts = f'<figure class="wide">{as_svg(wide, has_ids=False)}</figure>'
+    if narrow.scale_in(width, height) * FONT >= least:
+        parts += f'\n<figure class="narrow">{as_svg(narrow, has_ids=False)}</figure>'
+    return parts
+
+
+def latex_figure(solution: Solution, room: Room = PAGE, shows: Shows = "everything") -> str:
+    figure = readable_figure(solution, room, shows)
+    return as_tikz(figure, room[0], room[1]) if figure else ""
+
+
+def slide_figure(solution: Solution) -> SlideFigure | None:
+    """What draws the figure beside a step, with that step's names marked."""
+    if not solution.exercise.forward:
+        return None
+
+    def marking(names: Collection[str]) -> str:
+        first = solution.exercise.forward[0].name
+        figure = narrow_figure(solution, *BESIDE, near=next(iter(names), first))
+        return as_tikz(figure.marking(names), *BESIDE)
+
+    return marking

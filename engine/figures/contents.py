@@ -1,0 +1,89 @@
+"""The labels that every figure of a solution is made from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from engine.equations.arithmetic import Number
+from engine.equations.exercise import Equation
+from engine.figures.figure import Label
+from engine.printing.maths import NOTHING, Math
+from engine.printing.solution import ALL_DIGITS, Solution
+
+BLANK = "_____"
+Shows = Literal["everything", "givens", "names"]
+
+
+@dataclass
+class Contents:
+    """With `blanks`, computed values or gradients are left to fill in."""
+
+    solution: Solution
+    shows: Shows = "everything"
+    blanks: frozenset[str] = frozenset()  # "value", "gradient", or both
+    is_played: bool = False  # a player hides numbers, so colours must not show them
+    longest: Mapping[str, str] = field(default_factory=dict)  # by slot: a player's widest number
+
+    def __post_init__(self) -> None:
+        if self.solution.numbers is None:
+            self.shows = "names"
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        names = [*self.solution.exercise.shapes, *self.solution.working.by_name]
+        return {name: i for i, name in enumerate(names)}
+
+    @cached_property
+    def _gradients(self) -> dict[str, str]:
+        """For each variable, the name of its gradient as the solution prints it."""
+        equations: list[Equation] = list(self.solution.working.equations)
+        found = {e.about: e.name for e in equations if e.role == "gradient" and not e.is_silent}
+        return dict(self.solution.exercise.upstream) | found
+
+    def slot(self, name: str, i: int) -> str:
+        return f"s{self._positions[name]}_{i}"
+
+    def text(self, x: Number, is_given: bool = False) -> str:
+        is_typed = is_given and ALL_DIGITS.is_exact(x) and len(ALL_DIGITS.text(x)) < 9
+        text = (ALL_DIGITS if is_typed else self.solution.rounding).text(x)
+        return f"−{text[1:]}" if text.startswith("-") else text
+
+    def has_number(self, name: str) -> bool:
+        is_given = name in self.solution.exercise.shapes
+        return self.shows == "everything" or (self.shows == "givens" and is_given)
+
+    def number(self, name: str, i: int = 0) -> Number:
+        assert self.solution.numbers
+        found: Number = self.solution.numbers[name].entries[i]
+        return found
+
+    def value(self, name: str, i: int = 0, symbol: Math = NOTHING) -> Label:
+        """Entry i of a name, after a symbol. It is the symbol alone if the number is not shown."""
+        return self._label(name, i, symbol, "value") if self.has_number(name) else Label(symbol)
+
+    def gradient_name(self, name: str) -> str | None:
+        found = self._gradients.get(name)
+        return found if found and self.has_number(found) else None
+
+    def gradient(self, gradient_name: str, i: int = 0, symbol: Math = NOTHING) -> Label:
+        return self._label(gradient_name, i, symbol, "gradient")
+
+    def _label(self, name: str, i: int, symbol: Math, style: Literal["value", "gradient"]) -> Label:
+        is_given = name in self.solution.exercise.shapes
+        is_blank = style in self.blanks and not is_given
+        text = BLANK if is_blank else self.text(self.number(name, i), is_given)
+        slot = self.slot(name, i)
+        return Label(symbol, text, style, slot, self.longest.get(slot, ""))
+
+    def is_off(self, name: str, i: int = 0) -> bool:
+        """Whether the figure may show that this entry is the 0 of a ReLU."""
+        formula = self.solution.exercise.lines[name].formula
+        function = formula.args[0] if formula.kind == "written" else formula
+        is_shown = self.shows == "everything" and not (self.blanks or self.is_played)
+        return (
+            is_shown
+            and function.op is not None
+            and function.op.family == "ReLU"
+            and not self.number(name, i)
+        )

@@ -1,0 +1,251 @@
+"""A figure as plain data: shapes, wires and labels, each at its place. y runs downwards."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from engine.printing.maths import CLOSING, NOTHING, Math, brackets, fraction, group, needs_space, numeral, row
+
+FONT = 14  # points
+LINE = 18
+SCRIPT = 0.78  # of the font's size, for a subscript or a superscript
+TYPEWRITER = 0.62 * FONT  # the width of each letter of a caption
+MARGIN = 6
+HALF = fraction(numeral("1"), numeral("2"))
+# Blue and orange stay apart for colour-blind readers, and each role has its own outline too.
+BLUE, ORANGE, INK, GREY, PALE = "#0b5cad", "#b84a00", "#1c2430", "#5c6672", "#c9ced6"
+MARKED_FILL, MARKED_LINE = "#fff1b8", "#e08a00"
+COLOURS = {"title": INK, "plain": INK, "faint": GREY, "value": BLUE, "gradient": ORANGE}
+FILLS = {
+    "input": "#eef0f3",
+    "parameter": "#e2eefb",
+    "shared": "#e2eefb",
+    "inner": "#ffffff",
+    "result": "#f3ebfb",
+    "off": "#dfe2e6",
+}
+Point = tuple[float, float]
+Style = Literal["title", "plain", "faint", "value", "gradient"]
+Role = Literal["input", "parameter", "shared", "inner", "result", "off"]
+Keys = tuple[Hashable, ...]  # the names or the nodes that a part stands for
+
+
+class Run(NamedTuple):
+    """A piece of a label in one font. `level` is 1 for a superscript and -1 for a subscript."""
+
+    text: str
+    level: int = 0
+    is_italic: bool = False
+    is_bold: bool = False
+
+
+class Label(NamedTuple):
+    """A name, a number, or name = number. A player may change the number that has a `slot`."""
+
+    name: Math = NOTHING
+    number: str = ""
+    style: Style = "plain"
+    slot: str = ""
+    longest: str = ""  # the widest number that the slot will hold
+    at: Point = (0, 0)  # its middle
+
+    @property
+    def lead(self) -> Math:
+        """What stands before the number."""
+        return row(self.name, "=") if self.number and self.name != NOTHING else self.name
+
+    @property
+    def width(self) -> float:
+        return math_width(self.lead) + max(text_width(self.number), text_width(self.longest))
+
+
+@dataclass(eq=False)
+class Shape:
+    """`kind` "matrix" is a pair of square brackets. Its labels lie inside it."""
+
+    kind: Literal["ellipse", "box", "matrix"]
+    at: Point
+    size: Point
+    role: Role = "inner"
+    keys: Keys = ()
+    labels: list[Label] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Wire:
+    points: list[Point]
+    keys: Keys = ()
+    has_arrow: bool = True
+    weight: float | None = None  # from -1 to 1: shown as colour and thickness
+    is_faded: bool = False
+
+    @property
+    def colour(self) -> str:
+        if self.is_faded or self.weight is None:
+            return PALE if self.is_faded else GREY
+        return BLUE if self.weight >= 0 else ORANGE
+
+    @property
+    def thickness(self) -> float:
+        return 1 if self.weight is None else 0.3 + 2 * abs(self.weight)
+
+    @property
+    def is_dashed(self) -> bool:
+        return self.weight is not None and self.weight < 0
+
+
+@dataclass
+class Figure:
+    level: str  # "neuron" for circles, and "layer" for boxes
+    shapes: list[Shape] = field(default_factory=list)
+    wires: list[Wire] = field(default_factory=list)
+    labels: list[Label] = field(default_factory=list)  # those that lie in no shape
+    notes: list[str] = field(default_factory=list)
+    marked: Collection[Shape | Wire] = ()
+    caption: Sequence[str] = ()  # lines of equal length under it, in a typewriter font
+
+    def all_labels(self) -> Iterator[Label]:
+        yield from (label for shape in self.shapes for label in shape.labels)
+        yield from self.labels
+
+    def bounds(self) -> tuple[float, float, float, float]:
+        """Its left, top, width and height, with a margin."""
+        boxes = [(shape.at, shape.size) for shape in self.shapes]
+        boxes += [(label.at, (label.width, LINE)) for label in self.all_labels()]
+        boxes += [(point, (0, 0)) for wire in self.wires for point in wire.points]
+        left, top = (min(at[i] - size[i] / 2 for at, size in boxes) - MARGIN for i in (0, 1))
+        right, bottom = (max(at[i] + size[i] / 2 for at, size in boxes) + MARGIN for i in (0, 1))
+        width = max([right - left, *(TYPEWRITER * len(line) for line in self.caption)])
+        return (left + right - width) / 2, top, width, bottom - top + LINE * len(self.caption)
+
+    def caption_lines(self) -> list[tuple[Point, str]]:
+        """The middle of each line of the caption, and its text."""
+        left, top, width, height = self.bounds()
+        first = top + height - LINE * (len(self.caption) - 0.5)
+        return [((left + width / 2, first + LINE * i), line) for i, line in enumerate(self.caption)]
+
+    def scale_in(self, width: float, height: float) -> float:
+        """By how much it must be scaled to fill a frame of this size."""
+        _, _, own_width, own_height = self.bounds()
+        return min(width / own_width, height / own_height)
+
+    def add_note(self, note: str) -> None:
+        """A line of small print under all the rest."""
+        left, top, width, height = self.bounds()
+        at = left + width / 2, top + height + LINE / 2 - 2
+        self.labels.append(Label(Math("text", note), style="faint", at=at))
+        self.notes.append(note)
+
+    def marking(self, keys: Collection[Hashable]) -> Figure:
+        """The same figure, with the parts marked that stand for any of these names or nodes."""
+        parts: list[Shape | Wire] = [*self.shapes, *self.wires]
+        return replace(
+            self, marked=[part for part in parts if any(key in keys for key in part.keys)]
+        )
+
+    def with_numbers(self, numbers: Mapping[str, str]) -> Figure:
+        """A copy in which these slots hold other numbers. Nothing moves."""
+
+        def changed(label: Label) -> Label:
+            longest = max(label.number, label.longest, key=text_width)
+            return label._replace(number=numbers.get(label.slot, label.number), longest=longest)
+
+        shapes = [replace(shape, labels=[*map(changed, shape.labels)]) for shape in self.shapes]
+        return Figure(self.level, shapes, self.wires, [*map(changed, self.labels)], self.notes)
+
+
+def stacked(labels: list[Label], at: Point) -> list[Label]:
+    """The labels under one another, with their middle at a point."""
+    top = at[1] - LINE * (len(labels) - 1) / 2
+    return [label._replace(at=(at[0], top + LINE * i)) for i, label in enumerate(labels)]
+
+
+def on_one_line(m: Math) -> Math:
+    """The same maths with a slash for each fraction, and each matrix as a list."""
+    parts = [on_one_line(part) for part in m.parts]
+    if m == HALF:
+        return Math("number", "½")
+    if m.kind == "fraction":
+        top, bottom = (brackets(part) if _is_loose(part) else part for part in parts)
+        return group(top, Math("mark", "/"), bottom)
+    if m.kind == "matrix":
+        cells = [
+            item for cells in parts for cell in cells.parts for item in (Math("sign", ","), cell)
+        ]
+        return brackets(row(*cells[1:]), "[")
+    if m.kind == "fence":
+        return m._replace(parts=(NOTHING,))
+    if m.kind == "row" and any(part.kind == "fraction" and part != HALF for part in m.parts[:-1]):
+        pairs = zip(m.parts, [*m.parts[1:], Math("sign")], parts, strict=True)
+        parts = [brackets(new) if old.kind == "fraction" and needs_space(old, following) else new
+                 for old, following, new in pairs]  # fmt: skip
+    return m._replace(parts=tuple(parts))
+
+
+def _is_loose(m: Math) -> bool:
+    return m.kind == "row" and len(m.parts) > 1
+
+
+@lru_cache(maxsize=1024)
+def runs_of(m: Math) -> tuple[Run, ...]:
+    """A label's maths as plain runs of text. Neighbours in the same font are joined."""
+    joined: list[Run] = []
+    for run in _runs(on_one_line(m), 0):
+        if joined and joined[-1][1:] == run[1:]:
+            run = run._replace(text=joined.pop().text + run.text)
+        joined.append(run)
+    return tuple(run._replace(text=unicodedata.normalize("NFC", run.text)) for run in joined)
+
+
+def _runs(m: Math, level: int) -> Iterator[Run]:
+    match m.kind:
+        case "symbol" | "bold":
+            yield Run(m.text, level, m.kind == "symbol", m.kind == "bold")
+        case "sign":
+            yield Run(", " if m.text == "," else m.text if level else f" {m.text} ", level)
+        case "accent":
+            yield from (run._replace(text=run.text + m.text) for run in _runs(m.parts[0], level))
+        case "scripts":
+            yield from _runs(m.parts[0], level)
+            yield from _runs(m.parts[1], level or -1)
+            is_prime = m.parts[2] == Math("mark", "′")
+            yield from _runs(m.parts[2], level if is_prime else level or 1)
+        case "brackets" | "root":
+            yield Run("√(" if m.kind == "root" else m.text or "(", level)
+            yield from _runs(m.parts[0], level)
+            yield Run(CLOSING[m.text], level)
+        case "row" | "group":
+            for i, part in enumerate(m.parts):
+                if i and m.kind == "row" and needs_space(m.parts[i - 1], part):
+                    yield Run(" ", level)
+                yield from _runs(part, level)
+        case _:
+            yield Run(m.text.replace("⊤", "T"), level)
+
+
+@lru_cache(maxsize=1024)
+def math_width(m: Math) -> float:
+    sizes = ((text_width(run.text), run) for run in runs_of(m))
+    return sum(
+        size * (SCRIPT if run.level else 1) * (1.06 if run.is_bold else 1) for size, run in sizes
+    )
+
+
+@lru_cache(maxsize=1024)
+def text_width(text: str) -> float:
+    """An estimate in points, for Helvetica."""
+
+    def em(c: str) -> float:
+        if unicodedata.combining(c):
+            return 0
+        if c in " .,:;[]()|!/'′iljtfrI":
+            return 0.3
+        if c in "WMmw⊙" or c > "\u2e7f":
+            return 0.9
+        return 0.72 if c.isupper() else 0.58
+
+    return FONT * sum(map(em, text))

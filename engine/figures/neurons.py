@@ -1,0 +1,280 @@
+"""Finding the neurons in an exercise: in equations of single numbers, or in a stack of layers."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from engine import ops
+from engine.equations.arrays import SCALAR
+from engine.equations.exercise import Equation, Exercise
+from engine.equations.expressions import ONE, Expression
+from engine.explain.names import Name
+from engine.figures.circles import MAX_LAYERS, MAX_NEURONS, Connection, Network, Neuron
+from engine.figures.contents import Contents
+from engine.figures.figure import Label, Role
+from engine.formatting import abridged
+from engine.printing.maths import Math, row
+from engine.printing.notation import variable
+from engine.printing.typeset import function_of
+
+WEIGHT_LETTERS = "wWθΘuUvV"
+MAX_RESULT_LINES = 7
+
+
+@dataclass
+class _Unit:
+    """z = a sum of weights times inputs, and biases. The last of its `names` is its output."""
+
+    names: list[str]
+    inputs: list[tuple[Expression | None, Expression]] = field(default_factory=list)  # with weights
+    biases: list[Expression] = field(default_factory=list)
+
+
+def network_of(contents: Contents) -> Network | None:
+    """None unless the exercise is a small network of neurons."""
+    exercise = contents.solution.exercise
+    if _is_stack(exercise):
+        network = _Stack(contents).network()
+    elif exercise.aliases is None and (units := _units(exercise)):
+        network = _SingleNeurons(contents, units).network()
+    else:
+        return None
+    is_small = len(network.columns) <= MAX_LAYERS + 1
+    return network if is_small and max(map(len, network.columns)) <= MAX_NEURONS else None
+
+
+def _is_stack(exercise: Exercise) -> bool:
+    """Whether a model has become z1, a1, z2, ..., in which each layer reads the one before."""
+    lines = exercise.forward[:-1]
+    sums, outputs = lines[::2], lines[1::2]
+    inputs = ["x", *(line.name for line in outputs)]
+    for n, (z, before) in enumerate(zip(sums, inputs, strict=False), 1):
+        is_layer = isinstance(z.name, Name) and z.name == f"z{n}" and f"W{n}" in z.formula.names
+        if (
+            not is_layer
+            or before not in z.formula.names
+            or max(exercise.shapes[f"W{n}"]) > MAX_NEURONS
+        ):
+            return False
+    return len(sums) == len(outputs) > 0 and outputs[-1].name == "yhat"
+
+
+class _Stack:
+    """With rows of examples, the first entries of each array are those of the first example."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.contents = contents
+        self.exercise = contents.solution.exercise
+        self.outputs = self.exercise.forward[1:-1:2]
+
+    def network(self) -> Network:
+        contents = self.contents
+        size = self.exercise.shapes["W1"][1]
+        labels = [contents.value("x", i, _entry("x", i, size)) for i in range(size)]
+        columns = [[Neuron([label], ("x",), "input") for label in labels]]
+        connections = []
+        for n, line in enumerate(self.outputs, 1):
+            size, inputs = self.exercise.shapes[f"W{n}"]
+            columns.append([self._neuron(n, line.name, j, size) for j in range(size)])
+            for j, target in enumerate(columns[-1]):
+                for i, source in enumerate(columns[-2]):
+                    connections.append(self._connection(source, target, n, j * inputs + i))
+        headings = [
+            "Input",
+            *(f"Layer {n}: {_kind(line)}" for n, line in enumerate(self.outputs, 1)),
+        ]
+        return Network(columns, connections, self._result(), columns[-1], headings)
+
+    def _connection(self, source: Neuron, target: Neuron, n: int, i: int) -> Connection:
+        connection = Connection(source, target, (f"W{n}", f"z{n}"))
+        if self.contents.has_number(f"W{n}"):
+            connection.label = self.contents.value(f"W{n}", i)
+            connection.weight = float(self.contents.number(f"W{n}", i))
+        return connection
+
+    def _neuron(self, n: int, output: str, j: int, size: int) -> Neuron:
+        contents = self.contents
+        shown = {f"b{n}": "b", f"z{n}": "z", output: "yhat" if output == "yhat" else "a"}
+        labels = [
+            contents.value(name, j, _entry(letter, j, size))
+            for name, letter in shown.items()
+            if name == output or (name in self.exercise.depths and contents.has_number(name))
+        ]
+        role: Role = "off" if contents.is_off(output, j) else "inner"
+        delta = contents.gradient_name(f"z{n}")
+        under = contents.gradient(delta, j, _entry("delta", j, size)) if delta else None
+        return Neuron(labels, tuple(shown), role, under)
+
+    def _result(self) -> Neuron:
+        contents, loss = self.contents, self.exercise.loss
+        labels = []
+        if "y" in self.exercise.shapes and contents.has_number("y"):
+            size = self.exercise.shapes["y"][self.exercise.depths["y"] - 1]
+            labels = [contents.value("y", j, _entry("y", j, size)) for j in range(size)]
+        labels.append(contents.value(loss, 0, contents.solution.symbol(loss)))
+        return Neuron(
+            abridged(labels, MAX_RESULT_LINES, Label(Math("mark", "⋮"))), (loss,), "result"
+        )
+
+
+def _entry(letter: str, j: int, size: int) -> Math:
+    return variable(letter, None, (j,) if size > 1 else ())
+
+
+def _kind(line: Equation) -> str:
+    formula = line.formula
+    if formula.op and formula.args[0].kind == "variable" and len(formula.args) == 1:
+        return function_of(formula).text
+    return {"variable": "linear", "softmax": "softmax"}.get(formula.kind, "custom")
+
+
+def _units(exercise: Exercise) -> list[_Unit]:
+    """The neurons, if all that remains comes after them and leads to the loss."""
+    if any(line.formula.shape != SCALAR for line in exercise.forward):
+        return []
+    users = Counter(name for line in exercise.forward for name in line.formula.names)
+    units: dict[str, _Unit] = {}  # by their output
+    rest: set[str] = set()
+    for line in exercise.forward:
+        inner = _inside_activation(line.formula)
+        unit = _weighted_sum(inner, line.name, exercise)
+        if inner.kind == "variable" and inner.detail in units and users[inner.detail] == 1:
+            units[line.name] = units.pop(inner.detail)
+            units[line.name].names.append(line.name)
+        elif unit and rest.isdisjoint(line.formula.names):
+            units[line.name] = unit
+        else:
+            rest.add(line.name)
+    has_function = any(
+        _inside_activation(line.formula) != line.formula for line in exercise.forward
+    )
+    is_network = has_function or any(unit.biases for unit in units.values()) or len(units) > 1
+    has_hidden_weights = any(
+        name in exercise.learned for name in _names_in(exercise, rest) - _drawn(units)
+    )
+    is_whole = len(rest) < MAX_RESULT_LINES and not (has_hidden_weights and exercise.rate)
+    return list(units.values()) if is_network and is_whole else []
+
+
+def _names_in(exercise: Exercise, lines: set[str]) -> set[str]:
+    return {name for line in lines for name in exercise.lines[line].formula.names}
+
+
+def _drawn(units: dict[str, _Unit]) -> set[str]:
+    parts = [part for unit in units.values() for pair in unit.inputs for part in pair if part]
+    parts += [bias for unit in units.values() for bias in unit.biases]
+    return {name for part in parts for name in part.names}
+
+
+def _inside_activation(formula: Expression) -> Expression:
+    function = formula.args[0] if formula.kind == "written" else formula
+    is_activation = function.op in (ops.sigmoid, ops.tanh, ops.relu, ops.softplus)
+    is_leaky = function.op is not None and function.op.family == "leaky_relu"
+    return function.args[0] if is_activation or is_leaky else formula
+
+
+def _weighted_sum(formula: Expression, name: str, exercise: Exercise) -> _Unit | None:
+    def is_single(x: Expression) -> bool:
+        return x.kind == "variable" or (x.kind == "take" and x.args[0].kind == "variable")
+
+    def is_given(x: Expression) -> bool:
+        return is_single(x) and x.names[0] in exercise.shapes
+
+    def likeness_to_weight(x: Expression) -> tuple[bool, ...]:
+        return is_given(x), x.names[0] in exercise.learned, x.names[0][0] in WEIGHT_LETTERS
+
+    unit = _Unit([name])
+    for term in formula.args if formula.kind == "add" else [formula]:
+        factors = [x for x in term.args if x != ONE] if term.op is ops.mul else [term]
+        if not factors or not all(map(is_single, factors)):
+            return None
+        if len(factors) == 1 and is_given(factors[0]):
+            unit.biases.append(factors[0])
+        elif len(factors) == 1:
+            unit.inputs.append((None, factors[0]))
+        else:
+            weight, source = sorted(factors, key=likeness_to_weight, reverse=True)
+            if not is_given(weight):
+                return None
+            unit.inputs.append((weight, source))
+    return unit if any(weight for weight, _ in unit.inputs) else None
+
+
+class _SingleNeurons:
+    def __init__(self, contents: Contents, units: list[_Unit]) -> None:
+        self.contents = contents
+        self.exercise = contents.solution.exercise
+        self.units = units
+        self.neurons: dict[Expression, Neuron] = {}  # by the input or the output that each holds
+        self.depths: dict[Neuron, int] = {}
+
+    def network(self) -> Network:
+        uses = Counter(weight for unit in self.units for weight, _ in unit.inputs)
+        connections = []
+        for unit in sorted(
+            self.units, key=lambda unit: list(self.exercise.lines).index(unit.names[0])
+        ):
+            target = self._neuron(unit)
+            known = [self.neurons[x] for _, x in unit.inputs if x in self.neurons]
+            depth = 1 + max((self.depths[source] for source in known), default=0)
+            for weight, x in unit.inputs:
+                if x not in self.neurons:  # an input stands right before its first use
+                    self._add(x, Neuron([self._label(x)], x.names, "input"), depth - 1)
+                label = self._label(weight, is_shared=uses[weight] > 1) if weight else None
+                keys = (*weight.names, unit.names[0]) if weight else (unit.names[0],)
+                connections.append(Connection(self.neurons[x], target, keys, label))
+            self._add(self.exercise.lines[unit.names[-1]].variable, target, depth)
+        columns = [
+            [neuron for neuron, depth in self.depths.items() if depth == n]
+            for n in range(max(self.depths.values()) + 1)
+        ]
+        return Network(columns, connections, *self._result())
+
+    def _add(self, holds: Expression, neuron: Neuron, depth: int) -> None:
+        self.neurons[holds] = neuron
+        self.depths[neuron] = depth
+
+    def _label(self, x: Expression, is_shared: bool = False) -> Label:
+        """The name and the number of a variable, or of one entry such as w[0]."""
+        symbol = self.contents.solution.typeset(x)
+        if is_shared:
+            symbol = row(Math("text", "shared"), symbol)
+        position = 0
+        if x.kind == "take":
+            position = x.detail.rows[0] * x.args[0].shape[1] + x.detail.columns[0]
+        return self.contents.value(x.names[0], position, symbol)
+
+    def _neuron(self, unit: _Unit) -> Neuron:
+        contents = self.contents
+        shown = [*unit.biases, *(self.exercise.lines[name].variable for name in unit.names)]
+        labels = [
+            self._label(x) for x in shown if contents.has_number(x.names[0]) or x is shown[-1]
+        ]
+        role: Role = "result" if self.exercise.loss in unit.names else "inner"
+        if any(map(contents.is_off, unit.names)):
+            role = "off"
+        neuron = Neuron(labels, tuple(x.names[0] for x in shown), role)
+        if gradient := contents.gradient_name(unit.names[0]):
+            neuron.under = contents.gradient(gradient, 0, contents.solution.symbol(gradient))
+        return neuron
+
+    def _result(self) -> tuple[Neuron | None, list[Neuron]]:
+        """The box with the lines that are in no neuron, and the neurons that those lines use."""
+        in_units = {name for unit in self.units for name in unit.names}
+        rest = [line for line in self.exercise.forward if line.name not in in_units]
+        if not rest:
+            return None, []
+        used = list(dict.fromkeys(name for line in rest for name in line.formula.names))
+        outputs = [
+            neuron
+            for x, neuron in self.neurons.items()
+            if x.detail in used and neuron.role != "input"
+        ]
+        givens = [name for name in used if self.exercise.shapes.get(name) == SCALAR]
+        names = [*givens, *(line.name for line in rest)]
+        labels = [
+            self.contents.value(name, 0, self.contents.solution.symbol(name))
+            for name in names
+            if self.contents.has_number(name) or name == names[-1]
+        ]
+        gap = Label(Math("mark", "⋮"))
+        return Neuron(abridged(labels, MAX_RESULT_LINES, gap), tuple(names), "result"), outputs

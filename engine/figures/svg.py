@@ -1,0 +1,126 @@
+"""A figure as SVG. Its groups have the classes that Graphviz gives, so one player serves both."""
+
+import math
+from html import escape
+
+from engine.figures.figure import (
+    COLOURS,
+    FILLS,
+    FONT,
+    GREY,
+    MARKED_FILL,
+    MARKED_LINE,
+    SCRIPT,
+    Figure,
+    Label,
+    Point,
+    Shape,
+    Wire,
+    runs_of,
+)
+
+FONTS = "Helvetica,Arial,Liberation Sans,sans-serif"
+MONOSPACE = "Menlo,Consolas,DejaVu Sans Mono,monospace"
+RAISE = {1: -5.0, 0: 0.0, -1: 3.5}  # of a superscript and a subscript
+OUTLINES = {
+    "shared": ' stroke-width="2.5"',
+    "off": ' stroke-dasharray="4 3"',
+}
+
+
+def element_ids(figure: Figure) -> dict[Shape | Wire, str]:
+    ids: dict[Shape | Wire, str] = {shape: f"n{i}" for i, shape in enumerate(figure.shapes)}
+    ids.update((wire, f"k{i}") for i, wire in enumerate(figure.wires))
+    return ids
+
+
+def as_svg(figure: Figure, has_ids: bool = True) -> str:
+    marked = figure.marked
+    left, top, width, height = figure.bounds()
+    ids = {part: f' id="{name}"' if has_ids else "" for part, name in element_ids(figure).items()}
+    parts = [f'<g class="edge"{ids[w]}>{_wire(w, w in marked)}</g>' for w in figure.wires]
+    parts += map(_patch, figure.labels)
+    for shape in figure.shapes:
+        kind = "node wire" if shape.kind == "matrix" else "node"
+        labels = "".join(map(_label, shape.labels))
+        parts.append(f'<g class="{kind}"{ids[shape]}>{_shape(shape, shape in marked)}{labels}</g>')
+    parts += map(_label, figure.labels)
+    for (x, y), line in figure.caption_lines():
+        parts.append(
+            f'<text x="{x:.1f}" y="{y + 5:.1f}" font-family="{MONOSPACE}">{_text(line)}</text>'
+        )
+    corners = [(left, top), (left + width, top), (left + width, top + height), (left, top + height)]
+    return (
+        f'<svg style="max-width:100%;height:auto" width="{width:.0f}pt" height="{height:.0f}pt" '
+        f'viewBox="{left:.0f} {top:.0f} {width:.0f} {height:.0f}" xmlns="http://www.w3.org/2000/svg">\n'
+        f'<g class="graph" font-family="{FONTS}" font-size="{FONT}" text-anchor="middle">'
+        f'<polygon fill="#ffffff" points="{_points(corners)}"/>\n'
+        + "\n".join(parts)
+        + "\n</g></svg>\n"
+    )
+
+
+def _points(points: list[Point]) -> str:
+    return " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+
+
+def _wire(wire: Wire, is_marked: bool) -> str:
+    colour = MARKED_LINE if is_marked else wire.colour
+    thickness = 2.5 if is_marked else wire.thickness
+    dashes = ' stroke-dasharray="5 3"' if wire.is_dashed else ""
+    look = f'fill="none" stroke="{colour}" stroke-width="{thickness:.1f}"{dashes}'
+    path = f'<path {look} d="M{_points(wire.points)}"/>'
+    if not wire.has_arrow:
+        return path
+    (x0, y0), (x, y) = wire.points[-2:]
+    angle = math.atan2(y - y0, x - x0)
+    barbs = [
+        (x - 8 * math.cos(angle + turn), y - 8 * math.sin(angle + turn)) for turn in (-0.35, 0.35)
+    ]
+    return f'{path}<polygon fill="{colour}" points="{_points([(x, y), *barbs])}"/>'
+
+
+def _shape(shape: Shape, is_marked: bool) -> str:
+    x, y = shape.at
+    across, down = shape.size[0] / 2, shape.size[1] / 2
+    if shape.kind == "matrix":
+        left = f"M{x - across + 4:.1f},{y - down:.1f} h-4 v{2 * down:.1f} h4"
+        right = f"M{x + across - 4:.1f},{y - down:.1f} h4 v{2 * down:.1f} h-4"
+        return f'<path fill="none" stroke="{GREY}" d="{left} {right}"/>'
+    fill, line = (MARKED_FILL, MARKED_LINE) if is_marked else (FILLS[shape.role], GREY)
+    look = f'fill="{fill}" stroke="{line}"{OUTLINES.get(shape.role, "")}'
+    if shape.kind == "ellipse":
+        return f'<ellipse {look} cx="{x:.1f}" cy="{y:.1f}" rx="{across:.1f}" ry="{down:.1f}"/>'
+    wide, high = 2 * across - 10, 2 * down - 10
+    outline = f"h{wide:.1f} q5,0 5,5 v{high:.1f} q0,5 -5,5 h{-wide:.1f} q-5,0 -5,-5 v{-high:.1f} q0,-5 5,-5"
+    return f'<path {look} d="M{x - across + 5:.1f},{y - down:.1f} {outline}"/>'
+
+
+def _patch(label: Label) -> str:
+    """A white ground for a label, which covers wires and nothing else."""
+    x, y = label.at
+    size = f'width="{label.width + 4:.1f}" height="{FONT}"'
+    return f'<rect fill="#ffffff" x="{x - label.width / 2 - 2:.1f}" y="{y - FONT / 2:.1f}" {size}/>'
+
+
+def _label(label: Label) -> str:
+    """A name and its number are one <text>, so they share a baseline."""
+    spans = ""
+    level = 0
+    for run in runs_of(label.lead):
+        look = f' dy="{RAISE[run.level] - RAISE[level]}"' if run.level != level else ""
+        look += f' font-size="{FONT * SCRIPT:.0f}"' if run.level else ""
+        look += ' font-style="italic"' if run.is_italic else ""
+        look += ' font-weight="bold"' if run.is_bold or label.style == "title" else ""
+        spans += f"<tspan{look}>{_text(run.text)}</tspan>"
+        level = run.level
+    if label.number:
+        slot = f' data-slot="{label.slot}"' if label.slot else ""
+        spans += f'<tspan fill="{COLOURS[label.style]}"{slot}>{_text(label.number)}</tspan>'
+    x, y = label.at
+    colour = COLOURS["plain" if label.style == "value" else label.style]
+    return f'<text x="{x:.1f}" y="{y + 0.35 * FONT:.1f}" fill="{colour}">{spans}</text>'
+
+
+def _text(text: str) -> str:
+    return escape(text).replace(" ", "\u00a0")

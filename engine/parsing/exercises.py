@@ -1,0 +1,323 @@
+"""Reading an exercise: its givens, its forward equations, its backward lines and its learn line."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from engine.callers import warn
+from engine.equations.arithmetic import OnPaper
+from engine.equations.arrays import Array
+from engine.equations.exercise import Equation, Exercise, Notation, Numbers, compute, value_of
+from engine.equations.expressions import ONE, Expression, number, variable
+from engine.equations.tidy import tidy, unstretched
+from engine.equations.working import Working
+from engine.formatting import plain
+from engine.parsing import messages
+from engine.parsing.functions import CALLS
+from engine.parsing.givens import Given, Passed
+from engine.parsing.right_sides import MAX_ENTRIES, RightSides
+from engine.parsing.shapes import DEPTHS, Form, Misfit, Typed, typed
+from engine.parsing.source import FormulaError
+from engine.parsing.statements import Statements, defined_by
+from engine.parsing.syntax import Syntax
+
+FORMS: tuple[Form, ...] = ("number", "vector", "matrix")  # of a given, by its depth
+
+
+def read_exercise(text: str, values: Mapping[str, Any] | None = None) -> Exercise:
+    """`values` take the place of givens, or supply some that the text leaves open.
+
+    A vector is a column, unless the exercise reads better with it as a row, as in x W. So the
+    text is read again with those vectors as rows, and the reading with the fewest turns wins.
+    """
+    passed = Passed(values or {})
+    statements = Statements(text, passed.spelling.keys())
+    readings = [_Reading(statements, passed, set())]
+    while len(readings) < 5 and (more := readings[-1].wanted_as_rows()):
+        readings.append(_Reading(statements, passed, readings[-1].rows | more))
+    exercise = min(readings, key=lambda reading: len(reading.turned)).finished()
+    exercise = replace(exercise, passed=dict(values or {}))
+    if exercise.is_large:
+        floats = {name: numbers.map(float) for name, numbers in exercise.givens.items()}
+        exercise = replace(exercise, givens=floats)
+    if exercise.has_numbers:
+        compute(exercise.forward, exercise.givens, exercise.arithmetic(is_strict=True))
+    Working.of(exercise)  # it refuses a false short cut
+    return exercise
+
+
+class _Reading:
+    def __init__(self, statements: Statements, passed: Passed, rows: set[str]) -> None:
+        self.statements = statements
+        self.source = statements.source
+        self.rows = rows
+        self.variables: dict[str, Typed] = {}  # by canonical name
+        self.depths: dict[str, int] = {}  # these and the rest go by the name as it was typed
+        self.givens: Numbers = {}
+        self.forward: list[Equation] = []
+        self.backward: list[Equation] = []
+        self.notations: dict[str, Notation] = {}
+        self.upstream: dict[str, str] = {}
+        self.gradients: dict[str, str] = {}  # each one that was typed, and its variable
+        self.is_literal = False
+        self.sides = RightSides(self.source, statements.names, self._look_up, self.givens)
+        self._read_givens(passed)
+        self.shapes = {x.expression.detail: x.shape for x in self.variables.values()}
+        for statement in statements.forward:
+            found = self.sides.read(statement.parts[1])
+            name = self._define(statement, found)
+            self.forward.append(Equation(name, found.expression, line=self._line(statement)))
+        self.turned = list(self.sides.shapes.turned)
+        self.loss = statements.given_loss or self.forward[-1].name
+
+    def _error(self, message: str, tree: Syntax) -> FormulaError:
+        return self.source.error(message, tree.place)
+
+    def _line(self, statement: Syntax) -> int:
+        return self.source.line_at(statement.place)
+
+    def _define(self, statement: Syntax, found: Typed) -> str:
+        token = statement.parts[0].token
+        self.variables[token.text] = Typed(variable(token.typed, found.shape), found.form)
+        self.depths[token.typed] = DEPTHS[found.form]
+        return token.typed
+
+    def _look_up(self, tree: Syntax) -> Typed:
+        if tree.kind == "gradient":
+            return self._gradient(tree)
+        key, name = tree.token.text, tree.token.typed
+        if key in self.variables:
+            found = self.variables[key]
+            return typed(found.expression, "matrix") if self.is_literal else found
+        if key in self.statements.defining:
+            line = self._line(self.statements.defining[key])
+            message = (
+                f"{name} is used before line {line} has defined it: move or rename one of them"
+            )
+            raise self._error(message, tree)
+        raise self._error(messages.on_name(name, self.statements.names, CALLS, " "), tree)
+
+    def _gradient(self, tree: Syntax) -> Typed:
+        by = self._look_up(tree.parts[0])
+        name = by.expression.detail
+        if tree.token.text != self.statements.loss_key:
+            message = messages.on_other_gradient(tree.token.typed, name, self.loss)
+            raise self._error(message, tree)
+        if name not in self.shapes and all(line.name != name for line in self.forward):
+            raise self._error(f"{name} belongs to the backward pass, so it has no gradient", tree)
+        gradient = f"d{self.loss}/d{name}"
+        self.gradients[gradient] = name
+        self.notations.setdefault(name, Notation())
+        return Typed(variable(gradient, by.shape), by.form)
+
+    def _read_givens(self, passed: Passed) -> None:
+        for key, name in passed.spelling.items():
+            self.statements.check_passed(key, name, is_whole=key in passed.whole)
+            if key not in self.statements.defining:
+                self._give(key, name, passed.put_into(key, passed.whole[key]))
+        for statement in self.statements.givens:
+            key, name = statement.parts[0].token.text, statement.parts[0].token.typed
+            if key not in passed.whole and statement.parts[1].token.text in ("vector", "matrix"):
+                self._give_shape(statement)
+                continue
+            given = passed.whole.get(key) or self._computed(statement)
+            self._give(key, name, passed.put_into(key, given))
+
+    def _computed(self, statement: Syntax) -> Given:
+        found = self.sides.read(statement.parts[1])
+        equation = Equation(statement.token.typed, found.expression, line=self._line(statement))
+        numbers = value_of(equation, {}, OnPaper(is_strict=True))
+        depth = DEPTHS[found.form]
+        if found.form == "row":
+            depth = 2  # [1, 2]ᵀ is a row for good
+        return Given(numbers, depth)
+
+    def _give(self, key: str, name: str, given: Given) -> None:
+        rows, columns = given.numbers.shape
+        shape = (columns, rows) if name in self.rows else (rows, columns)
+        self.givens[name] = Array(shape, given.numbers.entries)
+        self.variables[key] = typed(variable(name, shape), FORMS[given.depth])
+        self.depths[name] = given.depth
+
+    def _give_shape(self, statement: Syntax) -> None:
+        """W = matrix(3, 2) and x = vector(2) have no numbers, which a derivation does not need."""
+        name, call = statement.parts
+        try:
+            sizes = [self.sides.constant(self.sides.read(part)) for part in call.parts]
+        except Misfit as misfit:
+            raise self._error(str(misfit), call) from None
+        is_counted = all(size % 1 == 0 and size > 0 for size in sizes)
+        if FORMS.index(call.token.text) != len(sizes) or not is_counted:  # type: ignore[arg-type]
+            raise self._error("write a shape as in vector(3) or matrix(3, 2)", call)
+        rows, columns = int(sizes[0]), int(sizes[1]) if sizes[1:] else 1
+        if rows * columns > MAX_ENTRIES:
+            raise self._error(f"an exercise holds arrays of {MAX_ENTRIES:,} entries", call)
+        shape = (columns, rows) if name.token.typed in self.rows else (rows, columns)
+        self._define(statement, typed(variable("", shape), FORMS[len(sizes)]))
+
+    def wanted_as_rows(self) -> set[str]:
+        """The given vectors that would need no turn as rows."""
+        definitions = {line.name: line.formula for line in self.forward}
+        stack = [x for x in self.turned if x.shape[1] == 1]
+        found = set()
+        while stack:
+            x = stack.pop()
+            if x.kind == "variable":
+                found.add(x.detail)
+                stack += [definitions.pop(x.detail)] if x.detail in definitions else []
+            elif x.kind != "matmul":
+                stack += [arg for arg in x.args if arg.shape[1] == 1 and not arg.is_scalar]
+        return {name for name in found if name in self.shapes and self.depths[name] == 1}
+
+    def finished(self) -> Exercise:
+        for statement in self.statements.upstream:
+            self._read_upstream(statement)
+        for statement in self.statements.backward:
+            self._read_backward(statement)
+        self._check_loss()
+        learned, rate = self._learned()
+        exercise = Exercise(
+            self.statements.title,
+            self.shapes,
+            self.givens,
+            tuple(self.forward),
+            self.loss,
+            learned,
+            self.depths,
+            rate,
+            self.notations,
+            tuple(self.backward),
+            self.upstream,
+            frozenset(self.sides.indices),
+            self.source.text,
+        )
+        for name in self._unused(exercise):
+            warn(plain(f"the loss, {self.loss}, never uses {name}."))
+        return exercise
+
+    def _check_loss(self) -> None:
+        statement = self.statements.forward[-1]
+        last = self.variables[statement.token.text]
+        name = last.expression.detail
+        if not self.upstream and last.form != "number":
+            raise self._error(messages.on_loss(name, str(last)), statement)
+        if self.upstream and last.form == "number" and name not in self.upstream:
+            message = messages.on_unreached(self.loss, name, next(iter(self.upstream)))
+            raise self._error(message, self.statements.upstream[0])
+
+    def _unused(self, exercise: Exercise) -> Iterator[str]:
+        lines = [*self.forward, *self.backward]
+        used = {name for line in lines for name in line.formula.names}
+        used.update(self.upstream, self.upstream.values(), [self.loss])
+        used.update(exercise.rate.names if exercise.rate else ())
+        yield from (line.name for line in self.forward if line.name not in used)
+
+    def _learned(self) -> tuple[tuple[str, ...], Expression | None]:
+        statement = self.statements.learn
+        if statement is None:
+            lines = [line for line in self.forward if line.role == "forward"]
+            used = {name for line in lines for name in line.formula.names}
+            return tuple(name for name in self.shapes if name in used), None
+        *names, rate = statement.parts
+        learned = tuple(dict.fromkeys(self._look_up(name).expression.detail for name in names))
+        for name, tree in zip(learned, names, strict=False):
+            is_computed = any(line.name == name for line in self.forward)
+            if name not in self.shapes and (rate.kind != "nothing" or not is_computed):
+                raise self._error(f"{name} is computed, and only a given can be updated", tree)
+        if rate.kind == "nothing":
+            return learned, None
+        for name in self.depths:
+            if name.removeprefix("new_") in self.depths.keys() - {name}:
+                message = (
+                    f"the learn line already defines {name}: remove its rate, or rename {name}"
+                )
+                raise self._error(message, statement)
+        return learned, self._rate(rate.parts[0] if rate.kind == "equation" else rate)
+
+    def _rate(self, tree: Syntax) -> Expression:
+        rate = self.sides.read(tree)
+        names = rate.expression.names
+        if rate.form != "number" or not self.givens.keys() >= set(names):
+            raise self._error("the rate must be one given number, as in learn W at 0.1", tree)
+        equation = Equation("the rate", rate.expression, line=self._line(tree))
+        if value_of(equation, self.givens, OnPaper(is_strict=True)).entries[0] < 0:
+            raise self._error("the rate must be at least 0: the update subtracts already", tree)
+        return rate.expression
+
+    def _sides_of(self, statement: Syntax) -> tuple[str, list[Typed]]:
+        """The name that a backward line defines, if any, and its other sides in one shape."""
+        own = defined_by(statement)
+        trees = statement.parts[1:] if own else statement.parts
+        has_gradient = [any(part.kind == "gradient" for part in tree.walk()) for tree in trees]
+        model = self.sides.read(trees[has_gradient.index(True) if any(has_gradient) else 0])
+        sides = [Typed(self._side_like(tree, model), model.form) for tree in trees]
+        return self._define(statement, model) if own else "", sides
+
+    def _side_like(self, tree: Syntax, model: Typed) -> Expression:
+        """Where vectors are rows, xᵀ δ is a matrix. That reading is tried if the usual one fails."""
+        errors = []
+        for is_literal in (False, True):
+            self.is_literal = is_literal
+            try:
+                return self.sides.shapes.like(self.sides.read(tree), model)
+            except Misfit as misfit:
+                errors.append(self._error(str(misfit), tree))
+            except FormulaError as error:
+                errors.append(error)
+            finally:
+                self.is_literal = False
+        raise errors[0]
+
+    def _multiple(self, side: Expression) -> tuple[str, Expression] | None:
+        """The variable and the factor, if this side is a number times that variable's gradient."""
+        for gradient in (name for name in side.names if name in self.gradients):
+            factor = unstretched(side / variable(gradient, side.shape))
+            is_given = self.shapes.keys() >= set(factor.names)
+            if is_given and factor.is_scalar and factor != number(0):
+                return self.gradients[gradient], factor
+        return None
+
+    def _read_upstream(self, statement: Syntax) -> None:
+        """dL/dh = [1, -2], where L is not defined."""
+        name, sides = self._sides_of(statement)
+        multiple = self._multiple(sides[0].expression)
+        if not multiple or len(sides) != 2 or multiple[0] in self.upstream:
+            raise self._error("give each gradient once, as in dL/dh = [1, -2]", statement)
+        about, factor = multiple
+        self.notations[about] = Notation(name, factor) if name else Notation()
+        formula = sides[1].expression if factor == ONE else tidy(sides[1].expression / factor)
+        gradient = f"d{self.loss}/d{about}"
+        if any(about in line.formula.names for line in self.forward if line.role == "forward"):
+            gradient += " from outside"  # the lines that use it add to this
+        self.upstream[about] = gradient
+        self.depths[gradient] = self.depths[about]
+        equation = Equation(gradient, formula, "upstream", about, line=self._line(statement))
+        if formula.names:
+            self.forward.append(equation)
+        else:
+            self.givens[gradient] = value_of(equation, {}, OnPaper(is_strict=True))
+            self.shapes[gradient] = formula.shape
+
+    def _read_backward(self, statement: Syntax) -> None:
+        name, typed_sides = self._sides_of(statement)
+        sides = [side.expression for side in typed_sides]
+        line = self._line(statement)
+        multiples = [(side, found) for side in sides if (found := self._multiple(side))]
+        gradient, (about, factor) = multiples[0] if multiples else (sides[0], ("", ONE))
+        others = [side for side in sides if side is not gradient]
+        old = self.notations.get(about, Notation())
+        is_step = about in self.shapes and factor != ONE  # such as Δw = -η dL/dw
+        if not about or (name and (old.name or is_step)):
+            if not name:
+                raise self._error(messages.LEFT_SIDE, statement)
+            forms = (gradient, *others)
+            about = about or next(iter(self.shapes))
+            self.backward.append(Equation(name, gradient, "own", about, forms, line=line))
+            return
+        if others[1:] or (others and old.short_cut):
+            raise self._error(f"the gradient of {about} has two short cuts: keep one", statement)
+        new = old._replace(name=name, factor=factor) if name else old
+        short_cut, unit = (others[0], factor) if others else (old.short_cut, old.factor)
+        if short_cut and unit != new.factor:
+            short_cut = tidy(short_cut * new.factor / unit)
+        self.notations[about] = new._replace(short_cut=short_cut, line=line if others else old.line)

@@ -1,0 +1,232 @@
+"""The functions of the exercise language: what each takes, and the expression that it gives."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Literal
+
+from engine import ops
+from engine.equations.arithmetic import Number
+from engine.equations.arrays import SCALAR, size_of
+from engine.equations.expressions import (
+    ONE,
+    Axis,
+    Expression,
+    Window,
+    conv,
+    entrywise,
+    join,
+    matmul,
+    number,
+    pool,
+    reduced,
+    reshape,
+    softmax,
+    written,
+)
+from engine.parsing.formulas import FUNCTIONS
+from engine.parsing.shapes import Misfit, Shapes, Typed, typed
+
+
+@dataclass
+class Call:
+    """One use of a function. `constant` gives the number of an argument such as a size."""
+
+    name: str  # as typed
+    args: list[Typed]
+    keywords: dict[str, Typed]
+    shapes: Shapes
+    constant: Callable[[Typed], Number]
+
+    def expect(self, count: int, example: str, *keywords: str) -> list[Typed]:
+        if len(self.args) != count or not self.keywords.keys() <= set(keywords):
+            raise Misfit(f"write {self.name} as in {example}")
+        return self.args
+
+    def whole(self, x: Typed, what: str, low: int, high: int) -> int:
+        found = self.constant(x)
+        if found not in range(low, high + 1):
+            raise Misfit(
+                f"{what} is a whole number from {low} to {high} here, not {float(found):g}"
+            )
+        return int(found)
+
+    def axis(self, x: Typed) -> Axis:
+        """The axis that was asked for, as it is for a matrix. A vector has only one."""
+        if "axis" not in self.keywords:
+            return None
+        count = 2 if x.form == "matrix" else 1
+        axis = self.whole(self.keywords["axis"], f"the axis of {x}", -count, count - 1)
+        return axis % 2 if x.form == "matrix" else None
+
+    def stride(self, usual: int) -> int:
+        given = self.keywords.get("stride")
+        return usual if given is None else self.whole(given, "a stride", 1, 1000)
+
+
+def _entrywise(op: ops.Op, call: Call) -> Typed:
+    example = f"{call.name}({', '.join('ab' if op.partials[1:] else 'z')})"
+    args = call.expect(len(op.partials), example)
+    is_as_typed = call.name in ("ln", "sigmoid")
+    return call.shapes.entrywise(op, args, call.name if is_as_typed else "")
+
+
+def _leaky_relu(call: Call) -> Typed:
+    if len(call.args) != 2:
+        return _entrywise(FUNCTIONS["leaky_relu"], call)
+    z, slope = call.expect(2, "leaky_relu(z, 0.1)")
+    return call.shapes.entrywise(ops.leaky_relu(float(call.constant(slope))), [z])
+
+
+def _reduction(kind: Literal["sum", "mean"], call: Call) -> Typed:
+    [x] = call.expect(1, f"{kind}(x) or {kind}(X, axis=0)", "axis")
+    return typed(reduced(kind, x.expression, call.axis(x)), "side")
+
+
+def _max(call: Call) -> Typed:
+    if len(call.args) > 1 and not call.keywords:
+        return reduce(partial(_larger, call.shapes), call.args)
+    [x] = call.expect(1, "max(0, z), max(x) or max(X, axis=0)", "axis")
+    rows, columns = x.shape
+    shape = {None: x.shape, 0: (rows, 1), 1: (1, columns)}[call.axis(x)]
+    return typed(pool(x.expression, Window(shape, shape), "max"), "side")
+
+
+def _larger(shapes: Shapes, a: Typed, b: Typed) -> Typed:
+    """max(0, z) is a ReLU, so its slope at 0 is 0."""
+    found = shapes.entrywise(ops.maximum, [a, b])
+    for zero, z in ((a, b), (b, a)):
+        if zero.expression == number(0):
+            relu = entrywise(ops.relu, z.expression)
+            return Typed(written(relu, found.expression), found.form)
+    return found
+
+
+def _softmax(call: Call) -> Typed:
+    [z] = call.expect(1, "softmax(z) or softmax(Z, axis=0)", "axis")
+    if z.form == "number":
+        raise Misfit("softmax of one number is always 1: give it a vector, or use σ")
+    axis = call.axis(z)
+    usual = 0 if z.shape[1] == 1 else 1
+    return Typed(softmax(z.expression, usual if axis is None else axis), z.form)
+
+
+def _concat(call: Call) -> Typed:
+    parts = call.expect(len(call.args), "concat(1, h) or concat(A, B, axis=1)", "axis")
+    matrices = [part for part in parts if part.form == "matrix"]
+    if not matrices:
+        call.axis(parts[0])
+        axis = int(any(part.shape[1] > 1 for part in parts))
+        joined = join([call.shapes.along(part, axis) for part in parts], axis, "concat")
+        return typed(joined, "vector")
+    axis = call.axis(matrices[0]) or 0
+    across = matrices[0].shape[1 - axis]
+    blocks = [_as_block(call.shapes, part, axis, across) for part in parts]
+    for part, block in zip(parts, blocks, strict=True):
+        if block.shape[1 - axis] != across:
+            raise Misfit(
+                f"{matrices[0]} and {part} cannot be joined along axis {axis}: "
+                "axis=0 needs equal numbers of columns, and axis=1 equal numbers of rows"
+            )
+    return typed(join(blocks, axis, "concat"), "matrix")
+
+
+def _as_block(shapes: Shapes, part: Typed, axis: int, across: int) -> Expression:
+    """Beside a matrix, a number fills a whole row or column, and a vector turns to fit."""
+    shape = (1, across) if axis == 0 else (across, 1)
+    if part.expression.kind == "number":
+        return number(part.expression.detail, shape)
+    if part.form == "number" and shape != SCALAR:
+        return part.expression * number(1, shape)
+    if part.form == "vector":
+        return shapes.along(part, axis if across == 1 else 1 - axis)
+    return part.expression
+
+
+def _flatten(call: Call) -> Typed:
+    [x] = call.expect(1, "flatten(P)")
+    return typed(reshape(x.expression, (size_of(x.shape), 1)), "vector")
+
+
+def _outer(call: Call) -> Typed:
+    u, v = call.expect(2, "outer(u, v)")
+    if 1 not in u.shape or 1 not in v.shape:
+        raise Misfit(f"outer takes two vectors, but these are {u} and {v}")
+    quiet = Shapes()  # it prints as u vᵀ, so these turns are no departure from what was typed
+    return typed(matmul(quiet.along(u, 0), quiet.along(v, 1)), "matrix")
+
+
+def _dot(call: Call) -> Typed:
+    return call.shapes.product("·", *call.expect(2, "dot(u, v)"))
+
+
+def _conv(call: Call) -> Typed:
+    x, kernel = call.expect(2, "conv(x, k) or conv(x, k, stride=2)", "stride")
+    weights = kernel.expression
+    if 1 in x.shape and kernel.form == "vector":
+        weights = call.shapes.along(kernel, int(x.shape[0] == 1))
+    elif kernel.form == "vector" or not _is_within(weights, x):
+        raise Misfit(
+            f"the filter is {kernel} and the input {x}. conv takes the input first, and then a "
+            "filter that is no larger. Both are vectors, or both are matrices"
+        )
+    if not _is_within(weights, x):
+        raise Misfit(f"the filter is {kernel}, and so is longer than the input, {x}: swap them")
+    return typed(conv(x.expression, weights, call.stride(1)), x.form)
+
+
+def _is_within(kernel: Expression, x: Typed) -> bool:
+    return kernel.shape[0] <= x.shape[0] and kernel.shape[1] <= x.shape[1]
+
+
+def _maxpool(call: Call) -> Typed:
+    x, size = call.expect(2, "maxpool(x, 2) or maxpool(x, 2, stride=1)", "stride")
+    largest = x.length if 1 in x.shape else min(x.shape)
+    k = call.whole(size, f"the size of a window on {x}", 1, largest)
+    stride = call.stride(k)
+    window = Window((min(k, x.shape[0]), min(k, x.shape[1])), (stride, stride))
+    return typed(pool(x.expression, window), x.form)
+
+
+def _shape_alone(call: Call) -> Typed:
+    raise Misfit(f"{call.name}(...) states the shape of a given, as in W = matrix(3, 2)")
+
+
+CALLS: dict[str, Callable[[Call], Typed]] = {
+    **{name: partial(_entrywise, op) for name, op in FUNCTIONS.items()},
+    "leaky_relu": _leaky_relu,
+    "sum": partial(_reduction, "sum"),
+    "mean": partial(_reduction, "mean"),
+    "max": _max,
+    "maximum": _max,
+    "softmax": _softmax,
+    "concat": _concat,
+    "flatten": _flatten,
+    "outer": _outer,
+    "dot": _dot,
+    "conv": _conv,
+    "maxpool": _maxpool,
+    "vector": _shape_alone,
+    "matrix": _shape_alone,
+}
+
+
+def recognised(quotient: Expression) -> Expression:
+    """1/(1 + e^-z) is the sigmoid and e^z/sum(e^z) is softmax, with their tidy derivatives."""
+    top, bottom = quotient.args
+    if top == ONE and bottom.kind == "add" and (power := _beside_one(bottom.args)):
+        exponent = power.args[0]
+        z = exponent.args[0] if exponent.op is ops.neg else -exponent
+        return written(entrywise(ops.sigmoid, z), quotient)
+    if top.op is ops.exp and bottom.kind == "sum" and bottom.args == (top,):
+        axis = int(top.shape[0] == 1) if 1 in top.shape else bottom.detail
+        if axis is not None:
+            return written(softmax(top.args[0], axis), quotient)
+    return quotient
+
+
+def _beside_one(terms: Sequence[Expression]) -> Expression | None:
+    """The exp in 1 + exp(...)."""
+    others = [term for term in terms if term != ONE]
+    is_pair = len(terms) == 2 and len(others) == 1
+    return others[0] if is_pair and others[0].op is ops.exp else None

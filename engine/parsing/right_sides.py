@@ -1,0 +1,282 @@
+"""From the syntax of one side of an equation to its expression, with every shape checked."""
+
+import math
+import re
+from collections.abc import Callable
+from fractions import Fraction
+
+from engine import ops
+from engine.equations.arithmetic import Number, OnPaper, Undefined, as_typed
+from engine.equations.arrays import size_of
+from engine.equations.derive import slope_of
+from engine.equations.evaluate import evaluate
+from engine.equations.exercise import Numbers
+from engine.equations.expressions import (
+    Block,
+    Expression,
+    add,
+    join,
+    norm,
+    number,
+    reduced,
+    take,
+    written,
+)
+from engine.parsing import messages
+from engine.parsing.formulas import function_key, is_power_of_e
+from engine.parsing.functions import CALLS, Call, recognised
+from engine.parsing.shapes import Misfit, Shapes, Typed, typed
+from engine.parsing.source import Source
+from engine.parsing.syntax import Syntax
+
+MAX_ENTRIES = 120_000  # of one array
+MAX_STEPS = 2_000_000  # single additions and multiplications, in the whole forward pass
+
+
+class RightSides:
+    """`look_up` gives the variable for a name or a gradient. `givens` may be used as indices."""
+
+    def __init__(
+        self, source: Source, names: set[str], look_up: Callable[[Syntax], Typed], givens: Numbers
+    ) -> None:
+        self.source = source
+        self.names = names
+        self.look_up = look_up
+        self.givens = givens
+        self.shapes = Shapes()
+        self.indices: set[str] = set()
+        self.steps = 0
+
+    def read(self, tree: Syntax) -> Typed:
+        try:
+            found = self._read(tree)
+            self._count(found.expression)
+        except Misfit as misfit:
+            raise self.source.error(str(misfit), tree.token.place) from None
+        return found
+
+    def _count(self, node: Expression) -> None:
+        """Refuse work that would take minutes, before any of it is done."""
+        size = size_of(node.shape)
+        each = node.args[0].shape[1] if node.kind == "matmul" else 1
+        each = size_of(node.args[1].shape) if node.kind == "conv" else each
+        self.steps += size * each if node.args else 0
+        if size > MAX_ENTRIES or self.steps > MAX_STEPS:
+            raise Misfit(
+                f"an exercise holds arrays of {MAX_ENTRIES:,} entries, and {MAX_STEPS:,} single "
+                "steps in all: use smaller arrays"
+            )
+
+    def _read(self, tree: Syntax) -> Typed:
+        match tree.kind:
+            case "number":
+                return _number(tree.token.text)
+            case "name" if tree.token.text == "pi" and "pi" not in self.names:
+                return Typed(number(math.pi, spelling="π"), "number")
+            case "name" | "gradient":
+                return self.look_up(tree)
+            case "group":
+                return self.read(tree.parts[0])
+            case "minus":
+                return self.shapes.entrywise(ops.neg, [self.read(tree.parts[0])])
+            case "transpose":
+                return self._transpose(self.read(tree.parts[0]))
+            case "chain":
+                return self._sum(tree) if tree.token.text in "+-" else self._product(tree)
+            case "power":
+                return self._power(tree)
+            case "bars":
+                return self._bars(tree)
+            case "list":
+                return self._list(tree)
+            case "index":
+                return self._index(tree)
+            case "call":
+                return self._call(tree)
+            case "slope":
+                return self._slope(tree)
+        raise Misfit("something is missing here")
+
+    def _transpose(self, x: Typed) -> Typed:
+        if x.form == "number":
+            return x
+        return self.shapes.transpose(x)
+
+    def _sum(self, tree: Syntax) -> Typed:
+        terms, form = self.shapes.stretched([self.read(part) for part in tree.parts])
+        signs = ["+", *(sign.text for sign in tree.signs)]
+        signed = [-term if sign == "-" else term for sign, term in zip(signs, terms, strict=True)]
+        return typed(add(signed), form)
+
+    def _product(self, tree: Syntax) -> Typed:
+        result = self.read(tree.parts[0])
+        for sign, part in zip(tree.signs, tree.parts[1:], strict=True):
+            factor = self.read(part)
+            try:
+                result = self._times("×" if sign.typed == "×" else sign.text, result, factor)
+                self._count(result.expression)
+            except Misfit as misfit:
+                raise self.source.error(str(misfit), sign.place) from None
+        return result
+
+    def _times(self, sign: str, left: Typed, right: Typed) -> Typed:
+        if sign == "/":
+            quotient = self.shapes.entrywise(ops.div, [left, right])
+            return Typed(recognised(quotient.expression), quotient.form)
+        if sign == "⊙":
+            return self.shapes.entrywise(ops.mul, [left, right])
+        return self.shapes.product(sign, left, right)
+
+    def _power(self, tree: Syntax) -> Typed:
+        if is_power_of_e(tree) and "e" not in self.names:
+            return self.shapes.entrywise(ops.exp, [self.read(tree.parts[1])], "e")
+        self._refuse_missing_layer(tree)
+        base, exponent = (self.read(part) for part in tree.parts)
+        if tree.parts[1].token.text == "T" and base.form != "number":
+            raise Misfit("T is a name here, so ^T could be a power: write Wᵀ or W.T, or W^(T)")
+        general = self.shapes.entrywise(ops.raise_to, [base, exponent])
+        if exponent.expression.names or exponent.form != "number":
+            return general
+        k = self.constant(exponent)
+        if k == -1 and base.form == "matrix":
+            raise Misfit("there is no inverse of a matrix here: write 1/W to divide entry by entry")
+        if k == 2 and base.expression.kind == "norm":
+            squares = reduced("sum", base.expression.args[0] ** 2)
+            return Typed(written(squares, base.expression**2), "number")
+        power = base.expression ** float(k)
+        is_plain = k % 1 == 0 or exponent.expression.kind == "number"
+        return Typed(power if is_plain else written(power, general.expression), base.form)
+
+    def _refuse_missing_layer(self, power: Syntax) -> None:
+        """Where a^(1) is a name, a^(2) is one that was forgotten, and no square."""
+        base, exponent = power.parts
+        start = f"{base.token.text}^{exponent.token.text}"
+        is_layer = exponent.kind == "group" and exponent.parts[0].kind == "number"
+        if is_layer and any(name.startswith(start) for name in self.names):
+            index = exponent.parts[0].token.text
+            raise Misfit(
+                f"{base.token.typed} has no layer {index}: define it, or write "
+                f"{base.token.typed}^{index} for a power"
+            )
+
+    def _bars(self, tree: Syntax) -> Typed:
+        x = self.read(tree.parts[0])
+        sizes = self.shapes.entrywise(ops.absolute, [x])
+        if tree.token.text == "|":
+            return sizes
+        order = tree.parts[1].token.text.lstrip("_") if tree.parts[1:] else "2"
+        if order == "1":
+            return Typed(reduced("sum", sizes.expression), "number")
+        if order not in ("2", "F"):
+            raise Misfit("a norm is ‖w‖, ‖w‖_2, ‖W‖_F or ‖w‖_1")
+        return Typed(norm(x.expression), "number")
+
+    def _list(self, tree: Syntax) -> Typed:
+        is_matrix = all(part.token.text == "[" and part.kind != "index" for part in tree.parts)
+        if not is_matrix:
+            return Typed(join(self._entries(tree), 0), "vector")
+        rows = [self._entries(row) for row in tree.parts]
+        lengths = [len(row) for row in rows]
+        if len(set(lengths)) > 1:
+            raise Misfit(
+                f"the rows of a matrix must be equally long, but these have {lengths} entries. "
+                "Write decimals with a point, as in 0.5"
+            )
+        return typed(join([join(row, 1) for row in rows], 0), "matrix")
+
+    def _entries(self, tree: Syntax) -> list[Expression]:
+        entries = [self.read(part) for part in tree.parts]
+        for entry in entries:
+            if entry.form != "number":
+                raise Misfit(
+                    f"an entry in [ ] must be a number, but one is {entry}: "
+                    "write concat(a, b) to join vectors, or [[1, 2], [3, 4]] for a matrix"
+                )
+        return [entry.expression for entry in entries]
+
+    def _index(self, tree: Syntax) -> Typed:
+        x = self.read(tree.parts[0])
+        chosen = tree.parts[1:]
+        axes = [0, 1] if x.form == "matrix" else [int(x.shape[0] == 1)]
+        if len(chosen) > len(axes):
+            raise Misfit(f"there are {len(chosen)} indices here, but this is {x}")
+        sides = [range(x.shape[0]), range(x.shape[1])]
+        for axis, index in zip(axes, chosen, strict=False):
+            sides[axis] = self._chosen(index, sides[axis], x)
+        keeps_form = all(index.kind == "slice" for index in chosen)
+        spelling = self._inside_brackets(tree.token.place)
+        part = take(x.expression, Block(*sides), spelling)
+        return typed(part, x.form if keeps_form else "vector")
+
+    def _chosen(self, index: Syntax, side: range, x: Typed) -> range:
+        """The places along one side that an index or a slice chooses, as in NumPy."""
+        if index.kind != "slice":
+            i = self._whole(index)
+            if not -len(side) <= i < len(side):
+                raise Misfit(
+                    f"the index {i} is outside {x}: indices count from 0, "
+                    f"so the last one is {len(side) - 1}"
+                )
+            return range(side[i], side[i] + 1)
+        bounds = [None if part.kind == "nothing" else self._whole(part) for part in index.parts]
+        if len(bounds) > 3 or bounds[2:] == [0] or not side[slice(*bounds)]:
+            raise Misfit(f"this slice takes nothing from {x}: write it as in x[1:] or x[0:2]")
+        return side[slice(*bounds)]
+
+    def _whole(self, index: Syntax) -> int:
+        found = self.constant(self.read(index))
+        if found % 1 != 0:
+            raise Misfit(
+                f"an index is a whole number, not {float(found):g}. "
+                "For a product, put a space before the bracket"
+            )
+        return int(found)
+
+    def _inside_brackets(self, start: int) -> str:
+        depth = 0
+        for bracket in re.finditer(r"[][]", self.source.text[start:]):
+            depth += 1 if bracket[0] == "[" else -1
+            if not depth:
+                return " ".join(self.source.text[start + 1 : start + bracket.start()].split())
+        return ""
+
+    def constant(self, x: Typed) -> Number:
+        """The number of an index, a size or an exponent. It may only depend on givens."""
+        if x.form != "number" or not self.givens.keys() >= set(x.expression.names):
+            raise Misfit(
+                "an index or a size must be one given number. "
+                "For a product, put a space before the bracket"
+            )
+        self.indices.update(x.expression.names)
+        try:
+            found: Number = evaluate(x.expression, self.givens, OnPaper(True)).entries[0]
+        except Undefined as error:
+            raise Misfit(str(error)) from None
+        return found
+
+    def _call(self, tree: Syntax) -> Typed:
+        name = function_key(tree.token)
+        if name not in CALLS:
+            raise Misfit(messages.on_function(tree.token.typed, CALLS))
+        args = [self.read(part) for part in tree.parts if part.kind != "keyword"]
+        keywords = {
+            part.token.text: self.read(part.parts[0])
+            for part in tree.parts
+            if part.kind == "keyword"
+        }
+        return CALLS[name](Call(name, args, keywords, self.shapes, self.constant))
+
+    def _slope(self, tree: Syntax) -> Typed:
+        function = self._call(tree)
+        node = function.expression
+        if not node.op or len(node.args) > 1:
+            raise Misfit("a prime is for a function of one number, as in σ'(z) and ReLU'(z)")
+        return Typed(slope_of(node, node), function.form)
+
+
+def _number(text: str) -> Typed:
+    top, _, bottom = text.partition("/")
+    if not float(top) < 1e308:
+        raise Misfit("this number is too large for a float")
+    value = Fraction(int(top), int(bottom)) if bottom else as_typed(float(top))
+    return Typed(number(value, spelling="" if bottom else "decimal"), "number")

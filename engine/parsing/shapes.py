@@ -1,0 +1,180 @@
+"""The exercise language's rules for shapes: which product is meant, and what stretches.
+
+Inside an equation every array has rows and columns. A plain vector is typed without either, so
+this module turns it to fit, and notes that it did.
+"""
+
+from typing import Literal, NamedTuple
+
+from engine import ops
+from engine.equations.arrays import Shape, broadcast
+from engine.equations.expressions import Expression, dot, entrywise, join, matmul, reshape
+
+# A "vector" turns to fit. A result of axis= keeps its "side" when it stretches, and a transposed
+# vector stays a "row" everywhere. All three are flat lists to the user.
+Form = Literal["number", "vector", "side", "row", "matrix"]
+DEPTHS = {"number": 0, "vector": 1, "side": 1, "row": 1, "matrix": 2}
+
+
+class Misfit(ValueError):
+    """Shapes that do not fit. Whoever catches it adds the place in the text."""
+
+
+class Typed(NamedTuple):
+    """An expression with the form that the user knows it in."""
+
+    expression: Expression
+    form: Form
+
+    @property
+    def shape(self) -> Shape:
+        return self.expression.shape
+
+    @property
+    def length(self) -> int:
+        """Of a vector."""
+        return max(self.shape)
+
+    def __str__(self) -> str:
+        if self.form == "matrix":
+            return f"a {self.shape[0]} by {self.shape[1]} matrix"
+        if self.form in ("side", "row"):
+            return f"a {'row' if self.shape[0] == 1 else 'column'} of {self.length}"
+        return "a number" if self.form == "number" else f"a vector of {self.length}"
+
+
+def typed(expression: Expression, form: Form) -> Typed:
+    """A result with one entry is a number, and one with rows and columns is a matrix."""
+    if expression.is_scalar:
+        return Typed(expression, "number")
+    return Typed(expression, form if 1 in expression.shape else "matrix")
+
+
+class Shapes:
+    """`turned` lists each vector that had to be transposed to fit, though no ᵀ was typed."""
+
+    def __init__(self) -> None:
+        self.turned: list[Expression] = []
+
+    def along(self, vector: Typed, axis: int) -> Expression:
+        """The vector as a column (axis 0) or as a row (axis 1)."""
+        x = vector.expression
+        if x.shape[1 - axis] == 1:
+            return x
+        if x.kind == "join" and all(part.is_scalar for part in x.args):
+            return join(x.args, axis, x.spelling)
+        if x.kind == "reshape":
+            return reshape(x.args[0], (x.shape[1], x.shape[0]))
+        self.turned.append(x)
+        return x.T
+
+    def transpose(self, x: Typed) -> Typed:
+        if x.form == "vector":
+            column = self.along(x, 0)
+            return Typed(column.args[0] if column.kind == "transpose" else column.T, "row")
+        return Typed(x.expression.T, "side" if x.form == "row" else x.form)
+
+    def stretched(self, operands: list[Typed]) -> tuple[list[Expression], Form]:
+        """Operands that go together entry by entry, turned to fit, and the form of the result."""
+        arrays = [x for x in operands if x.form != "number"]
+        fixed = [x for x in arrays if x.form != "vector"]
+        if not arrays:
+            return [x.expression for x in operands], "number"
+        rows = [x for x in arrays if x.shape[0] == 1]
+        whole = broadcast(*(x.shape for x in fixed)) if fixed else (rows or arrays)[0].shape
+        for x in arrays:
+            if not _fits(x, whole):
+                other = next(other for other in [*fixed, *arrays] if other.shape != x.shape)
+                first, second = sorted([x, other], key=arrays.index)
+                raise Misfit(f"{first} and {second} do not fit entry by entry")
+        found = [self._fitted(x, whole) if x.form == "vector" else x.expression for x in operands]
+        forms: list[Form] = ["matrix", "row", "side", "vector"]
+        return found, next(form for form in forms if any(x.form == form for x in arrays))
+
+    def _fitted(self, vector: Typed, whole: Shape) -> Expression:
+        if whole[0] == whole[1]:
+            name = vector.expression.detail if vector.expression.kind == "variable" else "b"
+            raise Misfit(
+                f"{vector} could go along the rows or the columns of a {whole[0]} by {whole[1]} "
+                f"matrix. To put it beside each row, write {name}ᵀ. To put it beside each "
+                f"column, give it as a matrix, as in {name} = [[1], [2]]"
+            )
+        return self.along(vector, whole.index(vector.length))
+
+    def entrywise(self, op: ops.Op, operands: list[Typed], spelling: str = "") -> Typed:
+        args, form = self.stretched(operands)
+        return typed(entrywise(op, *args, spelling=spelling), form)
+
+    def product(self, sign: str, left: Typed, right: Typed) -> Typed:
+        """`sign` is "*", "·", "×", "@", or a space."""
+        if "number" in (left.form, right.form):
+            return self.entrywise(ops.mul, [left, right])
+        if _is_plain(left) and _is_plain(right):
+            return self._of_two_vectors(sign, left, right)
+        inner = left.length if _is_plain(left) and right.form != "row" else _as_column(left)[1]
+        fits = inner == _as_column(right)[0]
+        is_alike = _as_column(left) == _as_column(right)
+        if sign == "*" and is_alike and fits:
+            raise Misfit(
+                f"* could mean two things between {left} and {right}: "
+                "write A B or A @ B for the matrix product, or A ⊙ B to multiply entry by entry"
+            )
+        if sign == "*" and is_alike:
+            return self.entrywise(ops.mul, [left, right])
+        if not fits:
+            raise Misfit(_on_product(left, right))
+        a = self.along(left, int(right.form != "row")) if _is_plain(left) else left.expression
+        b = self.along(right, 0) if _is_plain(right) else right.expression
+        form: Form = "vector" if _is_plain(left) or _is_plain(right) else "matrix"
+        return typed(matmul(a, b), "row" if left.form == "row" else form)
+
+    def _of_two_vectors(self, sign: str, u: Typed, v: Typed) -> Typed:
+        if sign in (" ", "×"):
+            raise Misfit(
+                f"a product of two vectors, of {u.length} and {v.length} entries, can be read in "
+                "three ways: write u · v for a number, u vᵀ for a matrix, or u ⊙ v entry by entry"
+            )
+        if sign == "*":
+            return self.entrywise(ops.mul, [u, v])
+        if u.length != v.length:
+            raise Misfit(f"a dot product needs vectors of one length, but these are {u} and {v}")
+        return typed(dot(u.expression, v.expression), "number")
+
+    def like(self, found: Typed, model: Typed) -> Expression:
+        """An expression that must have the shape of another, as a gradient must."""
+        if found.shape == model.shape:
+            return found.expression
+        is_flat = "vector" in (found.form, model.form) and 1 in model.shape
+        if is_flat and found.shape == model.shape[::-1]:
+            return self.along(found, int(model.shape[0] == 1))
+        raise Misfit(f"this is {found}, but it must be {model}, like the other side")
+
+
+def _is_plain(x: Typed) -> bool:
+    """Whether it is a vector that turns to fit a product."""
+    return x.form in ("vector", "side")
+
+
+def _as_column(x: Typed) -> Shape:
+    return (x.length, 1) if _is_plain(x) else x.shape
+
+
+def _fits(x: Typed, whole: Shape) -> bool:
+    if x.form == "vector":
+        return x.length in whole
+    return all(side in (1, full) for side, full in zip(x.shape, whole, strict=True))
+
+
+def _on_product(left: Typed, right: Typed) -> str:
+    """Why a matrix product does not fit, and what would."""
+    rows = _as_column(right)[0]
+    columns = left.length if _is_plain(left) else left.shape[1]
+    advice = "Check the givens, or write ⊙ to multiply entry by entry"
+    if not _is_plain(left) and left.shape[0] == rows:
+        advice = "Transpose the left one, as in Wᵀ x, or write ⊙ to multiply entry by entry"
+    elif not _is_plain(right) and right.shape[1] == columns:
+        advice = "Transpose the right one, as in x Wᵀ, or write ⊙ to multiply entry by entry"
+    return (
+        f"{left} cannot multiply {right}, since a product needs as many columns on its left "
+        f"as rows on its right. {advice}"
+    )

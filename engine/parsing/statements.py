@@ -1,0 +1,163 @@
+"""Sorting the statements of an exercise by what they do, before any of them is computed."""
+
+import re
+from collections.abc import Collection
+
+from engine.formatting import plain
+from engine.parsing import messages
+from engine.parsing.formulas import is_power_of_e
+from engine.parsing.functions import CALLS
+from engine.parsing.source import FormulaError, Source
+from engine.parsing.syntax import Syntax, statements_of
+from engine.parsing.tokens import defined_names
+
+MAX_LENGTH = 200_000  # characters
+MAX_LINES = 2000
+MAX_EQUATIONS = 300  # that are no givens
+MAX_PARTS = 250  # numbers, names and operations in one equation
+MAX_FACTORS = 60  # of all the products in one equation
+UNTITLED = "Backpropagation, step by step"
+
+
+class Statements:
+    """`passed` has the names that get their values from outside the text."""
+
+    def __init__(self, text: str, passed: Collection[str]) -> None:
+        _check_size(text)
+        self.source = Source(text, is_exercise=True)
+        self.names = defined_names(text) | set(passed)
+        title = re.match(r"[\s\ufeff]*#+([^\r\n]*)", text)
+        self.title = plain(" ".join(title[1].split())) if title and title[1].strip() else UNTITLED
+        self.defining: dict[str, Syntax] = {}  # by canonical name
+        self.givens: list[Syntax] = []
+        self.forward: list[Syntax] = []
+        self.upstream: list[Syntax] = []  # given gradients
+        self.backward: list[Syntax] = []
+        self.learn: Syntax | None = None
+        self.given_loss = ""  # the name of a loss that no equation defines
+        self.loss_key = ""
+        self._used: set[str] = set()
+        self._backward_names: set[str] = set()
+        for statement in statements_of(self.source, CALLS, self.names):
+            self._sort(statement)
+        if not self.forward:
+            raise ValueError(
+                "an exercise needs an equation that uses its givens, as in: x = 2; L = x^2"
+            )
+
+    def _error(self, message: str, tree: Syntax) -> FormulaError:
+        return self.source.error(message, tree.place)
+
+    def _sort(self, statement: Syntax) -> None:
+        self._used.update(self._names_in(statement))
+        if statement.kind == "learn":
+            self._sort_learn(statement)
+            return
+        if len(statement.parts) == 1:
+            raise self._error(messages.LEFT_SIDE, statement)
+        if defined_by(statement):
+            self._define(statement)
+        sides = statement.parts[1:]
+        names = {name for side in sides for name in self._names_in(side)}
+        gradients = [tree for tree in statement.walk() if tree.kind == "gradient"]
+        has_slope = any(tree.kind == "slope" for tree in statement.walk())
+        if names or gradients:
+            self._check_parts(statement)
+        if gradients or has_slope or not names.isdisjoint(self._backward_names):
+            self._sort_backward(statement, gradients)
+        elif not defined_by(statement):
+            raise self._error(messages.LEFT_SIDE, statement)
+        elif len(sides) > 1:
+            raise self._error("a forward line has one =: write one name and one formula", sides[1])
+        elif names and sides[0].token.text not in ("vector", "matrix"):
+            self.forward.append(statement)
+            if not self.given_loss:
+                self.loss_key = statement.token.text
+        else:
+            self._check_given(sides[0])
+            self.givens.append(statement)
+        if len(self.forward) + len(self.backward) > MAX_EQUATIONS:
+            message = f"an exercise holds {MAX_EQUATIONS} equations: use vectors and matrices"
+            raise self._error(message, statement)
+
+    def _names_in(self, tree: Syntax) -> set[str]:
+        """Without pi and the e of e^x, unless the exercise defines those."""
+        trees = list(tree.walk())
+        eulers = [tree.parts[0].bare for tree in trees if is_power_of_e(tree)]
+        tokens = [tree.token for tree in trees if tree.kind == "name"]
+        constants = {"pi", *(tree.token.text for tree in eulers)} - self.names
+        return {token.text for token in tokens} - constants
+
+    def _define(self, statement: Syntax) -> None:
+        name = statement.parts[0].token
+        if name.text in self.defining:
+            first = self.source.line_at(self.defining[name.text].place)
+            raise self._error(messages.on_second_definition(name.typed, first), statement)
+        self.defining[name.text] = statement
+
+    def _check_parts(self, statement: Syntax) -> None:
+        trees = list(statement.walk())
+        factors = sum(len(tree.signs) for tree in trees if tree.token.text not in "+-")
+        nested = sum(
+            tree.kind in ("call", "minus", "power", "group", "transpose") for tree in trees
+        )
+        if len(trees) > MAX_PARTS or factors + nested > MAX_FACTORS:
+            raise self._error(
+                "this equation is too long: give its parts lines of their own", statement
+            )
+
+    def _check_given(self, side: Syntax) -> None:
+        inner = side.parts[0].token if side.kind == "group" else side.token
+        if side.kind == "group" and "," in inner.typed:
+            whole, part = inner.typed.split(",")
+            message = f"write [{whole}, {part}] for a vector, or {inner.text} for a number"
+            raise self._error(message, side)
+        for tree in side.walk():
+            if tree.kind == "chain" and len(tree.signs) > MAX_FACTORS:
+                raise self._error("this given is too long: write its number", tree)
+
+    def _sort_learn(self, statement: Syntax) -> None:
+        if self.learn:
+            raise self._error(f"there is a learn line already: {messages.LEARN}", statement)
+        self.learn = statement
+        if statement.parts[-1].kind == "equation":  # learn W at η = 0.1
+            self.names.add(statement.parts[-1].token.text)
+            self._sort(statement.parts[-1])
+
+    def _sort_backward(self, statement: Syntax, gradients: list[Syntax]) -> None:
+        """A gradient of a name that no line defines is given, unless it is made from others."""
+        last = statement.parts[-1]
+        is_stated = self._names_in(last).isdisjoint(self._backward_names) and not any(
+            tree.kind == "gradient" for tree in last.walk()
+        )
+        if gradients and is_stated and gradients[0].token.text not in self.names:
+            self.upstream.append(statement)
+            if not self.given_loss:
+                self.given_loss = gradients[0].token.typed
+                self.loss_key = gradients[0].token.text
+        else:
+            self.backward.append(statement)
+        if defined_by(statement):
+            self._backward_names.add(statement.token.text)
+
+    def check_passed(self, key: str, name: str, is_whole: bool) -> None:
+        """Refuse a value from outside that is for no given."""
+        statement = self.defining.get(key)
+        is_open = statement is None and is_whole and key in self._used
+        if not is_open and statement not in self.givens:
+            givens = ", ".join(given.token.typed for given in self.givens[:40]) or "none"
+            raise ValueError(plain(f"{name} is no given of this exercise, which has {givens}"))
+
+
+def defined_by(statement: Syntax) -> str:
+    """The canonical name that a statement defines, or "" if it starts with something else."""
+    left = statement.parts[0]
+    return left.token.text if left.kind == "name" else ""
+
+
+def _check_size(text: str) -> None:
+    if len(text) > MAX_LENGTH or text.count("=") > MAX_LINES:
+        raise ValueError(
+            f"an exercise holds {MAX_LENGTH:,} characters, and {MAX_EQUATIONS} equations beside "
+            "its givens. For a large network, use a saved model"
+        )

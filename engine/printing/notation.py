@@ -1,0 +1,114 @@
+"""Names as a typesetter would set them: theta as θ, y_hat as ŷ, and w_ij with a subscript."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+from engine.explain.names import Name
+from engine.formatting import plain
+from engine.parsing.tokens import RAISED, canonical_name
+from engine.printing.maths import NOTHING, Math, group, primed, scripts
+
+GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "
+    "varsigma sigma tau upsilon phi chi psi omega"
+)
+CAPITALS = ("Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega")
+GREEK = {name: chr(ord("α") + i) for i, name in enumerate(GREEK_NAMES.split())}
+GREEK |= {name: GREEK[name.lower()].upper() for name in CAPITALS}
+ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
+FUNCTIONS = {
+    "sigmoid": "σ", "relu": "ReLU", "leaky_relu": "LeakyReLU", "maximum": "max", "minimum": "min",
+}  # fmt: skip
+WORD = re.compile(rf"(?:(?![₀-₉{RAISED}ᵢⱼₐ-ₜᵣ-ᵥ])[^\W\d_]|[\u0300-\u036f])+")
+MARK = re.compile(
+    r"(?P<below>_[^\W_]+(?:,[^\W_]+)*|[^\W_]+)|(?P<prime>')"
+    r"|\^(?P<above>\(\w+\)|\[\w+\]|[^\W_]+)|(?P<index>\[\d+\])"
+)
+
+
+def variable(
+    symbol: str, layer: int | None = None, indices: Sequence[int] = (), *, bold: bool = False
+) -> Math:
+    """The layer is a superscript, and the indices count from 1."""
+    between = "," if any(i >= 9 for i in indices) else ""
+    below = between.join(str(i + 1) for i in indices)
+    above = Math("number", f"({layer})") if layer else NOTHING
+    return scripts(_word(symbol, bold), Math("number", below) if below else NOTHING, above)
+
+
+def name_in_book(name: str, bold: bool = False) -> Math:
+    """A name as a textbook writes it. A label that is no name stays text."""
+    if not isinstance(name, Name):
+        return _typed_name(name, bold)
+    symbol = "w" if name.symbol == "W" and name.indices else name.symbol
+    own = variable(symbol, name.layer, name.indices, bold=bold)
+    return group(Math("text", name.prefix), own) if name.prefix else own
+
+
+def name_in_code(name: str, bold: bool = False) -> Math:
+    return Math("symbol" if len(name) == 1 and name.isalpha() else "text", plain(name))
+
+
+def function_symbol(name: str) -> Math:
+    known = FUNCTIONS.get(name, plain(name) or "op")
+    return Math("symbol" if len(known) == 1 else "text", known)
+
+
+def updated(symbol: Math) -> Math:
+    """The symbol of a value after the update."""
+    new = Math("text", "new")
+    if symbol.kind != "scripts" or symbol.parts[1] == NOTHING:
+        return scripts(symbol, new)
+    return scripts(symbol, group(Math("mark", ","), new))
+
+
+@lru_cache(maxsize=1024)
+def _typed_name(name: str, bold: bool) -> Math:
+    word = WORD.match(name)
+    rest = canonical_name(name[word.end() :]) if word else ""
+    marks = list(MARK.finditer(rest))
+    if not word or " " in re.sub(r"\{.*\}", "", name) or "".join(m[0] for m in marks) != rest:
+        return Math("text", plain(name))
+    result = _word(word[0], bold)
+    below = [part for mark in marks if mark["below"] for part in mark[0].strip("_").split(",")]
+    for accent in (part for part in below if part in ACCENTS):
+        result = Math("accent", ACCENTS[accent], (result,))
+    subscripts = [_script(part) for part in below if part not in ACCENTS]
+    commas = [item for part in subscripts for item in (Math("mark", ","), part)][1:]
+    result = scripts(result, group(*commas) if commas[1:] else next(iter(commas), NOTHING))
+    for mark in marks:
+        if mark["prime"]:
+            result = primed(result)
+        elif mark["above"]:
+            result = scripts(result, above=_script(mark["above"]))
+        elif mark["index"]:
+            result = group(result, Math("number", mark[0]))
+    return result
+
+
+def _word(word: str, bold: bool) -> Math:
+    """A single letter is italic or bold, also with an accent or with d or Δ before it."""
+    letter = GREEK.get(word, word)
+    base, *accents = unicodedata.normalize("NFD", letter)
+    suffix = next((name for name in ACCENTS if word[1:] == name), "")
+    if suffix or (len(accents) == 1 and accents[0] in ACCENTS.values()):
+        return Math("accent", ACCENTS.get(suffix, accents[0]), (_word(base, bold),))
+    if len(letter) == 1:
+        return Math("bold" if bold else "symbol", letter)
+    if word[0] in "dΔδ∇" and (rest := _word(word[1:], bold)).kind in ("symbol", "bold", "accent"):
+        return group(Math("symbol", word[0]), rest)
+    return Math("text", plain(word))
+
+
+def _script(text: str) -> Math:
+    """One or two letters are indices, as in w_ij, and more are a word, as in E_total."""
+    parts: list[Math] = []
+    for letters, other in re.findall(r"([^\W\d_]+)|([\W\d_]+)", text):
+        letters = GREEK.get(letters, letters)
+        if other or len(letters) > 2 or letters == "in":
+            parts.append(Math("number" if other else "text", other or letters))
+        else:
+            parts += [Math("symbol", letter) for letter in letters]
+    return group(*parts) if parts[1:] else parts[0]

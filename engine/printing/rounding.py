@@ -1,0 +1,82 @@
+"""Numbers rounded as a student rounds them, and arrays of them as matrices."""
+
+import math
+from decimal import ROUND_HALF_UP, Context, Decimal
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+from engine.equations.arithmetic import Number
+from engine.equations.arrays import Array
+from engine.formatting import abridged
+from engine.printing.maths import DOTS, Math, matrix, numeral
+
+MAX_ROWS = 10  # a matrix with more rows is shortened with dots
+MAX_ROW_LENGTH = 62  # characters: so is one with more than 6 columns, and longer rows than this
+SHORTENED = 6  # to this many rows or columns
+HALF_UP = Context(prec=60, rounding=ROUND_HALF_UP)
+
+
+class Rounding(NamedTuple):
+    """To so many decimals or, with `significant`, digits. A tiny number never looks like 0.
+
+    >>> Rounding(4).text(Fraction(1, 32)), Rounding(4).text(Fraction(1, 4)), Rounding(4).text(0.25)
+    ('0.0313', '0.25', '0.2500')
+    """
+
+    digits: int
+    significant: bool = False
+
+    def full(self, x: Number, extra: int = 0) -> str:
+        """With zeros at the end, and with `extra` more digits than usual."""
+        return _rounded(float(x), self.digits, self.significant, extra)
+
+    def is_exact(self, x: Number, extra: int = 0) -> bool:
+        if isinstance(x, float):
+            return not math.isfinite(x)
+        return Fraction(self.full(x, extra)) == x
+
+    def text(self, x: Number, extra: int = 0) -> str:
+        """A rounded number keeps its zeros at the end, and an exact one has none."""
+        text = self.full(x, extra)
+        if "." not in text or (x and not self.is_exact(x, extra)):
+            return text
+        digits, e, exponent = text.partition("e")
+        return digits.rstrip("0").rstrip(".") + e + exponent
+
+    def last_place(self, x: Number) -> float:
+        return 10.0 ** int(Decimal(self.full(x)).as_tuple().exponent) if math.isfinite(x) else 0.0
+
+    def holds(self, computed: float, result: Number) -> bool:
+        """Whether a reader who computes this gets the printed result, or is one off at its end."""
+        shown = float(self.full(result))
+        limit = self.last_place(result) * (1.001 if result else 0.001)
+        return computed == shown or abs(computed - shown) <= limit
+
+    def matrix(self, numbers: Array, extra: int = 0) -> Math:
+        """One numeral, or a matrix of them. A large one keeps its first and last rows and columns."""
+        height, width = numbers.shape
+        rows = abridged(range(height), SHORTENED if height > MAX_ROWS else height, None)
+        first_row = numbers.entries[: min(width, MAX_ROW_LENGTH)]
+        length = sum(len(self.text(abs(x), extra)) + 3 for x in first_row)
+        columns = abridged(range(width), SHORTENED if length > MAX_ROW_LENGTH else width, None)
+
+        def cell(i: int | None, j: int | None) -> Math:
+            if i is None or j is None:
+                return DOTS if j is None else Math("mark", "⋮")
+            return numeral(self.text(numbers.entries[i * width + j], extra))
+
+        return matrix([[cell(i, j) for j in columns] for i in rows])
+
+
+@lru_cache(maxsize=4096)
+def _rounded(x: float, digits: int, significant: bool, extra: int) -> str:
+    if not x or not math.isfinite(x):
+        return f"{x + 0.0:.{digits}f}"
+    decimal = Decimal(f"{x:.15g}")  # without a float's noise, so that a half is a half
+    size = decimal.adjusted()
+    if not -6 <= size < 9:
+        places = (digits - 1 if significant else max(digits - 2, 1)) + extra
+        return f"{HALF_UP.quantize(decimal, Decimal(1).scaleb(size - places)):.{places}e}"
+    places = (digits - 1 - size if significant else max(digits, 1 - size)) + extra
+    return f"{HALF_UP.quantize(decimal, Decimal(1).scaleb(-max(places, 0))):f}"

@@ -1,0 +1,127 @@
+"""A solution as Beamer slides: a few lines a frame, each result after a pause, beside the figure."""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from engine.printing.equations import Line, Section, broken
+from engine.printing.latex import PREAMBLE, aligned, as_latex, as_text, sentence
+from engine.printing.maths import DOTS, Math, height, row, width
+from engine.printing.unicode import sentence as plain_sentence
+
+LINES = 17  # of text, under a frame's title
+EMS = 29  # beside the figure
+FULL_EMS = 43  # with no figure
+LEAST_LINES = 6  # a frame with one line that is lower than this is joined to its neighbour
+LETTERS_IN_EM = 2.1
+Figure = Callable[[Collection[str]], str]  # its LaTeX, with these names marked
+START = r"""\documentclass[aspectratio=169,10pt]{beamer}
+\usefonttheme[onlymath]{serif}
+\setbeamertemplate{navigation symbols}{}
+\setbeamertemplate{footline}[frame number]
+\setbeamersize{text margin left=6mm, text margin right=6mm}
+"""
+
+
+@dataclass
+class Step:
+    """A line of working, broken into rows that fit."""
+
+    title: str  # of its section
+    line: Line
+    rows: list[Math]
+    room: float
+    has_pause: bool
+
+    @property
+    def height(self) -> float:
+        letters = len(plain_sentence(self.line.words))
+        words = math.ceil(letters / (LETTERS_IN_EM * self.room))
+        left = height(self.line.sides[0])
+        first, *others = map(height, self.rows)
+        return words + max(left, first) + sum(others) + 0.35 * len(self.rows) + 0.5
+
+
+def slides(title: str, sections: Sequence[Section], figure: Figure | None, overview: str) -> str:
+    """`overview` is the LaTeX of the large figure on the first frame."""
+    room = EMS if figure else FULL_EMS
+    steps = [step for section in sections for step in _steps(section, room)]
+    first = f"\\begin{{frame}}{{{as_text(title)}}}\n\\centering\n{overview}\\end{{frame}}\n\n"
+    if not overview:
+        first = "\\begin{frame}\n\\titlepage\n\\end{frame}\n\n"
+    frames = "".join(_frame(group, figure) for group in _grouped(steps))
+    return (
+        f"{START}{PREAMBLE}\\title{{{as_text(title)}}}\n\\date{{}}\n"
+        f"\\begin{{document}}\n\n{first}{frames}\\end{{document}}\n"
+    )
+
+
+def _steps(section: Section, room: float) -> Iterator[Step]:
+    """A line that is taller than a frame goes on in another step."""
+    for line in section.lines:
+        rows = broken(line, width, room)
+        while rows:
+            step = Step(section.title, line, rows, room, line.result is not None)
+            while step.height > LINES and step.rows[1:]:
+                step = replace(step, rows=step.rows[:-1], has_pause=False)
+            yield step
+            rows = rows[len(step.rows) :]
+            line = replace(line, words="", sides=[DOTS, *line.sides[1:]])
+
+
+def _grouped(steps: list[Step]) -> list[list[Step]]:
+    """The best way to cut the steps into frames: few, evenly filled, and none nearly empty."""
+    best: list[tuple[float, list[list[Step]]]] = [(0, [])]
+    for end in range(1, len(steps) + 1):
+        choices = []
+        for start in reversed(range(end)):
+            group = steps[start:end]
+            if group[1:] and sum(step.height for step in group) > LINES:
+                break
+            choices.append((best[start][0] + _cost(group), [*best[start][1], group]))
+        best.append(min(choices, key=lambda choice: choice[0]))
+    return best[-1][1]
+
+
+def _cost(group: list[Step]) -> float:
+    used = sum(step.height for step in group)
+    cost = 1 + (1 - used / LINES) ** 2
+    cost += 3 * (len({step.title for step in group}) - 1)
+    if len(group) == 1 and used < LEAST_LINES:
+        cost += 20
+    return cost
+
+
+def _frame(group: list[Step], figure: Figure | None) -> str:
+    titles = list(dict.fromkeys(step.title for step in group))
+    title = ", then ".join([titles[0], *(title.lower() for title in titles[1:])])
+    body = ""
+    pictures = ""
+    slide = 1
+    for step in group:
+        is_last = step is group[-1]
+        following = slide + 2 * step.has_pause
+        body += f"\\uncover<{slide}->{{{_step(step, slide + 1)}}}%\n"
+        if figure and (step.has_pause or is_last):
+            last = "" if is_last else following - 1
+            pictures += f"\\only<{slide}-{last}>{{{figure(step.line.marked)}}}%\n"
+        slide = following
+    if figure:
+        body = (
+            f"\\begin{{columns}}[T,onlytextwidth]\n\\begin{{column}}{{0.66\\textwidth}}\n{body}"
+            f"\\end{{column}}\n\\begin{{column}}{{0.33\\textwidth}}\n\\centering\n{pictures}"
+            "\\end{column}\n\\end{columns}\n"
+        )
+    return f"\\begin{{frame}}[t]{{{title}}}\n\\small\n{body}\\end{{frame}}\n\n"
+
+
+def _step(step: Step, slide: int) -> str:
+    """Its result appears on this slide of the frame."""
+    texts = [as_latex(m) for m in step.rows]
+    result = row(step.line.sides[-1]).parts
+    last = step.rows[-1].parts
+    if step.has_pause and last[-len(result) :] == result:
+        before = as_latex(row(*last[: -len(result)]))
+        texts[-1] = f"{before} \\uncover<{slide}->{{{{}}{as_latex(row(*result))}}}"
+    words = f"{sentence(step.line.words)}:\n" if step.line.words else ""
+    return f"{words}\\fit{{{aligned(as_latex(step.line.sides[0]), step.rows, texts)}}}"

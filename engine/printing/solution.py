@@ -1,0 +1,267 @@
+"""A working with its numbers, as sections of lines that any format can write."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
+
+from engine import ops
+from engine.equations.arithmetic import is_decimal
+from engine.equations.arrays import SCALAR, Array
+from engine.equations.derive import with_slopes_written_out
+from engine.equations.evaluate import evaluate
+from engine.equations.exercise import Equation, Exercise, Notation, Numbers
+from engine.equations.expressions import Expression, variable
+from engine.equations.rules import has_named_slope
+from engine.equations.tidy import tidy
+from engine.equations.working import Working
+from engine.formatting import abridged
+from engine.printing import sentences
+from engine.printing.equations import (
+    Calculator,
+    Line,
+    Section,
+    side_by_side,
+    stated,
+    without_repeats,
+)
+from engine.printing.maths import (
+    DOTS,
+    Math,
+    Words,
+    call,
+    derivative,
+    joined,
+    primed,
+    row,
+    scripts,
+    width,
+)
+from engine.printing.notation import name_in_book, updated
+from engine.printing.rounding import Rounding
+from engine.printing.typeset import exact_numeral, function_of, typeset
+
+GIVENS_EMS = 30  # the width of a line of givens
+TITLES = {
+    "forward": "Forward pass",
+    "update": "The update",
+    "after": "Forward pass with the new parameters",
+}
+ALL_DIGITS = Rounding(12)
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Without `numbers`, it is the derivation alone."""
+
+    working: Working
+    numbers: Numbers | None
+    rounding: Rounding
+
+    @property
+    def exercise(self) -> Exercise:
+        return self.working.exercise
+
+    @cached_property
+    def _symbols(self) -> dict[str, Math]:
+        exercise = self.exercise
+        symbols = {exercise.loss: name_in_book(exercise.loss)}
+        for name, shape in exercise.shapes.items():
+            symbols[name] = name_in_book(name, bold=shape != SCALAR)
+        for equation in self.working.equations:
+            symbols[equation.name] = self._symbol_of(equation, symbols)
+        for about, gradient in exercise.upstream.items():
+            symbols[gradient] = derivative(symbols[exercise.loss], symbols[about])
+            if gradient != exercise.gradient_name(about):
+                whole = Math("brackets", "(", (symbols[gradient],))
+                symbols[gradient] = scripts(whole, Math("text", "given"))
+        return symbols
+
+    def _symbol_of(self, equation: Equation, symbols: dict[str, Math]) -> Math:
+        exercise, about = self.exercise, equation.about
+        is_array = not equation.formula.is_scalar
+        if equation.role == "gradient" and equation.name == exercise.gradient_name(about):
+            return derivative(symbols[exercise.loss], symbols[about])
+        if equation.role in ("update", "after"):
+            return updated(symbols[about])
+        if equation.role == "inner":
+            delta = scripts(name_in_book("δ", is_array), name_in_book(about))
+            for _ in equation.name.removeprefix(f"δ_{about}"):
+                delta = primed(delta)
+            return delta
+        if equation.role == "slope":
+            function = exercise.lines[about].formula
+            z = symbols[function.names[0]]
+            if function.op and has_named_slope(function.op) and not function.args[0].args:
+                return call(primed(function_of(function)), z)
+            return derivative(symbols[about], z)
+        return name_in_book(equation.name, bold=is_array)
+
+    def symbol(self, name: str) -> Math:
+        return self._symbols[name]
+
+    def typeset(self, expression: Expression) -> Math:
+        return typeset(expression, self.symbol)
+
+    def definition(self, equation: Equation) -> list[Math]:
+        """The line's symbol and, for a gradient with a name of its own, what that name means."""
+        symbols = [self.symbol(equation.name)]
+        notation = self.exercise.notations.get(equation.about, Notation())
+        if equation.role == "gradient" and notation.name == equation.name:
+            gradient = variable(self.exercise.gradient_name(equation.about), equation.formula.shape)
+            symbols.append(self.typeset(tidy(notation.factor * gradient)))
+        return symbols
+
+    def given(self, name: str) -> list[Math]:
+        """The two sides of a given: its numbers as they were typed, or else its shape."""
+        symbol = self.symbol(name)
+        if self.numbers is None:
+            rows, columns = self.exercise.shapes[name]
+            sizes = [[], [rows * columns], [rows, columns]][self.exercise.depths[name]]
+            above = joined(Math("mark", "×"), [Math("number", str(size)) for size in sizes])
+            return [symbol, row("∈", scripts(Math("text", "ℝ"), above=above))]
+        numbers = self.numbers[name]
+        x = numbers.entries[0]
+        if numbers.shape == SCALAR and isinstance(x, Fraction) and not is_decimal(x):
+            return [symbol, row("=", exact_numeral(x))]
+        is_typed = all(map(ALL_DIGITS.is_exact, numbers.entries))
+        return stated(symbol, numbers, ALL_DIGITS if is_typed else self.rounding)
+
+    @cached_property
+    def sections(self) -> list[Section]:
+        sections = {"Given": Section("Given", list(self._givens()))}
+        told: set[str] = set()
+        for equation in self.working.equations:
+            if equation.is_silent or (equation.role == "after" and self.numbers is None):
+                continue
+            title = TITLES.get(equation.role, "Backward pass")
+            sections.setdefault(title, Section(title)).lines.append(self._line(equation, told))
+        for section in sections.values():
+            for before, line in reversed(list(pairwise(section.lines))):
+                if line.words == before.words:
+                    line.words = ""
+        return list(sections.values())
+
+    def _givens(self) -> Iterator[Line]:
+        lines: list[list[list[Math]]] = [[]]
+        for name in self.exercise.shapes:
+            sides = self.given(name)
+            if lines[-1] and width(row(*side_by_side([*lines[-1], sides]))) > GIVENS_EMS:
+                lines.append([])
+            lines[-1].append(sides)
+        return (Line("", side_by_side(statements)) for statements in lines)
+
+    def _line(self, equation: Equation, told: set[str]) -> Line:
+        """`told` has the forward lines whose kinks an earlier line has mentioned."""
+        forms = list(equation.printed)
+        forms.append(with_slopes_written_out(forms[-1], but_steps=True))
+        symbols = [*self.definition(equation), *self._chain_rule(equation)]
+        if equation.role != "after" or self.numbers is None:
+            symbols += map(self.typeset, forms)
+        marked = (equation.about or equation.name,)
+        line = Line(self._words(equation), without_repeats(symbols), None, equation.name, marked)
+        if self.numbers is None:
+            return line
+        arithmetic = self.exercise.arithmetic()
+        line.result = self.numbers[equation.name]
+        calculator = Calculator(self.numbers, arithmetic, self._rounding_for(equation))
+        calculated = calculator.sides(forms[-1], line.result, is_brief=equation.role == "after")
+        line.sides = [side for side in line.sides if side not in calculated] + calculated
+        line.factors = self._factors(equation)
+        remarks = list(sentences.remarks_on_clamps(equation.formula, self.numbers, arithmetic))
+        for name in equation.uses if equation.role == "gradient" else [equation.about]:
+            if name in self.exercise.lines and name not in told and equation.role != "after":
+                told.add(name)
+                formula = self.exercise.lines[name].formula
+                remarks += sentences.remarks_on_kinks(formula, self.numbers, arithmetic)
+        for remark in dict.fromkeys(remarks):
+            line.words = [*line.words, ". ", remark] if line.words else remark
+        return line
+
+    def _rounding_for(self, equation: Equation) -> Rounding:
+        """An update that is too small to show gets up to four more decimals."""
+        if equation.role != "update" or not self.numbers:
+            return self.rounding
+        old, new = (self.numbers[name].entries[:100] for name in (equation.about, equation.name))
+        for extra in range(5):
+            rounding = Rounding(self.rounding.digits + extra, self.rounding.significant)
+            if list(map(rounding.full, old)) != list(map(rounding.full, new)):
+                return rounding
+        return self.rounding
+
+    def _chain_rule(self, equation: Equation) -> list[Math]:
+        """For single numbers: ∂L/∂z · ∂z/∂w, summed over the uses."""
+        exercise = self.exercise
+        users = [name for name in equation.uses if name in exercise.lines]
+        is_scalar = all(exercise.shape_of(name) == SCALAR for name in (equation.about, *users))
+        notation = exercise.notations.get(equation.about, Notation())
+        is_plain = (
+            equation.role == "gradient" and not equation.forms and notation.factor.detail == 1
+        )
+        if not (is_scalar and is_plain and users) or users == [exercise.loss]:
+            return []
+        if len(users) < len(equation.uses):  # a given gradient is one of its terms
+            return []
+        loss, own = self.symbol(exercise.loss), self.symbol(equation.about)
+        terms = []
+        for name in users:
+            local = derivative(self.symbol(name), own)
+            upstream = derivative(loss, self.symbol(name))
+            terms.append(local if name == exercise.loss else row(upstream, "·", local))
+        return [joined("+", abridged(terms, 8, DOTS))]
+
+    def _factors(self, equation: Equation) -> tuple[Array, Array] | None:
+        """The upstream gradient and the local derivative, for a gradient that is their product."""
+        formula = equation.formula
+        is_outer = formula.kind == "matmul" and formula.args[0].shape[1] == 1
+        is_product = equation.role == "gradient" and (formula.op is ops.mul or is_outer)
+        if not is_product or self.numbers is None or self.exercise.is_large:
+            return None
+        is_forward = {*self.exercise.shapes, *self.exercise.lines}.issuperset
+        ordered = sorted(formula.args, key=lambda arg: is_forward(arg.names))
+        upstream, local = (
+            evaluate(arg, self.numbers, self.exercise.arithmetic()) for arg in ordered
+        )
+        shape = formula.shape
+        return Array(shape, upstream.stretched(shape)), Array(shape, local.stretched(shape))
+
+    def _words(self, equation: Equation) -> Words:
+        exercise = self.exercise
+        if equation.words:
+            return equation.words
+        match equation.role:
+            case "forward":
+                return sentences.on_forward(equation, exercise, self.symbol)
+            case "gradient":
+                return sentences.on_gradient(equation, exercise, self.symbol)
+            case "inner":
+                return sentences.on_inner(equation, self.symbol)
+            case "slope":
+                return sentences.on_slope(exercise.lines[equation.about])
+            case "upstream":
+                return "The given gradient"
+            case "own":
+                return "As the exercise defines it"
+            case "update":
+                return "Move each parameter against its gradient"
+        return self._on_new_loss() if equation.about == exercise.loss else ""
+
+    def _on_new_loss(self) -> Words:
+        assert self.numbers
+        loss = self.exercise.loss
+        [old], [new] = self.numbers[loss].entries, self.numbers[f"new_{loss}"].entries
+        if not math.isfinite(new):
+            return "The step was so large that the loss has no value any more. Try a smaller rate"
+        if new == old:
+            return "The loss stayed the same"
+        change = "fell" if new < old else "rose"
+        if self.rounding.text(new) == self.rounding.text(old):
+            return [
+                f"The loss {change}, by only ",
+                Rounding(2, True).matrix(Array.of(abs(new - old))),
+            ]
+        return [f"The loss {change} from ", self.rounding.matrix(self.numbers[loss])]

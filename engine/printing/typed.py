@@ -1,0 +1,102 @@
+"""An exercise as the text that states it, so that a network can be edited as equations."""
+
+from collections.abc import Iterator
+
+from engine import ops
+from engine.equations.arithmetic import Number
+from engine.equations.arrays import SCALAR, Array
+from engine.equations.exercise import Exercise
+from engine.equations.expressions import Expression, variable
+from engine.equations.tidy import tidy
+from engine.formatting import plain
+from engine.parsing.formulas import FUNCTIONS
+from engine.printing.typeset import as_function, index_text
+
+SUM, ENTRYWISE, PRODUCT, POWER, ATOM = range(5)
+NAMES = {op: name for name, op in reversed(FUNCTIONS.items())}
+
+
+def exercise_text(exercise: Exercise) -> str:
+    return "\n".join(_lines(exercise)) + "\n"
+
+
+def _lines(exercise: Exercise) -> Iterator[str]:
+    yield f"# {exercise.title}"
+    for name, numbers in exercise.checked_givens().items():
+        yield f"{name} = {_literal(numbers)}"
+    for line in exercise.forward:
+        yield f"{line.name} = {_part(line.printed[0])}"
+    for name, notation in reversed(list(exercise.notations.items())):
+        if notation.name:
+            gradient = variable(exercise.gradient_name(name), SCALAR)
+            yield f"{notation.name} = {_part(tidy(notation.factor * gradient))}"
+    rate = f" at {_part(exercise.rate)}" if exercise.rate else ""
+    yield f"learn {', '.join(exercise.learned)}{rate}"
+
+
+def _number(x: Number) -> str:
+    return repr(float(x)).removesuffix(".0")
+
+
+def _literal(numbers: Array) -> str:
+    """A column is a plain vector. A row is written as a matrix, so that it stays a row."""
+    if numbers.shape == SCALAR:
+        return _number(numbers.entries[0])
+    if numbers.shape[1] == 1:
+        return f"[{', '.join(map(_number, numbers.entries))}]"
+    return "[" + ", ".join(f"[{', '.join(map(_number, row))}]" for row in numbers.rows()) + "]"
+
+
+def _part(node: Expression, least: int = SUM) -> str:
+    text, precedence = _written(node)
+    return text if precedence >= least else f"({text})"
+
+
+def _written(node: Expression) -> tuple[str, int]:
+    """The text, and its precedence."""
+    args = node.args
+    match node.kind:
+        case "variable":
+            return node.detail, ATOM
+        case "number":
+            return _number(node.detail), ATOM if node.detail >= 0 else SUM
+        case "written":
+            return _written(args[1])
+        case "add":
+            rest = [
+                f"- {_part(term.args[0], ENTRYWISE)}"
+                if term.op is ops.neg
+                else f"+ {_part(term, ENTRYWISE)}"
+                for term in args[1:]
+            ]
+            return " ".join([_part(args[0]), *rest]), SUM
+        case "matmul":
+            return f"{_part(args[0], PRODUCT)} {_part(args[1], POWER)}", PRODUCT
+        case "transpose":
+            return f"{_part(args[0], ATOM)}ᵀ", ATOM
+        case "take":
+            return f"{_part(args[0], ATOM)}[{index_text(node)}]", ATOM
+        case "entrywise":
+            return _entrywise(node)
+    name, options = as_function(node)
+    return f"{name}({', '.join([*map(_part, args), *options])})", ATOM
+
+
+def _entrywise(node: Expression) -> tuple[str, int]:
+    op, args = node.detail, node.args
+    if op is ops.neg:
+        return f"-{_part(args[0], PRODUCT)}", ENTRYWISE
+    if op is ops.mul and not any(arg.is_scalar for arg in args):
+        return f"{_part(args[0], PRODUCT)} ⊙ {_part(args[1], PRODUCT)}", ENTRYWISE
+    if op in (ops.mul, ops.div):
+        return f"{_part(args[0], PRODUCT)} {op.name} {_part(args[1], POWER)}", PRODUCT
+    if op.family == "power":
+        return f"{_part(args[0], ATOM)}^{_number(op.setting)}", POWER
+    if op.family == "leaky_relu":
+        return f"leaky_relu({_part(args[0])}, {_number(op.setting)})", ATOM
+    if op not in NAMES:
+        raise ValueError(
+            f"{plain(op.name)} is no function of the exercise language, so this cannot be written "
+            "as equations: solve it as it is, or use another activation"
+        )
+    return f"{NAMES[op]}({', '.join(map(_part, args))})", ATOM

@@ -1,0 +1,361 @@
+"""A model, its data and its loss as an exercise: z1 = W1 x + b1, a1 = relu(z1), and so on.
+
+The model is run once on Values, and the equations are read from the record of that pass.
+"""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any
+
+from engine import Value, ops
+from engine.calls import Call, record_on
+from engine.equations.arithmetic import as_typed
+from engine.equations.arrays import SCALAR, Array
+from engine.equations.exercise import MAX_EXACT_ENTRIES, Equation, Exercise, Notation
+from engine.equations.expressions import (
+    ONE,
+    Expression,
+    Window,
+    entrywise,
+    number,
+    pool,
+    reduced,
+    softmax,
+    variable,
+)
+from engine.explain.names import Name
+from engine.formatting import count, plain
+from engine.graph import Input
+from nn.analysis.lifting import Lifter, inputs_of, too_irregular
+from nn.blocks import input_size
+from nn.inputs import as_list, bare_if_single, is_several
+from nn.losses import BUILT_IN, Loss, bce_of_logit, bce_with_logits, check_head, cross_entropy
+from nn.module import Module
+from nn.record.layers import Unit, fired_in, in_mode
+from nn.targets import check_targets_of
+
+MAX_ROWS = 10
+MAX_PARAMETERS = 120_000
+RATE = "η"
+YHAT = Name("yhat")
+LOSSES = {
+    "half_squared_error": "The loss, half the squared error",
+    "mse": "The loss, the mean squared error",
+    "binary_cross_entropy": "The loss, binary cross-entropy",
+    "bce_with_logits": "The loss, binary cross-entropy",
+    "cross_entropy": "The loss, cross-entropy. A class whose target is 0 adds nothing",
+}
+Row = tuple[list[float], list[float]]  # x and y
+
+
+@dataclass
+class _Pass:
+    """One example through the model. Each of the `layers` has the neurons of one call."""
+
+    x: list[Value]
+    y: list[Value]
+    layers: list[list[Unit]]
+    outputs: list[Value]
+    loss: Value
+
+
+class ModelReader(Lifter):
+    """`exercise` gives the equations, and `nodes` has the model's own Values for each name."""
+
+    def __init__(self, model: Module, x: Any, y: Any, loss: Loss) -> None:
+        parameters = model.parameters()
+        rows, has_rows = as_rows(model, x, y, len(parameters))
+        super().__init__(has_rows, _Names(model, parameters))
+        self.loss = loss
+        self.passes = [_run(model, *row, loss) for row in rows]
+        self.axis = int(has_rows)  # along which the neurons of a layer lie
+        self.slopes: dict[str, str] = {}
+        self.activations: dict[int, str] = {}  # by layer: the name of its output
+        self.outputs = self.array([one.outputs for one in self.passes])
+        sizes = {tuple(map(len, [*one.layers, one.outputs])) for one in self.passes}
+        if len(sizes) > 1:
+            raise too_irregular()
+        try:
+            self._read()
+        except RecursionError:
+            raise too_irregular() from None
+
+    def _read(self) -> None:
+        depth = 2 if self.has_rows else 1
+        self.give("x", self.array([one.x for one in self.passes]), depth)
+        self.give("y", self.array([one.y for one in self.passes]), depth)
+        layers = list(zip(*(one.layers for one in self.passes), strict=True))
+        is_linear = bool(layers) and [u.z for u in layers[-1][0]] == self.passes[0].outputs
+        self.takes_logits = self.loss is cross_entropy or (
+            self.loss is bce_with_logits and is_linear
+        )
+        for n, calls in enumerate(layers, 1):
+            self._layer(n, calls)
+        output = self.lift(self.outputs)
+        if self.takes_logits:
+            self._loss_of_logits(output)
+            return
+        if YHAT not in self.nodes:
+            self.define(YHAT, output, self.outputs)
+        losses = Array.of([one.loss for one in self.passes])
+        self._define_loss(reduced("mean", self.lift(losses)))
+
+    def define(self, name: str, formula: Expression, nodes: Array, words: str = "") -> Expression:
+        """The model's output is always called yhat."""
+        is_sum = isinstance(name, Name) and name.symbol == "z"
+        is_output = nodes == self.outputs and not (is_sum or self.takes_logits)
+        return super().define(YHAT if is_output else name, formula, nodes, words)
+
+    def _layer(self, n: int, calls: tuple[list[Unit], ...]) -> None:
+        units = calls[0]
+        inputs = self.array([list(example[0].inputs) for example in calls])
+        before = self.lift(inputs)
+        if before.shape != inputs.shape:
+            before = before * number(1, inputs.shape)
+        W = self.parameter(Name("W", n), Array.of([list(unit.weights) for unit in units]), 2)
+        if W.shape != (len(units), len(units[0].weights)):
+            W = W * number(1, (len(units), len(units[0].weights)))
+        formula = before @ W.T if self.has_rows else W @ before
+        if any(unit.bias for unit in units):
+            biases = [unit.bias or Value(0) for unit in units]
+            formula = formula + self.parameter(Name("b", n), self.array([biases]), 1)
+        sums = self.array([[unit.z for unit in example] for example in calls])
+        outputs = self.array([[unit.a for unit in example] for example in calls])
+        z = self.define(Name("z", n), formula, sums, f"The weighted sums of layer {n}")
+        self.activations[n] = YHAT
+        head = record_on(self.outputs.entries[0])
+        into_softmax = (
+            isinstance(head, Call) and head.title == "softmax" and units[0].z in head.inputs
+        )
+        if outputs == sums and (into_softmax or (self.takes_logits and sums == self.outputs)):
+            return
+        words = "There is no activation" if outputs == sums else ""
+        a = self.define(Name("a", n), self.lift(outputs), outputs, words)
+        self.activations[n] = a.detail
+        if self.lines[-1].formula.names == z.names:
+            self.slopes[a.detail] = f"slope{n}"
+
+    def block(self, nodes: Array) -> Expression | None:
+        examples = nodes.rows() if self.has_rows else [nodes.entries]
+        calls = [record_on(example[0]) for example in examples]
+        for call, example in zip(calls, examples, strict=True):
+            is_whole = isinstance(call, Call) and len(call.inputs) == len(set(example)) == len(
+                example
+            )
+            if not is_whole or any(record_on(node) is not call for node in example):
+                return None
+        assert isinstance(calls[0], Call)
+        readers = {
+            "softmax": self._softmax,
+            "Residual": self._residual,
+            "Standardize": self._standardize,
+            "LayerNorm": self._layer_norm,
+        }
+        reader = readers.get(calls[0].kind or calls[0].title)
+        return reader(nodes) if reader else None
+
+    def _number_for(self, symbol: str) -> int:
+        """1 for the first name with this symbol, 2 for the second, and so on."""
+        return 1 + sum(isinstance(name, Name) and name.symbol == symbol for name in self.nodes)
+
+    def _softmax(self, nodes: Array) -> Expression:
+        scores = self.lift(inputs_of(nodes, 0, 0, 0))  # exp(z - largest) / total
+        return self.define(Name("p", self._number_for("p")), softmax(scores, self.axis), nodes)
+
+    def _residual(self, nodes: Array) -> Expression:
+        formula = self.lift(inputs_of(nodes, 0)) + self.lift(inputs_of(nodes, 1))
+        words = "The skip connection adds the block's input to its output"
+        return self.define(Name("h", self._number_for("h")), formula, nodes, words)
+
+    def _standardize(self, nodes: Array) -> Expression:
+        x = self.lift(inputs_of(nodes, 0, 0))  # (x - mean) / std
+        first = self.array([nodes.rows()[0] if self.has_rows else nodes.entries])
+        mean = self.give("μ_x", inputs_of(first, 0, 1), 1)
+        std = self.give("σ_x", inputs_of(first, 1), 1)
+        words = "Standardize each input, with its measured mean and standard deviation"
+        return self.define("x_tilde", (x - mean) / std, nodes, words)
+
+    def _layer_norm(self, nodes: Array) -> Expression:
+        scaled = inputs_of(nodes, 0, 1)  # gain * ((x - mean) / sqrt(variance + eps)) + shift
+        x = self.lift(inputs_of(scaled, 0, 0))
+        k = self._number_for("mu")
+        each = Array.of([row[0] for row in scaled.rows()] if self.has_rows else scaled.entries[0])
+        first = self.array([nodes.rows()[0] if self.has_rows else nodes.entries])
+        gain = self.parameter(Name("gain", k), inputs_of(first, 0, 0), 1)
+        shift = self.parameter(Name("shift", k), inputs_of(first, 1), 1)
+        eps = self.lift(inputs_of(each, 1, 0, 1))
+        words = "Layer norm takes the mean and the variance of its inputs"
+        mean = self.define(
+            Name("mu", k), reduced("mean", x, self.axis), inputs_of(each, 0, 1), words
+        )
+        squares = reduced("mean", (x - mean) ** 2, self.axis)
+        variance = self.define(Name("var", k), squares, inputs_of(each, 1, 0, 0), words)
+        formula = (x - mean) / entrywise(ops.sqrt, variance + eps)
+        normal = self.define(
+            Name("xhat", k), formula, scaled, "Bring them to mean 0 and variance 1"
+        )
+        return self.define(
+            Name("n", k), gain * normal + shift, nodes, "Apply the gain and the shift"
+        )
+
+    def _loss_of_logits(self, z: Expression) -> None:
+        """It is printed in yhat, as books do, and computed from the scores, which is safe."""
+        y = variable("y", z.shape)
+        yhat = variable(YHAT, z.shape)
+        log = entrywise(ops.log, yhat)
+        if self.loss is cross_entropy:
+            head = softmax(z, self.axis)
+            line = (1, z.shape[1]) if self.has_rows else z.shape
+            shifted = z - pool(z, Window(line, line))
+            total = reduced("sum", entrywise(ops.exp, shifted), self.axis)
+            safe = reduced("sum", y * (entrywise(ops.log, total) - shifted), self.axis)
+            printed = reduced("sum", y * log, self.axis)
+        else:
+            head = entrywise(ops.sigmoid, z)
+            self.slopes[YHAT] = f"slope{len(self.activations)}"
+            safe = entrywise(bce_of_logit, z, y)
+            printed = y * log + (ONE - y) * entrywise(ops.log, ONE - yhat)
+        self.lines.append(Equation(YHAT, head))
+        self.depths[YHAT] = self.depths["y"]
+        self._define_loss(reduced("mean", safe), -reduced("mean", printed))
+
+    def _define_loss(self, formula: Expression, *forms: Expression) -> None:
+        name = self.loss.__name__ if self.loss in BUILT_IN else ""
+        words = LOSSES.get(name, "The loss")
+        if self.passes[1:]:
+            words += f". It is the mean over the {len(self.passes)} examples"
+        self.lines.append(Equation("L", formula, forms=forms, words=words))
+        self.depths["L"] = 0
+
+    def exercise(self, lr: float | None = None, learn: Collection[str] | None = None) -> Exercise:
+        """`learn` names the parameters that get a gradient. Without it, all do."""
+        is_large = len(self.parameters) > MAX_EXACT_ENTRIES
+        as_number = float if is_large else as_typed
+        givens = {name: self.nodes[name].map(lambda v: as_number(v.data)) for name in self.givens}
+        learned = [name for name in self.givens if self.nodes[name].entries[0] in self.parameters]
+        for name in set(learn or ()) - set(learned):
+            raise ValueError(plain(f"learn has no {name}: choose from {', '.join(learned)}"))
+        if lr is not None:
+            givens[RATE] = Array.of(as_number(lr))
+        losses = [one.loss for one in self.passes]
+        root = sum(losses[1:], losses[0]) / len(losses) if losses[1:] else losses[0]
+        sizes = [len(self.passes[0].x), *map(len, self.passes[0].layers)]
+        exercise = Exercise(
+            f"Backpropagation in a {'-'.join(map(str, sizes))} network",
+            {name: numbers.shape for name, numbers in givens.items()},
+            givens,
+            tuple(self.lines),
+            "L",
+            tuple(name for name in learned if learn is None or name in learn),
+            self.depths | {RATE: 0},
+            None if lr is None else variable(RATE, SCALAR),
+            slopes=self.slopes,
+            recorded=root.named(root.label or "L"),
+        )
+        notations = dict(self._notations(exercise))
+        depths = {notation.name: self.depths[name] for name, notation in notations.items()}
+        exercise = replace(exercise, notations=notations, depths={**exercise.depths, **depths})
+        return replace(exercise, aliases=dict(self._aliases(exercise)))
+
+    def _notations(self, exercise: Exercise) -> Iterator[tuple[str, Notation]]:
+        """delta for each z. With rows, each example has the gradients of its own loss."""
+        factor = number(len(self.passes))
+        on_the_way = exercise.depending_on(exercise.learned)
+        for n, output in self.activations.items():
+            if f"z{n}" in on_the_way:
+                yield f"z{n}", Notation(Name("delta", n), factor)
+            if output in on_the_way and factor != ONE:
+                yield output, Notation(Name("dyhat") if output == YHAT else Name("da", n), factor)
+
+    def _aliases(self, exercise: Exercise) -> Iterator[tuple[str, str]]:
+        """The keys of `.values`, in the order of the working."""
+        yield from ((str(name), name) for name in self.givens)
+        layers = {output: n for n, output in self.activations.items()}
+        for line in self.lines:
+            if line.name in self.slopes:
+                yield self.slopes[line.name], self.slopes[line.name]
+            if line.name in layers:
+                yield f"a{layers[line.name]}", line.name
+            yield str(line.name), line.name
+        for line in reversed(self.lines[:-1]):
+            own = exercise.notations.get(line.name, Notation()).name
+            yield str(own or f"d{line.name}"), own or exercise.gradient_name(line.name)
+            for name in (name for name in line.formula.names if name in exercise.learned):
+                yield f"d{name}", exercise.gradient_name(name)
+        yield from ((f"new_{name}", f"new_{name}") for name in (*exercise.learned, "L"))
+
+
+class _Names(dict[Value, str]):
+    """A model's parameters. Their names are only worked out for one that no layer has."""
+
+    def __init__(self, model: Module, parameters: list[Value]) -> None:
+        super().__init__(dict.fromkeys(parameters, ""))
+        self.model = model
+
+    def __getitem__(self, parameter: Value) -> str:
+        if not super().__getitem__(parameter):
+            self.update((p, name) for name, p in self.model.named_parameters())
+        return super().__getitem__(parameter)
+
+
+def _run(model: Module, x: list[float], y: list[float], loss: Loss) -> _Pass:
+    xs = as_list(x)
+    with in_mode(model, training=False):
+        output, units = fired_in(model, xs)
+    outputs = as_list(output)
+    check_head(loss, outputs)
+    check_targets_of(loss, len(outputs), y)
+    if loss is cross_entropy and len(y) == 1:
+        y = [float(k == y[0]) for k in range(len(outputs))]
+    ys: list[Value] = [
+        Input(t, label=Name("y", None, (j,) if y[1:] else ())) for j, t in enumerate(y)
+    ]
+    as_numbers: list[Any] = [int(t) if t.is_integer() else t for t in y]
+    total = loss(output, bare_if_single(ys if loss in BUILT_IN else as_numbers))
+    if not isinstance(total, Value):
+        raise TypeError(f"a loss must return one Value, not a {type(total).__name__}")
+    calls = groupby(units, lambda unit: (unit.call, list(unit.inputs)))
+    return _Pass(xs, ys, [list(layer) for _, layer in calls], outputs, total)
+
+
+def as_rows(model: Module, x: Any, y: Any, parameters: int = 0) -> tuple[list[Row], bool]:
+    """Each example as (x, y), and whether x was given as rows."""
+    size = parameters or len(model.parameters())
+    if size > MAX_PARAMETERS:
+        raise ValueError(f"this model has {size:,} parameters, and the limit is {MAX_PARAMETERS:,}")
+    x, y = _plain(x), _plain(y)
+    has_rows = isinstance(x, list) and any(isinstance(item, list) for item in x)
+    X = [_flat(row) for row in x] if has_rows else [_flat(x)]
+    Y = [_flat(row) for row in (y if isinstance(y, list) else [y])] if has_rows else [_flat(y)]
+    if len(X) > MAX_ROWS:
+        raise ValueError(f"x has {len(X):,} rows, and a worked solution holds {MAX_ROWS}")
+    if len(X) != len(Y):
+        raise ValueError(
+            f"x has {count(len(X), 'row')} and y has {len(Y)}: give one target per row"
+        )
+    for name, rows, size in (("x", X, input_size(model) or len(X[0])), ("y", Y, len(Y[0]))):
+        for row in rows:
+            if len(row) != size or not row:
+                needs = (
+                    f"the network has {size} input(s)" if name == "x" else f"a target has {size}"
+                )
+                which = f"a row of {name}" if has_rows else name
+                raise ValueError(f"{needs}, but {which} has {len(row)}")
+            if not all(map(math.isfinite, row)):
+                raise ValueError(f"{name} holds inf or nan: give it finite numbers")
+    return list(zip(X, Y, strict=True)), has_rows
+
+
+def _plain(data: Any) -> Any:
+    data = data.to_numpy() if hasattr(data, "to_numpy") else data
+    if is_several(data):
+        return [_plain(item) for item in data]
+    return data.data if isinstance(data, Value) else Value(data).data
+
+
+def _flat(numbers: Any) -> list[float]:
+    if not isinstance(numbers, list):
+        return [float(numbers)]
+    return [x for item in numbers for x in _flat(item)]

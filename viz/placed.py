@@ -1,0 +1,108 @@
+"""A Figure in Graphviz's DOT language, with everything pinned to its place. It gives PNG and PDF."""
+
+from itertools import count, pairwise
+
+from graphviz import Digraph
+
+from engine.figures.figure import (
+    COLOURS,
+    FILLS,
+    FONT,
+    GREY,
+    MARKED_FILL,
+    MARKED_LINE,
+    Figure,
+    Label,
+    Point,
+    Shape,
+    Wire,
+    runs_of,
+)
+from engine.figures.svg import FONTS, MONOSPACE
+from viz.dot import escape
+
+LEVEL_TAGS = {1: "sup", -1: "sub"}
+
+
+def as_dot(figure: Figure) -> str:
+    return _Writer(figure).graph.source  # type: ignore[no-any-return]
+
+
+class _Writer:
+    def __init__(self, figure: Figure) -> None:
+        self.marked = figure.marked
+        self.ids = (f"n{i}" for i in count())
+        self.graph = Digraph()
+        self.graph.attr(layout="neato", inputscale="72", outputorder="edgesfirst", pad="0.1")
+        self.graph.attr("node", fontname=FONTS, fontsize=str(FONT), color=GREY, fixedsize="true")
+        self.graph.attr("edge", arrowsize="0.7")
+        for wire in figure.wires:
+            self._wire(wire)
+        for label in figure.labels:  # a white ground, which covers wires and nothing else
+            self._node(label.at, (label.width + 4, FONT), shape="none", style="filled", fillcolor="white")
+        for shape in figure.shapes:
+            self._shape(shape)
+        for label in figure.all_labels():
+            self._label(label)
+        for at, line in figure.caption_lines():
+            self._text(at, escape(line), fontname=MONOSPACE)
+        left, top, width, height = figure.bounds()
+        self._node((left + width / 2, top + height / 2), (width, height), shape="none")
+
+    def _node(self, at: Point, size: Point, label: str = "", **look: str) -> str:
+        name = next(self.ids)
+        width, height = (f"{side / 72:.3f}" for side in size)
+        self.graph.node(
+            name, label, pos=f"{at[0]:.1f},{-at[1]:.1f}!", width=width, height=height, **look
+        )
+        return name
+
+    def _line(self, points: list[Point], has_arrow: bool = False, **look: str) -> None:
+        ends = [self._node(point, (0, 0), shape="point", style="invis") for point in points]
+        for start, end in pairwise(ends):
+            head = "normal" if has_arrow and end == ends[-1] else "none"
+            self.graph.edge(start, end, arrowhead=head, **look)
+
+    def _wire(self, wire: Wire) -> None:
+        colour, thickness = (
+            (MARKED_LINE, 2.5) if wire in self.marked else (wire.colour, wire.thickness)
+        )
+        style = "dashed" if wire.is_dashed else "solid"
+        self._line(
+            wire.points, wire.has_arrow, color=colour, penwidth=f"{thickness:.1f}", style=style
+        )
+
+    def _shape(self, shape: Shape) -> None:
+        x, y = shape.at
+        across, down = shape.size[0] / 2, shape.size[1] / 2
+        if shape.kind == "matrix":
+            for edge, tip in ((x - across, x - across + 4), (x + across, x + across - 4)):
+                corners = [(tip, y - down), (edge, y - down), (edge, y + down), (tip, y + down)]
+                self._line(corners, color=GREY)
+            return
+        fill, line = (
+            (MARKED_FILL, MARKED_LINE) if shape in self.marked else (FILLS[shape.role], GREY)
+        )
+        style = "filled,rounded,dashed" if shape.role == "off" else "filled,rounded"
+        thickness = "2.5" if shape.role == "shared" else "1"
+        look = {"fillcolor": fill, "color": line, "style": style, "penwidth": thickness}
+        self._node(shape.at, shape.size, shape=shape.kind, **look)
+
+    def _label(self, label: Label) -> None:
+        text = ""
+        for run in runs_of(label.lead):
+            tags = [LEVEL_TAGS.get(run.level), "i" if run.is_italic else None]
+            tags.append("b" if run.is_bold or label.style == "title" else None)
+            piece = escape(run.text)
+            for tag in filter(None, tags):
+                piece = f"<{tag}>{piece}</{tag}>"
+            text += piece
+        if label.number:
+            text += f'<font color="{COLOURS[label.style]}">{escape(label.number)}</font>'
+        if not text:
+            return
+        colour = COLOURS["plain" if label.style == "value" else label.style]
+        self._text(label.at, text, fontcolor=colour)
+
+    def _text(self, at: Point, html: str, **look: str) -> None:
+        self._node(at, (0, 0), f"<{html}>", shape="plain", fixedsize="false", **look)
