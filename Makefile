@@ -8,13 +8,15 @@ PORT ?= 8000
 .PHONY: demo test lint site serve lint-site
 
 demo: $(VENV)/.installed
-	$(BIN)/chalkgrad walk two-two-one < /dev/null
 	mkdir -p out
+	$(BIN)/chalkgrad walk two-two-one < /dev/null
 	$(BIN)/chalkgrad draw two-two-one -o out/two-two-one.svg
 	$(BIN)/chalkgrad draw two-two-one -o out/two-two-one.html
-	$(BIN)/chalkgrad solve two-two-one -o out/solution.html
-	$(BIN)/chalkgrad solve two-two-one -o out/solution.tex
-	$(BIN)/chalkgrad draw two-two-one --notation book -o out/solution-player.html
+	$(BIN)/chalkgrad solve demos/exercise.txt
+	$(BIN)/chalkgrad solve demos/exercise.txt -o out/solution.html
+	$(BIN)/chalkgrad solve demos/exercise.txt -o out/solution.tex
+	$(BIN)/chalkgrad solve demos/exercise.txt -o out/slides.tex --slides
+	$(BIN)/chalkgrad draw demos/exercise.txt -o out/solution-player.html
 
 test: $(VENV)/.installed-test
 	$(BIN)/python -m pytest -n auto --dist worksteal $(TESTS)

@@ -118,7 +118,8 @@ def exercise_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
     model = MLP.from_weights(weights, biases, activation=activation, output=output)
     for n, layer in enumerate(model.layers, 1):
         for neuron in layer.neurons if f"b{n}" not in entries else ():
-            neuron.b = Constant(0.0)  # a bias that is left out does not exist
+            # A bias that is left out is no parameter, only the 0 that a sum starts from.
+            neuron.b = Constant(0.0)  # type: ignore[assignment]
     learn = _learned_names(entries["learn"], entries) if "learn" in entries else None
     return Example("", "", {"x": x, "y": y}, model=model, loss=loss, lr=lr, learn=learn)
 

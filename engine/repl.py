@@ -119,8 +119,8 @@ def walk(
     if wrt is None:
         return Walk(graph, names, digits, None)
     listed = [wrt] if isinstance(wrt, Value | str) else wrt
-    wanted = [entry for item in listed for entry in _entries(root, item) or [item]]
-    return Walk(graph, names, digits, map(names.find, wanted))
+    wanted = [node for item in listed for node in _entries(root, item) or [names.find(item)]]
+    return Walk(graph, names, digits, wanted)
 
 
 def _entries(root: Value | Exercise, name: object) -> list[Value]:

@@ -1,6 +1,7 @@
 """Neural networks made of Values. Start reading at mlp.py."""
 
 from engine.copying import keep_old_names
+from engine.released import keep_old_classes
 from nn import datasets
 from nn.activations import log_softmax, softmax
 from nn.analysis.diagnose import diagnose
@@ -35,4 +36,8 @@ __all__ = [
 keep_old_names({
     "nn.analysis.findings": ["nn.diagnosis", "nn.vitals"],
     "nn.analysis.read_pass": ["nn.notation"],
+})  # fmt: skip
+keep_old_classes({
+    "engine.printing.scalar_lines": ["ScalarWriter"],
+    "nn.analysis.stack": ["StackPass"],
 })  # fmt: skip

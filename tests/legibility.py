@@ -9,7 +9,7 @@ FAULTS = """() => {
   for (const part of shown) {
     const own = part.getBoundingClientRect();
     for (let box = part.parentElement; box; box = box.parentElement) {
-      const clips = box === document.documentElement || getComputedStyle(box).overflowX != "visible";
+      const clips = !box.parentElement || getComputedStyle(box).overflowX != "visible";
       const frame = box.getBoundingClientRect();
       if (clips && (own.left < frame.left - 2 || own.right > frame.right + 2)) {
         faults.push(`cut off: ${part.textContent}`);
@@ -33,7 +33,7 @@ FAULTS = """() => {
 
 
 def faults_of(browser, path, screens=SCREENS):
-    """Text of the file that is cut off, under 9 px, or lies on other text, on any of the screens."""
+    """Text of the file that is cut off, under 9 px, or lies on other text, on any screen."""
     page = browser.new_page()
     page.goto(path.resolve().as_uri())
     page.evaluate("document.fonts.ready")

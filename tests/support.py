@@ -92,7 +92,7 @@ def data_of(model):
 def texts_in(svg):
     """Each piece of text in a picture. Graphviz keeps spaces by making them non-breaking."""
     elements = ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")
-    return [(element.text or "").replace("\xa0", " ").strip(" ") for element in elements]
+    return ["".join(element.itertext()).replace("\xa0", " ").strip(" ") for element in elements]
 
 
 def python(*arguments, typed="", **environment):

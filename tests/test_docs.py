@@ -15,6 +15,7 @@ from matplotlib import pyplot
 from support import ROOT
 
 import chalkgrad
+from chalkgrad import gallery
 from chalkgrad.cli import main
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -66,6 +67,11 @@ def test_the_manuals_solution_and_network_file_are_current():
     assert Path("now.md").read_text("utf-8") == (ROOT / "docs/two-two-one.md").read_text("utf-8")
     Path("net.toml").write_text(blocks(ROOT / "docs/worked.md", "toml")[0], "utf-8")
     assert main(["solve", "net.toml"]) == 0
+
+
+def test_the_readme_and_the_gallery_show_the_files_as_they_are():
+    assert blocks(ROOT / "README.md", "text") == [(ROOT / "demos/exercise.txt").read_text("utf-8")]
+    assert blocks(ROOT / "docs/gallery.md", "text") == [*map(gallery.text_of, gallery.NAMES)]
 
 
 def test_every_public_name_is_in_the_docs():

@@ -1,13 +1,17 @@
 """What users saved with a released chalkgrad still opens, runs and passes."""
 
+import csv
 import json
 import pickle
+import re
 
+import numpy as np
 import pytest
 from pytest import approx
+from released_cases import SOLUTIONS, WORKSHEETS
 from support import ROOT
 
-from chalkgrad import bce_with_logits, datasets, draw, fit, walk
+from chalkgrad import bce_with_logits, datasets, draw, fit, player, walk
 from chalkgrad.cli import main
 
 FOLDER = ROOT / "tests/data/released"
@@ -56,3 +60,51 @@ def test_the_answers_to_every_lab_pass(capsys):
     answers = sorted(map(str, FOLDER.glob("lab*")))
     assert main(["lab", "check", *answers, "--timeout", "120"]) == 0
     assert "9 of 9 files passed" in capsys.readouterr().out
+
+
+SOLVED = json.loads((FOLDER / "solutions.json").read_text("utf-8"))
+
+
+def assert_same_values(found, released):
+    assert found.keys() == released.keys()
+    for name, numbers in released.items():
+        assert np.shape(found[name]) == np.shape(numbers), name
+        assert np.array(found[name]) == approx(np.array(numbers), rel=1e-9, abs=1e-11), name
+
+
+@pytest.mark.parametrize("name", SOLUTIONS)
+def test_a_solution_has_the_names_and_numbers_that_it_had(name):
+    solution = SOLUTIONS[name]()
+    assert_same_values(solution.values, SOLVED["values"][name])
+    assert "Given" in solution.save("a.html").read_text("utf-8") and len(player(solution))
+
+
+@pytest.mark.parametrize("name", WORKSHEETS)
+def test_a_worksheet_varies_and_asks_what_it_did(name):
+    assert str(WORKSHEETS[name]()) == SOLVED["worksheets"][name]
+
+
+@pytest.mark.parametrize("name", SOLVED["texts"])
+def test_a_pickled_solution_prints_saves_and_draws(name):
+    solution = opened("solutions")["solutions"][name]
+    assert_same_values(solution.values, SOLVED["values"][name])
+    numerals = r"\d+\.\d+"
+    printed, released = (
+        sorted(re.findall(numerals, t)) for t in (str(solution), SOLVED["texts"][name])
+    )
+    assert printed == released
+    assert solution.save("a.html").exists() and solution.save("a.tex", slides=True).exists()
+    assert "<text" in draw(solution).svg() and len(player(solution)) > 3
+
+
+@pytest.mark.parametrize("name", WORKSHEETS)
+def test_a_pickled_worksheet_keeps_its_copies(name):
+    sheets = opened("solutions")["worksheets"][name]
+    released, found = (
+        {
+            (row["copy"], row["name"]): float(row["value"])
+            for row in csv.DictReader(key.splitlines())
+        }
+        for key in (SOLVED["keys"][name], sheets.save("key.csv").read_text("utf-8-sig"))
+    )
+    assert found == approx(released) and sheets.save("a.html").exists()

@@ -150,7 +150,9 @@ def solution_for_figure(
         return None
     if isinstance(thing, Exercise):
         thing = worked(thing, numbers=thing.has_numbers)
-    solution: Solution = thing.solution
+    solution: Solution | None = thing.solution
+    if solution is None:
+        return None
     if digits is not None:
         solution = replace(solution, rounding=Rounding(checked_digits(digits), significant=True))
     exercise = solution.exercise
@@ -180,9 +182,8 @@ def view_of(
 
 def _view_of(thing: Any, nin: int | None) -> GraphView:
     if isinstance(thing, Exercise | Worked):
-        exercise = thing if isinstance(thing, Exercise) else thing.solution.exercise
-        rounding = None if isinstance(thing, Exercise) else thing.solution.rounding
-        root = exercise.recorded or exercise.root
+        root = thing.root
+        rounding = thing.rounding if isinstance(thing, Worked) else None
         return GraphView([root], Names([root]), rounding=rounding, grads=gradients_of(root))
     if isinstance(thing, Walk):
         return GraphView([thing.root], thing.names, thing.digits, walk=thing)

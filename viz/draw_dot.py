@@ -11,6 +11,7 @@ from nn.files import write_atomically
 from viz import dot, rendering
 from viz.diagram import checked_options, view_of
 from viz.levels import operations, scene_at
+from viz.scene import Scene
 
 
 class BundledDigraph(Digraph):  # type: ignore[misc]
@@ -59,4 +60,5 @@ def draw_dot(root: Value, format: str = "svg", rankdir: str = "LR") -> Digraph:
     """Every node as a box, in a graphviz Digraph. A graph too large for that is folded."""
     view, (_, direction) = view_of(root), checked_options("op", rankdir)
     scene = scene_at(view, "auto" if operations.is_too_large(view) else "op", direction)
+    assert isinstance(scene, Scene)  # only the notation "book" gives a Figure
     return dot.fill(BundledDigraph(format=format), scene, dot.Moment())

@@ -1,4 +1,4 @@
-"""A Figure in Graphviz's DOT language, with everything pinned to its place. It gives PNG and PDF."""
+"""A Figure in Graphviz's DOT language, with each part pinned to its place, for PNG and PDF."""
 
 from itertools import count, pairwise
 
@@ -39,7 +39,9 @@ class _Writer:
         for wire in figure.wires:
             self._wire(wire)
         for label in figure.labels:  # a white ground, which covers wires and nothing else
-            self._node(label.at, (label.width + 4, FONT), shape="none", style="filled", fillcolor="white")
+            self._node(
+                label.at, (label.width + 4, FONT), shape="none", style="filled", fillcolor="white"
+            )
         for shape in figure.shapes:
             self._shape(shape)
         for label in figure.all_labels():

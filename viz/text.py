@@ -14,7 +14,7 @@ DEEPEST = 12  # a branch that goes deeper continues further down, at the left ma
 
 def as_text(root: Value | Iterable[Value] | Walk | Exercise, *, digits: int = DIGITS) -> str:
     """The graph as a tree from its root. A node with several uses is written out once."""
-    view = view_of(root, digits=digits)
+    view = view_of(root, notation="code", digits=digits)
     names = view.names
     lines: list[str] = []
     seen: set[Value] = set()

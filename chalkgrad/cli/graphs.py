@@ -11,7 +11,7 @@ from chalkgrad.examples import EXAMPLES, Example
 from chalkgrad.sources import read_source
 from chalkgrad.worksheets import worksheet
 from chalkgrad.worksheets.question import listed_names, whole_name
-from engine import walk
+from engine import Value, walk
 from engine.formatting import DIGITS, plain, table
 from engine.graph import forward_order
 from engine.parsing.formulas import read_number
@@ -93,7 +93,7 @@ def _walk(options: argparse.Namespace) -> int:
     source = _source(options)
     root = source.build()
     leaves = [node for node in forward_order([root]) if not node._prev]
-    params = [node for node in leaves if isinstance(node, Parameter)]
+    params: list[Value] = [node for node in leaves if isinstance(node, Parameter)]
     learned = source.stated.learned if source.stated else source.learn
     if learned:
         params = [node for node in leaves if whole_name(node.label) in learned]

@@ -12,6 +12,7 @@ from chalkgrad.worksheets.pages import Copy
 from chalkgrad.worksheets.question import Names, Question, whole_name
 from chalkgrad.worksheets.roster import Student, read_roster
 from engine.formatting import Printable, count, plain, wrapped
+from engine.released import keep_old_classes
 from nn.files import PathLike, write_together
 from nn.losses import Loss
 from nn.training.progress import with_progress
@@ -20,13 +21,18 @@ MOST_COPIES = 1000
 PAPER = {".html": web_page, ".htm": web_page, ".tex": latex_page}
 COLUMNS = ("copy", "student", "name", "role", "value", "tolerance")
 
+keep_old_classes({
+    f"{__name__}.exercise": ["Exercise"],
+    f"{__name__}.by_hand": ["Pencil", "Rough", "FormulaByHand", "NetworkByHand"],
+})  # fmt: skip
+
 
 def worksheet(
     source: Source, /, *, count: int | None = None, seed: int = 0, roster: PathLike | None = None,
     vary: Names = None, ask: Names = None, loss: Loss | str | None = None, lr: float | None = None,
     csv: PathLike | None = None, **values: Any,
 ) -> "Worksheet":  # fmt: skip
-    """Copies of an exercise, a formula, an example, a network file or a model, with `values` as in x=[2, 1].
+    """Copies of an exercise, a formula, a network file or a model, with `values` as in x=[2, 1].
 
     `vary` and `ask` take names, as in "x,W1". `csv` is where `save` also writes the answers.
     """
@@ -54,6 +60,24 @@ class Worksheet(Printable):
             Copy(question, n + 1, students[n] if students[n:] else Student(), *next(found))
             for n in with_progress(range(copies), "numbers for copy")
         ]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle of an earlier release keeps each copy's student and numbers."""
+        if "question" not in state:
+            old = state.pop("exercise")
+            question = state["question"] = Question(old.example, old.varied, None)
+            question.asked = old.asked
+            state["copies"] = [
+                Copy(
+                    question,
+                    c.number,
+                    c.student,
+                    c.given,
+                    question.by_hand(c.given, c.pencil.decimals),
+                )
+                for c in state["copies"]
+            ]
+        vars(self).update(state)
 
     def lines(self) -> list[str]:
         question = self.question

@@ -290,7 +290,7 @@ def height_of(phrases: Sequence[Phrase]) -> float:
         if isinstance(phrase, str):
             sizes = [(0.46 * EM * (len(word) + 1), 1.0) for word in phrase.split()]
         else:
-            sizes = [(0.93 * EM * width(m), height(m) * 0.86 + 0.34) for m in unbroken(phrase)]
+            sizes = [(0.93 * EM * width(m), height(m) * 0.88 + 0.42) for m in unbroken(phrase)]
         for wide, high in sizes:
             used += wide
             if used > PAGE_WIDTH:

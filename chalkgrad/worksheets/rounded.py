@@ -158,4 +158,4 @@ def _leads(x: Array, pool: Expression) -> Iterator[Rounded]:
     for positions in windows(x.shape, pool.detail):
         entries = sorted((x.entries[i] for i in positions), key=lambda entry: -entry.value)
         if entries[1:] and entries[0].value:
-            yield entries[0] - entries[1]  # type: ignore[misc]
+            yield entries[0] - entries[1]

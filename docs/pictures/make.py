@@ -1,16 +1,36 @@
-"""Make the manual's pictures and worked solution again. It needs `chromium` and `make serve`."""
+"""Make the manual's pictures, gallery and solution again. It needs `chromium` and `make serve`."""
 
 import re
 import runpy
 import shutil
+import tempfile
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from chalkgrad import MLP, datasets, draw, example, hinge, player, walk
+from chalkgrad import MLP, datasets, draw, example, exercise, gallery, hinge, player, walk, worked
 from chalkgrad.examples import EXAMPLES
 
 HERE = Path(__file__).parent
+GALLERY = """# The gallery
+
+Each of these is an [exercise](exercises.md) that you can solve by its name, as in `chalkgrad solve rnn -o rnn.html`
+or `worked(exercise("rnn"))`. To start one of your own, copy its text into a `.txt` file.
+"""
+ONLY_BACKWARD = """() => {
+  let isKept = true;
+  for (const part of [...document.body.children]) {
+    if (part.matches("h2")) isKept = part.textContent == "Backward pass";
+    if (!isKept) part.remove();
+  }
+}"""
+
+parts = [GALLERY]
+for name in gallery.NAMES:
+    draw(exercise(name)).save(HERE / f"{name}.svg")
+    parts.append(f"## `{name}`\n\n```text\n{gallery.text_of(name)}```\n")
+    parts.append(f"![{gallery.title_of(name)}](pictures/{name}.svg)\n")
+(HERE.parent / "gallery.md").write_text("\n".join(parts), "utf-8")
 
 solution = EXAMPLES["two-two-one"].solution()
 solution.save(HERE.parent / "two-two-one.md")
@@ -31,6 +51,12 @@ draw(GPT(27)).save(HERE / "gpt.svg")
 with sync_playwright() as playwright:
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
+    page = browser.new_page(viewport={"width": 780, "height": 400}, device_scale_factor=1.5)
+    with tempfile.TemporaryDirectory() as folder:
+        demo = worked(exercise(HERE.parent.parent / "demos/exercise.txt"))
+        page.goto(demo.save(Path(folder, "solution.html")).as_uri())
+    page.evaluate(ONLY_BACKWARD)
+    page.screenshot(path=HERE / "solution.png", full_page=True)
     page = browser.new_page(viewport={"width": 1280, "height": 640})
     page.set_content(player(solution).html())
     for _ in range(13):

@@ -163,7 +163,7 @@ def _recognised(op: Op, args: Sequence[Number], result: float) -> Number:
     is_round = result in (0, 0.5, 1, -1)
     if is_round and (op.family in ("step", "sign") or (op.is_gate and not result)):
         return Fraction(result)
-    if op in (ops.sin, ops.cos) and abs(result) < NOISE * abs(args[0]):
+    if op in (ops.sin, ops.cos) and abs(result) < NOISE * math.fabs(args[0]):
         return Fraction(0)
     if not all(isinstance(x, Fraction) for x in args):
         return result

@@ -179,7 +179,7 @@ class _Derivation:
 
 
 def _sum_over_uses(terms: list[Expression], shape: Shape) -> Expression:
-    """One term for each use. A term that is 0 is left out, and broadcasting needs no array of 1s."""
+    """One term for each use, without terms that are 0, and without needless arrays of 1s."""
     kept = [term for term in terms if term != number(0, shape)]
     if len(kept) < 2:
         return kept[0] if kept else number(0, shape)

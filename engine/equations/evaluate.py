@@ -121,7 +121,7 @@ def _lines(x: Array, axis: Axis) -> list[list[Any]]:
 
 def _softmax(scores: list[Any], arithmetic: Arithmetic) -> list[Any]:
     largest = max(map(arithmetic.value, scores))
-    if abs(largest) > SAFE_SCORE:
+    if not -SAFE_SCORE <= largest <= SAFE_SCORE:
         scores = [arithmetic.apply(ops.sub, [z, arithmetic.number(largest)]) for z in scores]
     exps = [arithmetic.apply(ops.exp, [z]) for z in scores]
     total = arithmetic.total(exps)

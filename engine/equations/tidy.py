@@ -24,6 +24,7 @@ from engine.equations.expressions import (
     reduced,
 )
 
+UNIT = Fraction(1)
 MAX_SPELLED_OUT = 16  # entries of an array that is written entry by entry, as in [0, g, 0]
 
 
@@ -38,7 +39,8 @@ class Product(NamedTuple):
         for factor, power in other.powers.items():
             powers[factor] = powers.get(factor, 0) + power
         kept = {factor: power for factor, power in powers.items() if power}
-        return Product(self.coefficient * other.coefficient, kept)
+        is_plain = other.coefficient is UNIT  # most are, and multiplying fractions is slow
+        return Product(self.coefficient if is_plain else self.coefficient * other.coefficient, kept)
 
     def to_the(self, k: int) -> Product:
         powers = {factor: power * k for factor, power in self.powers.items() if k}
@@ -48,7 +50,7 @@ class Product(NamedTuple):
         """The coefficient with the factors that pass the test, and then the other factors."""
         outer = {factor: power for factor, power in self.powers.items() if is_outer(factor)}
         inner = {factor: power for factor, power in self.powers.items() if factor not in outer}
-        return Product(self.coefficient, outer), Product(Fraction(1), inner)
+        return Product(self.coefficient, outer), Product(UNIT, inner)
 
     @property
     def shape(self) -> Shape:
@@ -56,6 +58,8 @@ class Product(NamedTuple):
 
 
 def tidy(expression: Expression) -> Expression:
+    if expression.kind == "variable":
+        return expression
     return _written_out(factors_of(expression), expression.shape)
 
 
@@ -101,8 +105,12 @@ def reads_as_fraction(x: Number) -> bool:
     return not is_decimal(x) or (abs(x.numerator) == 1 and x.denominator % 10 != 0)
 
 
+def _size(x: Number) -> Number:
+    return -x if x < 0 else x
+
+
 def _single(factor: Expression) -> Product:
-    return Product(Fraction(1), {factor: 1})
+    return Product(UNIT, {factor: 1})
 
 
 def _constant(x: Number | int) -> Product:
@@ -112,7 +120,7 @@ def _constant(x: Number | int) -> Product:
 def _power(base: Expression, k: int) -> Product:
     product = factors_of(base)
     if abs(k) > 64 or (k < 0 and not product.coefficient):
-        return Product(Fraction(1), {tidy(base): k})
+        return Product(UNIT, {tidy(base): k})
     return product.to_the(k)
 
 
@@ -227,7 +235,7 @@ def _shared(terms: list[Product]) -> Product:
         if all(term.powers.get(factor) == power for term in terms)
     }
     is_common = all(abs(term.coefficient) == abs(first.coefficient) for term in terms)
-    size = abs(first.coefficient) if is_common else Fraction(1)
+    size = _size(first.coefficient) if is_common else UNIT
     return Product(-size if all(term.coefficient < 0 for term in terms) else size, powers)
 
 
@@ -241,7 +249,7 @@ def _written_out(product: Product, shape: Shape) -> Expression:
     ordered = sorted(powers.items(), key=lambda item: not item[0].is_scalar)
     above = [factor if k == 1 else factor**k for factor, k in ordered if k > 0]
     below = [factor if k == -1 else factor**-k for factor, k in ordered if k < 0]
-    size = abs(coefficient)
+    size = _size(coefficient)
     if below and isinstance(size, Fraction) and reads_as_fraction(size):
         below.insert(0, number(size.denominator))
         size = Fraction(size.numerator)
@@ -261,12 +269,14 @@ def _multiplied(factors: list[Expression]) -> Expression:
 
 
 def _without_squared_roots(product: Product) -> Product:
+    if all(factor.op is not ops.sqrt for factor in product.powers):
+        return product
     result = _constant(product.coefficient)
     for factor, power in product.powers.items():
         if factor.op is ops.sqrt and power % 2 == 0:
             result = result.times(_power(factor.args[0], power // 2))
         else:
-            result = result.times(Product(Fraction(1), {factor: power}))
+            result = result.times(Product(UNIT, {factor: power}))
     return result
 
 

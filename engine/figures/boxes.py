@@ -1,9 +1,10 @@
-"""A box for each equation, with its shape. Its value lies above its arrow, and its gradient below."""
+"""A box for each equation, with its shape, its value above its arrow, and its gradient below."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from engine.equations.arrays import SCALAR, size_of
 from engine.equations.exercise import Equation
@@ -12,6 +13,7 @@ from engine.figures.figure import LINE, Figure, Label, Point, Role, Shape, Wire,
 from engine.printing.maths import Math, row
 
 MAX_FORMULA = 250  # points; a longer formula is left out of its box
+MAX_NARROW_FORMULA = 180  # the same, in a figure with no numbers
 LANE = 9  # between two wires that run side by side
 TAG = 22  # the height of a given's name over the box that uses it
 STUB = 14  # from such a name down to the box
@@ -56,8 +58,9 @@ class _Block:
         self.sources = [name for name in used if name in exercise.lines]
         title = solution.symbol(name)
         if self.line:
+            longest = MAX_FORMULA if max_entries else MAX_NARROW_FORMULA
             whole = row(title, "=", solution.typeset(self.line.printed[0]))
-            title = whole if math_width(whole) < MAX_FORMULA else title
+            title = whole if math_width(whole) < longest else title
         self.labels = [Label(title)]
         if exercise.shape_of(name) != SCALAR:
             self.labels.append(
@@ -65,7 +68,9 @@ class _Block:
             )
         self.tags = [Label(solution.symbol(given)) for given in self.givens]
         self.value = self._grid(name, max_entries)
-        self.gradient = self._grid(contents.gradient_name(name), max_entries, is_gradient=True)
+        # Her own name may stand for a multiple of the gradient, and here no name would say so.
+        gradient = exercise.gradient_name(name) if contents.gradient_name(name) else None
+        self.gradient = self._grid(gradient, max_entries, is_gradient=True)
         tags = sum(tag.width + 18 for tag in self.tags)
         self.size = (
             max(max(label.width for label in self.labels) + 18, tags),
@@ -160,9 +165,7 @@ class Boxes:
                 Wire([(block.end - block.arrow, block.at[1]), (block.end, block.at[1])])
             )
         rows = _wrapped(self.blocks, width, 0)
-        neighbours = {
-            (a.name, b.name) for blocks in rows for a, b in zip(blocks, blocks[1:], strict=False)
-        }
+        neighbours = {(a.name, b.name) for blocks in rows for a, b in pairwise(blocks)}
         by_name = {block.name: block for block in self.blocks}
         pairs = [(by_name[name], block) for block in self.blocks for name in block.sources]
         detours = [(a, b) for a, b in pairs if (a.name, b.name) not in neighbours]
@@ -171,7 +174,8 @@ class Boxes:
         for blocks in rows:
             bottom = _place_row(blocks, top, 0)
             count = sum(a in blocks or (b in blocks[1:]) for a, b in detours)
-            channels |= dict.fromkeys(blocks, [bottom + LANE * (k + 1) for k in range(count)])
+            lanes = [bottom + LANE * (k + 1) for k in range(count)]
+            channels |= dict.fromkeys(blocks, lanes)
             top = bottom + LANE * count + 10
         for block in self.blocks:
             self._add_block(figure, block, [b for a, b in pairs if a is block], neighbours)
@@ -220,7 +224,7 @@ class Boxes:
             figure.add_note(note)
 
     def in_column(self) -> Figure:
-        """The equations under one another, with no numbers: for a phone, and beside a slide's text."""
+        """The equations under one another, with no numbers, for a narrow place."""
         figure = Figure("layer")
         half = max(label.width for block in self.blocks for label in block.labels) / 2 + 9
         top = 0.0

@@ -9,7 +9,7 @@ from engine.figures.contents import Contents, Shows
 from engine.figures.figure import FONT, Figure
 from engine.figures.neurons import network_of
 from engine.figures.svg import as_svg
-from engine.figures.tikz import as_tikz
+from engine.figures.tikz import LARGEST, as_tikz
 from engine.printing.slides import Figure as SlideFigure
 from engine.printing.solution import Solution
 
@@ -19,6 +19,7 @@ BESIDE_EQUATIONS = 7  # boxes beside a slide's text
 Room = tuple[float, float, float]
 SLIDE = 960, 540, 11.0
 PAGE = 500, 200, 7.0
+PAGE_OF_CIRCLES = 500, 290, 7.0  # they cannot be wrapped, so they get more height
 PHONE = 365, 2000, 9.5
 BEAMER = 420, 205, 5.5
 BESIDE = 138, 195
@@ -86,9 +87,14 @@ def narrow_figure(solution: Solution, width: float, height: float, near: str = "
     return Boxes(contents, names=[line.name for line in lines]).in_column()
 
 
+def _room_on_page(solution: Solution) -> Room:
+    return PAGE_OF_CIRCLES if network_of(Contents(solution, "names")) else PAGE
+
+
 def html_figure(solution: Solution) -> str:
     """One figure for a wide screen and for paper, and one for a phone. CSS shows one of them."""
-    wide = readable_figure(solution, PAGE)
+    room = _room_on_page(solution)
+    wide = readable_figure(solution, room)
     if wide is None:
         return ""
     width, height, least = PHONE
@@ -97,15 +103,25 @@ def html_figure(solution: Solution) -> str:
         if wide.scale_in(width, height) * FONT >= least
         else narrow_figure(solution, width, 600)
     )
-    parts = f'<figure class="wide">{as_svg(wide, has_ids=False)}</figure>'
+    on_paper = wide.bounds()[3] * min(wide.scale_in(*room[:2]), LARGEST)
+    picture = as_svg(wide, has_ids=False)
+    parts = f'<figure class="wide" style="--on-paper:{on_paper:.0f}pt">{picture}</figure>'
     if narrow.scale_in(width, height) * FONT >= least:
         parts += f'\n<figure class="narrow">{as_svg(narrow, has_ids=False)}</figure>'
     return parts
 
 
-def latex_figure(solution: Solution, room: Room = PAGE, shows: Shows = "everything") -> str:
-    figure = readable_figure(solution, room, shows)
-    return as_tikz(figure, room[0], room[1]) if figure else ""
+def latex_figure(solution: Solution) -> str:
+    """The figure of a document."""
+    room = _room_on_page(solution)
+    figure = readable_figure(solution, room)
+    return as_tikz(figure, *room[:2]) if figure else ""
+
+
+def opening_figure(solution: Solution) -> str:
+    """The figure on the first slide, which gives no result away."""
+    figure = readable_figure(solution, BEAMER, "givens")
+    return as_tikz(figure, *BEAMER[:2]) if figure else ""
 
 
 def slide_figure(solution: Solution) -> SlideFigure | None:

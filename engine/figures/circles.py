@@ -7,7 +7,18 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 
-from engine.figures.figure import LINE, Figure, Keys, Label, Point, Role, Shape, Wire, stacked
+from engine.figures.figure import (
+    LINE,
+    Figure,
+    Keys,
+    Label,
+    Point,
+    Role,
+    Shape,
+    Wire,
+    stacked,
+    text_width,
+)
 from engine.printing.maths import Math
 
 MAX_NEURONS = 8  # in a column
@@ -89,7 +100,9 @@ class _Layout:
         labels = [c.label for c in self.network.connections if self.column_of[c.target] == n]
         if not any(labels) or self.arriving[n] > MAX_WRITTEN:
             return max(50, span * 0.4)
-        room = LINE if self.is_upright else max(label.width for label in labels if label)
+        room = max(label.width for label in labels if label)
+        if self.is_upright:
+            room = 0
         lanes = 1 if self.arriving[n] < 3 else 2 if self.arriving[n] < 7 else 3
         return max(lanes * (room + 18) + 40, span * (0.9 if lanes > 2 else 0.5))
 
@@ -99,13 +112,16 @@ class _Layout:
         sizes = [self._turned(*self._size(column)) for column in columns]
         has_deltas = not self.is_flat and any(unit.under for unit in self.column_of)
         pitch = max(across for _, across in sizes) + (LINE + 10 if has_deltas else 8)
-        if any(connection.label for connection in self.network.connections):
-            pitch = max(pitch, 20 * max(map(len, columns)) + 30) if not self.is_flat else pitch
+        if any(connection.label for connection in self.network.connections) and not self.is_flat:
+            pitch = max(pitch, 110 if self.is_upright else 96)  # labels need room between wires
         span = (max(map(len, columns)) - 1) * pitch
         top = -span / 2 - max(across for _, across in sizes) / 2 - LINE
         end = 0.0
         for n, (column, (length, breadth)) in enumerate(zip(columns, sizes, strict=True)):
             middle = end + (self._gap_before(n, span) if n else 0) + length / 2
+            if n and self.network.headings:
+                names = " ".join(self.network.headings[n - 1 : n + 1])
+                middle = max(middle, end - sizes[n - 1][0] / 2 + 0.55 * text_width(names) + 16)
             end = middle + length / 2
             for heading in self.network.headings[n : n + 1]:
                 self.figure.labels.append(
@@ -154,7 +170,9 @@ class _Layout:
             elif connection.label:
                 labelled.append((connection.label, i))
             self.figure.wires.append(wire)
-        taken = [(label.at, _rounded_up(label.width), LINE) for label in self.figure.labels]
+        taken: list[tuple[Point, float, float]] = [
+            (label.at, _rounded_up(label.width), LINE) for label in self.figure.labels
+        ]
         taken += [(shape.at, *shape.size) for shape in self.figure.shapes]
         wanted = tuple((i, _rounded_up(label.width)) for label, i in labelled)
         places = _label_places(tuple(paths), wanted, tuple(taken))

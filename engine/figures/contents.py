@@ -63,6 +63,7 @@ class Contents:
         return self._label(name, i, symbol, "value") if self.has_number(name) else Label(symbol)
 
     def gradient_name(self, name: str) -> str | None:
+        """The name of a variable's gradient if it is shown: her own, which may be a multiple."""
         found = self._gradients.get(name)
         return found if found and self.has_number(found) else None
 

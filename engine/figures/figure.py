@@ -8,14 +8,13 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from engine.printing.maths import CLOSING, NOTHING, Math, brackets, fraction, group, needs_space, numeral, row
+from engine.printing.maths import CLOSING, NOTHING, Math, needs_space, on_one_line, row
 
 FONT = 14  # points
 LINE = 18
 SCRIPT = 0.78  # of the font's size, for a subscript or a superscript
 TYPEWRITER = 0.62 * FONT  # the width of each letter of a caption
 MARGIN = 6
-HALF = fraction(numeral("1"), numeral("2"))
 # Blue and orange stay apart for colour-blind readers, and each role has its own outline too.
 BLUE, ORANGE, INK, GREY, PALE = "#0b5cad", "#b84a00", "#1c2430", "#5c6672", "#c9ced6"
 MARKED_FILL, MARKED_LINE = "#fff1b8", "#e08a00"
@@ -162,32 +161,6 @@ def stacked(labels: list[Label], at: Point) -> list[Label]:
     """The labels under one another, with their middle at a point."""
     top = at[1] - LINE * (len(labels) - 1) / 2
     return [label._replace(at=(at[0], top + LINE * i)) for i, label in enumerate(labels)]
-
-
-def on_one_line(m: Math) -> Math:
-    """The same maths with a slash for each fraction, and each matrix as a list."""
-    parts = [on_one_line(part) for part in m.parts]
-    if m == HALF:
-        return Math("number", "½")
-    if m.kind == "fraction":
-        top, bottom = (brackets(part) if _is_loose(part) else part for part in parts)
-        return group(top, Math("mark", "/"), bottom)
-    if m.kind == "matrix":
-        cells = [
-            item for cells in parts for cell in cells.parts for item in (Math("sign", ","), cell)
-        ]
-        return brackets(row(*cells[1:]), "[")
-    if m.kind == "fence":
-        return m._replace(parts=(NOTHING,))
-    if m.kind == "row" and any(part.kind == "fraction" and part != HALF for part in m.parts[:-1]):
-        pairs = zip(m.parts, [*m.parts[1:], Math("sign")], parts, strict=True)
-        parts = [brackets(new) if old.kind == "fraction" and needs_space(old, following) else new
-                 for old, following, new in pairs]  # fmt: skip
-    return m._replace(parts=tuple(parts))
-
-
-def _is_loose(m: Math) -> bool:
-    return m.kind == "row" and len(m.parts) > 1
 
 
 @lru_cache(maxsize=1024)

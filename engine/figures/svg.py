@@ -92,7 +92,8 @@ def _shape(shape: Shape, is_marked: bool) -> str:
     if shape.kind == "ellipse":
         return f'<ellipse {look} cx="{x:.1f}" cy="{y:.1f}" rx="{across:.1f}" ry="{down:.1f}"/>'
     wide, high = 2 * across - 10, 2 * down - 10
-    outline = f"h{wide:.1f} q5,0 5,5 v{high:.1f} q0,5 -5,5 h{-wide:.1f} q-5,0 -5,-5 v{-high:.1f} q0,-5 5,-5"
+    top_and_right = f"h{wide:.1f} q5,0 5,5 v{high:.1f} q0,5 -5,5"
+    outline = f"{top_and_right} h{-wide:.1f} q-5,0 -5,-5 v{-high:.1f} q0,-5 5,-5"
     return f'<path {look} d="M{x - across + 5:.1f},{y - down:.1f} {outline}"/>'
 
 

@@ -12,12 +12,13 @@ from engine.figures.figure import (
     Point,
     Shape,
     Wire,
-    on_one_line,
 )
 from engine.printing.latex import as_latex, as_text
-from engine.printing.maths import NOTHING, numeral, row
+from engine.printing.maths import NOTHING, numeral, on_one_line, row
 
 LARGEST = 10 / FONT  # the scale at which its text is as large as the text around it
+BEGIN = r"""\fontsize{10}{12}\selectfont\begin{tikzpicture}[x=1pt,y=-1pt,line width=0.9pt,
+  >=stealth,every node/.style={inner sep=0.6pt,scale=1.4}]"""
 OUTLINES = {"shared": ",line width=2.5pt", "off": ",dashed"}
 
 
@@ -25,18 +26,13 @@ def as_tikz(figure: Figure, width: float, height: float) -> str:
     """The picture, scaled to fit a frame of this size in points."""
     scale = min(figure.scale_in(width, height), LARGEST)
     left, top, own_width, own_height = figure.bounds()
-    lines = [
-        rf"\useasboundingbox {_at((left, top))} rectangle {_at((left + own_width, top + own_height))};"
-    ]
+    corners = _at((left, top)), _at((left + own_width, top + own_height))
+    lines = [rf"\useasboundingbox {corners[0]} rectangle {corners[1]};"]
     lines += [_wire(wire, wire in figure.marked) for wire in figure.wires]
     for shape in figure.shapes:
         lines += [_shape(shape, shape in figure.marked), *map(_label, shape.labels)]
     lines += [_label(label, ",fill=white") for label in figure.labels]
-    options = (
-        "x=1pt,y=-1pt,line width=0.9pt,>=stealth,every node/.style={inner sep=0.6pt,scale=1.4}"
-    )
-    start = rf"\scalebox{{{scale:.3f}}}{{\fontsize{{10}}{{12}}\selectfont\begin{{tikzpicture}}[{options}]"
-    return "\n".join([start, *lines, "\\end{tikzpicture}}%\n"])
+    return "\n".join([rf"\scalebox{{{scale:.3f}}}{{{BEGIN}", *lines, "\\end{tikzpicture}}%\n"])
 
 
 def _at(point: Point) -> str:

@@ -147,7 +147,7 @@ class _Reading:
         except Misfit as misfit:
             raise self._error(str(misfit), call) from None
         is_counted = all(size % 1 == 0 and size > 0 for size in sizes)
-        if FORMS.index(call.token.text) != len(sizes) or not is_counted:  # type: ignore[arg-type]
+        if FORMS.index(call.token.text) != len(sizes) or not is_counted:
             raise self._error("write a shape as in vector(3) or matrix(3, 2)", call)
         rows, columns = int(sizes[0]), int(sizes[1]) if sizes[1:] else 1
         if rows * columns > MAX_ENTRIES:
@@ -254,7 +254,7 @@ class _Reading:
         return self._define(statement, model) if own else "", sides
 
     def _side_like(self, tree: Syntax, model: Typed) -> Expression:
-        """Where vectors are rows, xᵀ δ is a matrix. That reading is tried if the usual one fails."""
+        """A side in the model's shape. If that fails, rows count as such, so xᵀ δ is a matrix."""
         errors = []
         for is_literal in (False, True):
             self.is_literal = is_literal

@@ -96,7 +96,7 @@ class _Formula:
         self.scope = dict(scope)
         self.spelling: dict[str, str] = {}  # each name as it was first typed
         self.unused: dict[str, int] = {}  # names, and which statement gave each its value
-        self.unnamed: set[Value] = set()  # results that no statement has named yet
+        self.unnamed: dict[int, Value] = {}  # by id: results that no statement has named yet
         for statement in self.statements:
             self._check(statement)
 
@@ -141,9 +141,8 @@ class _Formula:
             if name in self.scope:
                 raise self._error(f"{name} is given two values: keep one", statement)
             result = Value(result, label=self.spelling[name])
-        elif result in self.unnamed:
-            self.unnamed.remove(result)
-            result.label = self.spelling[name]
+        elif id(result) in self.unnamed:
+            self.unnamed.pop(id(result)).named(self.spelling[name])
         self.scope[name] = result
         return result
 
@@ -200,7 +199,7 @@ class _Formula:
         if not any(isinstance(x, Value) for x in operands):
             return record(op, operands).data  # arithmetic on plain numbers stays a plain number
         result: Value = op(*operands)
-        self.unnamed.add(result)
+        self.unnamed[id(result)] = result
         return result
 
     def _look_up(self, tree: Syntax) -> Operand:

@@ -186,6 +186,7 @@ class _Parser:
 
     def _is_at_factor(self) -> bool:
         """Whether a factor follows with no sign before it, as in 2x and W x."""
+        self._split_double_bar()
         last, token = self.peek(-1), self.peek()
         starts_operand = token.kind in ("name", "gradient") or token.text in (*CLOSING, "√")
         if not self.is_exercise:
@@ -196,6 +197,12 @@ class _Parser:
         follows_number = last.kind == "number" and self.peek(-2).text != "^"
         is_factor = token.kind == "number" and not follows_number
         return starts_operand or opens_bars or (is_factor and (token.follows_space or is_fraction))
+
+    def _split_double_bar(self) -> None:
+        """|| stands for ‖, except where it closes two absolute values, as in |a - |b||."""
+        if self.peek().typed == "||" and self.inside[-1] == "|":
+            bar = self.peek()._replace(text="|", typed="|")
+            self.tokens[self.position : self.position + 1] = [bar, bar]
 
     def _refuse_two_readings(self, factor: Syntax, is_divisor: bool) -> None:
         """1/2x, e^2x and √2x mean different things to different people."""
@@ -259,7 +266,7 @@ class _Parser:
     def index(self) -> Syntax:
         """One index, or a slice such as 1: with "nothing" for each part that is left out."""
         start = self.peek()
-        parts = []
+        parts: list[Syntax] = []
         while not parts or self.accept(":"):
             is_left_out = self.peek().text in (":", ",", "]")
             parts.append(Syntax("nothing", self.peek()) if is_left_out else self.sum())

@@ -65,7 +65,7 @@ class Calculator:
     rounding: Rounding
 
     def sides(self, formula: Expression, result: Array, is_brief: bool = False) -> list[Math]:
-        """The formula in numbers, then with its operands worked out if that helps, then the result."""
+        """The formula in numbers, perhaps with its operands worked out, and then the result."""
         steps = [self._in_numbers(formula, result, _is_operand)]
         if _has_stage(formula) and not is_brief:
             outer = formula.args[1] if formula.kind == "written" else formula
@@ -80,7 +80,7 @@ class Calculator:
         sides: list[Math] = []
         was_exact = True
         for i, (numbers, is_exact) in enumerate(found):
-            if all(row(numbers) != row(later) for later, _ in found[i + 1 :]):
+            if all(_spelled(numbers) != _spelled(later) for later, _ in found[i + 1 :]):
                 sides.append(row("=" if is_exact and was_exact else "≈", numbers))
                 was_exact = is_exact
         return sides
@@ -126,7 +126,7 @@ class Calculator:
 
 
 def _is_operand(part: Expression) -> bool:
-    """Whether a part is shown as its numbers: a variable, also rearranged, or a switch's 0s and 1s."""
+    """Whether a part is shown as its numbers, as a variable, its transpose or a slope is."""
     if part.kind == "number":
         return not part.is_scalar
     if part.kind in REARRANGING:
@@ -145,14 +145,24 @@ def _has_stage(formula: Expression) -> bool:
     return bool(compound) and bool(is_function or formula.kind in ("softmax", "pool"))
 
 
+def _spelled(m: Math) -> str:
+    """What a reader sees of it, whether or not a minus is a part of its numeral."""
+    inside = "".join(map(_spelled, m.parts))
+    if m.kind in ("row", "group") or not m.parts:
+        return m.text + inside
+    return f"{m.kind}({inside})"
+
+
 def _numerals(m: Math) -> int:
     return sum(map(_numerals, m.parts)) + (m.kind == "number")
 
 
 def broken(line: Line, width: Callable[[Math], float], room: float) -> list[Math]:
     """All sides but the first, in rows that fit. It breaks at an = if it can."""
-    rows = [row()]
     room -= width(line.sides[0])
+    if sum(map(width, line.sides[1:])) <= room:
+        return [row(*line.sides[1:])]
+    rows = [row()]
     for side in line.sides[1:]:
         is_split = width(side) > room
         for n, piece in enumerate(pieces(side, lambda m: width(m) <= room)):

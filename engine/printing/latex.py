@@ -30,7 +30,8 @@ IN_LABELS = {c: f"\\{c}" for c in "_%$#&{}"} | {
 PUNCTUATION = {"–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "…": "..."}
 FENCES = {1: "", 2: r"\bigg"}  # by the lines that they span; taller ones are \Bigg
 FRAGMENT_EMS = 33
-PAGE_EMS = 46
+PAGE_EMS = 52
+SCREEN_EMS = 43
 PREAMBLE = r"""\usepackage[T1]{fontenc}
 \usepackage{amsmath,graphicx,tikz}
 \IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
@@ -164,7 +165,7 @@ def document(title: str, sections: Sequence[Section], figure: str = "") -> str:
     body = _in_latex(sections, r"\fit{%s}", PAGE_EMS)
     picture = f"\\begin{{center}}\n{figure}\\end{{center}}\n" if figure else ""
     return (
-        "\\documentclass[10pt]{article}\n\\usepackage[margin=16mm]{geometry}\n"
+        "\\documentclass[10pt]{article}\n\\usepackage[margin=15mm,footskip=7mm]{geometry}\n"
         f"{PREAMBLE}\\raggedbottom\n\\begin{{document}}\n\\section*{{{as_text(title)}}}\n\n"
         f"{picture}{body}\\end{{document}}\n"
     )
@@ -177,7 +178,7 @@ def markdown(title: str, sections: Sequence[Section]) -> str:
         for line in section.lines:
             if line.words:
                 blocks.append(f"{sentence(line.words, _as_markdown)}:")
-            blocks.append(f"$$\n{equation(line, PAGE_EMS, any_script=True)}\n$$")
+            blocks.append(f"$$\n{equation(line, SCREEN_EMS, any_script=True)}\n$$")
     return "\n\n".join(blocks) + "\n"
 
 
@@ -192,6 +193,6 @@ def html(sections: Sequence[Section]) -> str:
         blocks.append(f"<h4>{escape(section.title)}</h4>")
         for line in section.lines:
             words = sentence(line.words, str, r"\( \)") + ":" if line.words else ""
-            maths = equation(line, PAGE_EMS, any_script=True)
+            maths = equation(line, SCREEN_EMS, any_script=True)
             blocks.append(f"<p>{escape(words)} \\[{escape(maths)}\\]</p>")
     return "\n".join(blocks)

@@ -125,7 +125,8 @@ def _bracket(text: str, is_tall: bool, size: str = "") -> str:
 def _scripts(m: Math, parts: list[str]) -> str:
     base, below, above = parts
     if m.parts[2] == Math("mark", "′"):  # the font's prime is raised already
-        return f"<mrow>{base if m.parts[1] == NOTHING else f'<msub>{base}{below}</msub>'}{above}</mrow>"
+        lowered = base if m.parts[1] == NOTHING else f"<msub>{base}{below}</msub>"
+        return f"<mrow>{lowered}{above}</mrow>"
     if m.parts[1] == NOTHING:
         return f"<msup>{base}{above}</msup>"
     return (
@@ -148,11 +149,15 @@ def unbroken(m: Math) -> list[Math]:
     return pieces(m, lambda part: width(part) <= UNBROKEN_EMS)
 
 
+def _side_html(side: Math) -> str:
+    """A line breaks between sides if it can, and else between the pieces of one."""
+    maths = [f'<math displaystyle="true">{as_mathml(part)}</math>' for part in unbroken(side)]
+    return f'<span class="side">{"<wbr>".join(maths)}</span>' if maths[1:] else maths[0]
+
+
 def line_html(line: Line) -> str:
-    """Each short side, and each piece of a long one, is an element. Lines break between them."""
-    parts = [part for side in line.sides for part in unbroken(side)]
-    maths = "<wbr>".join(f'<math displaystyle="true">{as_mathml(part)}</math>' for part in parts)
-    widest = max(map(width, parts))
+    maths = "<wbr>".join(map(_side_html, line.sides))
+    widest = max(width(part) for side in line.sides for part in unbroken(side))
     size = f' style="--ems:{widest:.0f}"' if widest > UNBROKEN_EMS else ""
     words = f"<p>{inline(line.words)}:</p>" if line.words else ""
     return f'<div class="line">{words}<div class="equation"{size}>{maths}</div></div>'

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 Kind = Literal[
@@ -34,13 +36,20 @@ Words = Sequence[str | Math]  # a sentence with symbols in it
 
 def row(*parts: Math | str) -> Math:
     """Parts side by side. A string is a sign, such as "+"."""
-    items = (Math("sign", part) if isinstance(part, str) else part for part in parts)
-    return Math("row", "", tuple(p for m in items for p in (m.parts if m.kind == "row" else [m])))
+    items: list[Math] = []
+    for part in parts:
+        if isinstance(part, str):
+            items.append(Math("sign", part))
+        elif part.kind == "row":
+            items += part.parts
+        else:
+            items.append(part)
+    return Math("row", "", tuple(items))
 
 
 def group(*parts: Math | str) -> Math:
     """Parts side by side, with no space and no line break between them."""
-    return row(*parts)._replace(kind="group")
+    return Math("group", "", row(*parts).parts)
 
 
 def joined(sign: Math | str, parts: Iterable[Math]) -> Math:
@@ -111,6 +120,30 @@ def needs_space(left: Math, right: Math) -> bool:
     return is_followed and not is_opening and left.kind not in ("sign", "mark")
 
 
+def on_one_line(m: Math) -> Math:
+    """The same maths with a slash for each fraction, and each matrix as a list."""
+    if m == fraction(numeral("1"), numeral("2")):
+        return Math("number", "½")
+    parts = [on_one_line(part) for part in m.parts]
+    match m.kind:
+        case "fraction":
+            top, bottom = (brackets(p) if p.kind == "row" and p.parts[1:] else p for p in parts)
+            return group(top, Math("mark", "/"), bottom)
+        case "matrix":
+            return brackets(joined(",", (cell for cells in parts for cell in cells.parts)), "[")
+        case "fence":
+            return m._replace(parts=(NOTHING,))
+        case "row":
+            for i, (part, following) in enumerate(pairwise(m.parts)):
+                if (
+                    parts[i].kind == "group"
+                    and part.kind == "fraction"
+                    and needs_space(part, following)
+                ):
+                    parts[i] = brackets(parts[i])
+    return m._replace(parts=tuple(parts))
+
+
 def pieces(side: Math, is_short: Callable[[Math], bool]) -> list[Math]:
     """A side in parts between which a line may break.
 
@@ -177,3 +210,10 @@ def height(m: Math) -> float:
     if m.kind == "scripts":
         return heights[0]
     return sum(heights) if m.kind in ("matrix", "fraction") else max(heights, default=1)
+
+
+def __getattr__(name: str) -> object:
+    """A pickle of an earlier release looks for name_in_book here."""
+    if name != "name_in_book":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return importlib.import_module("engine.printing.notation").name_in_book

@@ -91,7 +91,7 @@ def _typed_name(name: str, bold: bool) -> Math:
 def _word(word: str, bold: bool) -> Math:
     """A single letter is italic or bold, also with an accent or with d or Δ before it."""
     letter = GREEK.get(word, word)
-    base, *accents = unicodedata.normalize("NFD", letter)
+    base, *accents = list(unicodedata.normalize("NFD", letter))
     suffix = next((name for name in ACCENTS if word[1:] == name), "")
     if suffix or (len(accents) == 1 and accents[0] in ACCENTS.values()):
         return Math("accent", ACCENTS.get(suffix, accents[0]), (_word(base, bold),))

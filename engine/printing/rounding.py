@@ -2,7 +2,6 @@
 
 import math
 from decimal import ROUND_HALF_UP, Context, Decimal
-from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ HALF_UP = Context(prec=60, rounding=ROUND_HALF_UP)
 class Rounding(NamedTuple):
     """To so many decimals or, with `significant`, digits. A tiny number never looks like 0.
 
+    >>> from fractions import Fraction
     >>> Rounding(4).text(Fraction(1, 32)), Rounding(4).text(Fraction(1, 4)), Rounding(4).text(0.25)
     ('0.0313', '0.25', '0.2500')
     """
@@ -34,7 +34,7 @@ class Rounding(NamedTuple):
     def is_exact(self, x: Number, extra: int = 0) -> bool:
         if isinstance(x, float):
             return not math.isfinite(x)
-        return Fraction(self.full(x, extra)) == x
+        return Decimal(self.full(x, extra)).as_integer_ratio() == x.as_integer_ratio()
 
     def text(self, x: Number, extra: int = 0) -> str:
         """A rounded number keeps its zeros at the end, and an exact one has none."""
@@ -54,10 +54,10 @@ class Rounding(NamedTuple):
         return computed == shown or abs(computed - shown) <= limit
 
     def matrix(self, numbers: Array, extra: int = 0) -> Math:
-        """One numeral, or a matrix of them. A large one keeps its first and last rows and columns."""
+        """One numeral, or a matrix of them. A large one has dots in its middle."""
         height, width = numbers.shape
         rows = abridged(range(height), SHORTENED if height > MAX_ROWS else height, None)
-        first_row = numbers.entries[: min(width, MAX_ROW_LENGTH)]
+        first_row = numbers.entries[: min(width, MAX_ROW_LENGTH)] if width > SHORTENED else []
         length = sum(len(self.text(abs(x), extra)) + 3 for x in first_row)
         columns = abridged(range(width), SHORTENED if length > MAX_ROW_LENGTH else width, None)
 

@@ -65,6 +65,8 @@ def on_forward(line: Equation, exercise: Exercise, symbol: Symbols) -> Words:
     if _is_function(formula):
         return ["Apply ", function_of(formula), "" if formula.is_scalar else " to each entry"]
     terms = formula.args if formula.kind == "add" else ()
+    if any(term.op is ops.mul and not any(arg.is_scalar for arg in term.args) for term in terms):
+        return "Multiply entry by entry, and add"
     if any(term.kind == "matmul" or term.op is ops.mul for term in terms):
         return "The weighted sum" if formula.is_scalar else "The weighted sums"
     if formula.kind == "pool" and formula.spelling == "max":

@@ -1,25 +1,30 @@
-"""A solution as Beamer slides: a few lines a frame, each result after a pause, beside the figure."""
+"""A solution as Beamer slides: a few lines beside the figure, each result after a pause."""
 
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from engine.printing.equations import Line, Section, broken
+from engine.printing.equations import RELATIONS, Line, Section, broken
 from engine.printing.latex import PREAMBLE, aligned, as_latex, as_text, sentence
-from engine.printing.maths import DOTS, Math, height, row, width
+from engine.printing.maths import DOTS, Math, height, joined, on_one_line, row, width
 from engine.printing.unicode import sentence as plain_sentence
 
-LINES = 17  # of text, under a frame's title
+LINES = 18.5  # of text, under a frame's title
 EMS = 29  # beside the figure
 FULL_EMS = 43  # with no figure
 LEAST_LINES = 6  # a frame with one line that is lower than this is joined to its neighbour
 LETTERS_IN_EM = 2.1
+TITLE_EMS = 30
 Figure = Callable[[Collection[str]], str]  # its LaTeX, with these names marked
 START = r"""\documentclass[aspectratio=169,10pt]{beamer}
 \usefonttheme[onlymath]{serif}
 \setbeamertemplate{navigation symbols}{}
 \setbeamertemplate{footline}[frame number]
 \setbeamersize{text margin left=6mm, text margin right=6mm}
+% The text of a frame, made smaller if it is too tall.
+\newsavebox{\steps}
+\newcommand{\fitsteps}[1]{\sbox\steps{\parbox[b]{\linewidth}{#1}}%
+  \ifdim\ht\steps>72mm\resizebox{!}{72mm}{\usebox\steps}\else\usebox\steps\fi}
 """
 
 
@@ -57,16 +62,20 @@ def slides(title: str, sections: Sequence[Section], figure: Figure | None, overv
 
 
 def _steps(section: Section, room: float) -> Iterator[Step]:
-    """A line that is taller than a frame goes on in another step."""
+    """A line that is taller than a frame goes on in another step, from an = if it can."""
     for line in section.lines:
-        rows = broken(line, width, room)
-        while rows:
-            step = Step(section.title, line, rows, room, line.result is not None)
-            while step.height > LINES and step.rows[1:]:
-                step = replace(step, rows=step.rows[:-1], has_pause=False)
-            yield step
-            rows = rows[len(step.rows) :]
-            line = replace(line, words="", sides=[DOTS, *line.sides[1:]])
+        step = Step(section.title, line, broken(line, width, room), room, line.result is not None)
+        while step.height > LINES and step.rows[2:]:
+            rows = step.rows
+            fitting = [
+                n for n in range(1, len(rows) - 1) if replace(step, rows=rows[:n]).height <= LINES
+            ]
+            cut = max(fitting or [1], key=lambda n: (rows[n].parts[0] in RELATIONS and n > 1, n))
+            yield replace(step, rows=rows[:cut], has_pause=False)
+            left = line.sides[0] if rows[cut].parts[0] in RELATIONS else DOTS
+            rest = replace(line, words="", sides=[left, *line.sides[1:]])
+            step = replace(step, line=rest, rows=rows[cut:])
+        yield step
 
 
 def _grouped(steps: list[Step]) -> list[list[Step]]:
@@ -95,6 +104,10 @@ def _cost(group: list[Step]) -> float:
 def _frame(group: list[Step], figure: Figure | None) -> str:
     titles = list(dict.fromkeys(step.title for step in group))
     title = ", then ".join([titles[0], *(title.lower() for title in titles[1:])])
+    results = [on_one_line(step.line.sides[0]) for step in group if step.line.name]
+    results = [symbol for symbol in results if symbol != DOTS]
+    if results and width(joined(",", results)) + len(title) / LETTERS_IN_EM < TITLE_EMS:
+        title += f": ${as_latex(joined(',', results))}$"
     body = ""
     pictures = ""
     slide = 1
@@ -106,13 +119,14 @@ def _frame(group: list[Step], figure: Figure | None) -> str:
             last = "" if is_last else following - 1
             pictures += f"\\only<{slide}-{last}>{{{figure(step.line.marked)}}}%\n"
         slide = following
+    body = f"\\fitsteps{{%\n{body}}}\n"
     if figure:
         body = (
             f"\\begin{{columns}}[T,onlytextwidth]\n\\begin{{column}}{{0.66\\textwidth}}\n{body}"
             f"\\end{{column}}\n\\begin{{column}}{{0.33\\textwidth}}\n\\centering\n{pictures}"
             "\\end{column}\n\\end{columns}\n"
         )
-    return f"\\begin{{frame}}[t]{{{title}}}\n\\small\n{body}\\end{{frame}}\n\n"
+    return f"\\begin{{frame}}[t]{{{title}}}\n{body}\\end{{frame}}\n\n"
 
 
 def _step(step: Step, slide: int) -> str:

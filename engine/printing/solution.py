@@ -45,7 +45,7 @@ from engine.printing.notation import name_in_book, updated
 from engine.printing.rounding import Rounding
 from engine.printing.typeset import exact_numeral, function_of, typeset
 
-GIVENS_EMS = 30  # the width of a line of givens
+GIVENS_EMS = 28  # the width of a line of givens
 TITLES = {
     "forward": "Forward pass",
     "update": "The update",

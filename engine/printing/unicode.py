@@ -21,7 +21,6 @@ ASCII = str.maketrans(
 )
 
 
-@lru_cache(maxsize=4096)
 def as_line(m: Math, ascii_only: bool = False) -> str:
     return _block(m, ascii_only)[0]
 
@@ -30,6 +29,7 @@ def sentence(words: Words, ascii_only: bool = False) -> str:
     return "".join(part if isinstance(part, str) else as_line(part, ascii_only) for part in words)
 
 
+@lru_cache(maxsize=4096)
 def _block(m: Math, ascii_only: bool) -> list[str]:
     """Lines of equal length. A matrix has several, and all else is level with its middle."""
     parts = [_block(part, ascii_only) for part in m.parts]
@@ -95,13 +95,16 @@ def _matrix(rows: list[list[list[str]]]) -> list[str]:
 def _script(text: str, small: dict[str, str], mark: str) -> str:
     if all(c in small for c in text) or text == "'":
         return "".join(small.get(c, c) for c in text)
+    index, comma, word = text.rpartition(",")
+    if comma and word.isalpha() and all(c in small for c in index):
+        return _script(index, small, mark) + mark + word  # as in W₁_new
     is_held = text.isalnum() or text[0] + text[-1] in ("()", "[]")
     return mark + (text if is_held else f"({text})")
 
 
 def _length(text: str) -> int:
     """In columns of a terminal, where an accent takes none."""
-    return len(text) - sum(map(text.count, ACCENTS.values()))
+    return len(text) if text.isascii() else len(text) - sum(map(text.count, ACCENTS.values()))
 
 
 def _beside(blocks: Sequence[list[str]]) -> list[str]:

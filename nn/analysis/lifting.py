@@ -128,7 +128,7 @@ class Lifter:
         return None
 
     def _sum(self, nodes: Array) -> Expression | None:
-        """One number for each example that is a sum. Its terms over a whole array become sum(...)."""
+        """A sum that is one number for each example. Terms over a whole array become sum(...)."""
         is_single = nodes.shape[1] == 1 and (self.has_rows or nodes.shape[0] == 1)
         if not is_single or rule_of(nodes.entries[0]) is not ops.add:
             return None
@@ -152,7 +152,7 @@ class Lifter:
 
     def _terms(self, total: Value) -> list[Value]:
         """The terms of a chain of additions, without the 0 that Python's `sum` starts from."""
-        terms = []
+        terms: list[Value] = []
         stack = list(reversed(total._prev)) if rule_of(total) is ops.add else [total]
         while stack:
             node = stack.pop()

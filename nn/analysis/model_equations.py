@@ -74,7 +74,7 @@ class ModelReader(Lifter):
         self.slopes: dict[str, str] = {}
         self.activations: dict[int, str] = {}  # by layer: the name of its output
         self.outputs = self.array([one.outputs for one in self.passes])
-        sizes = {tuple(map(len, [*one.layers, one.outputs])) for one in self.passes}
+        sizes = {(*map(len, one.layers), len(one.outputs)) for one in self.passes}
         if len(sizes) > 1:
             raise too_irregular()
         try:

@@ -16,7 +16,7 @@ from engine.equations.exercise import Exercise, Numbers
 from engine.equations.working import Working
 from engine.explain.as_equations import exercise_of_graph
 from engine.explain.names import Names
-from engine.figures.choosing import BEAMER, html_figure, latex_figure, slide_figure
+from engine.figures.choosing import html_figure, latex_figure, opening_figure, slide_figure
 from engine.formatting import Printable
 from engine.printing import latex, mathml, slides, unicode
 from engine.printing.equations import Section
@@ -33,17 +33,33 @@ class Worked(Printable):
     """`values` has its numbers by name. It prints as text, and a notebook typesets it."""
 
     def __init__(self, solution: Solution) -> None:
-        self.solution = solution
+        self.solution: Solution | None = solution
         self.title = solution.exercise.title
+        self.rounding = solution.rounding
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An earlier release pickled the lines, the values and the graph, and no equations."""
+        if "solution" not in state:
+            source = vars(state.pop("source"))
+            state |= {"solution": None, "root": source.get("root") or source["L"]}
+        vars(self).update(state)
 
     @cached_property
     def values(self) -> dict[str, Any]:
+        assert self.solution
         numbers = self.solution.numbers
         return {} if numbers is None else self.solution.working.values(numbers)
 
     @cached_property
     def sections(self) -> list[Section]:
+        assert self.solution
         return self.solution.sections
+
+    @cached_property
+    def root(self) -> Value:
+        """The loss, as a node of its graph."""
+        assert self.solution
+        return self.solution.exercise.recorded or self.solution.exercise.root
 
     def lines(self) -> list[str]:
         return [self.title, "", *unicode.document(self.sections)]
@@ -58,15 +74,18 @@ class Worked(Printable):
     _repr_markdown_ = markdown
 
     def _page(self) -> str:
-        return mathml.document(self.title, self.sections, html_figure(self.solution))
+        figure = html_figure(self.solution) if self.solution else ""
+        return mathml.document(self.title, self.sections, figure)
 
     def document(self) -> str:
         """A whole document for pdflatex, with the figure."""
-        return latex.document(self.title, self.sections, latex_figure(self.solution))
+        figure = latex_figure(self.solution) if self.solution else ""
+        return latex.document(self.title, self.sections, figure)
 
     def _slides(self) -> str:
-        overview = latex_figure(self.solution, BEAMER, shows="givens")
-        return slides.slides(self.title, self.sections, slide_figure(self.solution), overview)
+        beside = slide_figure(self.solution) if self.solution else None
+        opening = opening_figure(self.solution) if self.solution else ""
+        return slides.slides(self.title, self.sections, beside, opening)
 
     def save(self, path: PathLike, slides: bool = False) -> Path:
         """Write a .tex, .md or .html file. `slides=True` makes the .tex a Beamer talk."""

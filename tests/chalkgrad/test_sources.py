@@ -3,10 +3,12 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
+from pytest import approx
 from support import texts_in
 
-from chalkgrad import MLP, save
+from chalkgrad import MLP, exercise, save, worked
 from chalkgrad.cli import main
 
 NET = """activation = "relu"
@@ -51,7 +53,12 @@ def test_a_network_file_as_people_write_it(run, text):
         ("[-0.2, -0.8]", "[-0.2]", "W1 must be 3 rows of 2 numbers"),
         ("-0.5, 0.3]]", "-0.5]]", "W2 must be 1 row of 3 numbers"),
         ("[0.1, 0.2, 0]", "[0,1, 0,2, 0]", "b1 must be 3 numbers.*with a point"),
-        ("b2 = [0.05]", "", "b2 is missing"),
+        (
+            "[[0.7, -0.5, 0.3]]",
+            "[[0.7], [-0.5], [0.3]]",
+            r"W2 looks transposed.*\[\[0.7, -0.5, 0.3\]\].*W2ᵀ a1",
+        ),
+        ("lr = 0.1", 'learn = ["W1", "W3"]', "learn must list some of W1, b1, W2, b2"),
         ("W2", "W3", "W2 is missing"),
         ("y = 1", "y = [1, 0]", "y must be 1 number"),
         ("lr =", "rate =", "'rate' is no key"),
@@ -91,11 +98,11 @@ def test_a_saved_model(run, values):
 def test_every_command_takes_a_network_file_and_other_values(run):
     assert "= 0.79 − 3 = −2.21" in run("solve", "net.toml", "y=3")[1]
     assert "= 1.74 − 1" in run("solve", "net.toml", "b2[0]=1")[1]
-    assert "2 · (ŷ − y)" in run("solve", "net.toml", "--loss", "mse")[1]
+    assert "2 (ŷ − y)" in run("solve", "net.toml", "--loss", "mse")[1]
     assert run("solve", "net.toml", "-o", "t.tex", "--slides")[0] == 0
     assert "beamer" in Path("t.tex").read_text("utf-8")
     assert run("draw", "net.toml", "--notation", "book", "-o", "f.svg")[0] == 0
-    assert {"−0.147", "Layer 1: ReLU"} <= set(texts_in(Path("f.svg").read_bytes()))
+    assert {"δ1 = −0.147", "Layer 1: ReLU"} <= set(texts_in(Path("f.svg").read_bytes()))
     assert run("worksheet", "net.toml")[0] == 0
     assert "for a network" in run("solve", "olah", "--lr", "0.1")[1]
     assert "∂e/∂b" in run("solve", "olah")[1]
@@ -105,3 +112,77 @@ def test_the_quiz_asks_only_what_leads_to_parameters(run, typing):
     typing(*["s"] * 40)
     asked = re.findall(r"(\S+) = \?", run("walk", "two-two-one", "--quiz")[1])
     assert len(asked) == 15 and not {"dL/dy", "dL/dx[0]", "dL/dx[1]"} & set(asked)
+
+
+def test_a_bias_that_is_left_out_does_not_exist(run):
+    text = NET.replace("b2 = [0.05]\n", "")
+    for command in ("solve", "walk", "draw"):
+        status, shown = run(command, "net.toml", text=text)
+        assert status == 0 and "0.74" in shown and not re.search("b2|b⁽²⁾", shown)  # 0.56 + 0.18
+    assert "new_b2" not in worked(exercise("net.toml")).values
+
+
+def test_mazurs_biases_can_stay_fixed(run):
+    assert "0.291027774" in run("solve", "mazur", "--learn", "W1,W2", "--decimals", "9")[1]
+    assert "0.280471447" in run("solve", "mazur", "--decimals", "9")[1]
+    run("solve", "net.toml", text=NET + 'learn = ["w2"]')
+    values = worked(exercise("net.toml")).values
+    assert [name for name in values if name.startswith("new_")] == ["new_W2", "new_L"]
+    assert values["new_L"] == approx(0.189**2 / 2)  # yhat moves by 0.1 * 0.21 * (0.8² + 0.6²)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"x = [2, 1]": "x = [[2, 1], [-1, 3], [0.5, 1]]", "y = 1": "y = [1, 0, 2]"},
+        {
+            '"relu"': '"leaky_relu"',
+            '"linear"': '"sigmoid"',
+            "half_squared_error": "binary_cross_entropy",
+        },
+        {"half_squared_error": "cross_entropy", "0.3]]\nb2 = [0.05]": "0.3], [1, 2, 3]]"},
+        {
+            "half_squared_error": "bce_with_logits",
+            "x = [2, 1]": "x = [[2, 1], [0, 1]]",
+            "y = 1": "y = [1, 0]",
+        },
+        {"half_squared_error": "hinge", "lr = 0.1": 'learn = ["b1"]'},
+    ],
+)
+def test_the_equations_of_a_network_are_an_exercise_with_the_same_answers(run, changes):
+    text = NET
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    status, equations = run("solve", "net.toml", "--equations", text=text)
+    found, released = (worked(exercise(source)).values for source in (equations, "net.toml"))
+    assert status == 0 and found["L"] == approx(released["L"])
+    for name, theirs in {"dL/db1": "db1", "delta1": "delta1", "new_L": "new_L"}.items():
+        assert np.ravel(found.get(name, 0)) == approx(np.ravel(released.get(theirs, 0)))
+
+
+def test_equations_replace_no_file(run):
+    assert run("solve", "net.toml", "--equations", "-o", "mine.txt")[0] == 0
+    assert "z1 = W1 x + b1\na1 = relu(z1)" in Path("mine.txt").read_text("utf-8")
+    assert run("solve", "two-two-one", "--equations", "-o", "mine.txt")[0] == 2
+
+
+def test_a_txt_file_that_is_a_network_stays_one(run):
+    Path("net.txt").write_text(NET)
+    assert run("solve", "net.txt") == run("solve", "net.toml")
+    Path("net.txt").write_text(NET.replace("0.1\n", "0,1\n"))
+    assert "with a point" in run("solve", "net.txt")[1]
+
+
+def test_every_command_takes_an_exercise_file(run):
+    Path("e.txt").write_text("w = [1, 2]\nx = [3, -1]\ny = 4\ns = w · x\nL = (s - y)²\nlearn w")
+    assert "−18" in run("solve", "e.txt")[1] and "now -18" in run("walk", "e.txt")[1]
+    assert "= 2 · (1 − 0)" in run("solve", "e.txt", "y=0")[1]
+    assert "2.8" in run("solve", "e.txt", "--lr", "0.1")[1]
+    assert "18" not in run("solve", "e.txt", "--symbols")[1]
+    assert "grad -18" in run("draw", "e.txt")[1]
+    for name in ("a.svg", "a.png", "a.pdf", "a.html"):
+        assert run("draw", "e.txt", "-o", name)[0] == 0
+    assert "Varied:   w, x" in run("worksheet", "e.txt", "--count", "3")[1]
+    Path("e.txt").write_text("w = [1, 2]\nL = w")
+    assert "e.txt: line 2: the loss" in run("solve", "e.txt")[1]

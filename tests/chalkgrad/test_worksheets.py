@@ -52,7 +52,7 @@ def copies(source, **options):
                 given[row["name"]] = float(row["value"])
             else:
                 asked[row["name"]] = float(row["value"]), float(row["tolerance"])
-    return list(found.values()), sheets.copies[0].pencil.decimals
+    return list(found.values()), sheets.copies[0].by_hand.decimals
 
 
 def array(numbers, name):
@@ -301,7 +301,7 @@ def test_a_copy_and_its_key_are_one_page_each_with_room_for_a_pen(browser, sourc
         spill = "s => [s.scrollHeight - s.clientHeight, s.scrollWidth - s.clientWidth]"
         assert page.eval_on_selector("section", spill) == [0, 0]
         boxes = [cell.bounding_box() for cell in page.locator("section:first-child td").all()]
-        assert len(boxes) == len(sheets.exercise.asked)
+        assert len(boxes) == len(sheets.question.asked)
         assert all(b["width"] >= 25 * 96 / 25.4 and b["height"] >= 7 * 96 / 25.4 for b in boxes)
         assert "key" in path.name or ask or "+b+" in source or page.locator("svg").count() == 2
     page.close()

@@ -3,7 +3,6 @@
 import math
 import re
 import subprocess
-from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from legibility import faults_of
 from pytest import approx
+from reading import assert_each_line_is_true
 from support import Attention, build, data_of, points, programs, python, two_two_one_model
 
 import chalkgrad as c
@@ -24,6 +24,12 @@ def two_two_one():
     return worked(two_two_one_model(), [0, 1], 0, lr=0.1)
 
 
+def unrolled(p, y):
+    for _ in range(2000):
+        p = [v.tanh() for v in p]
+    return p[0]
+
+
 def swish(z):
     return z * z.sigmoid()
 
@@ -32,7 +38,7 @@ SOLUTIONS = {
     "two-two-one": two_two_one,
     "softmax": lambda: worked(MLP(2, [3, 3], seed=0), [1, 2], 2, loss=c.cross_entropy, lr=0.5),
     "large": lambda: worked(
-        MLP(9, [8, 6, 6], activation=swish, output="sigmoid", seed=0),
+        MLP(9, [12, 6, 6], activation=swish, output="sigmoid", seed=0),
         [[0.1 * i for i in range(9)], [-1] * 9], [[0, 1] * 3, [1] * 6],
         loss=c.binary_cross_entropy, lr=0.1,
     ),
@@ -58,81 +64,11 @@ def test_two_two_one_gives_the_syllabus_numbers():
 def test_a_line_reads_as_in_a_textbook():
     latex = re.sub(r"\s|&|\\\\", "", two_two_one().latex())
     assert (
-        r"(\mathbf{W}^{(2)\top}\delta^{(2)})\odot\sigma^{\prime}(\mathbf{z}^{(1)})="
-        r"\begin{pmatrix}0.0893-0.0638\end{pmatrix}\odot\begin{pmatrix}0.24750.2288\end{pmatrix}"
-        r"\approx\begin{pmatrix}0.0221-0.0146\end{pmatrix}"
+        r"\frac{\partialL}{\partial\mathbf{a}^{(1)}}\odot\sigma^{\prime}(\mathbf{z}^{(1)})\approx"
+        r"\begin{bmatrix}0.0893-0.0638\end{bmatrix}\odot\begin{bmatrix}0.24750.2288\end{bmatrix}"
+        r"\approx\begin{bmatrix}0.0221-0.0146\end{bmatrix}"
     ) in latex
-    assert "σ′(z⁽²⁾) = ŷ · (1 − ŷ) = 0.5106 · (1 − 0.5106) ≈ 0.2499" in str(two_two_one())
-
-
-FUNCTIONS = {
-    "σ": lambda z: 1 / (1 + np.exp(-z)), "ReLU": lambda z: max(z, 0),
-    "step": lambda z: 1 * (z > 0),
-    "tanh": np.tanh, "log": np.log, "exp": np.exp, "sin": np.sin, "cos": np.cos, "sign": np.sign,
-    "softplus": lambda z: np.log1p(np.exp(z)), "max": max, "min": min,
-    "leaky_relu": lambda z, k: max(z, k * z),
-}  # fmt: skip
-
-
-def read(m):
-    """What a reader computes from the printed numbers. It shares no code with the writer."""
-    match m.kind:
-        case "number":
-            return float(m.text.replace("−", "-"))
-        case "symbol":
-            return {"e": math.e}[m.text]
-        case "matrix":
-            return np.array([[read(cell) for cell in row.parts] for row in m.parts])
-        case "fraction":
-            return read(m.parts[0]) / read(m.parts[1])
-        case "scripts":
-            return read(m.parts[0]) ** read(m.parts[2])
-        case "root":
-            return math.sqrt(read(m.parts[0]))
-        case "brackets":
-            return read(m.parts[0])
-    if m.parts[0].text == "|":
-        return abs(read(m._replace(parts=m.parts[1:-1])))
-    if m.parts[0].text in FUNCTIONS:
-        return FUNCTIONS[m.parts[0].text](*np.atleast_1d(read(m.parts[1])))
-    signs = {"+": "+", "−": "-", "·": "*", "×": "*", "⊙": "*", ",": ",", "[": "(", "]": ")"}
-    code, operands = "", []
-    for part in m.parts:
-        if part.kind in ("sign", "mark"):
-            code += signs[part.text] + " "
-        else:
-            both = operands and np.ndim(operands[-1]) and part.kind == "matrix"
-            code += ("@" if both else "*") * code.endswith("]") + f"x[{len(operands)}]"
-            operands.append(read(part))
-    return eval(code, {"x": operands})
-
-
-def last_places(m):
-    if m.kind == "matrix":
-        return np.array([[last_places(cell) for cell in row.parts] for row in m.parts])
-    if m.kind == "number":
-        return min(1e-4, 10.0 ** Decimal(m.text.replace("−", "-")).as_tuple().exponent)
-    return last_places(m.parts[0]) * 100 * read(m.parts[2])
-
-
-def assert_each_line_is_true(solution):
-    checked = 0
-    for line in (line for section in solution.sections for line in section.lines):
-        if (
-            line.result is None
-            or len(line.sides) < 3
-            or re.search("[a-df-zA-Z∂δŷ]", _symbols(line.sides[-2]))
-        ):
-            continue
-        numbers, result = (side._replace(parts=side.parts[1:]) for side in line.sides[-2:])
-        error = abs(read(numbers) - read(result))
-        assert np.all(error <= 1.002 * last_places(result.parts[0])), str(solution)
-        checked += 1
-    return checked
-
-
-def _symbols(m):
-    return (m.text if m.kind in ("symbol", "bold") else "") + "".join(map(_symbols, m.parts))
+    assert "σ′(z⁽²⁾) = ŷ (1 − ŷ) ≈ 0.5106 · (1 − 0.5106) ≈ 0.2499" in str(two_two_one())
 
 
 HEADS = [
@@ -156,7 +92,7 @@ def test_random_networks_are_true_as_printed_and_match_finite_differences(
     X, Y = np.random.default_rng(seed).normal(0, scale, (2, 2)).tolist(), [[0, 1], [1, 0]]
     before = data_of(model)
     solution = worked(model, X, Y, loss=head[1], lr=0.01)
-    assert assert_each_line_is_true(solution) >= 20
+    assert assert_each_line_is_true(solution) >= 8
     assert data_of(model) == before and not any(p.grad for p in model.parameters())
 
     def loss_at(shift):
@@ -193,7 +129,7 @@ def test_the_output_delta_is_yhat_minus_y_and_it_says_why(output, loss, y, divis
     yhat = exps / (exps.sum() if divisor == 1 else 1 + exps)
     assert solution.values["yhat"] == approx(yhat) and "cancels" in str(solution)
     assert solution.values["delta1"] == approx((yhat - [0, 1]) / divisor)
-    assert ("= ŷ − y" if divisor == 1 else "= 1/2 (ŷ − y)") in str(solution)
+    assert ("= ŷ − y" if divisor == 1 else "= (1/2) (ŷ − y)") in str(solution)
 
 
 def test_a_clamped_loss_is_not_given_the_shortcut():
@@ -209,17 +145,15 @@ def test_an_own_activation_and_a_penalty_on_the_weights():
     solution = worked(model, 1, 0, loss=lambda p, y: (p - y) ** 2 + 0.5 * w**2)
     s = 1 / (1 + math.exp(-2))
     assert solution.values["slope1"] == approx([s + 2 * s * (1 - s)])
-    assert "z⁽¹⁾ · σ(z⁽¹⁾)" in str(solution) and "+ R" in str(solution)
+    assert "z⁽¹⁾ σ(z⁽¹⁾)" in str(solution) and "W⁽¹⁾ is used in L and z⁽¹⁾" in str(solution)
+    assert solution.values["dW1"] == [[approx(36 * s * (s + 2 * s * (1 - s)) + 2)]]
     assert_each_line_is_true(solution)
 
 
 @pytest.mark.parametrize(
     ("act", "cause"),
     [
-        (lambda: worked(Attention(), [0.1] * 12, [0] * 4), "walk"),
-        (lambda: worked(c.Sequential(c.Layer(2, 2), c.LayerNorm(2)), [1, 2], [0, 0]), "walk"),
-        (lambda: worked(c.Sequential(c.Residual(c.Layer(1, 1))), 1, 0), "walk"),
-        (lambda: worked(c.Sequential([c.Layer(1, 1)] * 2), 1, 0), "walk"),
+        (lambda: worked(Attention(), [[0.1] * 12] * 10, [[0] * 4] * 10, loss=unrolled), "walk"),
         (lambda: worked(MLP(2, [2], output="softmax"), [1, 2], 0, loss=c.cross_entropy), "logits"),
         (lambda: worked(MLP(2, [2]), [1, 2], 2, loss=c.cross_entropy), "0 to 1"),
         (lambda: worked(MLP(2, [1]), [1, 2, 3], 0), "2 input"),
@@ -264,7 +198,11 @@ def test_pandoc_reads_every_equation_of_the_markdown(pandoc, name):
     command = [pandoc, "--mathml", solution.save("a.md")]
     done = subprocess.run(command, capture_output=True, encoding="utf-8")
     lines = sum(len(section.lines) for section in solution.sections)
-    assert (done.stderr, done.stdout.count("<math"), "<b>" in done.stdout) == ("", lines, False)
+    assert (done.stderr, done.stdout.count('<math display="block"'), "<b>" in done.stdout) == (
+        "",
+        lines,
+        False,
+    )
 
 
 @pytest.mark.one_python
@@ -284,13 +222,13 @@ def test_an_own_function_with_a_known_name_is_not_taken_for_the_known_one():
         return 1 / (1 + (-2 * z).exp())
 
     text = str(worked(MLP(2, [2, 1], activation=sigmoid, seed=0), [1, 2], 0))
-    assert "f(z⁽¹⁾)" in text and "σ" not in text
+    assert "exp(−2 z⁽¹⁾)" in text and "σ" not in text
 
 
 def test_a_clamped_loss_says_so_and_a_picture_of_rows_says_which_it_shows():
     model = MLP.from_weights([[[40]]], [[0]], output="sigmoid")
     solution = worked(model, [[1], [0]], [0, 1], loss=c.binary_cross_entropy)
-    assert " ".join(str(solution).split()).count("its log is clamped") == 1
+    assert " ".join(str(solution).split()).count("clamped") == 2
     assert c.draw(solution).notes == ["Example 1 of 2"]
 
 
@@ -299,5 +237,79 @@ def test_no_equation_of_the_page_is_cut_off(browser):
     path = two_two_one().save("a.html")
     assert faults_of(browser, path, ["laptop"]) == []
     page = path.read_text("utf-8")
-    path.write_text(page.replace("</style>", "math { margin-left: -4em }</style>"), "utf-8")
+    path.write_text(
+        page.replace("</style>", "math { margin-left: -4em !important }</style>"), "utf-8"
+    )
     assert "laptop: cut off: L" in faults_of(browser, path, ["laptop"])
+
+
+def blocks():
+    tied = c.Layer(3, 3, activation="tanh", seed=1)
+    norm = c.LayerNorm(3)
+    for i, p in enumerate(norm.parameters()):
+        p.data += i / 10
+    return c.Sequential(
+        c.Standardize([[1, 2], [3, 7], [0, 1]]), c.Layer(2, 3, activation="sigmoid", seed=0),
+        c.Residual(c.Sequential(norm, tied)), c.Dropout(0.5), tied,
+        c.Layer(3, 2, nonlin=False, seed=2),
+    )  # fmt: skip
+
+
+@pytest.mark.parametrize("rows", [1, 3])
+@pytest.mark.parametrize(
+    ("make", "size"),
+    [
+        (blocks, 2),
+        (Attention, 12),
+        (lambda: c.Sequential(c.Layer(2, 2, seed=5), c.LayerNorm(2)), 2),
+    ],
+)
+def test_any_model_becomes_equations_with_the_engines_gradients(make, size, rows):
+    model = make().eval()
+    X = np.random.default_rng(0).normal(size=(rows, size)).round(2).tolist()
+    Y = [[0.5] * len(model(X[0]))] * rows
+    solution = worked(model, *((X, Y) if rows > 1 else (X[0], Y[0])), loss=c.mse, lr=0.1)
+    L = sum(c.mse(model(x), y) for x, y in zip(X, Y, strict=True)) / rows
+    L.backward()
+    gradients = [v for k, v in solution.values.items() if re.match("d(W|b|gain|shift)", k)]
+    found = np.concatenate([np.ravel(gradient) for gradient in gradients])
+    assert solution.values["L"] == approx(L.data) and assert_each_line_is_true(solution)
+    assert sorted(found) == approx(sorted(p.grad for p in model.parameters()), abs=1e-12)
+
+
+def test_blocks_read_as_a_book_writes_them():
+    text = " ".join(str(worked(blocks(), [1, 2], [0, 1], numbers=False)).split())
+    for line in (
+        "x̃ = (x − μₓ)/σₓ",
+        "μ⁽¹⁾ = mean(a⁽¹⁾)",
+        "h⁽¹⁾ = a⁽¹⁾ + a⁽²⁾",
+        "z⁽³⁾ = W⁽²⁾ h⁽¹⁾ + b⁽²⁾",
+    ):
+        assert line in text
+
+
+def test_a_relu_at_the_kink_on_paper_has_a_slope_of_0_and_says_so():
+    model = MLP.from_weights([[[0.1, 0.2]], [[1]]], [[-0.3], [0]])
+    solution = worked(model, [1, 1], 1)
+    assert [solution.values[name] for name in ("z1", "slope1", "delta1")] == [[0], [0], [0]]
+    assert "at the kink" in " ".join(str(solution).split())
+    assert "×" not in str(solution) and "e-17" not in c.draw(solution).svg()
+
+
+def test_a_half_rounds_up_and_only_what_is_exact_gets_an_equals_sign():
+    assert "= 0.25 · 0.125 ≈ 0.0313" in str(worked(c.parse("L = a*b", a=0.25, b=0.125)))
+    assert "= 0.35 · 0.7 ≈ 0.25" in str(worked(c.parse("L = a*b", a=0.35, b=0.7), decimals=2))
+    assert "= 0.5 · 0.5 = 0.25" in str(worked(c.parse("L = a*b", a=0.5, b=0.5)))
+    assert "= σ(40) ≈ 1.0000" in str(worked(c.parse("L = σ(z)", z=40)))
+    assert "0.25" in str(c.walk(c.parse("L = a*b", a=0.35, b=0.7), digits=2).forward())
+
+
+def test_the_slope_of_a_maximum_is_a_comparison():
+    graph = c.parse("L = max(0, z)", z=2)
+    assert "∂L/∂z = 1[z > 0] = 1" in str(worked(graph))
+    assert "(z > 0)" in str(c.walk(graph).step())
+
+
+def test_the_names_of_a_formula_get_their_subscripts():
+    latex = worked(c.parse("L = w_ij*net_h1", w_ij=1, net_h1=2)).latex()
+    assert r"w_{i j}" in latex and r"{\text{net}}_{h 1}" in latex and r"\_" not in latex

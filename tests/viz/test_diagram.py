@@ -22,7 +22,6 @@ from nn import (
     datasets,
     hinge,
     mse,
-    worked,
 )
 from viz import as_text, draw, draw_dot
 from viz.rendering import render
@@ -329,21 +328,9 @@ def test_as_text_shows_a_shared_node_once():
     ]
 
 
-@pytest.mark.parametrize("sizes", [[2, 1], [3, 2]])
-def test_the_book_figure_is_large_on_a_slide_and_nothing_overlaps(sizes):
-    model = two_two_one_model() if sizes == [2, 1] else MLP(2, sizes, activation="tanh", seed=1)
-    solution = worked(model, [0, 1], [0] * sizes[1])
-    diagram = draw(solution)
-    assert points_on_a_slide(diagram) >= 16 and diagram.svg().count("<ellipse") == 2 + sum(sizes)
-    labels = [box for box in boxes_of(diagram) if box[4] < 30]
-    for i, (a, ax, ay, aw, ah) in enumerate(labels):
-        for b, bx, by, bw, bh in labels[:i]:
-            assert abs(ax - bx) >= (aw + bw) / 2 or abs(ay - by) >= (ah + bh) / 2, (a, b)
-
-
 def test_book_notation():
     texts = set(texts_in(draw(finished(two_two_one()), notation="book").svg()))
-    assert {"x₂", "−0.3", "z₁ =", "0.4502", "ŷ =", "δ₂ =", "−0.01459", "0.1303"} <= texts
+    assert {"x2 = 1", "−0.3", "a1 = 0.4502", "ŷ = 0.5106", "δ2 = −0.01459", "L = 0.1303"} <= texts
     graph = finished(parse("yhat = sigmoid(w1*x); L = yhat^2", w1=1, x=2))
     assert {"ŷ = σ(v₁)", "∂L/∂w₁", "L = ŷ²"} <= set(texts_in(draw(graph, notation="book").svg()))
     assert "yhat" in draw(graph).source

@@ -108,6 +108,16 @@ class Player:
                 width = text_width(Cell(f" {texts[slot]} ")) + 3
                 self._widths[slot] = max(self._widths.get(slot, 0), width)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A player that an earlier release pickled is made again from its graph."""
+        if "_view" in state:
+            old = state["_view"]
+            view = GraphView(
+                old.roots[:1], old.names, old.digits, is_book=getattr(old, "is_book", False)
+            )
+            state = vars(_of_graph(view, "auto", None, None))
+        vars(self).update(state)
+
     def __len__(self) -> int:
         return len(self._frames)
 

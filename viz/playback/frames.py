@@ -10,11 +10,10 @@ from engine import Step, Walk
 from engine.equations.arrays import size_of
 from engine.explain.marking import Band, bands_for, bands_for_number
 from engine.figures.contents import Contents
-from engine.figures.figure import on_one_line
 from engine.printing.equations import Line
 from engine.printing.formulas import node_formula
 from engine.printing.mathml import line_html
-from engine.printing.maths import Math, row
+from engine.printing.maths import Math, on_one_line, row
 from engine.printing.rounding import Rounding
 from engine.printing.steps import StepLines
 from engine.printing.text import forward_numbers, notes_on
@@ -132,11 +131,19 @@ def frames_of_solution(contents: Contents, names: list[str]) -> Iterator[Frame]:
             if equation.role == "gradient":
                 working = as_line(on_one_line(row(*line.sides[:-1][:3], line.sides[-1])))
                 frame.added = [(names.index(equation.about), working)]
-            if line.result is not None:
-                shown_as = equation.about if equation.role in ("update", "after") else line.name
-                frame.texts |= zip(
-                    slots(shown_as), map(contents.text, line.result.entries), strict=False
-                )
+            if line.result is not None and solution.numbers:
+                shown = {
+                    equation.about
+                    if equation.role in ("update", "after")
+                    else line.name: line.result
+                }
+                if equation.role == "gradient":  # the plain gradient, if the line has a multiple
+                    gradient = solution.exercise.gradient_name(equation.about)
+                    shown[gradient] = solution.numbers[gradient]
+                for name, numbers in shown.items():
+                    frame.texts |= zip(
+                        slots(name), map(contents.text, numbers.entries), strict=False
+                    )
                 frame.hidden = _hiding(line, 9)
                 frame.questions = _questions(line, solution.rounding)
             yield frame

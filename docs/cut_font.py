@@ -1,4 +1,4 @@
-"""Cut maths.woff2 out of Latin Modern Math: python make.py latinmodern-math.otf
+"""Cut the pages' font out of Latin Modern Math: python docs/cut_font.py latinmodern-math.otf
 
 It needs `pip install fonttools brotli`. Debian's fonts-lmodern has the whole font.
 """
@@ -25,4 +25,4 @@ for record in font["name"].names:
     if record.nameID in (1, 3, 4, 6):  # the four records that name the font
         record.string = NAME
 font.flavor = "woff2"
-font.save(Path(__file__).with_name("maths.woff2"))
+font.save(Path(__file__).parent.parent / "engine/printing/font/maths.woff2")

@@ -1,0 +1,83 @@
+"""Worked solutions beside those of the release dd9a8e1: python benchmarks/solutions.py
+
+Each version runs in processes of its own, which take turns. A solution is solved and printed.
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from common import hardware
+
+ROOT = Path(__file__).resolve().parent.parent
+RELEASE = "dd9a8e1"
+ROUNDS = 5
+CASES = {
+    "two-two-one": (
+        "MLP.from_weights([[[0.5, -0.3], [0.2, 0.8]], [[0.7, -0.5]]], [[0.1, -0.2], [0.05]],"
+        " activation='sigmoid', output='sigmoid')",
+        "worked(model, [0, 1 + i / 100], 0, lr=0.1)",  # other numbers each time, against caches
+        100,
+    ),
+    "784-128-10": (
+        "MLP(784, [128, 10], seed=0)",
+        "worked(model, [k % 256 / 255 for k in range(784)], 3, loss=cross_entropy, lr=0.1)",
+        1,
+    ),
+}
+PROGRAM = """
+import json, resource, time
+from chalkgrad import MLP, cross_entropy, worked
+model = {model}
+start = time.perf_counter()
+for i in range({repeats}):
+    solution = {solve}
+    str(solution), solution.values
+seconds = (time.perf_counter() - start) / {repeats}
+print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]))
+"""
+
+
+def measure(checkout: Path, model: str, solve: str, repeats: int) -> list[float]:
+    """The seconds for one solution, and the process's peak memory in MB (on Linux)."""
+    program = PROGRAM.format(model=model, solve=solve, repeats=repeats)
+    environment = os.environ | {"PYTHONPATH": str(checkout)}
+    done = subprocess.run(
+        [sys.executable, "-c", program],
+        cwd=checkout,
+        env=environment,
+        capture_output=True,
+        check=True,
+    )
+    found: list[float] = json.loads(done.stdout)
+    return found
+
+
+def main() -> None:
+    print(hardware())
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.run(
+            ["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True
+        )
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        for name, case in CASES.items():
+            runs = [
+                [measure(checkout, *case) for checkout in (Path(folder), ROOT)]
+                for _ in range(ROUNDS)
+            ]
+            before, now = (
+                [statistics.median(run[i][k] for run in runs) for k in (0, 1)] for i in (0, 1)
+            )
+            print(
+                f"{name}: {1000 * now[0]:.1f} ms and {now[1]:.0f} MB, against "
+                f"{1000 * before[0]:.1f} ms and {before[1]:.0f} MB. "
+                f"That is {before[0] / now[0]:.2f} times as fast"
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,265 @@
+"""The exercise language: what each spelling means, and what is said of bad input."""
+
+import math
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from support import python
+
+from chalkgrad import exercise, parse, worked
+
+GIVENS = """
+a = 2
+m = 4
+u = [1, 2]
+v = [3, -1]
+W = [[1, 2], [3, 4]]
+X = [[1, 2], [3, 4], [5, 6]]
+"""
+
+
+def value_of(side):
+    return worked(exercise(f"{GIVENS}r = {side}\nL = sum(r)")).values["r"]
+
+
+@pytest.mark.parametrize(
+    ("side", "right"),
+    [
+        ("a m", 8), ("a (m + 1)", 10), ("a(m + 1)", 10), ("a/2 (m + 1)", 5), ("½ m²", 8),
+        ("1/a sum(u)", 1.5), ("a^2 m", 16), ("-a^2", -4), ("2a m", 16), ("a ½", 1), ("0,5 m", 2),
+        ("W u", [5, 11]), ("W @ u", [5, 11]), ("W · u", [5, 11]), ("W × u", [5, 11]),
+        ("W * u", [5, 11]), ("u W", [7, 10]), ("uᵀ W", [7, 10]), ("u * v", [3, -2]),
+        ("Wᵀ u", [7, 10]), ("W^T u", [7, 10]), ("W.T @ u", [7, 10]), ("W' u", [7, 10]),
+        ("W′ u", [7, 10]), ("W^⊤ u", [7, 10]), (r"W^{\top} u", [7, 10]),
+        ("u · v", 1), ("uᵀ v", 1), ("u @ v", 1), ("[[0.7, -0.5]] u", -0.3),
+        ("u vᵀ", [[3, -1], [6, -2]]), ("outer(u, v)", [[3, -1], [6, -2]]),
+        ("u .* v", [3, -2]), ("v ⊙ W u", [15, -11]), ("X * X", [[1, 4], [9, 16], [25, 36]]),
+        ("W²", [[1, 4], [9, 16]]), ("|v|", [3, 1]), ("2|a - |v||", [2, 2]), ("‖v‖²", 10),
+        ("||v||_2^2", 10), ("‖v‖₁", 4), ("‖W‖_F", math.sqrt(30)), ("max(0, v)", [3, 0]),
+        ("X + u", [[2, 4], [4, 6], [6, 8]]), ("X + [1, 0, 0] a", [[3, 4], [3, 4], [5, 6]]),
+        ("W + uᵀ", [[2, 4], [4, 6]]), ("W + [[1], [2]] a", [[3, 4], [7, 8]]),
+        ("W - mean(W, axis=1)", [[-0.5, 0.5], [-0.5, 0.5]]), ("sum(X, axis=0)", [9, 12]),
+        ("max(X, axis=-1)", [2, 4, 6]), ("max(X)", 6), ("softmax(0 W)", [[0.5, 0.5], [0.5, 0.5]]),
+        ("[a, a m]", [2, 8]), ("[a + m] a", 12), ("concat(1, u)", [1, 1, 2]),
+        ("concat(1, W, axis=1)", [[1, 1, 2], [1, 3, 4]]), ("flatten(W)", [1, 2, 3, 4]),
+        ("u[0]", 1), ("X[a]", [5, 6]), ("W[0, 1]", 2), ("W[1][0]", 3), ("W[:, 1:]", [[2], [4]]),
+        ("conv(flatten(W), v)", [1, 3, 5]), ("maxpool(flatten(X), 3)", [3, 6]),
+        ("conv(X, W)", [[30], [50]]), ("𝑊 𝑢", [5, 11]), ("W u\n  + v", [8, 10]), ("SUM(u)", 3),
+    ],
+)  # fmt: skip
+def test_each_spelling(side, right):
+    found = value_of(side)
+    assert np.shape(found) == np.shape(right) and np.array(found) == approx(np.array(right))
+
+
+@pytest.mark.parametrize(
+    ("name", "latex"),
+    [
+        ("W^(1)", "W^{(1)}"), ("W^[1]", r"W^{\lbrack 1\rbrack}"), ("σ²", r"\sigma^{2}"),
+        ("W'", r"W^{\prime}"), ("w_ij", "w_{i j}"), ("w_{1,2}", "w_{1 , 2}"), ("w14", "w_{14}"),
+        ("net_h1", r"{\text{net}}_{h 1}"), ("theta", r"\theta"), ("y_hat", r"\hat{y}"),
+        ("E_total", r"E_{\text{total}}"), ("w^(2)_12", "w_{12}^{(2)}"), ("Δw", r"\Delta w"),
+    ],
+)  # fmt: skip
+def test_a_name_is_a_key_as_typed_and_is_typeset(name, latex):
+    solution = worked(exercise(f"{name} = 3\nL = {name} {name}"))
+    assert solution.values[f"dL/d{name}"] == 6 and f"{latex} = 3" in solution.latex()
+
+
+def test_her_own_sign_for_a_gradient_is_used_from_there_on():
+    solution = worked(exercise("""
+        w = 0.5; x = 2; T = 1; η = 0.1
+        I = w x
+        O = σ(I)
+        E = ½ (T - O)²
+        Err = -∂E/∂I = (T - O) σ′(I)
+        Δw = η Err x
+        learn w
+    """))  # fmt: skip
+    o = 1 / (1 + math.exp(-1))
+    error = (1 - o) * o * (1 - o)
+    found = [solution.values[name] for name in ("Err", "dE/dI", "dE/dw", "Δw")]
+    assert found == approx([error, -error, -2 * error, 0.2 * error])
+    assert "= −Err · x" in str(solution) and "∂E/∂O" not in str(solution)
+
+
+def test_a_short_cut_may_be_written_for_row_vectors():
+    text = "x = [1, 2]; W = [[1, 2, 0], [3, 4, 1]]; z = x W; L = ½ ‖z‖²; δ = dL/dz; dL/dW = xᵀ δ"
+    assert worked(exercise(text)).values["dL/dW"] == [[7, 10, 2], [14, 20, 4]]
+
+
+def test_a_given_gradient_makes_the_root_and_adds_to_other_uses():
+    stated = exercise(
+        "x = [1, 2]; h = 3x; k = h ⊙ h; dL/dh = [1, -2]; dL/dk = [1, 0]; learn x at 1"
+    )
+    values = worked(stated).values
+    assert stated.root.data == 3 - 12 + 9 and values["dL/dh"] == [7, -2]
+    assert values["new_x"] == [-20, 8] and "new_L" not in values
+
+
+def test_values_replace_givens_or_supply_them():
+    text = "W = [[1, 2], [3, 4]]; L = sum(W x)"
+    assert exercise(text, x=np.array([1, 0])).root.data == 4
+    assert exercise(text, x=(1, 0), **{"W[1][0]": 10}).root.data == 11
+    refused = {
+        "k is no given": {"k": 1},
+        "finite numbers": {"x": [1, "a"]},
+        "equally long": {"x": [[1], [2, 3]]},
+        "no entry": {"W[2][0]": 1},
+    }
+    for cause, values in refused.items():
+        with pytest.raises(ValueError, match=cause):
+            exercise(text, **{"x": [1, 0]} | values)
+
+
+def test_shapes_are_enough_for_the_derivation():
+    stated = exercise("""
+        x = vector(2); y = vector(3); W = matrix(3, 2)
+        z = W x; p = softmax(z); L = -sum(y ⊙ log(p))
+        δ = dL/dz = p - y
+        learn W
+    """)  # fmt: skip
+    text = str(worked(stated, numbers=False))
+    assert "W ∈ ℝ^(3×2)" in text and "∂L/∂W = δ xᵀ" in text
+    with pytest.raises(ValueError, match="numbers=False"):
+        worked(stated)
+
+
+def test_a_decimal_is_exact_in_the_working_and_in_the_graph():
+    stated = exercise("a = 0.1; z = a + 0.2 - 0.3; L = relu(z)")
+    stated.root.backward()
+    assert worked(stated).values["dL/da"] == stated.nodes["a"].entries[0].grad == 0
+    assert worked(exercise("z = 0; L = max(0, z)")).values["dL/dz"] == 0
+
+
+def test_the_first_of_equal_entries_wins_a_pool():
+    solution = worked(exercise("x = [2, 2, 1, 3]; L = sum(maxpool(x, 2))"))
+    assert solution.values["dL/dx"] == [1, 0, 0, 1] and "tie" in str(solution)
+
+
+@pytest.mark.parametrize(
+    ("lines", "said"),
+    [
+        (
+            "L = sum(X [1, 2, 3])",
+            "line 8: a 3 by 2 matrix cannot multiply a vector of 3.*Transpose",
+        ),
+        ("L = sum(u + X[:, 0])", "a vector of 2 and a vector of 3 do not fit"),
+        ("L = u v", "u · v for a number, u vᵀ for a matrix"),
+        ("L = sum(W * W)", "A @ B .* A ⊙ B"),
+        ("L = sum(W + u)", r"write uᵀ.*u = \[\[1\], \[2\]\]"),
+        ("L = a/2 m", r"a/\(2 m\) or \(a/2\) m"),
+        ("k = [0.09 -0.17]\nL = a", "line 8.*commas"),
+        ("k = [1 2]\nL = a", "commas between the entries"),
+        ("k = [1, 2; 3, 4]\nL = a", "list of rows"),
+        ("k = [[1, 2], [3]]\nL = a", r"\[2, 1\] entries"),
+        ("k = [0,05, 1]\nL = a", "with a point"),
+        ("k = (1,2)\nL = a", r"\[1, 2\] for a vector, or 1.2"),
+        ("k = [1, 2\nL = a", r"line 8: '\[' was never closed"),
+        ("L = sum(Wu)", "Wu has no value.*write W u"),
+        ("L = k a\nk = a m", "before line 9"),
+        ("a = 3\nL = a m", "a is defined twice, here and on line 2"),
+        ("L = a m\na = a - 0.1 dL/da", "learn a at 0.1"),
+        ("L = W u", "must be a number, but L is a vector of 2"),
+        ("g(z) = z^2\nL = g(a)", "cannot define a function"),
+        ("L = a m\nlearn a at 0.1 with momentum 0.9", "no momentum"),
+        ("L = a m\nlearn a at -0.1", "at least 0"),
+        ("z = a m\nL = z²\nlearn z at 1", "only a given"),
+        ("z = a m\nL = z²\ndL/dz = z", "line 10.*it gives 8, but the chain rule gives 16"),
+        ("z = a m\nL = z²\ndL/dz = 16", "only by chance"),
+        ("z = W u\nL = ‖z‖²\ndL/dW = 2 z", "must be a 2 by 2 matrix"),
+        ("z = a m\nL = z²\ndJ/dz = 2 z", "J is not defined.*dL/dz"),
+        ("z = a m\nL = z²\nk = dz/da", "gradients of its loss alone"),
+        ("z = a m\nL = z²\ndL/dz = dL/da / m", "its own right side"),
+        ("L = u[2]", "count from 0"),
+        ("L = sum(W^-1)", "no inverse"),
+        ("a^(1) = a m\nL = a^(2)", "no layer 2"),
+        ("L = log(a - 2)", "line 8: L cannot be computed.*'log' of 0"),
+        ("L = sum(u, 0)", "axis=0"),
+        ("L = a.real", "only numbers"),
+        ("L = __import__('os')", "line 8"),
+        ("The loss is below\nL = a m", "line 8: a line starts with a name"),
+    ],
+)
+def test_bad_input_gets_its_line_and_how_to_write_it(lines, said):
+    with pytest.raises(ValueError, match=said):
+        exercise(GIVENS + lines)
+
+
+def test_a_line_that_the_loss_never_uses_is_named():
+    with pytest.warns(RuntimeWarning, match="never uses k"):
+        exercise("a = 2; k = a + 1; L = a²")
+
+
+def chain_of(count):
+    lines = [f"h{n + 1} = tanh(w h{n})" for n in range(count)]
+    return "\n".join(["w = 1.1", "h0 = 0.5", *lines])
+
+
+def test_two_hundred_equations_are_solved():
+    h, slope = 0.5, 1.0
+    for _ in range(200):
+        h = math.tanh(1.1 * h)
+        slope *= 1.1 * (1 - h * h)
+    solution = worked(exercise(chain_of(200)))
+    assert solution.values["dh200/dh0"] == approx(slope) and solution.save("a.html").exists()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        chain_of(301),
+        chain_of(50_000),
+        "x = 1; L = " + "x " * 5000,
+        "x = 1; L = " + "(" * 99 + "x" + ")" * 99,
+        "W = matrix(999, 999); L = sum(W)",
+        "W = matrix(300, 300); L = sum(W W)",
+    ],
+    ids=range(6),
+)
+def test_more_than_the_limits_is_refused(text):
+    with pytest.raises(ValueError, match=r"holds|too long|deep"):
+        exercise(text)
+
+
+PIECES = [*"amuvWXe012,.+-*/^()[]=;: \n²ᵀ'|‖⊙·½#_", "dL/d", "L = ", "sum(", "max(", "concat(",
+          "σ'(",
+          "axis=", "learn ", " at ", "δ = ", "conv(", "maxpool(", "softmax("]  # fmt: skip
+
+
+@pytest.mark.filterwarnings("ignore")
+@settings(max_examples=400)
+@given(
+    st.lists(st.sampled_from(PIECES), max_size=9).map("".join),
+    st.sampled_from(["r = {}\nL = sum(r)", "L = a m\n{}"]),
+)
+def test_any_text_is_solved_or_gets_a_clear_error(text, frame):
+    try:
+        assert "Given" in str(worked(exercise(GIVENS + frame.format(text))))
+    except ValueError as error:
+        assert str(error).startswith(("line ", "an exercise needs"))
+
+
+def test_a_formula_keeps_its_meaning_and_warns_of_a_vector():
+    with pytest.warns(RuntimeWarning, match=r"\[1,2\] was read as the number 1.2"):
+        assert parse("[1,2] * x", x=10).data == 12
+    assert parse("[0,5 + y]", y=1).data == 1.5
+
+
+def test_an_exercise_and_its_solution_pickle():
+    stated = exercise("rnn")
+    assert str(worked(pickle.loads(pickle.dumps(stated)))) == str(worked(stated))
+    assert pickle.loads(pickle.dumps(worked(stated))).values == worked(stated).values
+
+
+def test_solving_needs_no_numpy():
+    program = (
+        "import sys; from chalkgrad import *; worked(parse('x*x', x=2)).save('a.html');"
+        "worked(exercise('attention')).save('b.html'); print('numpy' in sys.modules)"
+    )
+    assert python("-c", program).stdout == "False\n" and Path("b.html").exists()
