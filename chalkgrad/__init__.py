@@ -10,13 +10,15 @@ from chalkgrad.examples import example
 from chalkgrad.grading.checking import check_task
 from chalkgrad.grading.expect import expect
 from chalkgrad.grading.lab import Lab
+from chalkgrad.marking import mark
 from chalkgrad.sources import exercise
 from chalkgrad.worksheets import worksheet
 from engine import *  # noqa: F403
+from engine.marking.marker import Mark
 from nn import *  # noqa: F403
 from viz import *  # noqa: F403
 
-__all__ = ["example", "exercise", "worksheet", "Lab", "expect", "check_task"]
+__all__ = ["example", "exercise", "worksheet", "mark", "Mark", "Lab", "expect", "check_task"]
 __all__ += engine.__all__
 __all__ += nn.__all__
 __all__ += viz.__all__

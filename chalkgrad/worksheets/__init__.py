@@ -11,6 +11,7 @@ from chalkgrad.worksheets.copies import Copies
 from chalkgrad.worksheets.pages import Copy
 from chalkgrad.worksheets.question import Names, Question, whole_name
 from chalkgrad.worksheets.roster import Student, read_roster
+from engine.callers import warn
 from engine.formatting import Printable, count, plain, wrapped
 from engine.released import keep_old_classes
 from nn.files import PathLike, write_together
@@ -55,11 +56,14 @@ class Worksheet(Printable):
         self.question = question
         self._csv = csv
         self._inputs = inputs
-        found = iter(Copies(question, seed))
+        maker = Copies(question, seed)
+        found = iter(maker)
         self.copies = [
             Copy(question, n + 1, students[n] if students[n:] else Student(), *next(found))
             for n in with_progress(range(copies), "numbers for copy")
         ]
+        for note in maker.notes():
+            warn(note)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A pickle of an earlier release keeps each copy's student and numbers."""

@@ -5,8 +5,9 @@ import random
 from collections.abc import Iterator
 from decimal import Decimal
 
+from chalkgrad.worksheets.exposure import Exposure
 from chalkgrad.worksheets.question import Givens, Question, whole_name
-from chalkgrad.worksheets.rounded import Rounded, RoundedWorking
+from engine.marking.rounded import Rounded, RoundedWorking
 from engine.callers import warn
 from engine.equations.arrays import Array
 from nn import cross_entropy, hinge
@@ -14,6 +15,7 @@ from nn import cross_entropy, hinge
 # How many times wider than at first the range is, and how many decimals are added.
 LEVELS = ((1, 0), (2, 0), (4, 0), (1, 1), (2, 1), (4, 1), (1, 2), (4, 2), (1, 3), (4, 3))
 TRIES = 300  # for a copy, before the next level
+LOSS_RATIO = 4  # how many times larger or smaller than hers a copy's loss should be at most
 NO_NUMBERS = "it is outside the domain of a function"
 Level = tuple[int, int]
 
@@ -31,6 +33,7 @@ class Copies:
         self._model = min(workings, key=lambda working: len(self._plain(working, margin=20)))
         self.decimals, self._her_plain = self._model.decimals, self._plain(self._model)
         self._largest = max(1e4, *(10 * abs(x.value) for x in self._model.numbers.values()))
+        self._exposure = Exposure(question, self._hers, self._model)
         self._gap = min(0.05, 0.1 * max(map(abs, self._hers.values())))
 
     def _stand_in(self) -> dict[str, float]:
@@ -71,6 +74,7 @@ class Copies:
                     warn(f"from copy {len(self._answers) + 1} on, fair copies need {how}.")
             working = self._work(numbers, self.decimals)
             assert working
+            self._exposure.count(numbers, working)
             self._answers.append([working.numbers[name] for name in self.question.asked])
             self._workings.clear()
             yield numbers, working
@@ -99,7 +103,43 @@ class Copies:
             draw = self._redrawn(best, varied if NO_NUMBERS in faults else some, level)
             if len(now := self._faults(draw)) <= len(faults):
                 best, faults = draw, now
-        return best, faults
+        return (best if faults else self._improved(best, level)), faults
+
+    def _improved(self, best: dict[str, float], level: Level) -> dict[str, float]:
+        """A fair copy, with some numbers drawn again until nothing is left to wish for."""
+        varied = self.question.varied
+        wishes = self._wishes(best)
+        for _ in range(TRIES if varied else 0):
+            if not wishes:
+                break
+            some = self._random.sample(varied, self._random.randint(1, min(4, len(varied))))
+            draw = self._redrawn(best, some, level)
+            if not self._faults(draw) and (now := self._wishes(draw)) <= wishes:
+                best, wishes = draw, now
+        return best
+
+    def _wishes(self, numbers: Givens) -> float:
+        """0 if a copy behaves like hers and exposes each mistake that hers does. More is worse."""
+        working = self._work(numbers, self.decimals)
+        assert working
+        unlike = self._unlikeness(working)
+        return 1000 + unlike if unlike else self._exposure.shortfall(numbers, working)
+
+    def _unlikeness(self, working: RoundedWorking) -> float:
+        """By how much its loss is too far from hers, and 1 more if its update goes the other way."""
+        loss = self.question.exercise.loss
+        if self.question.example.formula or loss not in working.numbers:
+            return 0
+        own, hers = (w.numbers[loss].value for w in (working, self._model))
+        found = max(0, abs(math.log(abs(own / hers))) - math.log(LOSS_RATIO)) if own and hers else 0
+        if f"new_{loss}" in working.numbers:
+            after, her_after = (w.numbers[f"new_{loss}"].value for w in (working, self._model))
+            found += (after < own) != (her_after < hers)
+        return found
+
+    def notes(self) -> list[str]:
+        """What the teacher should know about the copies so far."""
+        return self._exposure.notes()
 
     def _redrawn(self, numbers: Givens, names: list[str], level: Level) -> dict[str, float]:
         found = dict(numbers)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from chalkgrad.worksheets.pages import BLANK_WIDTH, Answer, Block, Copy, Phrase, unbroken
 from engine.callers import warn
 from engine.formatting import plain
-from engine.printing.latex import as_latex
+from engine.printing.latex import as_latex, as_text
 from engine.printing.maths import Math, numeral
 
 BETWEEN = "\\hspace{1em}\n"
@@ -35,7 +35,7 @@ def sheet(copy: Copy) -> str:
     assert copy.room_for_figure >= 0  # it refuses too many blanks
     parts = [_flow(copy.givens()), _flow(copy.formulas())]
     parts += [BETWEEN.join(rf"\textbullet~{inline(item)}" for item in copy.instructions())]
-    return _page(copy, "Backpropagation by hand", [*parts, *_table(copy, is_key=False)])
+    return _page(copy, as_text(copy.title), [*parts, *_table(copy, is_key=False)])
 
 
 def key(copy: Copy) -> str:

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
-from chalkgrad.worksheets.question import Givens, Question, whole_name
+from chalkgrad.worksheets.question import MAX_SIDE, Givens, Question, whole_name
 from chalkgrad.worksheets.roster import Student
-from chalkgrad.worksheets.rounded import DEFINITIONS, LARGE, RoundedWorking
+from engine.marking.rounded import DEFINITIONS, LARGE, RoundedWorking
 from engine import ops
 from engine.equations.arithmetic import Number, without_noise
 from engine.equations.arrays import SCALAR, split_entry
@@ -19,6 +19,7 @@ from engine.figures.choosing import best_figure
 from engine.figures.contents import Contents
 from engine.figures.figure import FONT, Figure
 from engine.formatting import listed
+from engine.parsing.statements import UNTITLED
 from engine.printing.maths import (
     NOTHING,
     Math,
@@ -36,7 +37,7 @@ from engine.printing.maths import (
 )
 from engine.printing.notation import function_symbol, name_in_book, updated, variable
 from engine.printing.solution import Solution
-from engine.printing.typeset import typeset
+from engine.printing.typeset import function_of, typeset
 from engine.symbolic import Symbol
 
 # In millimetres. The page is what A4 and Letter have in common, inside the margins.
@@ -44,10 +45,11 @@ PAGE_WIDTH, PAGE_HEIGHT, HEADING = 186, 252, 20
 BLANK_WIDTH, BLANK_HEIGHT, LABEL, EM, LINE, GAP = 25.6, 8, 14, 3.7, 5, 2
 Phrase = str | Math
 POINTS_IN_MM = 72 / 25.4
+TITLE = "Backpropagation by hand"
 Z = variable("z")
 REMARKS = {
     "log": "log is the natural logarithm, to the base e.",
-    "exp": "exp(z) is e to the power z.",
+    "exp": "exp is the exponential function.",
     "sin": "Angles are in radians.",
     "cos": "Angles are in radians.",
     "threshold": "threshold(z) is 1 from z = 0 on, and 0 below. Its slope is 0.",
@@ -99,9 +101,14 @@ class Copy:
         assert self.solution.numbers
         exact = self.question.by_entry(self.solution.numbers)
         return {
-            name: Answer(name, float(exact[name]) + 0.0, self.by_hand.numbers[name].tolerance)
+            name: _answer(name, float(exact[name]) + 0.0, self.by_hand.numbers[name].tolerance)
             for name in self.question.asked
         }
+
+    @property
+    def title(self) -> str:
+        exercise = self.question.exercise
+        return exercise.title if exercise.text and exercise.title != UNTITLED else TITLE
 
     def label(self, key: str) -> Math:
         return self.solution.symbol(self.question.names[key])
@@ -175,11 +182,10 @@ class Copy:
         remarks = [REMARKS.get(part.kind, "") for part in parts]
         for op in used:  # the loop also reaches what it adds
             if op in DEFINITIONS:
-                terms = (f(Symbol(0)) for f in (op, DEFINITIONS[op]))
-                left, right = (
-                    typeset(from_term(t, [named("z", SCALAR)]), name_in_book) for t in terms
-                )
-                yield [row(left, "=", right)]
+                definition = from_term(DEFINITIONS[op](Symbol(0)), [named("z", SCALAR)])
+                right = typeset(definition, name_in_book)
+                spelled = next(part for part in parts if part.op is op)
+                yield [row(call(function_of(spelled), Z), "=", right)]
                 used += [ops.exp, ops.log] if op is ops.softplus else [ops.exp]
             elif op.family == "leaky_relu":
                 remarks.append(f"A leaky ReLU is z for z above 0, and {op.setting:g} z otherwise.")
@@ -193,7 +199,12 @@ class Copy:
             answers = list(group)
             if len(answers) == len(self.question.entries(key)):
                 rows = groupby(answers, lambda a: split_entry(a.name)[1][:-1])
-                found.append(Block(self.label(key), [list(cells) for _, cells in rows]))
+                found.append(
+                    Block(
+                        self.label(key),
+                        [part for _, cells in rows for part in _short_rows(list(cells))],
+                    )
+                )
             else:
                 found += [Block(_entry(self.label(key), a.name), [[a]]) for a in answers]
         return found
@@ -254,6 +265,17 @@ class Copy:
             if sum(height_of([title, *steps]) for title, steps in parts) + LINE < self.room:
                 return parts
         return []
+
+
+def _short_rows(answers: list[Answer]) -> list[list[Answer]]:
+    return [answers[i : i + MAX_SIDE] for i in range(0, len(answers), MAX_SIDE)]
+
+
+def _answer(name: str, value: float, tolerance: float) -> Answer:
+    """0 never passes for a number that is not 0, so the tolerance of a tiny one is cut."""
+    if 1e-12 < abs(value) <= tolerance:
+        tolerance = float(f"{0.6 * abs(value):.1g}")
+    return Answer(name, value, tolerance)
 
 
 def _as_printed(formula: Expression) -> Iterator[Expression]:

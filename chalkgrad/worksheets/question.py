@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from chalkgrad.examples import Example
-from chalkgrad.worksheets.rounded import RoundedWorking, Rounding
+from engine.marking.rounded import RoundedWorking, Rounding
 from engine import Value, ops
 from engine.callers import warn
 from engine.equations.arithmetic import as_typed
@@ -16,17 +16,20 @@ from engine.equations.arrays import Array, entry_names, split_entry
 from engine.equations.exercise import Numbers
 from engine.equations.working import Working
 from engine.formatting import abridged, plain
+from engine.marking.marker import Marker
 from engine.parsing.formulas import variables
 from engine.parsing.tokens import canonical_name
 from engine.printing import rounding
+from engine.printing.rounding import MAX_ROWS
 from engine.printing.solution import Solution
+from engine.printing.unicode import as_line
 from nn.analysis.model_equations import RATE
 from nn.losses import BUILT_IN
 
 MAX_NODES = 40  # of a formula
 MAX_PARAMETERS = 100
 MAX_GIVENS = 200
-MAX_SIDE = 6  # rows or columns of a matrix
+MAX_SIDE = 6  # rows or columns of a network's matrix, and blanks in a row
 MAX_USUAL_BLANKS = 30
 Names = str | Iterable[str] | None
 Givens = Mapping[str, float]  # each single number, by a name such as "W1[0][1]"
@@ -40,7 +43,9 @@ def whole_name(name: str) -> str:
 class Question:
     """`given` has each single number by name. One that the teacher left open is nan."""
 
-    def __init__(self, example: Example, vary: Names, ask: Names) -> None:
+    def __init__(
+        self, example: Example, vary: Names, ask: Names, is_for_paper: bool = True
+    ) -> None:
         self.example = example
         self.is_network = example.model is not None
         self.exercise = _with_every_value(example).exercise()
@@ -48,7 +53,9 @@ class Question:
         self.names = dict(self.working.keys)  # as the teacher knows them, and as the working does
         self.given_names = self._given_names()
         self.given = self._typed_givens()
-        self._check_size()
+        if is_for_paper:
+            self._check_size()
+            self.given = _shortened(self.given)
         answers = self._answers()
         usual = self._usual()
         self.asked = _chosen("--ask", usual if ask is None else ask, answers)
@@ -87,16 +94,17 @@ class Question:
             for key, name in (self.names | self.given_names).items()
         }
 
+    def place(self, entry: str) -> tuple[str, int]:
+        """The name in the working that a single number belongs to, and its position there."""
+        key = entry if entry in self.names else whole_name(entry)
+        return self.names[key], self.entries(key).index(entry)
+
     def _typed_givens(self) -> dict[str, float]:
         numbers: dict[str, float] = {}
         for key, name in self.given_names.items():
             values = map(float, self.exercise.givens[name].entries)
             numbers.update(zip(self.entries(key), values, strict=True))
-        long = [name for name, x in numbers.items() if abs(x - _short(x)) > 1e-15 * abs(x)]
-        if long:
-            listed = ", ".join(dict.fromkeys(map(whole_name, long)))
-            warn(f"the sheet rounds the long numbers of {listed} to 3 significant digits.")
-        return {name: _short(x) for name, x in numbers.items()}
+        return numbers
 
     def _check_size(self) -> None:
         exercise = self.exercise
@@ -109,8 +117,11 @@ class Question:
             )
         if len(self.given) > MAX_GIVENS:
             raise ValueError(f"a worksheet holds {MAX_GIVENS} given numbers: use smaller arrays")
-        if any(max(exercise.shape_of(name)) > MAX_SIDE for name in exercise.shapes):
-            raise ValueError(f"a worksheet holds {MAX_SIDE} inputs, rows or neurons of a layer")
+        most = MAX_SIDE if self.is_network else MAX_ROWS
+        for name, shape in exercise.shapes.items():
+            if max(shape) > most:
+                message = f"{name} is too large: a worksheet holds {most} inputs, rows or neurons"
+                raise ValueError(plain(message))
 
     def _answers(self) -> dict[str, list[str]]:
         """Each name that may be asked, and the single numbers that it stands for."""
@@ -193,6 +204,23 @@ class Question:
         formula = self.exercise.lines["yhat"].formula
         return formula.op.family if formula.op else formula.kind
 
+    @cached_property
+    def marker(self) -> Marker:
+        symbols = Solution(self.working, None, rounding.Rounding(4))
+        return Marker(self.working, lambda name: as_line(symbols.symbol(name)))
+
+    @property
+    def free_givens(self) -> set[str]:
+        """The givens at whose random values two formulas are compared. Targets are not among them."""
+        names = {
+            name for key, name in self.given_names.items() if not self._stays(self.entries(key)[0])
+        }
+        return names | (self.exercise.shapes.keys() & self.exercise.upstream.values())
+
+    def floats(self, numbers: Givens) -> Numbers:
+        """The exercise's givens, with a copy's numbers."""
+        return self._arrays(numbers, lambda _, x: x)
+
     def _arrays(self, numbers: Givens, entry: Callable[[str, float], object]) -> Numbers:
         """The exercise's givens with a copy's numbers, each made into an entry by a function."""
         arrays = {
@@ -241,6 +269,14 @@ def _with_every_value(example: Example) -> Example:
     if not all(map(math.isfinite, values.values())):
         raise ValueError("a worksheet needs finite numbers")
     return replace(example, given=dict.fromkeys(variables(example.formula), math.nan) | values)
+
+
+def _shortened(numbers: Givens) -> dict[str, float]:
+    long = [name for name, x in numbers.items() if abs(x - _short(x)) > 1e-15 * abs(x)]
+    if long:
+        listed = ", ".join(dict.fromkeys(map(whole_name, long)))
+        warn(f"the sheet rounds the long numbers of {listed} to 3 significant digits.")
+    return {name: _short(x) for name, x in numbers.items()}
 
 
 def _short(x: float) -> float:

@@ -35,7 +35,7 @@ def sheet(copy: Copy) -> str:
     parts = [f"<p><code>{formula}</code></p>"] * bool(formula)
     parts += [_flow(copy.givens()), _flow(copy.formulas()), _figure(copy)]
     parts += [_spaced(f"•&nbsp;{inline(item)}" for item in copy.instructions())]
-    return _page(copy, "Backpropagation by hand", [*parts, _table(copy, is_key=False)])
+    return _page(copy, escape(copy.title), [*parts, _table(copy, is_key=False)])
 
 
 def key(copy: Copy) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from engine import ops
 from engine.equations.arrays import Shape
 from engine.equations.exercise import Equation, Exercise, Notation
-from engine.equations.expressions import ONE, Expression, add, number, slope, variable
+from engine.equations.expressions import ONE, Expression, add, number, slope, variable, written
 from engine.equations.rules import has_named_slope, partial, passed_back
 from engine.equations.tidy import tidy, unstretched
 
@@ -36,7 +36,7 @@ def with_slopes_written_out(expression: Expression, but_steps: bool = False) -> 
 
     def formula(part: Expression) -> Expression | None:
         if part.kind != "slope":
-            return None
+            return part if part.kind == "written" else None
         is_step = any(inner.op is ops.step for inner in part.args[0].walk())
         return part if is_step and but_steps else part.args[0]
 
@@ -49,12 +49,25 @@ def slope_of(function: Expression, out: Expression) -> Expression:
     return slope(function, tidy(partial(function, 0, out)))
 
 
+def heads_of(exercise: Exercise) -> dict[str, Expression]:
+    """For each line p = softmax(z) or p = σ(z) whose log is taken, its z."""
+    parts = (part for line in exercise.forward for part in line.printed[0].walk())
+    logged = {name for part in parts if part.op is ops.log for name in part.names}
+    heads = {}
+    for line in exercise.forward:
+        formula = line.formula.args[0] if line.formula.kind == "written" else line.formula
+        if line.name in logged and (formula.kind == "softmax" or formula.op is ops.sigmoid):
+            heads[line.name] = formula.args[0]
+    return heads
+
+
 class _Derivation:
     def __init__(self, exercise: Exercise) -> None:
         self.exercise = exercise
         self.lines = [line for line in exercise.forward if line.role == "forward"]
         self.wanted = {*exercise.learned, *exercise.notations}
         self.on_the_way = exercise.depending_on(self.wanted)
+        self.heads = heads_of(exercise)
         self.found: list[Equation] = []
         # For each variable, what each line that uses it passes back to it.
         self.shares: dict[str, dict[str, list[Expression]]] = defaultdict(dict)
@@ -128,26 +141,27 @@ class _Derivation:
         node: Expression,
         upstream: Expression,
         line: Equation | None,
-        names_slope: bool = True,
     ) -> Iterator[tuple[str, Expression]]:
         """What reaches each variable under a node, when `upstream` reaches the node."""
         if node.kind == "variable":
             yield node.detail, upstream
             return
         out = self._in_her_names(node)
-        if node.kind == "written":
-            node = node.args[0]
-            names_slope = False
+        is_head = line is not None and line.name in self.heads and node is line.formula
+        is_named = node.kind != "written"
+        node = node if is_named else node.args[0]
         local = node.with_args(map(self._in_her_names, node.args))
         for i, arg in enumerate(node.args):
             if self.on_the_way.isdisjoint(arg.names):
                 continue
-            if names_slope and node.op and has_named_slope(node.op):
-                gradient = upstream * slope_of(local, out)
+            if node.op and has_named_slope(node.op):
+                factor = slope_of(local, out)
+                # Where she wrote the function out, as 1/(1 + e^-z), its slope is written out too.
+                gradient = upstream * (factor if is_named else written(factor, factor.args[0]))
             else:
                 gradient = passed_back(local, i, upstream, out)
-            if line and self._deserves_name(node, arg, gradient):
-                gradient = self._inner_line(gradient, line)
+            if line and arg.args and (is_head or self._deserves_name(node, arg, gradient)):
+                gradient = self._inner_line(gradient, line, local.with_args([local.args[i]]))
             yield from self._shares(arg, gradient, line)
 
     def _in_her_names(self, expression: Expression) -> Expression:
@@ -158,7 +172,7 @@ class _Derivation:
         """Whether the gradient of a function's argument would otherwise be written out often."""
         reached = [name for name in arg.names if name in self.on_the_way]
         is_repeated = len(reached) > 1 or self.users[reached[0]] > 1
-        if not arg.args or not is_repeated:
+        if not is_repeated:
             return False
         is_function = node.kind in ("softmax", "pool") or (
             node.op and node.op.family not in ARITHMETIC
@@ -168,13 +182,13 @@ class _Derivation:
             return True
         return sum(1 for _ in tidy(gradient).walk()) > MAX_REPEATED
 
-    def _inner_line(self, gradient: Expression, line: Equation) -> Expression:
+    def _inner_line(self, gradient: Expression, line: Equation, at: Expression) -> Expression:
         exercise = self.exercise
         taken = {*exercise.depths, *(equation.name for equation in self.found)}
         name = f"δ_{line.name}"
         while name in taken:
             name += "'"
-        self.found.append(Equation(name, tidy(gradient), "inner", line.name))
+        self.found.append(Equation(name, tidy(gradient), "inner", line.name, at=at))
         return variable(name, gradient.shape)
 
 

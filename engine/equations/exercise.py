@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -20,7 +21,7 @@ Numbers = dict[str, Array]  # by name
 Role = Literal["forward", "upstream", "gradient", "inner", "slope", "own", "update", "after"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Equation:
     """name = formula. Where it has `forms`, those are printed in the formula's place.
 
@@ -41,6 +42,7 @@ class Equation:
     about: str = ""
     forms: tuple[Expression, ...] = ()
     uses: tuple[str, ...] = ()  # of a gradient: the lines that use `about`
+    at: Expression | None = None  # of an inner gradient: the function, whose argument it is for
     words: str = ""  # a sentence of its own, in the place of the usual one
     is_silent: bool = False  # it is computed, and not printed
     line: int = 0  # of the text that it was typed in
@@ -186,3 +188,8 @@ def compute(
 def root_of(thing: Any) -> Any:
     """The graph of an exercise. Anything else stays as it is."""
     return thing.root if isinstance(thing, Exercise) else thing
+
+
+def is_named_like_loss(name: str) -> bool:
+    """Whether books would take it for a loss, as they do L, J, E_total and cost."""
+    return bool(re.fullmatch(r"[LJECℓ](_\w+)?|(?i:loss|cost|error)", name))

@@ -14,8 +14,9 @@ from operator import mul
 from engine import ops
 from engine.equations.arithmetic import Arithmetic
 from engine.equations.arrays import SCALAR, Array, size_of
+from engine.equations.derive import heads_of
 from engine.equations.evaluate import evaluate
-from engine.equations.exercise import Equation, Exercise, Numbers, compute
+from engine.equations.exercise import Equation, Exercise, Notation, Numbers, compute
 from engine.equations.expressions import ONE, Expression, number, place, variable
 from engine.equations.tidy import tidy
 from engine.formatting import abridged, plain
@@ -118,7 +119,10 @@ def with_short_cuts(exercise: Exercise, backward: Sequence[Equation]) -> list[Eq
     """The backward pass with the exercise's own short cuts, and with p - y where that holds."""
     claims = [line for line in exercise.backward if line.forms[1:]]
     stated = {name: notation for name, notation in exercise.notations.items() if notation.short_cut}
-    heads = _heads(exercise)
+    heads = {  # by the name of the equation that is the gradient at the head's z
+        _gradient_at(z, name, exercise): exercise.lines[name]
+        for name, z in heads_of(exercise).items()
+    }
     if not (claims or stated or heads):
         return list(backward)
     trial = Trial(exercise, backward)
@@ -133,23 +137,16 @@ def with_short_cuts(exercise: Exercise, backward: Sequence[Equation]) -> list[Eq
             assert short_cut
             trial.check(equation.variable, short_cut, equation.about, line_number)
             equation = replace(equation, formula=short_cut, forms=(short_cut,), line=line_number)
-        elif is_main and equation.about in heads:
-            equation = _simplified(equation, heads[equation.about], trial)
+        elif equation.name in heads:
+            equation = _simplified(equation, heads[equation.name], trial)
         found.append(equation)
     return found
 
 
-def _heads(exercise: Exercise) -> dict[str, Equation]:
-    """Each line p = softmax(z) or p = σ(z) whose log is taken, by the name of its z."""
-    parts = (part for line in exercise.forward for part in line.printed[0].walk())
-    logged = {name for part in parts if part.op is ops.log for name in part.names}
-    heads = {}
-    for line in exercise.forward:
-        formula = line.formula.args[0] if line.formula.kind == "written" else line.formula
-        is_head = formula.kind == "softmax" or formula.op is ops.sigmoid
-        if is_head and line.name in logged and formula.args[0].kind == "variable":
-            heads[formula.args[0].detail] = line
-    return heads
+def _gradient_at(z: Expression, head: str, exercise: Exercise) -> str:
+    if z.kind != "variable":
+        return f"δ_{head}"
+    return exercise.notations.get(z.detail, Notation()).name or exercise.gradient_name(z.detail)
 
 
 def _targets(head: Equation, exercise: Exercise, others: list[str]) -> Iterator[Expression]:
@@ -175,7 +172,7 @@ def _simplified(equation: Equation, head: Equation, trial: Trial) -> Equation:
     for target in _targets(head, exercise, others):
         error = head.variable - target
         sides = [equation.variable, error]
-        moved = [equation.about, *(name for name in numbers if name not in target.names)]
+        moved = [*head.formula.names, *(name for name in numbers if name not in target.names)]
         points = [*trial.at_random(sides, moved), trial.at_her_numbers(sides)]
         long_way, short = points[0]
         ratio = long_way.entries[0] / (short.entries[0] or math.nan)

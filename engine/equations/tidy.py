@@ -177,10 +177,10 @@ def _placed(x: Expression, node: Expression) -> Product:
     for axis, part in enumerate(block):
         other = node.shape[1 - axis]
         if part.step == 1 and block[1 - axis] == range(other):
-            lengths = part.start, node.shape[axis] - part.stop
-            before, after = (number(0, (other, n) if axis else (n, other)) for n in lengths)
-            pieces = [piece for piece in (before, x, after) if size_of(piece.shape)]
-            return _single(join(pieces, axis))
+            zeros = number(0, (other, 1) if axis else (1, other))
+            pieces = [*[zeros] * part.start, x, *[zeros] * (node.shape[axis] - part.stop)]
+            if len(pieces) <= MAX_SPELLED_OUT // 2:
+                return _single(join(pieces, axis))
     return _single(node.with_args([x]))
 
 

@@ -15,6 +15,7 @@ from engine.printing.maths import Math, row
 MAX_FORMULA = 250  # points; a longer formula is left out of its box
 MAX_NARROW_FORMULA = 180  # the same, in a figure with no numbers
 LANE = 9  # between two wires that run side by side
+APART = 22  # between two givens, so that they do not read as a chain
 TAG = 22  # the height of a given's name over the box that uses it
 STUB = 14  # from such a name down to the box
 
@@ -148,7 +149,7 @@ class Boxes:
         """The widths that are worth trying for `in_rows`."""
         total = sum(block.width for block in self.blocks)
         widest = max(block.width for block in [*self.blocks, *self.givens])
-        givens = sum(block.width + 14 for block in self.givens)
+        givens = sum(block.width + APART for block in self.givens)
         shares = [(total + widest * (n > 1) / 2) / n for n in range(1, 7)]
         return sorted({max(widest, width) + 1 for width in (*shares, givens, 560, 700, 850)})
 
@@ -156,14 +157,13 @@ class Boxes:
         """The givens with their numbers, and under them the equations, read like lines of text."""
         figure = Figure("layer")
         top = 0.0
-        for blocks in _wrapped(self.givens, width, 14):
-            top = _place_row(blocks, top, 14) + 8
+        for blocks in _wrapped(self.givens, width, APART):
+            top = _place_row(blocks, top, APART) + 8
         for block in self.givens:
             block.add_box(figure, self._role(block.name))
             block.add_numbers(figure)
-            figure.wires.append(
-                Wire([(block.end - block.arrow, block.at[1]), (block.end, block.at[1])])
-            )
+            stub = [(block.end - block.arrow, block.at[1]), (block.end - 12, block.at[1])]
+            figure.wires.append(Wire(stub, has_arrow=False))
         rows = _wrapped(self.blocks, width, 0)
         neighbours = {(a.name, b.name) for blocks in rows for a, b in pairwise(blocks)}
         by_name = {block.name: block for block in self.blocks}

@@ -1,5 +1,6 @@
 """Reading an exercise: its givens, its forward equations, its backward lines and its learn line."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
@@ -7,7 +8,15 @@ from typing import Any
 from engine.callers import warn
 from engine.equations.arithmetic import OnPaper
 from engine.equations.arrays import Array
-from engine.equations.exercise import Equation, Exercise, Notation, Numbers, compute, value_of
+from engine.equations.exercise import (
+    Equation,
+    Exercise,
+    Notation,
+    Numbers,
+    compute,
+    is_named_like_loss,
+    value_of,
+)
 from engine.equations.expressions import ONE, Expression, number, variable
 from engine.equations.tidy import tidy, unstretched
 from engine.equations.working import Working
@@ -16,12 +25,12 @@ from engine.parsing import messages
 from engine.parsing.functions import CALLS
 from engine.parsing.givens import Given, Passed
 from engine.parsing.right_sides import MAX_ENTRIES, RightSides
-from engine.parsing.shapes import DEPTHS, Form, Misfit, Typed, typed
+from engine.parsing.shapes import DEPTHS, FORMS, Misfit, Typed, typed
 from engine.parsing.source import FormulaError
 from engine.parsing.statements import Statements, defined_by
 from engine.parsing.syntax import Syntax
 
-FORMS: tuple[Form, ...] = ("number", "vector", "matrix")  # of a given, by its depth
+BACKWARD_NAME = re.compile(r"^[δΔ∇]|^delta|^new_|_new$")
 
 
 def read_exercise(text: str, values: Mapping[str, Any] | None = None) -> Exercise:
@@ -127,10 +136,9 @@ class _Reading:
         found = self.sides.read(statement.parts[1])
         equation = Equation(statement.token.typed, found.expression, line=self._line(statement))
         numbers = value_of(equation, {}, OnPaper(is_strict=True))
-        depth = DEPTHS[found.form]
-        if found.form == "row":
-            depth = 2  # [1, 2]ᵀ is a row for good
-        return Given(numbers, depth)
+        if found.form == "row":  # [1, 2]ᵀ is how a book prints a column in a line of text
+            return Given(Array.of(numbers.entries), 1)
+        return Given(numbers, DEPTHS[found.form])
 
     def _give(self, key: str, name: str, given: Given) -> None:
         rows, columns = given.numbers.shape
@@ -199,6 +207,13 @@ class _Reading:
         statement = self.statements.forward[-1]
         last = self.variables[statement.token.text]
         name = last.expression.detail
+        used = {name for line in self.forward for name in line.formula.names}
+        ends = [
+            line for line in self.forward[:-1] if line.name not in used and line.formula.is_scalar
+        ]
+        losses = [line.name for line in ends if is_named_like_loss(line.name)]
+        if not self.upstream and (losses or BACKWARD_NAME.search(name)):
+            raise self._error(messages.on_line_after_loss(name, next(iter(losses), "L")), statement)
         if not self.upstream and last.form != "number":
             raise self._error(messages.on_loss(name, str(last)), statement)
         if self.upstream and last.form == "number" and name not in self.upstream:

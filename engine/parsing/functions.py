@@ -161,7 +161,9 @@ def _dot(call: Call) -> Typed:
 
 
 def _conv(call: Call) -> Typed:
-    x, kernel = call.expect(2, "conv(x, k) or conv(x, k, stride=2)", "stride")
+    x, kernel = call.expect(
+        2, "conv(x, k) or conv(x, k, stride=2). To pad, use concat(0, x, 0)", "stride"
+    )
     weights = kernel.expression
     if 1 in x.shape and kernel.form == "vector":
         weights = call.shapes.along(kernel, int(x.shape[0] == 1))

@@ -12,11 +12,33 @@ MISSING_COMMA = (
     "this can be read in two ways: put commas between entries and between rows, as in "
     "[0.09, -0.17], or a space on each side of a sign"
 )
-LEFT_SIDE = "a line starts with a name or a gradient and =, as in z = W x or dL/dz = p - y"
+LEFT_SIDE = (
+    "a line starts with one name or a gradient, and then =, as in z = W x or dL/dz = p - y. "
+    "A name has no spaces and no index, so write W^[1] or W1 for W[1]. Start a comment with #"
+)
+SUM_SIGN = "write a sum over entries as sum(...) around the whole term, as in sum((y - t)²)"
+POWER_OF_SUM = (
+    "this can be read in two ways: write sum((y - t)²) for a sum of squares, "
+    "or (sum(y - t))² for the square of a sum"
+)
+EQUATION_NUMBER = "this looks like an equation's number: remove it, or write * before a factor"
 LEARN = (
     "write this line as in: learn W, v at 0.1. An exercise takes one step of plain gradient "
     "descent, with no momentum. For a second step, give the new weights to a second exercise"
 )
+
+
+IN_OTHER_WORDS = {
+    "conv1d": "conv(x, k)",
+    "conv2d": "conv(X, K)",
+    "var": "mean((x - mean(x))²)",
+    "norm": "‖w‖",
+    "log2": "log(x)/log(2)",
+    "zeros": "its entries, as in [0, 0]",
+    "ones": "its entries, as in [1, 1]",
+    **dict.fromkeys(["ce", "cross_entropy", "crossentropy"], "-sum(y ⊙ log(p))"),
+    "mse": "mean((y_hat - y)²)",
+}
 
 
 def on_token(token: Token, is_exercise: bool, inside: str) -> str:
@@ -31,8 +53,8 @@ def on_token(token: Token, is_exercise: bool, inside: str) -> str:
         return "write a vector in square brackets, as in [1, 2]"
     if token.text == "," and not inside:
         return "put ; between statements, not a comma"
-    if token.text in ("Σ", "∑"):
-        return "write sum(...) for a sum over entries"
+    if token.text == "\\":
+        return "LaTeX commands are not read: write a/b for a fraction, and λ or lambda for a letter"
     if token.kind == "number" and inside == "[":
         return "put commas between the entries, as in [1, 2]"
     if token.kind in ("name", "number"):
@@ -68,12 +90,14 @@ def on_thousands(whole: str, part: str) -> str:
 def on_own_function(name: str) -> str:
     return (
         f"an exercise cannot define a function such as {name}: "
-        "write its formula where it is used, as in a = z^2"
+        f"write its formula where it is used, as in a = z^2. For the loss, write {name} = ..."
     )
 
 
 def on_function(name: str, functions: Collection[str]) -> str:
     close = difflib.get_close_matches(name.lower(), functions, 1, 0.9)  # at 0.8, tan gets tanh
+    if name.lower() in IN_OTHER_WORDS:
+        return f"unknown function '{name}': write {IN_OTHER_WORDS[name.lower()]}"
     remedy = f"did you mean {close[0]}?" if close else f"use {', '.join(functions)}"
     return f"unknown function '{name}': {remedy}"
 
@@ -121,4 +145,12 @@ def on_unreached(loss: str, last: str, about: str) -> str:
     return (
         f"{loss} is not defined, so this is read as a given gradient, which leaves {last} unused. "
         f"Write d{last}/d{about} for a short cut, or remove {last}"
+    )
+
+
+def on_line_after_loss(last: str, loss: str) -> str:
+    return (
+        f"the loss is the last line that uses no gradient, and that would be {last}. If {last} is "
+        f"a gradient, say which, as in {last} = d{loss}/dw = ..., with {loss} defined above it. "
+        "For an update, write: learn w at 0.1. Move any other line above the loss"
     )

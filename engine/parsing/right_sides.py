@@ -113,7 +113,9 @@ class RightSides:
         for sign, part in zip(tree.signs, tree.parts[1:], strict=True):
             factor = self.read(part)
             try:
-                result = self._times("×" if sign.typed == "×" else sign.text, result, factor)
+                result = self._times(
+                    sign.typed if sign.typed in ("×", "∗") else sign.text, result, factor
+                )
                 self._count(result.expression)
             except Misfit as misfit:
                 raise self.source.error(str(misfit), sign.place) from None

@@ -13,6 +13,7 @@ from engine.equations.expressions import Expression, dot, entrywise, join, matmu
 # A "vector" turns to fit. A result of axis= keeps its "side" when it stretches, and a transposed
 # vector stays a "row" everywhere. All three are flat lists to the user.
 Form = Literal["number", "vector", "side", "row", "matrix"]
+FORMS: tuple[Form, ...] = ("number", "vector", "matrix")  # of a given, by its depth
 DEPTHS = {"number": 0, "vector": 1, "side": 1, "row": 1, "matrix": 2}
 
 
@@ -106,7 +107,7 @@ class Shapes:
         return typed(entrywise(op, *args, spelling=spelling), form)
 
     def product(self, sign: str, left: Typed, right: Typed) -> Typed:
-        """`sign` is "*", "·", "×", "@", or a space."""
+        """`sign` is "*", "∗", "·", "×", "@", or a space."""
         if "number" in (left.form, right.form):
             return self.entrywise(ops.mul, [left, right])
         if _is_plain(left) and _is_plain(right):
@@ -114,12 +115,12 @@ class Shapes:
         inner = left.length if _is_plain(left) and right.form != "row" else _as_column(left)[1]
         fits = inner == _as_column(right)[0]
         is_alike = _as_column(left) == _as_column(right)
-        if sign == "*" and is_alike and fits:
+        if sign in ("*", "∗") and is_alike and fits:
             raise Misfit(
                 f"* could mean two things between {left} and {right}: "
                 "write A B or A @ B for the matrix product, or A ⊙ B to multiply entry by entry"
             )
-        if sign == "*" and is_alike:
+        if sign in ("*", "∗") and is_alike:
             return self.entrywise(ops.mul, [left, right])
         if not fits:
             raise Misfit(_on_product(left, right))
@@ -129,6 +130,8 @@ class Shapes:
         return typed(matmul(a, b), "row" if left.form == "row" else form)
 
     def _of_two_vectors(self, sign: str, u: Typed, v: Typed) -> Typed:
+        if sign == "∗":
+            raise Misfit("write conv(x, k) for a convolution, or x ⊙ k to multiply entry by entry")
         if sign in (" ", "×"):
             raise Misfit(
                 f"a product of two vectors, of {u.length} and {v.length} entries, can be read in "

@@ -62,7 +62,7 @@ class Statements:
         gradients = [tree for tree in statement.walk() if tree.kind == "gradient"]
         has_slope = any(tree.kind == "slope" for tree in statement.walk())
         if names or gradients:
-            self._check_parts(statement)
+            check_parts(statement, self.source)
         if gradients or has_slope or not names.isdisjoint(self._backward_names):
             self._sort_backward(statement, gradients)
         elif not defined_by(statement):
@@ -94,17 +94,6 @@ class Statements:
             first = self.source.line_at(self.defining[name.text].place)
             raise self._error(messages.on_second_definition(name.typed, first), statement)
         self.defining[name.text] = statement
-
-    def _check_parts(self, statement: Syntax) -> None:
-        trees = list(statement.walk())
-        factors = sum(len(tree.signs) for tree in trees if tree.token.text not in "+-")
-        nested = sum(
-            tree.kind in ("call", "minus", "power", "group", "transpose") for tree in trees
-        )
-        if len(trees) > MAX_PARTS or factors + nested > MAX_FACTORS:
-            raise self._error(
-                "this equation is too long: give its parts lines of their own", statement
-            )
 
     def _check_given(self, side: Syntax) -> None:
         inner = side.parts[0].token if side.kind == "group" else side.token
@@ -153,6 +142,16 @@ def defined_by(statement: Syntax) -> str:
     """The canonical name that a statement defines, or "" if it starts with something else."""
     left = statement.parts[0]
     return left.token.text if left.kind == "name" else ""
+
+
+def check_parts(statement: Syntax, source: Source) -> None:
+    """Refuse an equation that nests so deeply that working with it would overflow the stack."""
+    trees = list(statement.walk())
+    factors = sum(len(tree.signs) for tree in trees if tree.token.text not in "+-")
+    nested = sum(tree.kind in ("call", "minus", "power", "group", "transpose") for tree in trees)
+    if len(trees) > MAX_PARTS or factors + nested > MAX_FACTORS:
+        message = "this equation is too long: give its parts lines of their own"
+        raise source.error(message, statement.place)
 
 
 def _check_size(text: str) -> None:

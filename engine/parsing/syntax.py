@@ -18,6 +18,7 @@ from engine.parsing.tokens import Token, tokens_of
 MAX_BRACKETS = 100  # inside one another
 CLOSING = {"(": ")", "[": "]", "{": "}"}
 TAKES_TWO = ("max", "min", "maximum", "minimum", "pow", "concat", "maxpool", "vector", "matrix")
+NUMBERED = re.compile(r"(?:\s\s|.\t)\(\d+(?:\.\d+)*\)\s*?(?:[\r\n#]|$)")  # z = w x    (5.48)
 MAY_TAKE_TWO = ("log", "leaky_relu")  # elsewhere, they take a base and a slope
 Kind = Literal[
     "number", "name", "gradient", "chain", "minus", "power", "transpose", "index", "slice",
@@ -80,6 +81,8 @@ class _Parser:
             depth += (token.text in CLOSING) - (token.text in CLOSING.values())
             if depth > MAX_BRACKETS:
                 raise self.error(f"brackets nest more than {MAX_BRACKETS} deep here", token)
+            if self.is_exercise and token.text[:1] in ("Σ", "∑") and token.text not in self.names:
+                raise self.error(messages.SUM_SIGN, token)
             if token.text == ";" and not self.is_exercise:
                 token = token._replace(text="\n")
             last = kept[-1].text if kept else "\n"
@@ -207,6 +210,8 @@ class _Parser:
     def _refuse_two_readings(self, factor: Syntax, is_divisor: bool) -> None:
         """1/2x, e^2x and √2x mean different things to different people."""
         token = self.peek()
+        if self.is_exercise and NUMBERED.match(self.source.text, max(0, token.place - 2)):
+            raise self.error(messages.EQUATION_NUMBER, token)
         is_apart = self.is_exercise and token.follows_space
         is_bare = token.kind == "number" or (token.kind == "name" and not self._is_call())
         end = _last_operand(factor)
@@ -216,6 +221,8 @@ class _Parser:
             example = "e^(2x) or (e^2)x"
         elif is_divisor and (is_bare or not is_apart) and (self.is_exercise or not is_typed_power):
             example = "a/(2 m) or (a/2) m" if is_apart else "1/(2x) or (1/2)x"
+            if self.is_exercise and token.text == "(":
+                example = "1/(2 (a + b)) or (1/2)(a + b)"
         elif end.token.typed == "√" and not (is_apart and end.parts[0].kind == "group"):
             example = "√(2x) or (√2)x"
         else:
@@ -241,6 +248,8 @@ class _Parser:
             return base
         if base.kind == "name" and re.fullmatch(r"⁽[⁰¹²³⁴-⁹]+⁾", sign.typed):
             raise self.error(messages.on_layer_or_power(base.token.typed, sign.typed), sign)
+        if self.is_exercise and base.kind == "call" and base.token.text.lower() in ("sum", "mean"):
+            raise self.error(messages.POWER_OF_SUM, sign)
         if base.token.typed == "√":
             raise self.error(messages.ROOT, sign)
         exponent = self.signed()

@@ -25,12 +25,13 @@ SIGNS = {
 RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
 FRACTIONS = "¼½¾⅐-⅞"
 LETTER = rf"(?:(?![{RAISED}{FRACTIONS}πᵀʹˆ])[\w\u0300-\u036f])"
-WORD = rf"(?:π|{LETTER}+(?:(?<=_)\{{[\w, ]+\}})?)"
+INDEX = r"[\w, +−-]+"  # as in w_{1,2} and h_{t-1}
+WORD = rf"(?:π|{LETTER}+(?:(?<=_)\{{{INDEX}\}})?)"
 NUMBER = r"(?:\d+(?:\.(?![*/^]))?(?:(?<=\.)\d+)?|\.\d+)(?:[eE][-+−]?\d+)?"
 # What may follow the word of a name in an exercise, as in W^(1), W^[1]_12, σ² and W'.
 MARK = re.compile(
-    rf"\^(?:\(\w+\)|\[\w+\]|\{{[\w()\[\]]+\}}|[^\W_]+)|[{RAISED}]+|['′’ʹ´]|ᵀ"
-    r"|_(?:\{[\w, ]+\}|\w+)|[₀-₉]+"
+    rf"\^(?:\({INDEX}\)|\[{INDEX}\]|<{INDEX}>|\{{[\w()\[\]<>+−-]+\}}|[^\W_]+)|[{RAISED}]+"
+    rf"|['′’ʹ´]|ᵀ|_(?:\{{{INDEX}\}}|\w+)|[₀-₉]+"
 )
 NAME = rf"(?!\d){WORD}(?:{MARK.pattern}){{0,4}}"
 DEFINITION = re.compile(rf"(?:^|[\r\n;,])[^\S\r\n]*+[\ufeff\u200b]?((?>{NAME}))\s*+:?=")
@@ -68,7 +69,7 @@ def canonical_name(name: str) -> str:
     """
     name = re.sub(f"[{RAISED}]+", r"^\g<0>", name)
     name = re.sub("[′’ʹ´]", "'", name)
-    name = re.sub("[{} ]", "", unicodedata.normalize("NFKC", name))
+    name = re.sub("[{} ]", "", unicodedata.normalize("NFKC", name).replace("−", "-"))
     return {"lambda": "lambda_", "π": "pi"}.get(name, name)
 
 

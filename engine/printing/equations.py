@@ -66,7 +66,14 @@ class Calculator:
 
     def sides(self, formula: Expression, result: Array, is_brief: bool = False) -> list[Math]:
         """The formula in numbers, perhaps with its operands worked out, and then the result."""
-        steps = [self._in_numbers(formula, result, _is_operand)]
+        softmaxes = [part for part in formula.walk() if part.kind == "softmax"]
+        repeated = [part for part in softmaxes if softmaxes.count(part) > 1]
+
+        def is_operand(part: Expression) -> bool:
+            rearranged = part.args[0] if part.kind in REARRANGING else part
+            return _is_operand(part) or rearranged in repeated
+
+        steps = [self._in_numbers(formula, result, is_operand)]
         if _has_stage(formula) and not is_brief:
             outer = formula.args[1] if formula.kind == "written" else formula
             inner = [arg.args[0] if arg.op is ops.neg else arg for arg in outer.args]

@@ -19,13 +19,12 @@ COMMANDS = {letter: f"\\{name} " for name, letter in GREEK.items()} | {
     "′": r"\prime ", "−": "-", "·": r"\cdot ", "×": r"\times ", "⊙": r"\odot ", "≈": r"\approx ",
     "⋯": r"\cdots ", "⋮": r"\vdots ", "|": r"\vert ", "‖": r"\Vert ", "[": r"\lbrack ",
     "]": r"\rbrack ", "∈": r"\in ", "ℝ": r"\mathbf{R}", "∇": r"\nabla ", "ᵀ": r"{}^\top ",
-    "²": "{}^2", "½": r"\frac12 ", "→": r"\to ",
+    "<": "{<}", ">": "{>}", "²": "{}^2", "½": r"\frac12 ", "→": r"\to ",
 }  # fmt: skip
 # These go between the pieces of \text{...}, where the four readers would treat them differently.
 IN_LABELS = {c: f"\\{c}" for c in "_%$#&{}"} | {
     "\\": r"\backslash ", "~": r"{\sim}", "*": r"{\ast}",
     "^": r"\hat{\phantom{x}}", "`": r"\grave{\phantom{x}}",
-    "<": "{<}", ">": "{>}",
 }  # fmt: skip
 PUNCTUATION = {"–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "…": "..."}
 FENCES = {1: "", 2: r"\bigg"}  # by the lines that they span; taller ones are \Bigg
@@ -78,6 +77,8 @@ def as_latex(m: Math, any_script: bool = False) -> str:
             return base + "".join(f"{mark}{{{script}}}" for mark, script in marks if script)
         case "matrix":
             return _matrix(m, any_script)
+        case "sign" if m.text == ">":
+            return ">"
         case "sign" if m == GAP:
             return r"\qquad"
         case "sign" if m.text == "and":  # in the lines that an earlier release pickled

@@ -23,8 +23,8 @@ FUNCTIONS = {
 }  # fmt: skip
 WORD = re.compile(rf"(?:(?![₀-₉{RAISED}ᵢⱼₐ-ₜᵣ-ᵥ])[^\W\d_]|[\u0300-\u036f])+")
 MARK = re.compile(
-    r"(?P<below>_[^\W_]+(?:,[^\W_]+)*|[^\W_]+)|(?P<prime>')"
-    r"|\^(?P<above>\(\w+\)|\[\w+\]|[^\W_]+)|(?P<index>\[\d+\])"
+    r"(?P<below>_[^\W_]+(?:[,+-][^\W_]+)*|[^\W_]+)|(?P<prime>')"
+    r"|\^(?P<above>[(\[<][\w,+-]+[)\]>]|[^\W_]+(?:[+-][^\W_]+)*)|(?P<index>\[\d+\])"
 )
 
 
@@ -69,7 +69,8 @@ def _typed_name(name: str, bold: bool) -> Math:
     word = WORD.match(name)
     rest = canonical_name(name[word.end() :]) if word else ""
     marks = list(MARK.finditer(rest))
-    if not word or " " in re.sub(r"\{.*\}", "", name) or "".join(m[0] for m in marks) != rest:
+    is_label = re.search("[ +-]", re.sub(r"[{(\[<].*[})\]>]", "", name))  # such as "a + b"
+    if not word or is_label or "".join(m[0] for m in marks) != rest:
         return Math("text", plain(name))
     result = _word(word[0], bold)
     below = [part for mark in marks if mark["below"] for part in mark[0].strip("_").split(",")]
@@ -108,7 +109,7 @@ def _script(text: str) -> Math:
     for letters, other in re.findall(r"([^\W\d_]+)|([\W\d_]+)", text):
         letters = GREEK.get(letters, letters)
         if other or len(letters) > 2 or letters == "in":
-            parts.append(Math("number" if other else "text", other or letters))
+            parts.append(Math("number" if other else "text", other.replace("-", "−") or letters))
         else:
             parts += [Math("symbol", letter) for letter in letters]
     return group(*parts) if parts[1:] else parts[0]

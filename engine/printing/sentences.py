@@ -6,7 +6,7 @@ from engine import ops
 from engine.equations.arithmetic import Arithmetic
 from engine.equations.arrays import Array
 from engine.equations.evaluate import evaluate, windows
-from engine.equations.exercise import Equation, Exercise
+from engine.equations.exercise import Equation, Exercise, is_named_like_loss
 from engine.equations.expressions import Expression
 from engine.equations.short_cuts import agree
 from engine.formatting import abridged, listed
@@ -54,14 +54,15 @@ AT_KINK = {
     "maximum": "The two inputs are equal here, at the kink, so each gets half",
     "minimum": "The two inputs are equal here, at the kink, so each gets half",
 }
+CANCELLING = "The slope of the output cancels the division from the log, which leaves the error"
+INDICATOR = "A condition in square brackets counts as 1 where it holds, and else as 0"
 TIE = "Where entries tie for the largest, the first one gets it"
 
 
 def on_forward(line: Equation, exercise: Exercise, symbol: Symbols) -> Words:
     formula = _meaning(line.formula)
     if line.name == exercise.loss:
-        is_loss = line.name[0] in "LJEC" or line.name.lower() in ("loss", "cost", "error")
-        return "The loss" if is_loss else "The result"
+        return "The loss" if is_named_like_loss(line.name) else "The result"
     if _is_function(formula):
         return ["Apply ", function_of(formula), "" if formula.is_scalar else " to each entry"]
     terms = formula.args if formula.kind == "add" else ()
@@ -79,7 +80,7 @@ def on_gradient(equation: Equation, exercise: Exercise, symbol: Symbols) -> Word
     if equation.line:
         return "The short cut, which agrees with the chain rule"
     if equation.forms[1:]:
-        return "The slope of the output cancels the division from the log, which leaves the error"
+        return CANCELLING
     if not equation.uses:
         return [symbol(exercise.loss), " does not depend on ", own]
     if equation.uses[1:]:
@@ -108,6 +109,7 @@ def _on_one_use(line: Equation, equation: Equation, symbol: Symbols) -> Words:
         return BACKWARD["variable"]
     *around, (node, i) = paths[0]
     is_named = f"δ_{line.name}" in equation.formula.names
+    inside = " inside " if is_named else " in "
     is_direct = is_named or all(outer.kind in ("add", "join") for outer, _ in around)
     if _is_function(node) or (node.op and node.op.family in SLOPES):
         rule = SLOPES.get(node.detail.family)
@@ -115,22 +117,36 @@ def _on_one_use(line: Equation, equation: Equation, symbol: Symbols) -> Words:
     if node.kind == "conv":
         return THROUGH_CONV[i]
     if is_direct and node.kind == "matmul" and not node.is_scalar:
-        return [own, " is a factor in ", user, ", so multiply by the other factor, transposed"]
+        return [own, " is a factor", inside, user, ", so multiply by the other factor, transposed"]
     if is_direct and (node.kind == "matmul" or node.op is ops.mul):
-        return [own, " is a factor in ", user, ", so multiply by the other factor"]
+        return [own, " is a factor", inside, user, ", so multiply by the other factor"]
     if is_direct and node.kind == "add" and node.args[i].shape != node.shape:
         return [own, " is added to several entries of ", user, ", so add up their gradients"]
     if is_direct and node.kind == "add":
-        return [own, " is added in ", user, ", so the gradient passes straight through"]
+        return [own, " is added", inside, user, ", so the gradient passes straight through"]
     return BACKWARD.get(node.kind) or ["The chain rule, from ", user, " back to ", own]
 
 
 def on_inner(equation: Equation, symbol: Symbols) -> Words:
-    return [
-        "Go back through the function in ",
-        symbol(equation.about),
-        ", to what it was applied to",
-    ]
+    assert equation.at
+    name = symbol(equation.name)
+    if equation.forms[1:]:
+        return [CANCELLING, ". Call it ", name]
+    function: str | Math = {"softmax": "softmax", "pool": "the pooling"}.get(
+        equation.at.kind, "the last step"
+    )
+    if _is_function(equation.at) and equation.at.detail.family not in ("*", "/", "sqrt"):
+        function = function_of(equation.at)
+    where = ["Go back through ", function, " in ", symbol(equation.about)]
+    return [*where, ", and call the gradient at its input ", name]
+
+
+def has_indicator(formula: Expression) -> bool:
+    """Whether a reader sees 1[z > 0] in it."""
+    if formula.op in (ops.step, ops.greater):
+        return True
+    seen = formula.args[1:] if formula.kind in ("written", "slope") else formula.args
+    return any(map(has_indicator, seen))
 
 
 def on_slope(line: Equation) -> Words:

@@ -33,6 +33,7 @@ from engine.printing.maths import (
     DOTS,
     Math,
     Words,
+    brackets,
     call,
     derivative,
     joined,
@@ -114,6 +115,8 @@ class Solution:
         if equation.role == "gradient" and notation.name == equation.name:
             gradient = variable(self.exercise.gradient_name(equation.about), equation.formula.shape)
             symbols.append(self.typeset(tidy(notation.factor * gradient)))
+        if equation.at and width(argument := self.typeset(equation.at.args[0])) < 10:
+            symbols.append(derivative(self.symbol(self.exercise.loss), brackets(argument)))
         return symbols
 
     def given(self, name: str) -> list[Math]:
@@ -178,6 +181,8 @@ class Solution:
                 told.add(name)
                 formula = self.exercise.lines[name].formula
                 remarks += sentences.remarks_on_kinks(formula, self.numbers, arithmetic)
+        if equation.role != "slope" and sentences.has_indicator(forms[-1]):
+            remarks.insert(0, sentences.INDICATOR)
         for remark in dict.fromkeys(remarks):
             line.words = [*line.words, ". ", remark] if line.words else remark
         return line
@@ -202,7 +207,7 @@ class Solution:
         is_plain = (
             equation.role == "gradient" and not equation.forms and notation.factor.detail == 1
         )
-        if not (is_scalar and is_plain and users) or users == [exercise.loss]:
+        if not (is_scalar and is_plain and users) or exercise.loss in users:
             return []
         if len(users) < len(equation.uses):  # a given gradient is one of its terms
             return []
@@ -211,7 +216,7 @@ class Solution:
         for name in users:
             local = derivative(self.symbol(name), own)
             upstream = derivative(loss, self.symbol(name))
-            terms.append(local if name == exercise.loss else row(upstream, "·", local))
+            terms.append(row(upstream, "·", local))
         return [joined("+", abridged(terms, 8, DOTS))]
 
     def _factors(self, equation: Equation) -> tuple[Array, Array] | None:

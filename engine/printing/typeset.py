@@ -171,7 +171,8 @@ class _Typesetter:
         base = self.operand(node, ATOM)
         is_raised = base.kind == "scripts" and base.parts[2] != NOTHING
         is_layer = is_raised and base.parts[2].kind == "number" and base.parts[2].text[0] in "(["
-        if base.kind == "row" or (is_raised and not (for_transpose and is_layer)):
+        is_total = node.kind in ("sum", "mean")  # sum(x)² would read as a sum of squares
+        if base.kind == "row" or is_total or (is_raised and not (for_transpose and is_layer)):
             inside = base if is_raised else self.whole(node)
             return Math("brackets", "(", (inside,))
         return base

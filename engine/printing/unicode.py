@@ -13,6 +13,7 @@ from engine.printing.notation import ACCENTS, GREEK
 ABOVE = dict(zip("0123456789()+−⊤′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾⁺⁻ᵀ′", strict=True))
 BELOW = dict(zip("0123456789,aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉,ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
 BELOW |= {small: small for small in BELOW.values()}
+ARRAYS = {"0": "𝟎", "1": "𝟏"}  # filled with that number
 ASCII = str.maketrans(
     {letter: name for name, letter in GREEK.items()}
     | {accent: name for name, accent in ACCENTS.items()}
@@ -55,6 +56,8 @@ def _block(m: Math, ascii_only: bool) -> list[str]:
             return _beside([parts[0], [below + above]])
         case "matrix":
             return _matrix([[_block(cell, ascii_only) for cell in r.parts] for r in m.parts])
+        case "bold" if m.text in ARRAYS and not ascii_only:
+            return [ARRAYS[m.text]]
         case "sign":
             return [{",": ", ", GAP.text: "    "}.get(text, f" {text} ")]
     return [text]
@@ -95,6 +98,8 @@ def _matrix(rows: list[list[list[str]]]) -> list[str]:
 def _script(text: str, small: dict[str, str], mark: str) -> str:
     if all(c in small for c in text) or text == "'":
         return "".join(small.get(c, c) for c in text)
+    if text[1:] and text[-1] in "⊤′" and text[-1] in small:
+        return _script(text[:-1], small, mark) + small[text[-1]]
     index, comma, word = text.rpartition(",")
     if comma and word.isalpha() and all(c in small for c in index):
         return _script(index, small, mark) + mark + word  # as in W₁_new

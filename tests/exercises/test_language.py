@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -64,6 +65,8 @@ def test_each_spelling(side, right):
         ("W'", r"W^{\prime}"), ("w_ij", "w_{i j}"), ("w_{1,2}", "w_{1 , 2}"), ("w14", "w_{14}"),
         ("net_h1", r"{\text{net}}_{h 1}"), ("theta", r"\theta"), ("y_hat", r"\hat{y}"),
         ("E_total", r"E_{\text{total}}"), ("w^(2)_12", "w_{12}^{(2)}"), ("Δw", r"\Delta w"),
+        ("h_{t-1}", "h_{t -1}"), ("a^(l-1)", "a^{( l -1)}"), ("a^<0>", "a^{{<}0{>}}"),
+        ("w_{11}^{(1)}", "w_{11}^{(1)}"),
     ],
 )  # fmt: skip
 def test_a_name_is_a_key_as_typed_and_is_typeset(name, latex):
@@ -86,6 +89,21 @@ def test_her_own_sign_for_a_gradient_is_used_from_there_on():
     found = [solution.values[name] for name in ("Err", "dE/dI", "dE/dw", "Δw")]
     assert found == approx([error, -error, -2 * error, 0.2 * error])
     assert "= −Err · x" in str(solution) and "∂E/∂O" not in str(solution)
+
+
+@pytest.mark.parametrize(
+    ("lines", "shown"),
+    [
+        ("p = softmax(W u); L = -sum(y ⊙ log(p)); y = [0, 1]; learn W", "∂L/∂(W u)"),
+        ("p = softmax(W u); L = -sum(y ⊙ log(p)); y = [0, 1]; learn W", "= p − y"),
+        ("z = a m; L = z² + a²; learn a", "∂L/∂a = 2 a + ∂L/∂z · m"),
+        ("h = X[0] + X[2]; L = ‖h‖²; learn X", "[𝟎]"),
+        ("k = [1, 0]ᵀ; L = sum(W k)", "sum(W k)"),
+    ],
+)
+def test_what_a_derivation_shows(lines, shown):
+    text = str(worked(exercise(GIVENS + lines), numbers=False))
+    assert shown in re.sub(r"\[ +", "[", text)
 
 
 def test_a_short_cut_may_be_written_for_row_vectors():
@@ -176,6 +194,13 @@ def test_the_first_of_equal_entries_wins_a_pool():
         ("z = a m\nL = z²\ndJ/dz = 2 z", "J is not defined.*dL/dz"),
         ("z = a m\nL = z²\nk = dz/da", "gradients of its loss alone"),
         ("z = a m\nL = z²\ndL/dz = dL/da / m", "its own right side"),
+        ("L = (a - m)²\ndw = 2 (a - m)", "dw = dL/dw = "),
+        ("o = σ(a m)\nδ = (1 - o) o", "If δ is a gradient"),
+        ("L = ½ sum (u - v)^2", "sum of squares"),
+        ("L = ½ Σ_k (u - v)^2", "around the whole term"),
+        ("L = a m    (5.48)", "equation's number"),
+        ("L = sum(u ∗ v)", "conv"),
+        ("W[1] = 2\nL = a", r"W\^\[1\]"),
         ("L = u[2]", "count from 0"),
         ("L = sum(W^-1)", "no inverse"),
         ("a^(1) = a m\nL = a^(2)", "no layer 2"),
@@ -183,7 +208,7 @@ def test_the_first_of_equal_entries_wins_a_pool():
         ("L = sum(u, 0)", "axis=0"),
         ("L = a.real", "only numbers"),
         ("L = __import__('os')", "line 8"),
-        ("The loss is below\nL = a m", "line 8: a line starts with a name"),
+        ("The loss is below\nL = a m", "line 8: a line starts with one name"),
     ],
 )
 def test_bad_input_gets_its_line_and_how_to_write_it(lines, said):

@@ -306,7 +306,7 @@ def test_a_half_rounds_up_and_only_what_is_exact_gets_an_equals_sign():
 
 def test_the_slope_of_a_maximum_is_a_comparison():
     graph = c.parse("L = max(0, z)", z=2)
-    assert "∂L/∂z = 1[z > 0] = 1" in str(worked(graph))
+    assert "∂L/∂z = 𝟏[z > 0] = 1" in str(worked(graph))
     assert "(z > 0)" in str(c.walk(graph).step())
 
 

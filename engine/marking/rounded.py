@@ -9,15 +9,17 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
-from engine import Op, ops
-from engine.equations.arithmetic import Number, StepByStep
+from engine import ops
+from engine.equations.arithmetic import Arithmetic, Number, StepByStep
 from engine.equations.arrays import Array
 from engine.equations.evaluate import evaluate, windows
-from engine.equations.exercise import Numbers
+from engine.equations.exercise import Equation, Numbers
 from engine.equations.expressions import Expression
 from engine.equations.working import Working
+from engine.ops import Op
 from engine.symbolic import Formula
 
 # A calculator may have no key for these. The sheet prints the same definitions.
@@ -30,6 +32,7 @@ KINKED = ("ReLU", "leaky_relu", "abs", "threshold", "maximum", "minimum")
 NEEDS_NO_ROUNDING = ("+", "-", "neg", "ReLU", "abs", "maximum", "minimum", "step", "sign")
 SATURATED = {"sigmoid": 4, "softplus": 4, "tanh": 2.5, "softmax": 4}  # from this input on
 LARGE = 1e6  # from here on, the key has room for 6 digits only
+FLOATS = Arithmetic()
 SAFETY = 1.5  # for a student who takes the steps in another order
 
 
@@ -50,6 +53,8 @@ class Rounded(Formula):
     def tolerance(self) -> float:
         """At least one in the last decimal, and rounded up to one digit."""
         half = self.arithmetic.half
+        if not math.isfinite(self.value + self.error):
+            return 0.0
         bound = SAFETY * self.error + half
         if abs(self.value) >= LARGE:
             bound += 1e-5 * abs(self.value)
@@ -61,7 +66,7 @@ class Rounding(StepByStep):
     """Arithmetic in which each result is rounded to so many decimals."""
 
     def __init__(self, decimals: int) -> None:
-        super().__init__(is_strict=True)
+        super().__init__()
         self.decimals = decimals
         self.half = 0.5 * 10.0**-decimals
 
@@ -80,8 +85,8 @@ class Rounding(StepByStep):
         if not op.partials:
             raise ValueError("an activation or loss of this network has no formula to print")
         values = [a.value for a in args]
-        result = self.number(op.forward(*values), any(a.varies for a in args))
-        if any(a.error for a in args):
+        result = self.number(FLOATS.apply(op, values), any(a.varies for a in args))
+        if any(a.error for a in args) and math.isfinite(result.value):
             slopes = zip(op.slopes((*values, result.value)), args, strict=True)
             result.error = sum(abs(slope) * a.error for slope, a in slopes if a.error)
             if result.error and op.name not in NEEDS_NO_ROUNDING:
@@ -109,8 +114,8 @@ class RoundedWorking:
     def run(self, working: Working, givens: Numbers, arithmetic: Rounding) -> Numbers:
         known = dict(givens)
         for equation in working.equations:
-            formula = equation.formula if equation.role == "gradient" else equation.printed[-1]
-            known[equation.name] = evaluate(_as_printed(formula), known, arithmetic)
+            formula = by_hand(equation)
+            known[equation.name] = evaluate(formula, known, arithmetic)
             if equation.role in ("forward", "after"):
                 for node in _computed_parts(formula):
                     self._watch(node, known, arithmetic, equation.role == "after")
@@ -140,8 +145,10 @@ class RoundedWorking:
             self.saturation += [Saturation(abs(x.value) > limit, x.varies) for x in z.entries]
 
 
-def _as_printed(formula: Expression) -> Expression:
-    """A student computes the form that she sees, such as the textbook's for a clamped loss."""
+@lru_cache(maxsize=1024)
+def by_hand(equation: Equation) -> Expression:
+    """The form that a student computes, such as the textbook's for a clamped loss."""
+    formula = equation.printed[-1]
     if all(part.kind != "written" or not part.detail for part in formula.walk()):
         return formula
     return formula.rewritten(lambda part: part.args[1] if part.kind == "written" else None)

@@ -1,0 +1,85 @@
+"""How well the marker does on workings that were written apart from it: python benchmarks/marking.py
+
+The marker was tuned on every second exercise of `students`. The figures are for the others,
+unless --tuning is given, which also lists each miss.
+"""
+
+import sys
+import warnings
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from students import CASES
+
+from chalkgrad import exercise, mark, worked, worksheet
+from chalkgrad.examples import filled
+
+SEEDS = 5  # other numbers for each mistake
+STUDENTS = 1000  # who make no mistake
+
+
+def first_changed(wrong: dict[str, Any], right: dict[str, Any]) -> str | None:
+    """The first asked line that a mistake changes by more than 1% and more than 0.001."""
+    for name in right:
+        if not np.allclose(wrong[name], right[name], rtol=0.01, atol=0.001):
+            return name
+    return None
+
+
+def mistakes(cases: list[Any], lists_misses: bool) -> None:
+    counts: Counter[str] = Counter()
+    for case in cases:
+        for seed in range(SEEDS):
+            givens = case.varied(seed)
+            stated = exercise(case.text, **givens)
+            right = {name: worked(stated).values[name] for name in case.asked}
+            for mistake in case.mistakes:
+                answers = case.work(givens, mistake.id)
+                if not (changed := first_changed(answers, right)):
+                    continue
+                wrong = {k: m for k, m in mark(stated, answers).items() if m.verdict == "wrong"}
+                first = next(iter(wrong.values()), None)
+                is_blamed = first is not None and first.line in (mistake.line, changed)
+                is_blamed = is_blamed or (first is not None and mistake.kind == "rounding")
+                names = {m.mistake for m in wrong.values()} - {None}
+                counts["workings"] += 1
+                counts["blamed"] += is_blamed
+                counts["with a name"] += mistake.kind is not None
+                counts["named"] += names == {mistake.kind}
+                counts["misnamed"] += bool(names - {mistake.kind})
+                counts["blamed once"] += len(wrong) == 1
+                if lists_misses and not (is_blamed and names == {mistake.kind} - {None}):
+                    print(case.name, seed, mistake.id, mistake.kind, mistake.line, changed, wrong)
+    total = counts["workings"]
+    print(f"{total} wrong workings of {len(cases)} exercises:")
+    print(f"  blamed on the right line: {counts['blamed'] / total:.1%}")
+    print(f"  named rightly: {counts['named'] / total:.1%} of all, ", end="")
+    print(f"{counts['named'] / counts['with a name']:.1%} of those that have a name")
+    print(f"  given a wrong name: {counts['misnamed'] / total:.1%}")
+    print(f"  only one answer counted as wrong: {counts['blamed once'] / total:.1%}")
+
+
+def careful_students(cases: list[Any], lists_misses: bool) -> None:
+    """Each gets a copy of a worksheet, and rounds each step to the decimals that it asks for."""
+    losing = 0
+    count = STUDENTS // len(cases)
+    for case in cases:
+        sheets = worksheet(exercise(case.text), ask=case.asked, count=count, seed=1)
+        for copy in sheets.copies:
+            givens = {name: filled(name, shape, copy.given) for name, shape in case.givens.items()}
+            answers = case.work(givens, None, copy.by_hand.decimals)
+            marks = mark(exercise(case.text, **givens), answers, decimals=copy.by_hand.decimals)
+            lost = {name: found for name, found in marks.items() if found.verdict != "right"}
+            losing += any(not found.earns_credit for found in lost.values())
+            if lists_misses and lost:
+                print(case.name, copy.number, lost)
+    print(f"{count * len(cases)} students who round as told: {losing} lose a point")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    is_tuning = "--tuning" in sys.argv
+    chosen = CASES[::2] if is_tuning else CASES[1::2]
+    mistakes(chosen, is_tuning)
+    careful_students(chosen, is_tuning)

@@ -1,0 +1,162 @@
+"""mark: a student's answers to an exercise, each with its verdict and, if it has one, its mistake."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from chalkgrad.sources import Source, read_source
+from chalkgrad.worksheets.question import Givens, Question, whole_name
+from engine.equations.arrays import size_of, split_entry
+from engine.formatting import abridged, plain
+from engine.marking.marker import BLANK, Mark
+from engine.marking.symbols import mark_formula
+from engine.parsing.formulas import read_number
+from engine.parsing.source import AmbiguousComma
+from engine.parsing.tokens import canonical_name
+
+NO_ANSWER = ("", "-", "–", "—", "?")
+
+
+def mark(source: Source, answers: Mapping[str, Any], *, decimals: int = 4) -> dict[str, Mark]:
+    """Mark answers, given by the names of `.values`, or by those of single entries such as "h[0]".
+
+    An answer is a number, a list, typed text, or a formula in symbols. `decimals` is to how many
+    the student was told to round each step.
+
+    >>> marks = mark("cs231n", {"q": 7, "f": "-28"})
+    >>> marks["q"].verdict, marks["f"].verdict
+    ('wrong', 'follows')
+    """
+    question = Question(read_source(source, {}), "none", None, is_for_paper=False)
+    keys = {name: _key_for(name, question) for name in answers}
+    found: dict[str, Mark] = {}
+    entries: dict[str, Any] = {}
+    for name, answer in answers.items():
+        singles = _entries_of(keys[name], question)
+        if _is_formula(answer) and keys[name] in question.names:
+            found[name] = mark_in_symbols(question, keys[name], answer)
+        elif len(typed := _flat(answer, len(singles))) != len(singles):
+            message = f"This has {len(typed)} numbers, and {plain(name)} has {len(singles)}."
+            found[name] = Mark("wrong", "unreadable", message)
+        elif not entries.keys().isdisjoint(singles):
+            raise ValueError(plain(f"{name} is answered twice: keep one"))
+        else:
+            entries.update(zip(singles, typed, strict=True))
+    marks = mark_entries(question, question.given, entries, decimals)
+    for name in answers.keys() - found.keys():
+        found[name] = _together([marks[single] for single in _entries_of(keys[name], question)])
+    return {name: found[name] for name in answers}
+
+
+def mark_entries(
+    question: Question,
+    given: Givens,
+    typed: Mapping[str, Any],
+    decimals: int,
+    tolerances: Mapping[str, float] | None = None,
+) -> dict[str, Mark]:
+    """A Mark for each single number, on one copy. One that cannot be read costs only its blank."""
+    marks: dict[str, Mark] = {}
+    places: dict[str, tuple[str, int]] = {}
+    answers: dict[str, list[float | None]] = {}
+    printed: dict[str, list[float | None]] = {}
+    for entry, answer in typed.items():
+        name, i = places[entry] = question.place(entry)
+        size = size_of(question.working.shape(name))
+        answers.setdefault(name, [None] * size)
+        printed.setdefault(name, [None] * size)[i] = (tolerances or {}).get(entry)
+        try:
+            answers[name][i] = _number(answer)
+        except (ValueError, ArithmeticError) as error:
+            cause = plain(getattr(error, "cause", error))
+            marks[entry] = Mark("wrong", "unreadable", f"This cannot be read as a number: {cause}.")
+    by_line = question.marker.mark(question.floats(given), answers, decimals, printed)
+    keys = {name: key for key, name in question.names.items()}
+    for entry, (name, i) in places.items():
+        found = by_line[name][i]
+        marks.setdefault(entry, replace(found, line=keys.get(found.line, found.line)))
+    return {entry: marks[entry] for entry in typed}
+
+
+def mark_in_symbols(question: Question, key: str, text: str) -> Mark:
+    if text.strip() in NO_ANSWER:
+        return BLANK
+    found = mark_formula(question.marker, question.names[key], text, question.free_givens)
+    return replace(found, message=plain(found.message), line=key if found.line else "")
+
+
+def _number(answer: Any) -> float | None:
+    """None for a blank. Working may come first, as in 0.5 * 3 = 1.5."""
+    if answer is None or (isinstance(answer, str) and answer.strip() in NO_ANSWER):
+        return None
+    if isinstance(answer, str):
+        text = re.split("[=≈]", answer.strip().removeprefix("'").rstrip("= "))[-1]
+        try:
+            answer = read_number(text)
+        except AmbiguousComma:  # 1,234 is a decimal here: nobody groups the digits of a gradient
+            answer = read_number(text.replace(",", "."))
+    if not hasattr(answer, "__float__") or not math.isfinite(answer):
+        raise ValueError("it is no finite number")
+    return float(answer)
+
+
+def _is_formula(answer: Any) -> bool:
+    """Whether it is text with a name in it. The e of 2e-3 and the x of 2 x 10^3 are no names."""
+    if not isinstance(answer, str):
+        return False
+    last_side = re.split("[=≈]", answer)[-1]
+    return bool(
+        re.search(r"[^\W\d⁰¹²³⁴-⁹¼-¾]", re.sub(r"(?<=[\d.]) ?[eExX] ?(?=[-+−\d])", "", last_side))
+    )
+
+
+def _flat(answer: Any, count: int) -> list[Any]:
+    """The entries of a list, of a list of rows, or of text such as "[1, 2]" or "0,5; 1"."""
+    answer = answer.tolist() if hasattr(answer, "tolist") else answer
+    if isinstance(answer, list | tuple):
+        return [entry for item in answer for entry in _flat(item, 1)]
+    if answer is None or (isinstance(answer, str) and answer.strip() in NO_ANSWER):
+        return [None] * count
+    if not isinstance(answer, str):
+        return [answer]
+    if count == 1:
+        return [answer.strip().strip("[]")]
+    inside = re.sub(r"[][()]", " ", re.sub(r"\]\s*,?\s*\[", "; ", answer))
+    for separator in (r";", r";|,\s", r"[;,]", r"[;\s]", r"[;,\s]"):
+        parts = [part for part in re.split(separator, inside) if part.strip()]
+        if len(parts) == count:
+            break
+    return parts
+
+
+def _key_for(typed: str, question: Question) -> str:
+    """The name under which the question knows an answer, which may be one row or one entry."""
+    whole, indices = split_entry(typed.strip())
+    keys = [key for key, name in question.names.items() if name in question.working.by_name]
+    spellings = {canonical_name(key): key for key in keys}
+    key = spellings.get(canonical_name(whole.replace("∂", "d")), typed)
+    key += "".join(f"[{i}]" for i in indices) if key != typed else ""
+    if not ((whole_name(key) in keys or key in keys) and _entries_of(key, question)):
+        choices = ", ".join(abridged(keys, 40, "..."))
+        raise ValueError(plain(f"there is no answer called {typed!r:.40}: choose from {choices}"))
+    return key
+
+
+def _entries_of(key: str, question: Question) -> list[str]:
+    if key in question.names:
+        return question.entries(key)
+    return [
+        entry for entry in question.entries(whole_name(key)) if f"{entry}[".startswith(f"{key}[")
+    ]
+
+
+def _together(marks: list[Mark]) -> Mark:
+    """One mark for a vector or a matrix: that of its worst entry."""
+    verdicts = {mark.verdict: mark for mark in reversed(marks)}
+    if "blank" in verdicts and len(verdicts) > 1 and "wrong" not in verdicts:
+        return Mark("wrong", None, "Some of its entries have no answer.")
+    return next(
+        verdicts[kind] for kind in ("wrong", "follows", "right", "blank") if kind in verdicts
+    )

@@ -1,0 +1,74 @@
+"""Whether a copy tells mistakes apart: each classic one should put an answer out of tolerance."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+
+from chalkgrad.worksheets.question import Givens, Question
+from engine.equations.exercise import compute
+from engine.marking.marker import FLOATS
+from engine.marking.mistakes import Mistake
+from engine.marking.rounded import RoundedWorking
+
+CLEAR = 1.7  # tolerances from the key. So far off, a student's own rounding cannot bring it back
+REMEDIES = {"updated_weights": "Your rate is too small to show that: use a larger one"}
+
+
+class Exposure:
+    """Copies must expose the mistakes that her own numbers do. She is told of the others."""
+
+    def __init__(self, question: Question, hers: Givens, working: RoundedWorking) -> None:
+        self.question = question
+        self.classic = [mistake for mistake in question.marker.mistakes if mistake.is_classic]
+        distances = self.distances(self.classic, hers, working)
+        self.required = [mistake for mistake in self.classic if distances[mistake] >= CLEAR]
+        self.can_show = {mistake for mistake in self.classic if distances[mistake]}
+        self.passing: Counter[Mistake] = Counter()  # on how many copies
+        self.copies = 0
+        self._last: tuple[RoundedWorking | None, dict[Mistake, float]] = None, {}
+
+    def distances(
+        self, mistakes: Iterable[Mistake], numbers: Givens, working: RoundedWorking
+    ) -> dict[Mistake, float]:
+        """For each mistake, by how many tolerances it moves the asked answer that it moves most."""
+        question = self.question
+        right = compute(question.working.equations, question.floats(numbers), FLOATS)
+        asked = [
+            (*question.place(name), working.numbers[name].tolerance) for name in question.asked
+        ]
+        found = {}
+        for mistake in mistakes:
+            wrong = question.marker.with_mistake(mistake, right)
+            moves = [
+                abs(wrong[name].entries[i] - right[name].entries[i]) / room
+                for name, i, room in asked
+            ]
+            largest = CLEAR if any(map(math.isnan, moves)) else max(moves)
+            found[mistake] = largest if largest > 1e-6 else 0.0  # the rest is the noise of floats
+        return found
+
+    def shortfall(self, numbers: Givens, working: RoundedWorking) -> float:
+        """0 if the copy exposes every mistake that it must. The nearer it comes, the smaller."""
+        distances = self.distances(self.required, numbers, working)
+        self._last = working, distances
+        return sum(max(0, CLEAR - distance) for distance in distances.values())
+
+    def count(self, numbers: Givens, working: RoundedWorking) -> None:
+        """Note which mistakes pass on a finished copy."""
+        known = self._last[1] if self._last[0] is working else {}
+        others = [mistake for mistake in self.classic if mistake not in known]
+        distances = known | self.distances(others, numbers, working)
+        self.can_show.update(mistake for mistake in self.classic if distances[mistake])
+        self.passing.update(mistake for mistake in self.classic if distances[mistake] <= 1)
+        self.copies += 1
+
+    def notes(self) -> list[str]:
+        found = []
+        for mistake in self.classic:
+            if mistake in self.can_show and self.passing[mistake]:
+                remedy = REMEDIES.get(mistake.kind, "Ask for that line, or choose other numbers")
+                found.append(
+                    f"a student who {mistake.words} in {self.question.marker.spell(mistake.line)} "
+                    f"still passes on {self.passing[mistake]} of {self.copies} copies. {remedy}."
+                )
+        return list(dict.fromkeys(found))

@@ -1,0 +1,269 @@
+"""Marking numbers line by line, as a teaching assistant does.
+
+Each answer is compared with the key, and then with what the student's own earlier answers give.
+If it is neither, each mistake is tried, to see whether one of them gives her numbers.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from engine.equations.arithmetic import Arithmetic
+from engine.equations.arrays import Array
+from engine.equations.evaluate import evaluate
+from engine.equations.exercise import Equation, Numbers
+from engine.equations.expressions import Expression
+from engine.equations.working import Working
+from engine.marking.mistakes import Mistake, mistakes_of
+from engine.marking.rounded import Rounded, Rounding, by_hand
+
+FLOATS = Arithmetic()
+SLACK = 1.000001  # a tolerance is a decimal, which a float may just miss
+Answers = Mapping[str, Sequence[float | None]]  # each entry of a line, or None for a blank
+Formulas = Mapping[str, Expression]
+Verdict = Literal["right", "follows", "wrong", "blank"]
+
+
+@dataclass(frozen=True)
+class Mark:
+    """The verdict "follows" means right, given her earlier answers. A `mistake` is a kind of one.
+
+    `line` is where she went wrong, which may be a step that was not asked. `words` say what she
+    did there, as in "left out the slope".
+    """
+
+    verdict: Verdict
+    mistake: str | None = None
+    message: str = ""
+    line: str = field(default="", repr=False)
+    words: str = field(default="", repr=False)
+
+    @property
+    def earns_credit(self) -> bool:
+        return self.verdict in ("right", "follows")
+
+
+RIGHT = Mark("right", None, "Right.")
+BLANK = Mark("blank", None, "There is no answer.")
+FOLLOWS = Mark("follows", None, "This follows from your earlier work, so it earns its credit.")
+
+
+class Marker:
+    """It serves every copy of one exercise. `spell` gives a line's name as the student reads it."""
+
+    def __init__(self, working: Working, spell: Callable[[str], str]) -> None:
+        self.working = working
+        self.spell = spell
+
+    @cached_property
+    def mistakes(self) -> list[Mistake]:
+        return mistakes_of(self.working)
+
+    def with_mistake(self, mistake: Mistake, right: Numbers) -> Numbers:
+        """All the floats of a student who makes this mistake alone. `right` has the right ones."""
+        numbers = dict(right)
+        changed: set[str] = set()
+        for equation in self.working.equations:
+            formula = mistake.formulas.get(equation.name)
+            if formula or not changed.isdisjoint(equation.formula.names):
+                numbers[equation.name] = evaluate(formula or equation.formula, numbers, FLOATS)
+                changed.add(equation.name)
+        return numbers
+
+    def mark(
+        self,
+        givens: Numbers,
+        answers: Answers,
+        decimals: int = 4,
+        tolerances: Answers | None = None,
+    ) -> dict[str, list[Mark]]:
+        """A Mark for each entry of each answered line. `tolerances` are those of a printed key."""
+        return dict(_Paper(self, givens, answers, decimals, tolerances or {}).marks())
+
+
+class _Paper:
+    """One student's answers. `own` has her numbers so far, and `formulas` her named mistakes."""
+
+    def __init__(
+        self, marker: Marker, givens: Numbers, answers: Answers, decimals: int, tolerances: Answers
+    ) -> None:
+        self.marker = marker
+        self.equations = marker.working.equations
+        self.answers = answers
+        self.tolerances = tolerances
+        self.arithmetic = Rounding(decimals)
+        self.givens = givens
+        self.formulas: dict[str, Expression] = {}
+        self.key = self._worked(self.arithmetic, {}, {})
+        self.own = self.key
+        self.taken: dict[str, Sequence[float | None]] = {}  # her answers that differ from the key
+
+    def _worked(
+        self,
+        arithmetic: Arithmetic,
+        formulas: Formulas,
+        taken: Answers,
+        start: Numbers | None = None,
+    ) -> Numbers:
+        """The working with these formulas, in which each later line uses the `taken` answers.
+
+        Each line has its own result, before she replaced it. With `start`, the working that has
+        none of the formulas, only what they change is computed again.
+        """
+        results = dict(start or {n: x.map(arithmetic.number) for n, x in self.givens.items()})
+        known = dict(results)
+        changed: set[str] = set()
+        for equation in self.equations:
+            formula = formulas.get(equation.name) or self.formulas.get(equation.name)
+            formula = formula or by_hand(equation)
+            if not start or equation.name in formulas or not changed.isdisjoint(formula.names):
+                results[equation.name] = evaluate(formula, known, arithmetic)
+                changed.add(equation.name)
+            known[equation.name] = _replaced(
+                results[equation.name], taken.get(equation.name), arithmetic
+            )
+        return results
+
+    def marks(self) -> Iterator[tuple[str, list[Mark]]]:
+        for equation in self.equations:
+            if equation.name in self.answers:
+                yield equation.name, self._marks_of(equation)
+
+    def _marks_of(self, equation: Equation) -> list[Mark]:
+        name = equation.name
+        answers = self.answers[name]
+        marks = [self._verdict(name, i, answer) for i, answer in enumerate(answers)]
+        if None in marks:
+            wrong = self._explained(equation, [i for i, mark in enumerate(marks) if mark is None])
+            marks = [mark or wrong for mark in marks]
+        pairs = list(zip(answers, marks, strict=True))
+        is_astray = self.own is not self.key
+        if is_astray or any(mark not in (RIGHT, BLANK) for mark in marks):
+            self.taken[name] = [answer for answer, _ in pairs]
+            self.own = self._worked(self.arithmetic, {}, self.taken)
+        return [mark for _, mark in pairs if mark]
+
+    def _verdict(self, name: str, i: int, answer: float | None) -> Mark | None:
+        """None for a wrong answer."""
+        if answer is None:
+            return BLANK
+        printed = self.tolerances[name][i] if name in self.tolerances else None
+        if is_close(answer, self.key[name].entries[i], printed):
+            return RIGHT
+        is_astray = self.own is not self.key
+        return FOLLOWS if is_astray and _is_near(answer, self.own[name].entries[i]) else None
+
+    def _explained(self, equation: Equation, wrong: list[int]) -> Mark:
+        """The mark for a line's wrong entries. A mistake that it names holds from here on."""
+        name, spell = equation.name, self.marker.spell
+        if decimals := self._too_few_decimals(name):
+            told = self.arithmetic.decimals
+            self.arithmetic = Rounding(decimals)
+            message = f"You rounded to {decimals} decimals along the way. Keep {told} at each step."
+            return Mark("wrong", "rounding", message, name, "rounded too early")
+        fitting = self._best_mistakes(name)
+        if len({mistake.kind for mistake in fitting}) == 1:
+            mistake = fitting[0]
+            self.formulas.update(mistake.formulas)
+            message = f"In {spell(mistake.line)}, you {mistake.words}."
+            return Mark("wrong", mistake.kind, message, mistake.line, mistake.words)
+        answers, own = self.answers[name], self.own[name].entries
+        if not fitting and all(_is_near(-(answers[i] or 0), own[i]) for i in wrong):
+            message = f"The size of {spell(name)} is right, but its sign is wrong."
+            return Mark("wrong", "sign", message, name, "got the wrong sign")
+        if self.own is self.key:
+            return Mark("wrong", None, f"{spell(name)} is the first line that is wrong.", name)
+        return Mark("wrong", None, f"{spell(name)} does not follow from your earlier work.", name)
+
+    def _too_few_decimals(self, name: str) -> int:
+        """To how many decimals she has rounded everything, if that explains this line. Else 0."""
+        typed = [x for entries in self.answers.values() for x in entries if x is not None]
+        decimals = next((n for n in range(2, 9) if all(round(x, n) == x for x in typed)), 9)
+        if decimals >= self.arithmetic.decimals:
+            return 0
+        coarse = self._worked(Rounding(decimals), {}, self.taken)[name]
+        is_inexact = any(entry.error for entry in coarse.entries)
+        return decimals if is_inexact and _all_near(self.answers[name], coarse) else 0
+
+    def _best_mistakes(self, name: str) -> list[Mistake]:
+        """Those that give her answer here, and of those the ones that explain most of the others."""
+        floats = self._worked(FLOATS, {}, self.taken)
+        pairs = list(zip(self.answers[name], self.own[name].entries, strict=True))
+        scores: dict[Mistake, tuple[int, int]] = {}
+        sources = self._sources(name)
+        for mistake in self.marker.mistakes:
+            if sources.isdisjoint(mistake.formulas):
+                continue
+            rough = self._worked(FLOATS, mistake.formulas, self.taken, floats)[name].entries
+            if all(
+                _is_roughly(answer, x, own) for (answer, own), x in zip(pairs, rough, strict=True)
+            ):
+                score = self._score(mistake, name)
+                if score is not None:
+                    scores[mistake] = score, -len(mistake.formulas)
+        most = max((explained for explained, _ in scores.values()), default=0)
+        best = [mistake for mistake, (explained, _) in scores.items() if explained == most]
+        return sorted(best, key=lambda mistake: (-scores[mistake][1], mistake.line != name))
+
+    def _sources(self, name: str) -> set[str]:
+        """The line, and the lines that lead to it."""
+        found = {name}
+        for equation in reversed(self.equations):
+            if equation.name in found:
+                found.update(equation.formula.names)
+        return found
+
+    def _score(self, mistake: Mistake, name: str) -> int | None:
+        """How many answered lines a mistake explains. None if this line or an earlier one denies it."""
+        results = self._worked(self.arithmetic, mistake.formulas, self.answers)
+        explained = 0
+        is_later = False
+        for line in (e.name for e in self.equations if e.name in self.answers):
+            fits = _all_near(self.answers[line], results[line])
+            did_fit = line == name or _all_near(self.answers[line], self.own[line])
+            if not fits and did_fit and not is_later:
+                return None
+            explained += fits
+            is_later = is_later or line == name
+        return explained
+
+
+def is_close(answer: float, right: Rounded, tolerance: float | None = None) -> bool:
+    """Whether an answer is within the tolerance. 0 never passes for a number that is not 0."""
+    if answer == 0 and abs(right.value) > 1e-12:
+        return False
+    return abs(answer - right.value) <= SLACK * (tolerance or right.tolerance)
+
+
+def _is_near(answer: float, x: Rounded) -> bool:
+    return math.isfinite(x.value + x.error) and abs(answer - x.value) <= SLACK * x.tolerance
+
+
+def _all_near(answers: Sequence[float | None], numbers: Array) -> bool:
+    pairs = zip(answers, numbers.entries, strict=True)
+    return all(answer is None or _is_near(answer, x) for answer, x in pairs)
+
+
+def _is_roughly(answer: float | None, x: float, own: Rounded) -> bool:
+    """A quick and generous test on floats, before the slow one with error bounds."""
+    room = 30 * own.tolerance if math.isfinite(own.value + own.error) else 0
+    return answer is None or abs(answer - x) <= room + 0.02 * abs(x)
+
+
+def _replaced(
+    results: Array, answers: Sequence[float | None] | None, arithmetic: Arithmetic
+) -> Array:
+    """A line's results with her answers in their place. She may have gone on with more digits."""
+    if answers is None:
+        return results
+    entries = []
+    for result, answer in zip(results.entries, answers, strict=True):
+        entry = result if answer is None else arithmetic.number(answer)
+        if answer is not None and isinstance(arithmetic, Rounding):
+            entry.error = arithmetic.half
+        entries.append(entry)
+    return Array(results.shape, entries)

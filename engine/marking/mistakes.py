@@ -1,0 +1,329 @@
+"""The mistakes that students make, each as a change to some equations of the working.
+
+A rule looks at one equation, and yields what a student might write in its place. So every
+exercise gets the mistakes that fit it, and no exercise needs code of its own.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from engine import ops
+from engine.equations.arrays import size_of
+from engine.equations.derive import slope_of
+from engine.equations.exercise import Equation
+from engine.equations.expressions import (
+    ONE,
+    Expression,
+    add,
+    entrywise,
+    flip,
+    number,
+    reduced,
+    variable,
+)
+from engine.equations.working import Working
+
+FORWARD = ("forward", "after")
+BACKWARD = ("gradient", "inner")
+
+
+class Slip(NamedTuple):
+    """What one equation becomes. `words` say what the student did, as in "left out the slope"."""
+
+    kind: str
+    words: str
+    formula: Expression
+    is_classic: bool = False  # a fair copy must expose it
+
+
+@dataclass(frozen=True, eq=False)
+class Mistake:
+    """`formulas` has the wrong formula for each equation in which it is made."""
+
+    kind: str
+    words: str
+    formulas: Mapping[str, Expression]
+    is_classic: bool
+
+    @property
+    def line(self) -> str:
+        """The first equation that it changes."""
+        return next(iter(self.formulas))
+
+
+def mistakes_of(working: Working) -> list[Mistake]:
+    """Each slip in one equation, and each slip repeated in all the equations that it fits."""
+    found = []
+    repeated: dict[tuple[str, str], dict[str, Expression]] = defaultdict(dict)
+    for equation in working.equations:
+        slips = [slip for rule in RULES for slip in rule(equation, working)]
+        for formula, slip in {slip.formula: slip for slip in reversed(slips)}.items():
+            if formula.shape != equation.formula.shape:
+                formula = formula * number(1, equation.formula.shape)
+            is_classic = slip.is_classic and equation.role != "after"
+            found.append(Mistake(slip.kind, slip.words, {equation.name: formula}, is_classic))
+            repeated[slip.kind, slip.words].setdefault(equation.name, formula)
+    for (kind, words), formulas in repeated.items():
+        if len(formulas) > 1 and kind not in ("sign", "factor"):
+            found.append(Mistake(kind, words, formulas, is_classic=False))
+    return found
+
+
+def _each_change(
+    formula: Expression, change: Callable[[Expression], Iterator[Slip]]
+) -> Iterator[Slip]:
+    """The formula with one part changed, for each part and each slip that `change` has for it."""
+    yield from change(formula)
+    if formula.kind == "slope":
+        return
+    for i, arg in enumerate(formula.args[:1] if formula.kind == "written" else formula.args):
+        for slip in _each_change(arg, change):
+            part = slip.formula
+            if part.shape != arg.shape:
+                part = part * number(1, arg.shape)
+            args = [*formula.args[:i], part, *formula.args[i + 1 :]]
+            yield slip._replace(formula=formula.with_args(args))
+
+
+def _slope_in(part: Expression, working: Working) -> Expression | None:
+    """The slope that a part is, also where it has a line and a name of its own."""
+    named = working.by_name.get(part.detail) if part.kind == "variable" else None
+    if not named or named.role != "slope":
+        return part if part.kind == "slope" else None
+    line = working.exercise.lines[named.about]
+    return slope_of(line.formula, line.variable) if line.formula.op else None
+
+
+def wrong_slopes(equation: Equation, working: Working) -> Iterator[Slip]:
+    def change(part: Expression) -> Iterator[Slip]:
+        if not (slope := _slope_in(part, working)):
+            return
+        z = slope.args[1]
+        function = entrywise(slope.detail, z)
+        lines = working.exercise.forward
+        a = next((line.variable for line in lines if _meaning(line.formula) == function), function)
+        twice = entrywise(slope.detail, a)
+        yield Slip("slope", "left out the slope", ONE, is_classic=True)
+        yield Slip("slope", "took the slope at the output", slope_of(twice, twice))
+        yield Slip("slope", "put the input into the slope's formula", slope_of(function, z))
+        yield Slip("slope", "used the function in the place of its slope", a)
+        if slope.detail in (ops.sigmoid, ops.tanh):
+            for other in (a * (ONE - a), ONE - a**2, ONE - a, ONE + a**2):
+                yield Slip("slope", "used a wrong formula for the slope", other)
+        if slope.detail is ops.relu and equation.formula.op is ops.mul:
+            mask = entrywise(ops.step, equation.formula.args[0])
+            yield Slip("slope", "tested the sign of the gradient, and not of the input", mask)
+        for line in lines:
+            elsewhere = _meaning(line.formula)
+            if (
+                elsewhere.op is slope.detail
+                and elsewhere.shape == z.shape
+                and elsewhere != function
+            ):
+                other = slope_of(elsewhere, line.variable)
+                yield Slip("slope", "took the slope of another step", other)
+
+    if equation.role == "slope":
+        yield from (slip._replace(is_classic=False) for slip in change(equation.variable))
+    if equation.role in (*BACKWARD, "own"):
+        for formula in dict.fromkeys([equation.formula, *equation.forms]):
+            yield from _each_change(formula, change)
+    for line in _users(equation, working):
+        if _meaning(line.formula).kind == "softmax" or _meaning(line.formula).op is ops.sigmoid:
+            yield from _at_head(equation, line, working)
+
+
+def _at_head(equation: Equation, head: Equation, working: Working) -> Iterator[Slip]:
+    p = head.variable
+    if p.shape != equation.formula.shape:
+        return
+    if equation.forms:  # a short cut, in which the slope has cancelled
+        yield Slip(
+            "slope", "multiplied by a slope that had cancelled", equation.formula * p * (ONE - p)
+        )
+    upstream = variable(working.exercise.gradient_name(head.name), p.shape)
+    if _meaning(head.formula).kind == "softmax" and upstream.detail in working.by_name:
+        yield Slip("slope", "left out the slope", upstream)
+        yield Slip("slope", "took softmax's slope entry by entry", upstream * p * (ONE - p))
+
+
+def wrong_signs(equation: Equation, working: Working) -> Iterator[Slip]:
+    """A sign is lost where there is a minus, and where the loss is first differentiated."""
+    formula = equation.formula
+    has_minus = any(part.op is ops.neg for part in _outside_slopes(formula))
+    is_first = working.exercise.loss in equation.uses
+    if equation.role in (*BACKWARD, "own") and (has_minus or is_first):
+        yield Slip("sign", "got the wrong sign", -formula, is_classic=is_first)
+    if equation.role in BACKWARD and formula.kind == "add" and equation.uses[1:]:
+        for i, term in enumerate(formula.args):
+            terms = [*formula.args[:i], -term, *formula.args[i + 1 :]]
+            yield Slip("sign", "got the wrong sign in one term", add(terms))
+    printed = equation.printed[0]
+    if equation.role in FORWARD and any(x.op is ops.neg for x in (printed, *printed.args)):
+        yield Slip("sign", "got the wrong sign", -formula)
+
+
+def wrong_transposes(equation: Equation, working: Working) -> Iterator[Slip]:
+    def change(part: Expression) -> Iterator[Slip]:
+        if part.kind == "matmul":
+            for i, factor in enumerate(part.args):
+                if _is_square(factor):
+                    turned = factor.args[0] if factor.kind == "transpose" else factor.T
+                    args = [*part.args[:i], turned, *part.args[i + 1 :]]
+                    is_left_out = factor.kind == "transpose"
+                    words = "left out a transpose" if is_left_out else "transposed a matrix"
+                    yield Slip("transpose", words, part.with_args(args), is_classic=is_left_out)
+        if part.kind == "conv":
+            x, kernel = part.args
+            yield Slip("transpose", "flipped the filter wrongly", part.with_args([x, flip(kernel)]))
+
+    if equation.role != "update":
+        yield from _each_change(equation.formula, change)
+    if equation.role in BACKWARD and _is_square(equation.formula):
+        yield Slip("transpose", "got the result transposed", equation.formula.T, is_classic=True)
+
+
+def missed_paths(equation: Equation, working: Working) -> Iterator[Slip]:
+    gradients = {e.name for e in working.equations if e.role in BACKWARD}
+
+    def change(part: Expression) -> Iterator[Slip]:
+        is_top = part is equation.formula and bool(equation.uses[1:])
+        has_shares = all(not gradients.isdisjoint(term.names) for term in part.args)
+        if part.kind != "add" or not (is_top or has_shares):
+            return
+        for i, term in enumerate(part.args):
+            rest = add([*part.args[:i], *part.args[i + 1 :]])
+            yield Slip("path", "missed one use of a shared value", rest, is_classic=is_top)
+            yield Slip("path", "counted only one use of a shared value", term)
+
+    if equation.role in BACKWARD:
+        yield from _each_change(equation.formula, change)
+    if equation.role in BACKWARD and equation.formula.kind == "add" and not equation.uses[1:]:
+        for term in equation.formula.args:
+            if term.names and all(other.op is not ops.neg for other in equation.formula.args):
+                yield Slip("path", "counted only one use of a shared value", term)
+
+
+def missing_biases(equation: Equation, working: Working) -> Iterator[Slip]:
+    givens = working.exercise.shapes
+
+    def is_bias(term: Expression) -> bool:
+        is_plain = all(part.kind != "matmul" and part.op is not ops.neg for part in term.walk())
+        return is_plain and len(term.names) == 1 and term.names[0].removeprefix("new_") in givens
+
+    def change(part: Expression) -> Iterator[Slip]:
+        has_product = any(len(term.names) > 1 for term in part.args)
+        if part.kind == "add" and has_product:
+            for i in (i for i, term in enumerate(part.args) if is_bias(term)):
+                rest = add([*part.args[:i], *part.args[i + 1 :]])
+                yield Slip("bias", "left out the bias", rest, is_classic=True)
+
+    if equation.role in FORWARD:
+        yield from _each_change(equation.formula, change)
+
+
+def wrong_factors(equation: Equation, working: Working) -> Iterator[Slip]:
+    """A ½, a 2 or a 1/n is lost or added, in a line that has one or that derives one."""
+    lost = "lost or added a factor such as ½ or 1/n"
+    exercise = working.exercise
+    constants = exercise.shapes.keys() - exercise.depending_on(exercise.learned)
+
+    def is_constant(x: Expression) -> bool:
+        return x.is_scalar and constants >= set(x.names) and x != ONE
+
+    def change(part: Expression) -> Iterator[Slip]:
+        if part.kind in ("sum", "mean"):
+            other = reduced("mean" if part.kind == "sum" else "sum", part.args[0], part.detail)
+            yield Slip("factor", "mixed up a sum and a mean", other, part.kind == "mean")
+        if part.op is ops.div and is_constant(part.args[1]):
+            yield Slip("factor", lost, part.args[0], is_classic=not part.args[1].names)
+        if part.op is ops.mul and not part.args[0].names and is_constant(part.args[0]):
+            yield Slip("factor", lost, part.args[1], is_classic=True)
+
+    if equation.role not in (*FORWARD, *BACKWARD):
+        return
+    yield from _each_change(equation.formula, change)
+    is_loss = exercise.loss in (equation.name, equation.about) and equation.role in FORWARD
+    users = [equation] if is_loss else list(_users(equation, working))
+    sizes = {size for line in users for size in _sizes_in(line.formula)}
+    if is_loss or equation.forms:
+        sizes |= {2, *_sizes_in(exercise.forward[-1].formula), *equation.formula.shape}
+    if equation.formula.kind == "matmul" and equation.about in exercise.learned:
+        sizes.add(equation.formula.args[0].shape[1])  # the examples of a batch
+    terms = equation.formula.args if equation.uses[1:] and equation.formula.kind == "add" else ()
+    for size in sorted(sizes - {1}):
+        for factor in (number(size), number(Fraction(1, size))):
+            yield Slip("factor", lost, factor * equation.formula)
+            for i, term in enumerate(terms):
+                yield Slip("factor", lost, add([*terms[:i], factor * term, *terms[i + 1 :]]))
+
+
+def _sizes_in(formula: Expression) -> Iterator[int]:
+    """2 for a square or a half, and n for a mean of n entries."""
+    for part in formula.walk():
+        if part.kind == "mean":
+            yield size_of(part.args[0].shape) // size_of(part.shape)
+        elif part.op and (part.op.family == "power" or part.op is ops.div):
+            yield 2
+
+
+def early_updates(equation: Equation, working: Working) -> Iterator[Slip]:
+    """Backpropagating through weights that were updated as soon as their gradient was known."""
+    exercise = working.exercise
+    if equation.role not in BACKWARD or not exercise.rate:
+        return
+    earlier = {e.name for e in working.equations[: working.equations.index(equation)]}
+
+    def updated(part: Expression) -> Expression | None:
+        is_learned = part.kind == "variable" and part.detail in exercise.learned
+        if is_learned and exercise.gradient_name(part.detail) in earlier:
+            return working.by_name[f"new_{part.detail}"].formula
+        return part if part.kind == "slope" else None
+
+    formula = equation.formula.rewritten(updated)
+    if formula != equation.formula:
+        yield Slip("updated_weights", "used weights that were already updated", formula, True)
+
+
+def wrong_updates(equation: Equation, working: Working) -> Iterator[Slip]:
+    if equation.role != "update":
+        return
+    old, step = equation.formula.args
+    rate, gradient = step.args[0].args
+    words = "added the gradient, where the update subtracts it"
+    yield Slip("direction", words, old + rate * gradient, is_classic=True)
+    yield Slip("direction", "left a parameter as it was, and did not move it downhill", old)
+    yield Slip("rate", "left out the learning rate", old - gradient, is_classic=True)
+    for factor in (number(10), number(Fraction(1, 10))):
+        words = f"used {float(factor.detail):g} times the learning rate"
+        yield Slip("rate", words, old - factor * rate * gradient)
+
+
+RULES = (
+    wrong_slopes, wrong_signs, wrong_transposes, missed_paths, missing_biases, wrong_factors,
+    early_updates, wrong_updates,
+)  # fmt: skip
+
+
+def _users(equation: Equation, working: Working) -> Iterator[Equation]:
+    lines = working.exercise.lines
+    names = [equation.about] if equation.role == "inner" else equation.uses
+    return (lines[name] for name in names if name in lines)
+
+
+def _meaning(formula: Expression) -> Expression:
+    return formula.args[0] if formula.kind == "written" else formula
+
+
+def _outside_slopes(formula: Expression) -> Iterator[Expression]:
+    yield formula
+    if formula.kind not in ("slope", "written"):
+        for arg in formula.args:
+            yield from _outside_slopes(arg)
+
+
+def _is_square(x: Expression) -> bool:
+    return x.shape[0] == x.shape[1] > 1
