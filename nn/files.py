@@ -3,7 +3,8 @@
 import os
 import secrets
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
@@ -14,27 +15,89 @@ def write_atomically(path: PathLike, content: bytes) -> Path:
 
 
 def write_together(contents: Mapping[Path, bytes]) -> list[Path]:
-    """No file is replaced until every one has been written under another name."""
-    drafts: dict[Path, Path] = {}
+    """Write all of the files, or leave every one as it was.
+
+    Each is first written under another name. If one then cannot take its place, as when Windows
+    has locked the old file, those that already did are put back from copies.
+    """
+    targets = _targets(contents)
+    drafts = {target: _spare_name(target) for target in targets}
+    backups: dict[Path, Path] = {}
+    replaced: list[Path] = []
     try:
-        for given, content in contents.items():
-            target = given.expanduser().resolve()  # so that a link stays a link
-            if not target.parent.is_dir():
-                raise FileNotFoundError(
-                    f"there is no folder {given.parent}: make it, or choose another"
-                )
-            if target.is_dir():
-                raise IsADirectoryError(f"{given} is a folder: give the name of a file")
-            drafts[draft := target.with_name(f".{secrets.token_hex(8)}.tmp")] = target
-            with draft.open("xb") as file:
-                if target.exists():
-                    shutil.copymode(target, draft)
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-        for draft, target in drafts.items():
-            os.replace(draft, target)
+        for target, given in targets.items():
+            with _naming(given):
+                _write_draft(drafts[target], target, contents[given])
+                if target.exists() and len(targets) > 1:
+                    backups[target] = _spare_name(target)
+                    shutil.copy2(target, backups[target])
+        for target, given in targets.items():
+            with _naming(given):
+                os.replace(drafts[target], target)
+            replaced.append(target)
+    except BaseException:
+        _put_back(replaced, backups)
+        raise
     finally:
-        for draft in drafts:
-            draft.unlink(missing_ok=True)
+        for spare in (*drafts.values(), *backups.values()):
+            with suppress(OSError):
+                spare.unlink()
     return [given.expanduser() for given in contents]
+
+
+def _targets(contents: Mapping[Path, bytes]) -> dict[Path, Path]:
+    """Each file to replace, with the name that it was given by."""
+    targets: dict[Path, Path] = {}
+    for given, content in contents.items():
+        target = given.expanduser().resolve()  # so that a link stays a link
+        if not target.parent.is_dir():
+            raise FileNotFoundError(
+                f"there is no folder {given.parent}: make it, or choose another"
+            )
+        if target.is_dir():
+            raise IsADirectoryError(f"{given} is a folder: give the name of a file")
+        if target in targets and contents[targets[target]] != content:
+            raise ValueError(f"{targets[target]} and {given} are one file: choose another name")
+        targets[target] = given
+    return targets
+
+
+def _spare_name(target: Path) -> Path:
+    return target.with_name(f".{secrets.token_hex(8)}.tmp")
+
+
+def _write_draft(draft: Path, target: Path, content: bytes) -> None:
+    with draft.open("xb") as file:
+        if target.exists():
+            shutil.copymode(target, draft)
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _naming(given: Path) -> Iterator[None]:
+    """Make an error of the operating system name the user's file, and not our draft of it."""
+    try:
+        yield
+    except OSError as error:
+        raise type(error)(
+            f"{given} cannot be written ({error.strerror or error}), so no file was changed. "
+            "Close it if another program has it open, or choose another place"
+        ) from error
+
+
+def _put_back(replaced: list[Path], backups: dict[Path, Path]) -> None:
+    """Undo the replacements. Their backups leave `backups`, so that none is deleted unused."""
+    failures = []
+    for target in replaced:
+        backup = backups.pop(target, None)
+        try:
+            if backup:
+                os.replace(backup, target)
+            else:
+                target.unlink()
+        except OSError:
+            failures.append(f"the old {target} is now {backup}" if backup else f"{target} is new")
+    if failures:
+        raise OSError(f"saving failed, and could not be undone: {'; '.join(failures)}")
