@@ -6,13 +6,15 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from chalkgrad.grading import handouts, reports
+from chalkgrad.grading import feedback, handouts, reports
 from chalkgrad.grading.hand_ins import Finder
-from chalkgrad.grading.lab import Task, find_lab, shipped, shipped_name
-from chalkgrad.grading.runner import SECONDS, grade, grade_all
+from chalkgrad.grading.lab import Lab, Task, find_lab, shipped, shipped_name
+from chalkgrad.grading.register import Register
+from chalkgrad.grading.runner import SECONDS, Grade, grade, grade_all
 from chalkgrad.grading.submission import SUFFIXES, lab_named_in
+from chalkgrad.worksheets.roster import read_roster
 from engine.formatting import count, plain, table, wrapped
-from nn.files import write_atomically
+from nn.files import write_together
 
 WHICH = "a lab's number, or an instructor's lab file"
 
@@ -31,6 +33,12 @@ def add_commands(commands: Any) -> None:
     check = add("check", help="check answers; it runs them, and is no sandbox")
     check.add_argument("places", nargs="*", metavar="FILE", help="files, folders or zip files")
     check.add_argument("--csv", type=Path, metavar="FILE", help="also write a gradebook")
+    check.add_argument("--roster", type=Path, metavar="FILE",
+                       help="a CSV file of the class, to say whose each file is")  # fmt: skip
+    check.add_argument("--roster-columns", metavar="NAMES",
+                       help='the columns to use, as in "First,Last,ID"')  # fmt: skip
+    check.add_argument("--feedback", type=Path, metavar="FOLDER",
+                       help="also write a text file for each student")  # fmt: skip
     check.add_argument("--timeout", type=float, default=SECONDS, metavar="SECONDS",
                        help=f"for each file (default: {SECONDS:g})")  # fmt: skip
     check.set_defaults(run=_check)
@@ -75,33 +83,92 @@ def _start(options: argparse.Namespace) -> int:
 
 
 def _check(options: argparse.Namespace) -> int:
+    _refuse_bad_options(options)
+    roster = read_roster(options.roster, options.roster_columns) if options.roster else None
+    lab = find_lab(options.lab) if options.lab else None
+    places = [place for word in options.places for place in _expanded(word)]
+    if roster and roster.columns:
+        columns = ", ".join(roster.columns)
+        print(plain(f"Roster: {count(len(roster), 'student')}, from the columns {columns}"))
+    grades = _grades(places or _work_here(), lab, options)
+    register = Register(roster, grades) if roster else None
+    is_class = len(grades) > 1 or bool(places and places[0] != grades[0].path)
+    if is_class or register:
+        print(*reports.for_class(grades, register), sep="\n")
+    else:
+        print(*reports.for_student(grades[0]), sep="\n")
+        if grades[0].results and not grades[0].is_perfect:
+            own = f" --lab {options.lab}" if lab else ""
+            print(plain(f"For a hint: chalkgrad lab hint {grades[0].path}{own}"))
+    _save(grades, register, options)
+    if register and not register.is_complete:
+        return 1
+    return 0 if all(grade.is_perfect for grade in grades) else 1
+
+
+def _refuse_bad_options(options: argparse.Namespace) -> None:
+    """Find mistakes before a class is graded, which can take minutes."""
     if options.csv and options.csv.suffix.lower() != ".csv":
         raise ValueError(f"--csv takes the gradebook's name, such as grades.csv, not {options.csv}")
     if not 0 < options.timeout <= 86_400:
         raise ValueError(f"--timeout is in seconds, above 0 and up to a day, not {options.timeout}")
     if options.csv and not options.csv.parent.is_dir():
         raise FileNotFoundError(f"there is no folder {options.csv.parent} for the gradebook")
-    lab = find_lab(options.lab) if options.lab else None
-    places = [place for word in options.places for place in _expanded(word)]
-    ours = [path.resolve() for path in (options.csv, lab and lab.path) if path]
+    if options.roster_columns is not None and not options.roster:
+        raise ValueError("--roster-columns names the columns of a roster: add --roster FILE")
+    if options.csv and options.roster and _is_same(options.csv, options.roster):
+        raise ValueError(f"{options.csv} is the roster: give --csv another name")
+    if options.feedback:
+        feedback.earlier_files(options.feedback.expanduser())
+    if options.feedback and options.csv and _is_same(options.csv.parent, options.feedback):
+        raise ValueError("the feedback folder is for students: put the gradebook somewhere else")
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    paths = [one.expanduser(), other.expanduser()]
+    return all(path.exists() for path in paths) and paths[0].samefile(paths[1])
+
+
+def _grades(places: list[Path], lab: Lab | None, options: argparse.Namespace) -> list[Grade]:
+    """Grade everything in these places, except the instructor's own files."""
+    own_files = (options.csv, options.roster, options.feedback, lab and lab.path)
+    ours = [path.expanduser().resolve() for path in own_files if path]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        found = Finder(Path(scratch)).all_in(places or _work_here())
-        if not (found := [hand_in for hand_in in found if hand_in.file.resolve() not in ours]):
-            raise ValueError("that is the lab itself: name the files that answer it")
-        grades = grade_all(found, lab, options.timeout)
-    is_class = len(grades) > 1 or bool(places and places[0] != grades[0].path)
-    print(*(reports.for_class(grades) if is_class else reports.for_student(grades[0])), sep="\n")
-    if not is_class and grades[0].results and not grades[0].is_perfect:
-        own = f" --lab {options.lab}" if lab else ""
-        print(plain(f"For a hint: chalkgrad lab hint {grades[0].path}{own}"))
+        found = Finder(Path(scratch)).all_in(places)
+        hand_ins = [hand_in for hand_in in found if hand_in.file.resolve() not in ours]
+        if not hand_ins:
+            raise ValueError(f"{found[0].name} is no answer: name the files that answer the lab")
+        return grade_all(hand_ins, lab, options.timeout)
+
+
+def _save(grades: list[Grade], register: Register | None, options: argparse.Namespace) -> None:
+    """Write the gradebook and the feedback, if they were asked for: all of the files, or none."""
+    contents = {}
+    earlier = []
+    written = []
     if options.csv:
-        print(plain(f"Wrote {write_atomically(options.csv, reports.gradebook(grades))}"))
-    return 0 if all(grade.is_perfect for grade in grades) else 1
+        contents[options.csv] = reports.gradebook(grades, register)
+        written.append(f"Wrote {options.csv}")
+    if options.feedback:
+        folder = options.feedback.expanduser()
+        earlier = feedback.earlier_files(folder)
+        letters = feedback.by_student(register) if register else feedback.by_file(grades)
+        contents |= feedback.files(folder, letters)
+        folder.mkdir(exist_ok=True)
+        written.append(f"Wrote {count(len(letters), 'feedback file')} in {folder}")
+    write_together(contents)
+    for line in written:
+        print(plain(line))
+    for path in earlier:
+        if path not in contents and not any(_is_same(path, new) for new in contents):
+            path.unlink()
+            print(plain(f"Removed {path}, which an earlier check wrote"))
 
 
 def _expanded(word: str) -> list[Path]:
-    """A lab's number means its file here. And Windows shells leave *.py for us to expand."""
-    pattern = f"{name}.*" if (name := shipped_name(word)) else word
+    """The files that a word means: a lab's number, or a pattern that Windows left unexpanded."""
+    name = shipped_name(word)
+    pattern = f"{name}.*" if name else word
     matches = [] if Path(word).exists() else sorted(glob.glob(pattern))
     return [Path(match) for match in matches or [word]]
 

@@ -16,7 +16,9 @@ from chalkgrad.shadowing import ROOT
 from engine.callers import OUR_PACKAGES
 from engine.formatting import Printable, Text, plain, wrapped
 
-PASSED, FAILED, NOT_ATTEMPTED = "passed", "failed", "not yet attempted"
+PASSED = "passed"
+FAILED = "failed"
+NOT_ATTEMPTED = "not yet attempted"
 IS_GRADING = "__chalkgrad_is_grading__"  # set among a file's globals while it is being graded
 OUR_FOLDERS = tuple(str(ROOT / name / "_")[:-1] for name in OUR_PACKAGES)
 ADVICE: dict[type[BaseException], str] = {
@@ -67,17 +69,29 @@ def check_task(lab: int | str | Path, task: int | str, *, hint: bool = False) ->
 
 
 def _next_hint(lab: Lab, task: Task) -> Text:
-    """Each call shows one more."""
+    """A task's hints so far: each call shows one more of them."""
     _hints_asked[lab.path, task.name] += 1
     shown = task.hints[: _hints_asked[lab.path, task.name]]
-    more = ["Ask again for another hint."] * (len(shown) < len(task.hints))
-    return Text(*(f"Hint: {text}" for text in shown or ["this task has none."]), *more)
+    lines = [f"Hint: {text}" for text in shown or ["this task has none."]]
+    if len(shown) < len(task.hints):
+        lines.append("Ask again for another hint.")
+    return Text(*lines)
 
 
 def run_check(lab: Lab, task: Task, answers: Mapping[str, Any]) -> TaskResult:
-    """A task that fails may be right itself, and use an earlier one that is not."""
+    """Check a task. If it fails because of a reused name or an earlier task, say that first."""
     result = _check_alone(lab, task, answers)
-    used = _names_used(answers[task.name], answers) if result.status == FAILED else ()
+    if result.status != FAILED:
+        return result
+    used = _names_used(answers[task.name], answers)
+    for name in sorted({task.name, *used} & answers.keys()):
+        is_called = name == task.name or re.search(rf"(?<![\w.]){name}\(", result.reason)
+        if is_called and not callable(answers[name]):
+            cause = (
+                f"The name {name} is reused: it now holds a value of type "
+                f"{type(answers[name]).__name__}, and no function. Give that value another name."
+            )
+            return replace(result, reason=f"{cause}\n{result.reason}")
     for other in lab.tasks[: task.number - 1]:
         if other.name in used and not _check_alone(lab, other, answers):
             cause = (
@@ -92,7 +106,8 @@ def _names_used(answer: Any, answers: Mapping[str, Any]) -> set[str]:
     names: set[str] = set()
     stack = [answer]
     while stack:
-        code = getattr(thing := stack.pop(), "__code__", thing)
+        thing = stack.pop()
+        code = getattr(thing, "__code__", thing)
         if isinstance(code, CodeType):
             stack += [*code.co_consts, *(answers.get(n) for n in set(code.co_names) - names)]
             names.update(code.co_names)
@@ -131,8 +146,9 @@ def _unwritten(error: NotImplementedError, lab: Lab, task: Task) -> str:
     return ""
 
 
-def _place(file: str, number: int | None, line: str | None) -> str:
-    cell = f"{file}, line" if file.startswith("Code cell") else "Line"
+def place_of(file: str, number: int | None, line: str | None) -> str:
+    """A line of a student's code, as a message quotes it."""
+    cell = f"{file}, line" if file.startswith(("Code cell", "Script ")) else "Line"
     return f"{cell} {number}: {(line or '').strip()}"
 
 
@@ -140,8 +156,9 @@ def line_with(pattern: str, function: Any) -> str:
     """The first line of a student's function that matches, for a mistake that shows only later."""
     code = getattr(function, "__code__", None)
     for number in sorted({n for _, _, n in code.co_lines() if n}) if code else ():
-        if re.search(pattern, line := linecache.getline(function.__code__.co_filename, number)):
-            return _place(function.__code__.co_filename, number, line)
+        line = linecache.getline(function.__code__.co_filename, number)
+        if re.search(pattern, line):
+            return place_of(function.__code__.co_filename, number, line)
     return ""
 
 
@@ -159,5 +176,5 @@ def describe(error: BaseException, lab: Lab) -> str:
         if isinstance(error, TypeError | SyntaxError):
             code = (line or "").partition("#")[0]
             lines += [text for sign, text in TYPING_MISTAKES.items() if re.search(sign, code)]
-        lines.append(_place(name, number, line))
+        lines.append(place_of(name, number, line))
     return "\n".join(lines)

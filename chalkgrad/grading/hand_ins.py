@@ -1,5 +1,7 @@
 """Finding everything that a class handed in, also inside zip files. Nobody's work is left out."""
 
+import os
+import re
 import tempfile
 import zipfile
 import zlib
@@ -7,10 +9,22 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-MOST_FILES, MOST_BYTES, DEEPEST = 10_000, 1_000_000_000, 3  # of all the zip files together
+from chalkgrad.grading.handouts import MARK
+from chalkgrad.grading.submission import SUFFIXES
+
+# The limits of all the zip files together.
+MAX_FILES = 10_000
+MAX_BYTES = 1_000_000_000
+MAX_DEPTH = 3
 # What tools and operating systems leave in a folder.
 LITTER = (".ipynb_checkpoints", "__pycache__", "__macosx", ".git", ".ds_store", "thumbs.db",
-          "desktop.ini", ".idea", ".vscode")  # fmt: skip
+          "desktop.ini", ".idea", ".vscode", ".mypy_cache", ".pytest_cache",
+          ".ruff_cache")  # fmt: skip
+# What Python puts into a virtual environment, and what people call one.
+ENVIRONMENT_PARTS = ("pyvenv.cfg", "bin", "scripts", "lib", "lib64", "include", "share", "etc",
+                     "man", ".gitignore", ".lock", "cachedir.tag")  # fmt: skip
+ENVIRONMENT_NAME = re.compile(r"(?i)\..*|(.*[-_])?(v|virtual|my)?env([-_\d].*)?")
+FEEDBACK_RECORD = ".chalkgrad-feedback"  # it marks a folder that --feedback wrote
 
 
 class HandIn(NamedTuple):
@@ -23,7 +37,9 @@ class Finder:
     """Zip files are unpacked under `scratch`."""
 
     def __init__(self, scratch: Path) -> None:
-        self._scratch, self._files, self._bytes = scratch, 0, 0
+        self._scratch = scratch
+        self._files = 0
+        self._bytes = 0
 
     def all_in(self, places: Iterable[Path]) -> list[HandIn]:
         found: list[HandIn] = []
@@ -42,12 +58,12 @@ class Finder:
     ) -> Iterator[HandIn]:
         try:
             if path.is_dir() and path.resolve() not in above:  # a link may lead back up
-                if not (entries := _entries(path)):
-                    yield HandIn(name, path, "There is nothing in it.")
+                entries = _entries(path)
+                if not entries:
+                    yield HandIn(name, path, "There is nothing in it to check.")
                 for entry in entries:
-                    yield from self._under(
-                        name / entry.name, entry, depth, (*above, path.resolve())
-                    )
+                    inner = name / entry.relative_to(path)
+                    yield from self._under(inner, entry, depth, (*above, path.resolve()))
             elif not path.is_file():
                 yield HandIn(name, path, "It is a link that leads to no file of its own.")
             elif path.suffix.lower() == ".zip":
@@ -60,21 +76,21 @@ class Finder:
     def _unpacked(self, name: Path, path: Path, depth: int) -> Iterator[HandIn]:
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
-            files, size = (
-                self._files + len(members),
-                self._bytes + sum(m.file_size for m in members),
-            )
-            if files > MOST_FILES or size > MOST_BYTES or depth > DEEPEST:
+            files = self._files + len(members)
+            size = self._bytes + sum(member.file_size for member in members)
+            if files > MAX_FILES or size > MAX_BYTES or depth > MAX_DEPTH:
                 raise ValueError(
-                    f"zip files may hold {MOST_FILES:,} files and {MOST_BYTES // 10**6:,} MB, "
-                    f"{DEEPEST} deep. Unpack it yourself"
+                    f"zip files may hold {MAX_FILES:,} files and {MAX_BYTES // 10**6:,} MB, "
+                    f"{MAX_DEPTH} deep. Unpack it yourself"
                 )
-            self._files, self._bytes = files, size
+            self._files = files
+            self._bytes = size
             folders = [Path(tempfile.mkdtemp(dir=self._scratch))]
             seen: set[str] = set()
             for member in members:
                 is_repeated = member.filename.casefold() in seen and not member.is_dir()
-                folders += [Path(tempfile.mkdtemp(dir=self._scratch))] if is_repeated else []
+                if is_repeated:
+                    folders.append(Path(tempfile.mkdtemp(dir=self._scratch)))
                 seen.add(member.filename.casefold())
                 try:
                     archive.extract(member, folders[-1 if is_repeated else 0])
@@ -85,7 +101,39 @@ class Finder:
             yield from self._under(name, folder, depth, ())
 
 
+def is_litter(path: Path) -> bool:
+    return path.name.lower() in LITTER or path.name.startswith("._")
+
+
 def _entries(folder: Path) -> list[Path]:
-    """Without litter, and without virtual environments."""
-    entries = (p for p in sorted(folder.iterdir()) if p.name.lower() not in LITTER)
-    return [p for p in entries if not (p.name.startswith("._") or (p / "pyvenv.cfg").is_file())]
+    """What a folder holds, less litter, earlier feedback and the parts of virtual environments."""
+    entries = [path for path in sorted(folder.iterdir()) if not is_litter(path)]
+    if _is_environment(folder):
+        entries = [path for path in entries if path.name.lower() not in ENVIRONMENT_PARTS]
+        entries += _answers_among_scripts(folder)
+    if os.path.isfile(folder / FEEDBACK_RECORD):
+        entries = [p for p in entries if p.name != FEEDBACK_RECORD and p.suffix != ".txt"]
+    return [path for path in entries if not _is_only_for_tools(path)]
+
+
+def _is_environment(folder: Path) -> bool:
+    return os.path.isfile(folder / "pyvenv.cfg")
+
+
+def _is_only_for_tools(path: Path) -> bool:
+    """Whether it is a folder of feedback or an environment, with nobody's work in it.
+
+    An environment with an unusual name may be all that a student handed in, so it gets a row.
+    """
+    is_feedback = os.path.isfile(path / FEEDBACK_RECORD)
+    is_environment = _is_environment(path) and bool(ENVIRONMENT_NAME.fullmatch(path.name))
+    if not is_feedback and not is_environment:
+        return False
+    return path.is_symlink() or not _entries(path)
+
+
+def _answers_among_scripts(environment: Path) -> list[Path]:
+    """Lab files that were saved beside an environment's own programs."""
+    folders = [path for path in environment.iterdir() if path.name.lower() in ("bin", "scripts")]
+    files = [path for folder in folders for path in folder.glob("*") if path.suffix in SUFFIXES]
+    return sorted(path for path in files if path.is_file() and MARK.encode() in path.read_bytes())

@@ -78,7 +78,7 @@ def _installer() -> str:
     origin = json.loads(next(filter(None, records), "{}"))
     url = origin.get("url", "")
     if url.startswith("https://") and "@" not in url:  # which would be a name or a password
-        return INSTALL.format(source=repr("git+" * ("vcs_info" in origin) + url))
+        return INSTALL.format(source=repr(f"git+{url}" if "vcs_info" in origin else url))
     question = "Where does your course keep chalkgrad (git+https://..., or a .whl file)? "
     return INSTALL.format(source=f'input("{question}")')
 
@@ -93,12 +93,14 @@ def _title(part: Part) -> str:
 
 def _cut(lab: Lab, solved: bool) -> tuple[str, list[Part]]:
     source = lab.path.read_text("utf-8-sig")
-    lines, body = source.split("\n"), ast.parse(source).body
+    lines = source.split("\n")
+    body = ast.parse(source).body
     tasks = {task.name: task for task in lab.tasks}
     handed = [d for d in body if isinstance(d, Definition) and d.name in (*tasks, *lab.givens)]
     parts = []
     for definition in handed:
-        task, kept = tasks.get(definition.name), lines[: definition.end_lineno]
+        task = tasks.get(definition.name)
+        kept = lines[: definition.end_lineno]
         if task and not solved:
             for function in reversed(list(_to_write(definition))):
                 text = function.body[0]

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from chalkgrad.grading.checking import FAILED, TaskResult
 from chalkgrad.grading.hand_ins import HandIn
@@ -18,6 +19,7 @@ from chalkgrad.shadowing import ROOT
 from viz.rendering import NEVER_SHOW
 
 SECONDS = 20.0
+MAX_RUNS = 3  # of a file whose code outside the tasks does not come to an end
 START = (
     "import os, sys; sys.path.append(sys.argv[1]); from chalkgrad.grading.child import main; "
     "main(*sys.argv[2:]); os._exit(0)"  # without waiting for any thread that the file left running
@@ -32,7 +34,7 @@ class Grade:
     lab: Lab | None = None
     results: list[TaskResult] = field(default_factory=list)
     error: str = ""  # why the file as a whole could not be checked
-    warning: str = ""  # the first line outside the tasks that failed
+    warning: str = ""  # what went wrong outside the tasks
 
     @property
     def passed(self) -> int:
@@ -41,6 +43,14 @@ class Grade:
     @property
     def is_perfect(self) -> bool:
         return self.lab is not None and self.passed == len(self.lab.tasks)
+
+
+class Run(NamedTuple):
+    """What the process that ran a file reported."""
+
+    records: list[dict[str, Any]]
+    last_statement: str  # the last one outside the tasks that it began
+    cut_short: str  # the reason for any record that is missing
 
 
 def grade_all(found: Sequence[HandIn], lab: Lab | None, seconds: float = SECONDS) -> list[Grade]:
@@ -61,31 +71,44 @@ def grade(path: Path, lab: Lab | None = None, seconds: float = SECONDS) -> Grade
             raise ValueError("It has none of this lab's tasks.")
     except (ValueError, OSError) as error:
         return Grade(path, lab, error=str(error))
-    records, cut_short = _run(path, lab, seconds, only_definitions=False)
-    if not records and (again := _run(path, lab, seconds, only_definitions=True))[0]:
-        note = f"Only its definitions were run, because of code outside the tasks. {cut_short}"
-        records, cut_short = again
-        records[0]["warning"] = note
-    if not records or records[0]["error"]:
-        return Grade(path, lab, error=records[0]["error"] if records else cut_short)
-    results = [TaskResult(**record) for record in records[1:]]  # type: ignore[arg-type]
-    for i, task in enumerate(lab.tasks[len(results) :]):
-        reason = (
-            "It was not reached, because an earlier task stopped the check." if i else cut_short
-        )
+    run = _run_past_endless_loops(path, lab, seconds)
+    if not run.records:
+        return Grade(path, lab, error=f"{run.cut_short}\n{run.last_statement}".strip())
+    start, *records = run.records
+    if start["error"]:
+        return Grade(path, lab, error=start["error"])
+    results = [TaskResult(**record) for record in records]
+    reason = run.cut_short
+    for task in lab.tasks[len(results) :]:
         results.append(TaskResult(task.number, task.name, FAILED, reason))
-    return Grade(path, lab, results, warning=records[0]["warning"])
+        reason = "It was not reached, because an earlier task stopped the check."
+    return Grade(path, lab, results, warning=start["warning"])
 
 
-def _run(
-    path: Path, lab: Lab, seconds: float, only_definitions: bool
-) -> tuple[list[dict[str, str]], str]:
-    """What the process reported, and the reason for anything that it did not."""
+def _run_past_endless_loops(path: Path, lab: Lab, seconds: float) -> Run:
+    """Run a file. If it does not get as far as the tasks, run it without what stopped it."""
+    first = _run(path, lab, seconds, [])
+    run = first
+    stuck_at: list[str] = []
+    while not run.records and len(stuck_at) + 1 < MAX_RUNS:
+        stuck_at.append(run.last_statement)
+        run = _run(path, lab, seconds, stuck_at)
+    if stuck_at and run.records:
+        start = run.records[0]
+        note = (
+            f"Only its definitions were run, because of code outside the tasks. {first.cut_short}"
+        )
+        start["warning"] = "\n".join([note, *stuck_at, start.get("warning", "")]).strip()
+    return run
+
+
+def _run(path: Path, lab: Lab, seconds: float, stuck_at: list[str]) -> Run:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        results, work = Path(folder, "results"), Path(folder, "work")
+        results = Path(folder, "results")
         results.touch()
+        work = Path(folder, "work")
         work.mkdir()
-        arguments = (ROOT, lab.path, path.resolve(), results, "yes" * only_definitions)
+        arguments = (ROOT, lab.path, path.resolve(), results, json.dumps(stuck_at))
         command = [sys.executable, "-P", "-c", START, *map(str, arguments)]
         closed = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         try:
@@ -94,4 +117,7 @@ def _run(
         except subprocess.TimeoutExpired:
             reason = f"It hit the time limit of {seconds:g} seconds. Is there an endless loop?"
         whole_lines = results.read_text("utf-8").split("\n")[:-1]
-    return [json.loads(line) for line in whole_lines], reason
+    reported = [json.loads(line) for line in whole_lines]
+    statements = [record["running"] for record in reported if "running" in record]
+    records = [record for record in reported if "running" not in record]
+    return Run(records, statements[-1] if statements else "", reason)

@@ -11,7 +11,7 @@ from chalkgrad.grading.lab import find_lab, shipped, shipped_name
 SUFFIXES = (".py", ".ipynb")
 ADDED_SUFFIXES = ("", ".txt", ".json")  # by a browser, an editor or a mail program
 SCRIPT = "Your file"
-LARGEST = 50_000_000  # bytes; a notebook's pictures count too
+MAX_BYTES = 50_000_000  # a notebook's pictures count too
 
 
 def code_in(path: Path) -> dict[str, str]:
@@ -19,8 +19,10 @@ def code_in(path: Path) -> dict[str, str]:
     suffix = path.suffix.lower()
     if suffix not in (*SUFFIXES, *ADDED_SUFFIXES) and not re.search(r"\W", suffix[1:]):
         raise ValueError(f"It is a {suffix} file: ask for the .py file or the notebook.")
-    if path.stat().st_size > LARGEST:
-        raise ValueError(f"It is larger than {LARGEST // 10**6} MB: clear the notebook's outputs.")
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(
+            f"It is larger than {MAX_BYTES // 10**6} MB: clear the notebook's outputs."
+        )
     text = path.read_text("utf-8-sig", errors="replace")
     if "\0" in text:
         raise ValueError("It is not UTF-8 text (it may be UTF-16): save it again as UTF-8.")

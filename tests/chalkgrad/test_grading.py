@@ -14,6 +14,8 @@ from chalkgrad import check_task
 from chalkgrad.cli import main
 from chalkgrad.grading.handouts import BLANK, as_notebook, as_script
 from chalkgrad.grading.lab import find_lab
+from chalkgrad.grading.matching import owners
+from chalkgrad.worksheets.roster import Student
 
 LAB = find_lab(1)
 STARTER, SOLUTION = as_script(LAB), as_script(LAB, solved=True)
@@ -227,3 +229,182 @@ def test_a_notebook_gives_one_hint_at_a_time_and_suggests_no_shell_command():
     for number in range(1, 10):
         text = as_notebook(find_lab(number))
         assert "hint=True" in text and "pip" in text and "chalkgrad walk" not in text
+
+
+def write(files):
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text, "utf-8")
+
+
+def test_a_virtual_environment_hides_nobody(lab):
+    environments = ["class/a", "class/b/.venv", "class/c", "class/d/venv", "class/e"]
+    for folder in environments:
+        write({f"{folder}/{name}": "" for name in ("pyvenv.cfg", "lib/six.py", "bin/tool.py")})
+    write(dict.fromkeys(["class/a/hw.py", "class/b/hw.py", "class/e/Scripts/hw.py"], SOLUTION))
+    assert [row[:2] for row in gradebook(lab, "class")] == [
+        ("class/a/hw.py", 5), ("class/b/hw.py", 5), ("class/c", 0), ("class/d", 0),
+        ("class/e/Scripts/hw.py", 5),
+    ]  # fmt: skip
+
+
+def test_an_endless_loop_outside_the_tasks_costs_no_task(lab):
+    spin = "def spin():\n    while True: pass\n"
+    needs_k = SOLUTION.replace("h = 3 * x", "h = k * x")
+    write({
+        "class/a.py": f"{needs_k}{spin}result = spin()\nk = int('3')",
+        "class/b.py": f"{needs_k}{spin}k = int('3')\na = spin()\nb: int = spin()\nc = [spin()]",
+        "class/c.ipynb": notebook(
+            "%%writefile mine.py\nk = 3", "try:\n    from mine import k\nexcept OSError:\n    pass",
+            needs_k, f"%%time\n{spin}result = spin()",
+        ),
+    })  # fmt: skip
+    rows = gradebook(lab, "class", "--timeout", "6")
+    assert [passed for _, passed, _ in rows] == [5, 5, 5]
+    assert all("time limit" in note and "= spin()" in note for _, _, note in rows)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "for layer in [1, 2]: pass",
+        "from chalkgrad import MLP\nlayer = MLP(2, [1]).layers[0]",
+        "sigmoid = sigmoid(0)",
+        "del layer",
+    ],
+)
+def test_a_reused_name_costs_no_task(lab, cell):
+    write({"a.ipynb": notebook(as_script(find_lab(4), solved=True), cell)})
+    [(_, passed, note)] = gradebook(lab, "a.ipynb")
+    assert passed == 5 and re.search("name (layer|sigmoid) is reused.*Code cell 2", note)
+
+
+def test_the_last_definition_is_the_answer(lab):
+    write({"a.py": f"{SOLUTION}two_steps = lambda x: 0"})
+    assert gradebook(lab, "a.py")[0][1] == 4
+
+
+def test_a_reused_builtin_is_named(lab):
+    write({"a.py": SOLUTION.replace("h = 3 * x", "h = sum([x, x, x])") + "sum = 0"})
+    assert "The name sum is reused" in lab("check", "a.py")[1]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["%%writefile m.py\nj = 1", "%%writefile -a m.py\nk = j + 2", "from m import k"],
+        ["!mkdir d", "%%writefile d/m.py\nk = 3", "from d.m import k"],
+        ["!mkdir d", "%%writefile d/m.py\nk = 3", "%cd d", "from m import k"],
+        ["%%writefile m.py\nimport sys\nk = int(sys.argv[2])", "%run m.py --flag 3"],
+        ["%%writefile m.py\nimport sys\nk = int(sys.argv[2])", "%run -m m -- --flag 3"],
+        ['%%writefile "m 1.py"\nk = j + 2', "j = 1\nf = 'm 1.py'", '%run -i "$f"'],
+        ["%%writefile m.py\nk = 3\nif __name__ == '__main__': k = 0", "%run -n m"],
+        ["%%writefile m.py\nj = 3\ndef f(): return j", "%run m.py", "j = 0\nk = f()"],
+    ],
+)
+def test_files_are_written_and_run_as_ipython_does(lab, cells):
+    text = notebook(*cells, SOLUTION.replace("h = 3 * x", "h = k * x"), "print('k is', k)")
+    write({"class/a.ipynb": text})
+    assert gradebook(lab, "class") == [("class/a.ipynb", 5, "")]
+    assert run_notebook(nbformat.reads(text, 4))[-1]["text"] == "k is 3\n"
+
+
+def test_a_notebook_writes_only_into_its_working_folder(lab, tmp_path):
+    cells = [f"%%writefile {tmp_path}/m.py\nk = 3", "%%writefile -a beside.py\nk += j"]
+    cells += ["j = 0", f"%run {tmp_path}/m.py", "%run -i beside.py"]
+    write({"a.ipynb": notebook(*cells, SOLUTION.replace("h = 3 * x", "h = k * x"))})
+    write({"beside.py": "j = 0\n"})
+    assert gradebook(lab, "a.ipynb") == [("a.ipynb", 5, "")]
+    assert not Path("m.py").exists() and Path("beside.py").read_text() == "j = 0\n"
+
+
+STUDENTS = [
+    Student("Äa Bb", "1001", ("ab12@x.example",)),
+    Student("Dd, Cc", "1002"),
+    Student("Cc Dd Ee", "1"),
+    Student("Ff Gg", "1004", ("Participant 77",)),
+    Student("Ff Gg", "1005"),
+]
+
+
+@pytest.mark.parametrize(
+    ("path", "places"),
+    [
+        ("Äa Bb_1002_assignsubmission_file_/Cc Dd.py", [0]),
+        ("A\u0308a Bb_5_assignsubmission_file_hw.py", [0]),
+        ("Cc Dd Ee_5_assignsubmission_file/hw.py", [2]),
+        ("Cc Dd Zz_1001_assignsubmission_file/hw.py", []),
+        ("Ff Gg_5_assignsubmission_file/hw.py", [3, 4]),
+        ("Ff Gg_77_assignsubmission_file/hw.py", [3]),
+        ("ddcc_LATE_900_1001_hw.py", [1]), ("bba_900_5555_hw.py", [0]),
+        ("ggff_1005_5555_hw.py", [4]), ("ddcc_1001_5555_hw.py", [0, 1]),
+        ("zzyy_1_5555_hw.py", []), ("lab1_001002.py", [1]), ("AB12@x.example/hw.py", [0]),
+        ("hw-ab12.py", [0]), ("AeaBbLab1.py", [0]), ("cc_dd_ee.py", [2]), ("1.py", [2]),
+        ("lab_1.py", []), ("10012.py", []), ("10_01.py", []), ("xcc dd.py", []),
+        ("Cc Dd and Äa Bb.py", [0, 1]), ("1001/1002.py", [0, 1]), ("Ff Gg/1005.py", [4]),
+    ],
+)  # fmt: skip
+def test_whose_file_it_is(path, places):
+    paths = [Path("Cc Dd", "class", name) for name in (path, "1001.py")]
+    assert owners(paths, STUDENTS)[0] == places
+
+
+@pytest.mark.parametrize("written", ["12-345-678", "12,345,678", "12 345 678"])
+def test_an_id_with_grouped_digits(written):
+    assert owners([Path("hw_12345678.py")], [Student("A B", written)]) == [[0]]
+
+
+def test_one_students_folder_alone():
+    assert owners([Path("class/Cc Dd/hw.py")], STUDENTS) == [[1]]
+
+
+def test_a_class_with_a_roster(lab):
+    wrong = SOLUTION.replace("h = 3 * x", "h = x ^ 0.5")
+    names = {"A B_1": wrong, "E F_2": STARTER, "Y Z_3": SOLUTION}
+    members = [(f"{name}_assignsubmission_file/hw.py", code) for name, code in names.items()]
+    Path("class.zip").write_bytes(zipped(*members))
+    write({"class.csv": "Vorname;Nachname;ID-Nummer\nA;B;11\n=C;../D;12\nE;F;13\nE;F;14"})
+    status, shown = lab(
+        "check", ".", "--roster", "class.csv", "--csv", "grades.csv", "--feedback", "out"
+    )
+    assert status == 1 and "Vorname, Nachname, ID-Nummer" in shown
+    assert re.search(r"1 student handed in nothing.*\n  =C \.\./D \(12\)\n", shown)
+    assert "hw.py: It could be from E F (13) or E F (14)." in shown
+    with open("grades.csv", encoding="utf-8-sig", newline="") as file:
+        rows = [(row["student"], row["id"], row["passed"]) for row in csv.DictReader(file)]
+    assert rows == [
+        ("A B", "11", "4"), ("'=C ../D", "12", ""), ("E F", "13", ""), ("E F", "14", ""),
+        ("", "", "0"), ("", "", "5"),
+    ]  # fmt: skip
+    assert len(list(Path("out").glob("*.txt"))) == 6
+    assert re.search(r"(?s)Task 3 .*failed.*x\*\*2", Path("out/A B (11).txt").read_text("utf-8"))
+
+
+def test_feedback_is_replaced_only_as_it_was_written(lab):
+    write({"a.py": SOLUTION, "b.py": SOLUTION})
+    assert lab("check", ".", "--feedback", "out")[0] == 0
+    Path("b.py").unlink()
+    assert lab("check", ".", "--feedback", "out")[0] == 0
+    assert list(Path("out").glob("*.txt")) == [Path("out/a.py.txt")]
+    write({"out/a.py.txt": "Well done."})
+    status, shown = lab("check", ".", "--feedback", "out")
+    assert status == 2 and "was edited" in shown
+    assert Path("out/a.py.txt").read_text() == "Well done."
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("--roster class.csv --csv ./class.csv", "is the roster"),
+        ("--roster-columns Name", "add --roster"),
+        ("--roster class.csv --roster-columns Nom", "Choose among: Name"),
+        ("--feedback a.py", "takes a folder"),
+        ("--feedback .", "a new folder"),
+    ],
+)
+def test_bad_options_change_nothing(lab, words, said):
+    files = {"a.py": SOLUTION, "class.csv": "Name\nA"}
+    write(files)
+    status, shown = lab("check", "a.py", *words.split())
+    assert status == 2 and said in shown
+    assert {path.name: path.read_text("utf-8") for path in Path().iterdir()} == files

@@ -1,0 +1,123 @@
+"""Running a script, or a notebook's cells, one statement at a time."""
+
+import __future__
+
+import ast
+import asyncio
+import io
+import linecache
+import re
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from chalkgrad.grading.answers import Answers
+from chalkgrad.grading.checking import IS_GRADING, place_of
+from chalkgrad.grading.lab import Lab
+from chalkgrad.grading.magics import Magics
+from chalkgrad.grading.submission import SCRIPT, defined_in
+
+FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Pass)
+# Jupyter's commands that can define something, as IPython writes them in Python.
+DEFINING_MAGIC = re.compile(
+    r"get_ipython\(\)\.run_(cell_magic|line_magic\('(run'|cd'|time', .[\w, ]+=))"
+)
+
+
+class Kernel:
+    """It runs a student's code in `scope`, and keeps the errors instead of stopping at them.
+
+    `stuck_at` has the statements at which earlier runs ended, as in an endless loop. If there
+    are any, they are left out, and only definitions are run. After a second one, assignments
+    that call something are left out too, since they are likely to call the same loop.
+    """
+
+    def __init__(
+        self,
+        module: str,
+        file: Path,
+        lab: Lab,
+        stuck_at: Sequence[str],
+        announce: Callable[[str], None],
+    ) -> None:
+        self._stuck_at = stuck_at
+        self._announce = announce
+        self._allows_calls = True
+        magics = Magics(self.run, file.parent)
+        sys.modules[module] = ModuleType(module)
+        self.scope = vars(sys.modules[module])
+        self.scope |= {IS_GRADING: True, "__file__": str(file), "display": print}
+        self.scope["get_ipython"] = lambda: magics
+        self.answers = Answers(self.scope, [task.name for task in lab.tasks] + lab.givens)
+        self.errors: list[Exception] = []
+        self.unread: dict[str, SyntaxError] = {}  # by what the cell would have defined
+
+    def run(self, name: str, code: str, scope: dict[str, Any] | None = None) -> None:
+        """Run a piece of code statement by statement, so that a failed experiment costs no task."""
+        try:
+            statements = _statements(name, code)
+        except SyntaxError as error:
+            if name == SCRIPT:
+                raise
+            self.errors.append(error)
+            self.unread |= dict.fromkeys(defined_in(code), error)
+            return
+        for defined in defined_in(code):
+            self.unread.pop(defined, None)
+        lines = linecache.getlines(name)
+        for statement in statements:
+            place = place_of(name, statement.lineno, lines[statement.lineno - 1][:200])
+            if place in self._stuck_at[1:]:
+                self._allows_calls = False
+            if place in self._stuck_at:
+                continue
+            if self._stuck_at and not self._is_definition(statement):
+                continue
+            self._announce(place)
+            self._execute(name, statement, self.scope if scope is None else scope)
+            self.answers.look_after(statement, place)
+
+    def _execute(self, name: str, statement: ast.stmt, scope: dict[str, Any]) -> None:
+        try:
+            module = ast.Module([statement], type_ignores=[])
+            waiting = eval(compile(module, name, "exec", FLAGS), scope)
+            if waiting:
+                asyncio.run(waiting)
+        except (EOFError, SystemExit):
+            pass  # input() or exit(), as at the end of a script
+        except Exception as error:
+            self.errors.append(error)
+
+    def _is_definition(self, node: ast.AST) -> bool:
+        if isinstance(node, ast.Assign | ast.AnnAssign):
+            return self._allows_calls or not any(isinstance(n, ast.Call) for n in ast.walk(node))
+        if isinstance(node, ast.If | ast.Try | ast.ExceptHandler):
+            parts = [part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.expr)]
+            return all(map(self._is_definition, parts))
+        if isinstance(node, ast.Expr):
+            return bool(DEFINING_MAGIC.match(ast.unparse(node)))
+        return isinstance(node, DEFINITIONS)
+
+
+def _statements(name: str, code: str) -> list[ast.stmt]:
+    """Parse a piece of code. In a notebook's cell, Jupyter's own syntax is turned into Python."""
+    try:
+        return _parse(name, code)
+    except SyntaxError:
+        if name == SCRIPT:
+            raise
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    leading_space = code[: len(code) - len(code.lstrip())]
+    blank_lines = re.sub(r"[^\n]", "", leading_space)
+    python = TransformerManager().transform_cell(code)  # type: ignore[no-untyped-call]
+    return _parse(name, blank_lines + python)
+
+
+def _parse(name: str, code: str) -> list[ast.stmt]:
+    """Parse Python, and keep its lines for error messages to quote."""
+    linecache.cache[name] = (len(code), None, io.StringIO(code, newline=None).readlines(), name)
+    return ast.parse(code, name).body

@@ -1,0 +1,140 @@
+"""Jupyter's own commands in a graded notebook: those that run or write Python are followed."""
+
+import getopt
+import importlib
+import os
+import runpy
+import shlex
+import shutil
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from chalkgrad.grading.checking import IS_GRADING
+from chalkgrad.grading.submission import code_in
+
+RUN_OPTIONS = "nidtN:b:pD:l:rs:T:em:G"  # the options of IPython's %run, as getopt writes them
+Scope = dict[str, Any]
+
+
+class Magics:
+    """What `get_ipython()` gives to a graded file.
+
+    `run` runs a named piece of code in a scope, and `folder` holds the student's own files.
+    """
+
+    def __init__(self, run: Callable[[str, str, Scope], None], folder: Path) -> None:
+        self._run = run
+        self._folder = folder
+        self._work = Path.cwd().resolve()
+
+    def run_line_magic(self, magic: str, line: str) -> Any:
+        caller = sys._getframe(1)
+        if magic == "time":
+            return _evaluate(line.strip(), caller)
+        if magic == "run":
+            self._run_file(_words(line, caller), caller.f_globals)
+        if magic == "cd":
+            self._change_folder(_words(line, caller))
+        return None
+
+    def run_cell_magic(self, magic: str, line: str, cell: str) -> None:
+        caller = sys._getframe(1)
+        if magic in ("time", "capture", "prun"):
+            self._run(caller.f_code.co_filename, f"\n{cell}", caller.f_globals)
+        elif magic in ("writefile", "file"):
+            self._write_file(_words(line, caller), cell)
+
+    def getoutput(self, command: str) -> list[str]:
+        return []
+
+    system = getoutput
+
+    def _here(self, name: str) -> Path:
+        """Where a file goes. One that belongs outside the working folder keeps only its name."""
+        path = Path(name).resolve()
+        if name.startswith("~") or not path.is_relative_to(self._work):
+            return self._work / path.name
+        return path
+
+    def _handed_in(self, path: Path) -> Path:
+        """The place among the student's own files that matches one in the working folder."""
+        return self._folder / path.relative_to(self._work)
+
+    def _change_folder(self, words: list[str]) -> None:
+        names = [word for word in words if not word.startswith("-")]
+        folder = Path(" ".join(names) or self._work).resolve()
+        if not folder.is_relative_to(self._work):
+            folder = self._work
+        folder.mkdir(parents=True, exist_ok=True)
+        os.chdir(folder)
+        sys.path.append(str(self._handed_in(folder)))
+
+    def _write_file(self, words: list[str], text: str) -> None:
+        options, names = getopt.gnu_getopt(words, "a", ["append"])
+        if len(names) != 1:
+            raise ValueError("%%writefile takes the name of one file")
+        path = self._here(names[0])
+        path.parent.mkdir(parents=True, exist_ok=True)  # the notebook's `!mkdir` was not run
+        if options and not path.exists() and self._handed_in(path).is_file():
+            shutil.copyfile(self._handed_in(path), path)
+        with path.open("a" if options else "w", encoding="utf-8") as file:
+            file.write(text)
+        importlib.invalidate_caches()
+
+    def _run_file(self, words: list[str], notebook: Scope) -> None:
+        """Follow %run: the file gets its arguments, and the notebook gets the names it defines."""
+        pairs, arguments = getopt.getopt(words, RUN_OPTIONS)
+        options = dict(pairs)
+        if not arguments and "-m" not in options:
+            raise ValueError("%run takes the name of a file")
+        old_arguments = sys.argv
+        try:
+            if "-m" in options:
+                sys.argv = [options["-m"], *arguments]
+                defined = runpy.run_module(options["-m"], run_name="__main__")
+            else:
+                sys.argv = arguments
+                defined = self._run_script(self._script(arguments[0]), options, notebook)
+        finally:
+            sys.argv = old_arguments
+        notebook |= {name: value for name, value in defined.items() if not name.startswith("__")}
+
+    def _script(self, name: str) -> Path:
+        for path in (self._here(name), self._here(f"{name}.py")):
+            for candidate in (path, self._handed_in(path)):
+                if candidate.is_file():
+                    return candidate
+        raise FileNotFoundError(f"%run needs {name}: hand it in beside the notebook")
+
+    def _run_script(self, path: Path, options: dict[str, str], notebook: Scope) -> Scope:
+        scope = notebook
+        if "-i" not in options and path.suffix != ".ipynb":
+            module = path.stem if "-n" in options else "__main__"
+            scope = {IS_GRADING: True, "__name__": module, "__file__": str(path)}
+        sys.path.append(str(path.parent))
+        for piece, code in code_in(path).items():
+            name = f"{piece} of {path.name}" if path.suffix == ".ipynb" else f"Script {path.name}"
+            self._run(name, code, scope)
+        return scope
+
+
+def _evaluate(code: str, caller: FrameType) -> Any:
+    """The value of an expression, or None after running a statement."""
+    try:
+        compiled = compile(code, caller.f_code.co_filename, "eval")
+    except SyntaxError:
+        compiled = compile(code, caller.f_code.co_filename, "exec")
+    return eval(compiled, caller.f_globals, caller.f_locals)
+
+
+def _words(line: str, caller: FrameType) -> list[str]:
+    """A command's arguments, with $name and {name} filled in as IPython does."""
+    from IPython.utils.text import DollarFormatter
+
+    with suppress(Exception):  # IPython also leaves a line as it is if a name is unknown
+        line = DollarFormatter().vformat(line, [], caller.f_globals | caller.f_locals)
+    return shlex.split(line.replace("\\", "/"))  # a notebook may come from Windows
