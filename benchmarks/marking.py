@@ -1,7 +1,7 @@
-"""How well the marker does on workings that were written apart from it: python benchmarks/marking.py
+"""How the marker does on workings that were written apart from it: python benchmarks/marking.py
 
-The marker was tuned on every second exercise of `students`. The figures are for the others,
-unless --tuning is given, which also lists each miss.
+The marker was tuned on `students.CASES`, and the figures are for `students.HELD_OUT`.
+With --tuning, they are for the first, and each miss is listed.
 """
 
 import sys
@@ -10,7 +10,7 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
-from students import CASES
+from students import CASES, HELD_OUT
 
 from chalkgrad import exercise, mark, worked, worksheet
 from chalkgrad.examples import filled
@@ -80,6 +80,6 @@ def careful_students(cases: list[Any], lists_misses: bool) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     is_tuning = "--tuning" in sys.argv
-    chosen = CASES[::2] if is_tuning else CASES[1::2]
+    chosen = CASES if is_tuning else HELD_OUT
     mistakes(chosen, is_tuning)
     careful_students(chosen, is_tuning)

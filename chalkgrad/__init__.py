@@ -11,8 +11,8 @@ from chalkgrad.grading.checking import check_task
 from chalkgrad.grading.expect import expect
 from chalkgrad.grading.lab import Lab
 from chalkgrad.marking import mark
+from chalkgrad.papers import worksheet
 from chalkgrad.sources import exercise
-from chalkgrad.worksheets import worksheet
 from engine import *  # noqa: F403
 from engine.marking.marker import Mark
 from nn import *  # noqa: F403

@@ -1,4 +1,4 @@
-"""mark: a student's answers to an exercise, each with its verdict and, if it has one, its mistake."""
+"""mark: a student's answers to an exercise, each with its verdict and any mistake in it."""
 
 import math
 import re
@@ -107,9 +107,8 @@ def _is_formula(answer: Any) -> bool:
     if not isinstance(answer, str):
         return False
     last_side = re.split("[=≈]", answer)[-1]
-    return bool(
-        re.search(r"[^\W\d⁰¹²³⁴-⁹¼-¾]", re.sub(r"(?<=[\d.]) ?[eExX] ?(?=[-+−\d])", "", last_side))
-    )
+    without_exponents = re.sub(r"(?<=[\d.]) ?[eExX] ?(?=[-+−\d])", "", last_side)
+    return bool(re.search(r"[^\W\d⁰¹²³⁴-⁹¼-¾]", without_exponents))
 
 
 def _flat(answer: Any, count: int) -> list[Any]:

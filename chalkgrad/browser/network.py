@@ -8,6 +8,7 @@ from typing import Any
 
 from chalkgrad.browser.fields import choice_in, number_in, whole_in
 from chalkgrad.examples import EXAMPLES, Example, filled, single_numbers
+from chalkgrad.marking import mark_entries
 from chalkgrad.network_files import entries_of, exercise_of, loss_named, network_in, text_in
 from chalkgrad.worksheets.copies import Copies
 from chalkgrad.worksheets.pages import Copy
@@ -15,8 +16,6 @@ from chalkgrad.worksheets.question import MAX_SIDE, Question
 from chalkgrad.worksheets.roster import Student
 from chalkgrad.worksheets.web_page import inline
 from engine.callers import warn
-from engine.explain import quiz
-from engine.explain.marking import bands_within
 from engine.figures.choosing import best_figure
 from engine.figures.contents import Contents
 from engine.figures.svg import as_svg
@@ -65,9 +64,9 @@ def _small(exercise: Example) -> Example:
     return exercise
 
 
-def show(entries: Entries) -> dict[str, Any]:
+def show(entries: Entries, decimals: int = 4) -> dict[str, Any]:
     exercise = _exercise(entries)
-    return player(exercise.solution()).data() | {"entries": entries_of(exercise)}
+    return player(exercise.solution(decimals)).data() | {"entries": entries_of(exercise)}
 
 
 def reshape(entries: Entries, sizes: list[int], loss: str) -> Entries:
@@ -153,14 +152,17 @@ def problem(entries: Entries, seed: Any) -> dict[str, Any]:
             {"label": inline([block.label]), "rows": [[a.name for a in r] for r in block.rows]}
             for block in copy.blocks()
         ],
+        "decimals": copy.by_hand.decimals,
         "entries": entries | {k: values[k] for k in copy.question.given_names if k != "lr"},
     }
 
 
-def mark(entries: Entries, seed: Any, answers: dict[str, str]) -> dict[str, quiz.Reply]:
-    right = _copy(entries, seed).answers
+def mark(entries: Entries, seed: Any, answers: dict[str, str]) -> dict[str, tuple[str, str]]:
+    """The verdict and the message for each answer that is given."""
+    copy = _copy(entries, seed)
+    marks = mark_entries(copy.question, copy.given, answers, copy.by_hand.decimals)
     return {
-        name: quiz.mark(typed, bands_within(*right[name][1:]), "Type a number.")
-        for name, typed in answers.items()
-        if typed.strip()
+        name: ("unclear" if found.mistake == "unreadable" else found.verdict, found.message)
+        for name, found in marks.items()
+        if found.verdict != "blank"
     }

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import metadata
 
-from chalkgrad.cli import graphs, labs
+from chalkgrad.cli import graphs, labs, marking
 from engine.formatting import plain
 from viz.rendering import NoRenderer
 
@@ -59,5 +59,6 @@ def _parser() -> argparse.ArgumentParser:
     parser.set_defaults(run=without_command)
     commands = parser.add_subparsers(title="commands", metavar="")
     graphs.add_commands(commands)
+    marking.add_commands(commands)
     labs.add_commands(commands)
     return parser

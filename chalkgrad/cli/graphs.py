@@ -8,8 +8,9 @@ from chalkgrad import gallery
 from chalkgrad.cli.terminal import run_walk
 from chalkgrad.cli.values import read_values
 from chalkgrad.examples import EXAMPLES, Example
+from chalkgrad.papers import is_exam, make_papers, students_of
 from chalkgrad.sources import read_source
-from chalkgrad.worksheets import worksheet
+from chalkgrad.worksheets.files import Files
 from chalkgrad.worksheets.question import listed_names, whole_name
 from engine import Value, walk
 from engine.formatting import DIGITS, plain, table
@@ -64,15 +65,19 @@ def add_commands(commands: Any) -> None:
     )
     for parser in (walking, drawing):
         parser.add_argument("--digits", type=int, metavar="N", help="significant digits")
-    sheets = add("worksheet", "write printable exercises and their key", _worksheet)
+    sheets = add(
+        "worksheet", "write copies of an exercise or an exam file, and their key", _worksheet
+    )
     for parser in (solving, sheets):
         parser.add_argument("--lr", metavar="R", help="the learning rate of one update")
     kinds = ".html or .tex, with the key beside it as FILE-key; or .xml for Moodle"
     for flag, name, words in (
         ("--roster", "FILE", "a CSV file of the class: each student gets a copy"),
+        ("--roster-columns", "NAMES", "the columns with the names, if the wrong ones are taken"),
         ("--vary", "NAMES", "what differs between copies, as in x,W1, or none"),
         ("--ask", "NAMES", "what the students compute, as in delta2,dW1,new_L"),
-        ("--csv", "FILE", "also write every copy's givens and answers"),
+        ("--csv", "FILE", "also write the key as a table, which `chalkgrad mark` needs"),
+        ("--answers", "FILE", "also write an empty table for the students' answers"),
     ):
         sheets.add_argument(flag, metavar=name, help=words)
     sheets.add_argument("--seed", type=int, default=0, metavar="N", help="it picks the numbers")
@@ -166,8 +171,16 @@ def _draw(options: argparse.Namespace) -> int:
 
 
 def _worksheet(options: argparse.Namespace) -> int:
-    names = ("count", "seed", "roster", "vary", "ask", "csv")
-    sheets = worksheet(_source(options), **{name: getattr(options, name) for name in names})
+    source: Any = options.words[0] if options.words else ""
+    settings = (options.vary, options.ask, options.lr, options.loss, options.learn)
+    if is_exam(source) and (options.words[1:] or any(settings)):
+        raise ValueError(
+            "an exam file has its own numbers, and says itself what varies and is asked"
+        )
+    files = Files(options.csv, options.answers, [Path(f) for f in (source, options.roster) if f])
+    source = source if is_exam(source) else _source(options)
+    students = students_of(options.count, options.roster, options.roster_columns)
+    sheets = make_papers(source, options.seed, students, files, options.vary, options.ask)
     first, *others = sheets.write(options.output)
     if others and others[0].stem == f"{first.stem}-key":
         first = f"{first} and its key, {others.pop(0)}"  # type: ignore[assignment]

@@ -7,9 +7,9 @@ from decimal import Decimal
 
 from chalkgrad.worksheets.exposure import Exposure
 from chalkgrad.worksheets.question import Givens, Question, whole_name
-from engine.marking.rounded import Rounded, RoundedWorking
 from engine.callers import warn
 from engine.equations.arrays import Array
+from engine.marking.rounded import Rounded, RoundedWorking
 from nn import cross_entropy, hinge
 
 # How many times wider than at first the range is, and how many decimals are added.
@@ -29,9 +29,9 @@ class Copies:
         self._workings: dict[tuple[float, ...], RoundedWorking | None] = {}
         has_all = not any(map(math.isnan, question.given.values()))
         self._hers = dict(question.given) if has_all else self._stand_in()
-        workings = (question.by_hand(self._hers, decimals) for decimals in range(4, 9))
-        self._model = min(workings, key=lambda working: len(self._plain(working, margin=20)))
-        self.decimals, self._her_plain = self._model.decimals, self._plain(self._model)
+        self.decimals = question.decimals_for(self._hers)
+        self._model = question.by_hand(self._hers, self.decimals)
+        self._her_plain = question.guessable(self._model)
         self._largest = max(1e4, *(10 * abs(x.value) for x in self._model.numbers.values()))
         self._exposure = Exposure(question, self._hers, self._model)
         self._gap = min(0.05, 0.1 * max(map(abs, self._hers.values())))
@@ -45,7 +45,7 @@ class Copies:
             sizes = sum(abs(x.value) > 1e4 for x in working.numbers.values())
             risks = sum(is_flat for is_flat, _ in working.saturation) + sizes
             risks += sum(abs(kink.value) < 0.05 for kink in working.kinks)
-            return risks + len(self._plain(working)) + _repeats(draw), sum(working.off)
+            return risks + len(self.question.guessable(working)) + _repeats(draw), sum(working.off)
 
         names = [name for name, x in self.question.given.items() if math.isnan(x)]
         draws = (self._redrawn(self.question.given, names, at) for at in LEVELS for _ in range(60))
@@ -126,7 +126,7 @@ class Copies:
         return 1000 + unlike if unlike else self._exposure.shortfall(numbers, working)
 
     def _unlikeness(self, working: RoundedWorking) -> float:
-        """By how much its loss is too far from hers, and 1 more if its update goes the other way."""
+        """By how much its loss is too far from hers, plus 1 if its update goes the other way."""
         loss = self.question.exercise.loss
         if self.question.example.formula or loss not in working.numbers:
             return 0
@@ -198,20 +198,6 @@ class Copies:
                 self._workings[key] = None
         return self._workings[key]
 
-    def _plain(self, working: RoundedWorking, margin: float = 3) -> set[str]:
-        """The answers that a guess would pass for: 0, 1, -1, or the number before an update."""
-        found = set()
-        for name in self.question.asked:
-            x = working.numbers[name]
-            guesses = {0.0: margin, 1.0: 1.0, -1.0: 1.0}  # and how many tolerances away counts
-            if not self.question.example.formula and name.removeprefix(
-                "new_"
-            ) in working.numbers.keys() - {name}:
-                guesses[0.0], guesses[working.numbers[name[4:]].value] = 1.0, min(margin / 2, 3)
-            if any(abs(x.value - guess) <= k * x.tolerance for guess, k in guesses.items()):
-                found.add(name)
-        return found
-
     def _examples(self, numbers: Givens) -> int:
         """How many different rows x has."""
         x = Array(
@@ -233,7 +219,7 @@ class Copies:
         for unit, hers in zip(working.saturation, model.saturation, strict=True):
             if unit.is_flat and unit.varies and not hers.is_flat:
                 faults.append("a unit is saturated")
-        faults += ["an answer is trivial"] * len(self._plain(working) - self._her_plain)
+        faults += ["an answer is trivial"] * len(self.question.guessable(working) - self._her_plain)
         faults += [
             "a number is too large"
             for x in working.numbers.values()

@@ -43,7 +43,7 @@ class Exposure:
                 abs(wrong[name].entries[i] - right[name].entries[i]) / room
                 for name, i, room in asked
             ]
-            largest = CLEAR if any(map(math.isnan, moves)) else max(moves)
+            largest = CLEAR if any(map(math.isnan, moves)) else max(moves, default=0.0)
             found[mistake] = largest if largest > 1e-6 else 0.0  # the rest is the noise of floats
         return found
 

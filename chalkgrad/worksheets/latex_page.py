@@ -1,19 +1,30 @@
-"""Sheets and keys as LaTeX, for pdflatex."""
+"""Sheets and keys as LaTeX, for pdflatex or LuaLaTeX."""
 
 from collections.abc import Sequence
 
-from chalkgrad.worksheets.pages import BLANK_WIDTH, Answer, Block, Copy, Phrase, unbroken
+from chalkgrad.worksheets.pages import (
+    BLANK_WIDTH,
+    PAGE_WIDTH,
+    POINTS_IN_MM,
+    Answer,
+    Block,
+    Copy,
+    Phrase,
+    unbroken,
+)
+from chalkgrad.worksheets.roster import Student
 from engine.callers import warn
+from engine.figures.tikz import as_tikz
 from engine.formatting import plain
 from engine.printing.latex import as_latex, as_text
-from engine.printing.maths import Math, numeral
+from engine.printing.maths import numeral
 
 BETWEEN = "\\hspace{1em}\n"
 PREAMBLE = rf"""\documentclass[10pt]{{article}}
 \usepackage[margin=12mm]{{geometry}}
-\usepackage[T1]{{fontenc}}
-\usepackage{{amsmath}}
-\IfFileExists{{lmodern.sty}}{{\usepackage{{lmodern}}}}{{}}
+\usepackage{{amsmath,graphicx,iftex,tikz}}
+\ifPDFTeX\usepackage[T1]{{fontenc}}\IfFileExists{{lmodern.sty}}{{\usepackage{{lmodern}}}}{{}}\fi
+\setcounter{{MaxMatrixCols}}{{30}}
 \pagestyle{{empty}}
 \raggedright
 \setlength{{\parskip}}{{2mm}}
@@ -28,12 +39,16 @@ PREAMBLE = rf"""\documentclass[10pt]{{article}}
 
 def document(title: str, pages: Sequence[str]) -> str:
     body = "\\newpage\n".join(pages)
-    return f"% {title}\n{PREAMBLE}\\begin{{document}}\n{body}\\end{{document}}\n"
+    return f"{PREAMBLE}\\begin{{document}}\n{body}\\end{{document}}\n"
 
 
 def sheet(copy: Copy) -> str:
-    assert copy.room_for_figure >= 0  # it refuses too many blanks
     parts = [_flow(copy.givens()), _flow(copy.formulas())]
+    if figure := copy.figure():
+        picture = as_tikz(
+            figure, PAGE_WIDTH * POINTS_IN_MM, 0.85 * copy.room_for_figure * POINTS_IN_MM
+        )
+        parts.append(f"{{\\centering {picture}\\par}}")
     parts += [BETWEEN.join(rf"\textbullet~{inline(item)}" for item in copy.instructions())]
     return _page(copy, as_text(copy.title), [*parts, *_table(copy, is_key=False)])
 
@@ -44,13 +59,21 @@ def key(copy: Copy) -> str:
     return _page(copy, r"Key: each answer, $\pm$ its tolerance", parts)
 
 
+def name_of(student: Student) -> str:
+    """The name, or a line to write it on. LuaLaTeX has letters that pdflatex lacks."""
+    name = as_text(plain(student))
+    if "(U+" not in name:
+        return name or r"\rule{90mm}{0.2mm}"
+    warn(
+        "pdflatex lacks the letters of some names, which show as (U+...). Run lualatex for Latin "
+        "letters such as ọ, or use .html for other scripts."
+    )
+    return rf"\ifPDFTeX {name}\else {as_text(plain(student), is_unicode=True)}\fi{{}}"
+
+
 def _page(copy: Copy, title: str, parts: Sequence[str]) -> str:
-    words = [Math("text", word) for word in plain(copy.student).split()]
-    name = " ".join(f"${as_latex(word)}$" for word in words) or r"\rule{110mm}{0.2mm}"
-    if "(U+" in name:
-        warn("pdflatex lacks the letters of some names, which show as (U+...): try .html.")
     heading = rf"{{\Large\bfseries {title}}}\hfill\textbf{{Copy {copy.number}}}, code {copy.code}"
-    return "\n\n".join([heading, rf"\vspace{{2mm}}Name: {name}", *parts]) + "\n"
+    return "\n\n".join([heading, rf"\vspace{{2mm}}Name: {name_of(copy.student)}", *parts]) + "\n"
 
 
 def inline(phrases: Sequence[Phrase], between: str = "$ $") -> str:
@@ -70,16 +93,17 @@ def _flow(phrases: Sequence[Phrase]) -> str:
 
 
 def _table(copy: Copy, is_key: bool) -> list[str]:
+    return [blanks(copy, blocks, is_key) for blocks in copy.table]
+
+
+def blanks(copy: Copy, blocks: Sequence[Block], is_key: bool) -> str:
     def cell(answer: Answer) -> str:
         value, tolerance = (as_latex(numeral(copy.text(x))) for x in answer[1:])
-        return (
-            r"\blank{"
-            + rf"\baselineskip=3.4mm\lineskip=0pt ${value}$\\$\pm {tolerance}$" * is_key
-            + "}"
-        )
+        text = rf"\baselineskip=3.4mm\lineskip=0pt ${value}$\\$\pm {tolerance}$"
+        return rf"\blank{{{text if is_key else ''}}}"
 
     def block(b: Block) -> str:
         rows = "".join(rf"\hbox{{{''.join(map(cell, answers))}}}" for answers in b.rows)
         return rf"\block{{{b.label_width:.0f}}}{{{inline([b.label])}}}{{{rows}}}"
 
-    return ["\\hspace{1.5mm}%\n".join(map(block, blocks)) for blocks in copy.table]
+    return "\\hspace{1.5mm}%\n".join(map(block, blocks))

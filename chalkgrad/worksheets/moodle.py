@@ -1,12 +1,11 @@
-"""A worksheet as Moodle XML: one category, with a cloze question for each copy.
+"""Moodle XML: a category with a cloze question for each copy.
 
 Moodle reads {1:NUMERICAL:=answer:tolerance} anywhere in a question's HTML as a field, and
-typesets what stands between \\( and \\). No text that a user wrote goes into that HTML unless it
-is typeset, which escapes it.
+typesets what stands between \\( and \\). So no text of a user may go in as it is.
 """
 
 import base64
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
 
 from chalkgrad.worksheets.latex_page import inline
@@ -17,45 +16,84 @@ from engine.figures.svg import as_svg
 from engine.formatting import plain
 from engine.printing import latex
 
+# Moodle makes a field as wide as its longest answer, which would give a 0 away. This wrong answer
+# is longer than any right one.
+PADDING = "~%0%" + "9" * 14 + ":0"
+HOW_TO_TYPE = "Type each answer as one number, such as -0.25 or 2.5e-3, with no fraction or unit."
+FIGURE = (
+    '<p><img class="img-fluid" src="@@PLUGINFILE@@/figure.svg" alt="The formulas, as a figure"></p>'
+)
 
-def document(title: str, questions: Sequence[str]) -> str:
-    category = escape(plain(title).replace("/", "//"))  # a single / starts a sub-category
-    return (
-        '<?xml version="1.0" encoding="UTF-8"?>\n<quiz>\n<question type="category"><category>'
-        f"<text>$course$/top/{category}</text></category></question>\n{''.join(questions)}</quiz>\n"
-    )
+
+def document(elements: Sequence[str]) -> str:
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n<quiz>\n{"".join(elements)}</quiz>\n'
+
+
+def category(*names: str) -> str:
+    """The questions after it go into this category, whose names run from the outermost inwards."""
+    path = "/".join(escape(plain(name).replace("/", "//")) for name in names)
+    inside = f"<category><text>$course$/top/{path}</text></category>"
+    return f'<question type="category">{inside}</question>\n'
 
 
 def question(copy: Copy) -> str:
-    name = f"Copy {copy.number:03} ({copy.code}) {plain(copy.student)}".strip()
-    parts = [_paragraph(copy.givens()), _paragraph(copy.formulas())]
-    parts += ['<p><img src="@@PLUGINFILE@@/figure.svg" alt="The formulas above, as a figure"></p>']
-    parts += ["<ul>", *(f"<li>{_maths(item)}</li>" for item in copy.instructions()), "</ul>"]
-    parts += [_fields(block) for block in copy.blocks()]
-    figure = base64.b64encode(
-        as_svg(best_figure(Contents(copy.solution, "givens"))).encode()
-    ).decode()
+    weights = dict.fromkeys(copy.answers, 1)
+    parts = [label(1, copy.number), statement(copy), *(fields(b, weights) for b in copy.blocks())]
+    return cloze(copy, "".join(parts))
+
+
+def label(question: int, copy: int) -> str:
+    """It tells the marker which copy a downloaded response belongs to."""
+    return f"<p>Question {question}, copy {copy}</p>\n"
+
+
+def statement(copy: Copy) -> str:
+    """The givens, the formulas, the figure and the instructions."""
+    notes = [*map(maths, copy.instructions()), HOW_TO_TYPE]
+    listed = "".join(f"<li>{note}</li>" for note in notes)
+    return f"{paragraph(copy.givens())}{paragraph(copy.formulas())}{FIGURE}<ul>{listed}</ul>\n"
+
+
+def cloze(copy: Copy, text: str) -> str:
+    picture = as_svg(best_figure(Contents(copy.solution, "givens")))
+    file = base64.b64encode(picture.encode()).decode()
     return (
-        f'<question type="cloze">\n<name><text>{escape(name)}</text></name>\n'
-        f'<questiontext format="html"><text>{escape("".join(parts))}</text>\n'
-        f'<file name="figure.svg" path="/" encoding="base64">{figure}</file></questiontext>\n'
+        f'<question type="cloze">\n<name><text>Copy {copy.number:03} ({copy.code})</text></name>\n'
+        f'<questiontext format="html"><text>{escape(text)}</text>\n'
+        f'<file name="figure.svg" path="/" encoding="base64">{file}</file></questiontext>\n'
         f'<generalfeedback format="html"><text>{escape(latex.html(copy.solution.sections))}</text>'
         "</generalfeedback>\n</question>\n"
     )
 
 
-def _maths(phrases: Sequence[Phrase]) -> str:
+def essay(name: str, text: str, points: float, lines: int, model_answer: str) -> str:
+    """A question that the teacher marks. Moodle offers a box of 2, 3, 5, 10, ... lines."""
+    height = next((n for n in (2, 3, 5, 10, 15, 20, 25, 30) if n >= lines), 40)
+    return (
+        f'<question type="essay">\n<name><text>{escape(name)}</text></name>\n'
+        f'<questiontext format="html"><text>{escape(text)}</text></questiontext>\n'
+        f"<defaultgrade>{points:g}</defaultgrade>\n<responseformat>plain</responseformat>\n"
+        f"<responserequired>0</responserequired>\n<responsefieldlines>{height}</responsefieldlines>\n"
+        f'<graderinfo format="html"><text>{escape(model_answer)}</text></graderinfo>\n</question>\n'
+    )
+
+
+def maths(phrases: Sequence[Phrase]) -> str:
     return escape(inline(phrases, r"\( \)"))
 
 
-def _paragraph(phrases: Sequence[Phrase]) -> str:
-    return f"<p>{'&emsp; '.join(_maths([phrase]) for phrase in phrases)}</p>\n"
+def paragraph(phrases: Sequence[Phrase]) -> str:
+    style = "display:inline-block;margin:0 2em 0.6em 0"
+    return (
+        "<p>" + " ".join(f'<span style="{style}">{maths([m])}</span>' for m in phrases) + "</p>\n"
+    )
 
 
-def _fields(block: Block) -> str:
+def fields(block: Block, weights: Mapping[str, int]) -> str:
     def field(answer: Answer) -> str:
-        return f"<td>{{1:NUMERICAL:={answer.value:.14g}:{answer.tolerance:g}}}</td>"
+        right = f"{answer.value:.7g}:{answer.tolerance:g}"
+        return f"<td>{{{weights[answer.name]}:NUMERICAL:={right}{PADDING}}}</td>"
 
     rows = ["".join(map(field, answers)) for answers in block.rows]
-    rows[0] = f'<th rowspan="{len(rows)}">{_maths([block.label])} =</th>{rows[0]}'
-    return f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table>\n"
+    rows[0] = f'<th rowspan="{len(rows)}">{maths([block.label])} =</th>{rows[0]}'
+    return f'<table style="margin-bottom:1.2em"><tr>{"</tr><tr>".join(rows)}</tr></table>\n'

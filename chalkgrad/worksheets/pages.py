@@ -1,7 +1,7 @@
 """What a copy's sheet and key say, and how much of it fits one page. No format is chosen yet."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from chalkgrad.worksheets.question import MAX_SIDE, Givens, Question, whole_name
 from chalkgrad.worksheets.roster import Student
-from engine.marking.rounded import DEFINITIONS, LARGE, RoundedWorking
 from engine import ops
 from engine.equations.arithmetic import Number, without_noise
 from engine.equations.arrays import SCALAR, split_entry
@@ -19,6 +18,7 @@ from engine.figures.choosing import best_figure
 from engine.figures.contents import Contents
 from engine.figures.figure import FONT, Figure
 from engine.formatting import listed
+from engine.marking.rounded import DEFINITIONS, LARGE, RoundedWorking
 from engine.parsing.statements import UNTITLED
 from engine.printing.maths import (
     NOTHING,
@@ -115,10 +115,9 @@ class Copy:
 
     @property
     def code(self) -> str:
-        """It changes with anything that changes the key."""
+        """A short code that pairs a sheet with its key."""
         answers = [f"{a.name}={a.value:.6g}" for a in self.answers.values()]
-        digest = hashlib.sha256(repr((self.number, dict(self.given), answers)).encode()).digest()
-        return "".join("ACDEFHJKLMNPRTUVWXY3479"[byte % 23] for byte in digest[:5])
+        return short_code((self.number, dict(self.given), answers))
 
     def text(self, x: float) -> str:
         if abs(x) >= LARGE:
@@ -193,9 +192,11 @@ class Copy:
         for remark in filter(None, dict.fromkeys(remarks)):
             yield [remark]
 
-    def blocks(self) -> list[Block]:
+    def blocks(self, names: Sequence[str] | None = None) -> list[Block]:
+        """The blanks for some of the answers, or for all."""
         found = []
-        for key, group in groupby(self.answers.values(), lambda a: whole_name(a.name)):
+        chosen = [self.answers[name] for name in (self.answers if names is None else names)]
+        for key, group in groupby(chosen, lambda a: self.question.whole_keys([a.name])[0]):
             answers = list(group)
             if len(answers) == len(self.question.entries(key)):
                 rows = groupby(answers, lambda a: split_entry(a.name)[1][:-1])
@@ -223,13 +224,7 @@ class Copy:
 
     @cached_property
     def table(self) -> list[list[Block]]:
-        """The blocks, in rows that fit the page."""
-        rows: list[list[Block]] = [[]]
-        for block in self.blocks():
-            if sum(b.size[0] + GAP for b in rows[-1]) + block.size[0] > PAGE_WIDTH:
-                rows.append([])
-            rows[-1].append(block)
-        return [blocks for blocks in rows if blocks]
+        return in_rows(self.blocks())
 
     @cached_property
     def room(self) -> float:
@@ -254,17 +249,46 @@ class Copy:
         steps = [(s.title, line) for s in self.solution.sections[1:] for line in s.lines]
         while steps and steps[-1][1].sides[0] not in asked:
             steps.pop()
-        lines = [(title, line.sides) for title, line in steps if line.name]
-        for shown in (
-            [(title, row(*sides)) for title, sides in lines],
-            [(title, _flat(row(*sides[:-1][:2], sides[-1]))) for title, sides in lines],
-            [(t, _flat(row(sides[0], sides[-1]))) for t, sides in lines if sides[0] not in asked],
-        ):
-            groups = groupby(shown, lambda step: step[0])
-            parts = [(title, [m for _, m in group]) for title, group in groups]
-            if sum(height_of([title, *steps]) for title, steps in parts) + LINE < self.room:
-                return parts
-        return []
+        sections = [
+            (title, [line.sides for _, line in group])
+            for title, group in groupby(steps, lambda s: s[0])
+        ]
+        details = [0] * len(sections)  # for each section, a position in DETAILS
+
+        def shown() -> list[tuple[str, list[Math]]]:
+            pairs = zip(sections, details, strict=True)
+            return [(title, [*map(DETAILS[detail], lines)]) for (title, lines), detail in pairs]
+
+        while sum(height_of([title, *lines]) for title, lines in shown()) + LINE >= self.room:
+            if min(details) == len(DETAILS) - 1:
+                return []
+            last = max(i for i, detail in enumerate(details) if detail == min(details))
+            details[last] += 1
+        return shown()
+
+
+# How a key may show a line: whole, as its formula and its result, or as its result alone.
+DETAILS: list[Callable[[list[Math]], Math]] = [
+    lambda sides: row(*sides),
+    lambda sides: _flat(row(*sides[:-1][:2], sides[-1])),
+    lambda sides: _flat(row(sides[0], sides[-1])),
+]
+
+
+def short_code(content: object) -> str:
+    """Five letters and digits that are easy to tell apart, and that change with the content."""
+    digest = hashlib.sha256(repr(content).encode()).digest()
+    return "".join("ACDEFHJKLMNPRTUVWXY3479"[byte % 23] for byte in digest[:5])
+
+
+def in_rows(blocks: Sequence[Block]) -> list[list[Block]]:
+    """The blocks, in rows that fit the page."""
+    rows: list[list[Block]] = []
+    for block in blocks:
+        if not rows or sum(b.size[0] + GAP for b in rows[-1]) + block.size[0] > PAGE_WIDTH:
+            rows.append([])
+        rows[-1].append(block)
+    return rows
 
 
 def _short_rows(answers: list[Answer]) -> list[list[Answer]]:

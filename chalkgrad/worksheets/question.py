@@ -8,7 +8,6 @@ from functools import cached_property
 from typing import Any
 
 from chalkgrad.examples import Example
-from engine.marking.rounded import RoundedWorking, Rounding
 from engine import Value, ops
 from engine.callers import warn
 from engine.equations.arithmetic import as_typed
@@ -17,9 +16,11 @@ from engine.equations.exercise import Numbers
 from engine.equations.working import Working
 from engine.formatting import abridged, plain
 from engine.marking.marker import Marker
+from engine.marking.rounded import RoundedWorking, Rounding
 from engine.parsing.formulas import variables
 from engine.parsing.tokens import canonical_name
 from engine.printing import rounding
+from engine.printing.maths import on_one_line
 from engine.printing.rounding import MAX_ROWS
 from engine.printing.solution import Solution
 from engine.printing.unicode import as_line
@@ -70,6 +71,51 @@ class Question:
                 raise ValueError(f"{name} has no value: give it one, or add it to --vary")
             if whole_name(name) in self.exercise.indices and name in self.varied:
                 raise ValueError(plain(f"{name} is an index or a size, so it cannot vary"))
+
+    def chosen(self, names: str) -> list[str]:
+        """The single numbers that some typed names stand for."""
+        return _chosen("--ask", names, self._answers())
+
+    def whole_keys(self, entries: list[str]) -> list[str]:
+        """The keys of `.values` that these single numbers belong to."""
+        return list(
+            dict.fromkeys(entry if entry in self.names else whole_name(entry) for entry in entries)
+        )
+
+    def has_entry(self, entry: str) -> bool:
+        return any(entry in self.entries(key) for key in self.names)
+
+    def ask_only(self, entries: list[str]) -> None:
+        """With nothing asked in numbers, nothing needs to vary."""
+        self.asked = entries
+        if not entries:
+            self.varied = []
+            self.must_differ = False
+
+    def formula_text(self, key: str) -> str:
+        """The right side of a line of the working, as plain text."""
+        formula = self.working.by_name[self.names[key]].printed[-1]
+        return as_line(on_one_line(self._symbols.typeset(formula)))
+
+    def decimals_for(self, numbers: Givens) -> int:
+        """To how many decimals a student must round, so that the fewest answers can be guessed."""
+        return min(
+            range(4, 9), key=lambda n: len(self.guessable(self.by_hand(numbers, n), margin=20))
+        )
+
+    def guessable(self, working: RoundedWorking, margin: float = 3) -> set[str]:
+        """The answers that a guess would pass for: 0, 1, -1, or the number before an update."""
+        found = set()
+        for name in self.asked:
+            x = working.numbers[name]
+            guesses = {0.0: margin, 1.0: 1.0, -1.0: 1.0}  # and how many tolerances away counts
+            old = working.numbers.get(name.removeprefix("new_"), x)
+            if old is not x and not self.example.formula:
+                guesses[0.0] = 1.0
+                guesses[old.value] = min(margin / 2, 3)
+            if any(abs(x.value - guess) <= k * x.tolerance for guess, k in guesses.items()):
+                found.add(name)
+        return found
 
     def _given_names(self) -> dict[str, str]:
         """The givens that a copy may change, by the teacher's name for each."""
@@ -206,12 +252,19 @@ class Question:
 
     @cached_property
     def marker(self) -> Marker:
-        symbols = Solution(self.working, None, rounding.Rounding(4))
-        return Marker(self.working, lambda name: as_line(symbols.symbol(name)))
+        return Marker(self.working, self.spelled)
+
+    @cached_property
+    def _symbols(self) -> Solution:
+        return Solution(self.working, None, rounding.Rounding(4))
+
+    def spelled(self, name: str) -> str:
+        """A name of the working as a student reads it, such as δ⁽¹⁾."""
+        return as_line(self._symbols.symbol(name))
 
     @property
     def free_givens(self) -> set[str]:
-        """The givens at whose random values two formulas are compared. Targets are not among them."""
+        """The givens that get random values when two formulas are compared. Targets do not."""
         names = {
             name for key, name in self.given_names.items() if not self._stays(self.entries(key)[0])
         }

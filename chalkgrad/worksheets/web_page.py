@@ -25,7 +25,7 @@ def document(title: str, pages: Sequence[str]) -> str:
     style = mathml.style() + resources.files(__package__).joinpath("paper.css").read_text("utf-8")
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
-        f'<link rel="icon" href="data:,">\n<title>{title}</title>\n<style>{style}</style>\n'
+        f'<link rel="icon" href="data:,">\n<title>{escape(title)}</title>\n<style>{style}</style>\n'
         f"</head>\n<body>\n{''.join(pages)}</body>\n</html>\n"
     )
 
@@ -85,13 +85,17 @@ def _figure(copy: Copy) -> str:
 
 
 def _table(copy: Copy, is_key: bool) -> str:
+    return "\n".join(blanks(copy, blocks, is_key) for blocks in copy.table)
+
+
+def blanks(copy: Copy, blocks: Sequence[Block], is_key: bool) -> str:
     def cell(answer: Answer) -> str:
         text = f"{copy.text(answer.value)}<span>± {copy.text(answer.tolerance)}</span>"
-        return f"<td>{text.replace('-', '−') * is_key}</td>"
+        return f"<td>{text.replace('-', '−')}</td>" if is_key else "<td></td>"
 
     def block(b: Block) -> str:
         rows = "".join(f"<tr>{''.join(map(cell, answers))}</tr>" for answers in b.rows)
         label = f'<div class="label" style="width:{b.label_width:.0f}mm">{inline([b.label])}</div>'
         return f'<div class="block">{label}<table>{rows}</table></div>'
 
-    return "\n".join(f'<div class="blanks">{"".join(map(block, r))}</div>' for r in copy.table)
+    return f'<div class="blanks">{"".join(map(block, blocks))}</div>'

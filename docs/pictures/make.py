@@ -14,8 +14,9 @@ from chalkgrad.examples import EXAMPLES
 HERE = Path(__file__).parent
 GALLERY = """# The gallery
 
-Each of these is an [exercise](exercises.md) that you can solve by its name, as in `chalkgrad solve rnn -o rnn.html`
-or `worked(exercise("rnn"))`. To start one of your own, copy its text into a `.txt` file.
+Each of these is an [exercise](exercises.md) that you can solve by its name, as in
+`chalkgrad solve rnn -o rnn.html` or `worked(exercise("rnn"))`. To start one of your own, copy its
+text into a `.txt` file.
 """
 ONLY_BACKWARD = """() => {
   let isKept = true;

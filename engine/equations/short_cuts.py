@@ -11,7 +11,6 @@ from fractions import Fraction
 from functools import partial
 from operator import mul
 
-from engine import ops
 from engine.equations.arithmetic import Arithmetic
 from engine.equations.arrays import SCALAR, Array, size_of
 from engine.equations.derive import heads_of

@@ -4,7 +4,7 @@ The rules are a list of ranges, so that a web page can apply them without Python
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from engine.explain.walk import ChainRule, Contribution
@@ -66,10 +66,16 @@ def bands_for(step: ChainRule, c: Contribution) -> list[Band]:
     return _bands(accepted, _mistakes(step, c), PRODUCT)
 
 
-def bands_for_number(right: float, last_place: float = 0.0, *factors: float) -> list[Band]:
-    """For a value, or for the product of two `factors`: upstream and local."""
+def bands_for_number(
+    right: float, last_place: float = 0.0, *factors: float, named: Iterable[tuple[float, str]] = ()
+) -> list[Band]:
+    """For a value, or for the product of two `factors`: upstream and local.
+
+    `named` has wrong numbers, each with the message that names its mistake.
+    """
 
     def mistakes() -> Mistakes:
+        yield from named
         yield -right, SIGN
         if factors:
             yield from _one_factor(*factors)
@@ -79,22 +85,6 @@ def bands_for_number(right: float, last_place: float = 0.0, *factors: float) -> 
     )
     error = 1.5 * last_place if abs(right) > 2 * last_place else 0.0
     return [Band(right - error, right + error, "right", "Right."), *bands]
-
-
-def bands_within(right: float, tolerance: float) -> list[Band]:
-    """For an answer on a worksheet, which states its tolerance."""
-    replies: list[tuple[float, float, Literal["right", "wrong"], str]] = [
-        (right, tolerance * 1.000001, "right", "Right."),
-        (-right, tolerance, "wrong", SIGN),
-        (
-            right,
-            0.02 * abs(right) + 3 * tolerance,
-            "wrong",
-            "Close. Keep more decimals at each step.",
-        ),
-        (0, math.inf, "wrong", "That is not it. Check the steps before it."),
-    ]
-    return [Band(x - room, x + room, kind, message) for x, room, kind, message in replies]
 
 
 def _one_factor(upstream: float, local: float) -> Mistakes:

@@ -15,7 +15,7 @@ from typing import Literal
 from engine.equations.arithmetic import Arithmetic
 from engine.equations.arrays import Array
 from engine.equations.evaluate import evaluate
-from engine.equations.exercise import Equation, Numbers
+from engine.equations.exercise import Numbers
 from engine.equations.expressions import Expression
 from engine.equations.working import Working
 from engine.marking.mistakes import Mistake, mistakes_of
@@ -63,6 +63,24 @@ class Marker:
     def mistakes(self) -> list[Mistake]:
         return mistakes_of(self.working)
 
+    @cached_property
+    def sources(self) -> dict[str, set[str]]:
+        """For each line, itself and the lines that lead to it."""
+        found: dict[str, set[str]] = {}
+        for equation in self.working.equations:
+            earlier = (found.get(name, ()) for name in equation.formula.names)
+            found[equation.name] = {equation.name}.union(*earlier)
+        return found
+
+    def message(self, mistake: Mistake, line: str) -> str:
+        return f"In {self.spell(line)}, you {mistake.words}."
+
+    def slips_in(self, name: str, right: Numbers) -> Iterator[tuple[Mistake, Array]]:
+        """Each mistake that is made in this line alone, with the floats that it gives there."""
+        for mistake in self.mistakes:
+            if mistake.formulas.keys() == {name}:
+                yield mistake, evaluate(mistake.formulas[name], right, FLOATS)
+
     def with_mistake(self, mistake: Mistake, right: Numbers) -> Numbers:
         """All the floats of a student who makes this mistake alone. `right` has the right ones."""
         numbers = dict(right)
@@ -94,6 +112,7 @@ class _Paper:
         self.marker = marker
         self.equations = marker.working.equations
         self.answers = answers
+        self.order = self._in_her_order()
         self.tolerances = tolerances
         self.arithmetic = Rounding(decimals)
         self.givens = givens
@@ -129,16 +148,22 @@ class _Paper:
         return results
 
     def marks(self) -> Iterator[tuple[str, list[Mark]]]:
-        for equation in self.equations:
-            if equation.name in self.answers:
-                yield equation.name, self._marks_of(equation)
+        for name in self.order:
+            yield name, self._marks_of(name)
 
-    def _marks_of(self, equation: Equation) -> list[Mark]:
-        name = equation.name
+    def _in_her_order(self) -> list[str]:
+        """The answered lines as she gave them, but none before a line that it is computed from."""
+        order: dict[str, None] = {}
+        for name in self.answers:
+            needed = self.marker.sources[name] & self.answers.keys()
+            order |= dict.fromkeys(e.name for e in self.equations if e.name in needed)
+        return list(order)
+
+    def _marks_of(self, name: str) -> list[Mark]:
         answers = self.answers[name]
         marks = [self._verdict(name, i, answer) for i, answer in enumerate(answers)]
         if None in marks:
-            wrong = self._explained(equation, [i for i, mark in enumerate(marks) if mark is None])
+            wrong = self._explained(name, [i for i, mark in enumerate(marks) if mark is None])
             marks = [mark or wrong for mark in marks]
         pairs = list(zip(answers, marks, strict=True))
         is_astray = self.own is not self.key
@@ -157,9 +182,9 @@ class _Paper:
         is_astray = self.own is not self.key
         return FOLLOWS if is_astray and _is_near(answer, self.own[name].entries[i]) else None
 
-    def _explained(self, equation: Equation, wrong: list[int]) -> Mark:
+    def _explained(self, name: str, wrong: list[int]) -> Mark:
         """The mark for a line's wrong entries. A mistake that it names holds from here on."""
-        name, spell = equation.name, self.marker.spell
+        spell = self.marker.spell
         if decimals := self._too_few_decimals(name):
             told = self.arithmetic.decimals
             self.arithmetic = Rounding(decimals)
@@ -169,8 +194,9 @@ class _Paper:
         if len({mistake.kind for mistake in fitting}) == 1:
             mistake = fitting[0]
             self.formulas.update(mistake.formulas)
-            message = f"In {spell(mistake.line)}, you {mistake.words}."
-            return Mark("wrong", mistake.kind, message, mistake.line, mistake.words)
+            line = next(line for line in mistake.formulas if line in self.marker.sources[name])
+            message = self.marker.message(mistake, line)
+            return Mark("wrong", mistake.kind, message, line, mistake.words)
         answers, own = self.answers[name], self.own[name].entries
         if not fitting and all(_is_near(-(answers[i] or 0), own[i]) for i in wrong):
             message = f"The size of {spell(name)} is right, but its sign is wrong."
@@ -190,11 +216,11 @@ class _Paper:
         return decimals if is_inexact and _all_near(self.answers[name], coarse) else 0
 
     def _best_mistakes(self, name: str) -> list[Mistake]:
-        """Those that give her answer here, and of those the ones that explain most of the others."""
+        """Of the mistakes that give her answer here, those that explain most of her others."""
         floats = self._worked(FLOATS, {}, self.taken)
         pairs = list(zip(self.answers[name], self.own[name].entries, strict=True))
         scores: dict[Mistake, tuple[int, int]] = {}
-        sources = self._sources(name)
+        sources = self.marker.sources[name]
         for mistake in self.marker.mistakes:
             if sources.isdisjoint(mistake.formulas):
                 continue
@@ -209,20 +235,12 @@ class _Paper:
         best = [mistake for mistake, (explained, _) in scores.items() if explained == most]
         return sorted(best, key=lambda mistake: (-scores[mistake][1], mistake.line != name))
 
-    def _sources(self, name: str) -> set[str]:
-        """The line, and the lines that lead to it."""
-        found = {name}
-        for equation in reversed(self.equations):
-            if equation.name in found:
-                found.update(equation.formula.names)
-        return found
-
     def _score(self, mistake: Mistake, name: str) -> int | None:
-        """How many answered lines a mistake explains. None if this line or an earlier one denies it."""
+        """How many answered lines a mistake explains. None if a line up to this one denies it."""
         results = self._worked(self.arithmetic, mistake.formulas, self.answers)
         explained = 0
         is_later = False
-        for line in (e.name for e in self.equations if e.name in self.answers):
+        for line in self.order:
             fits = _all_near(self.answers[line], results[line])
             did_fit = line == name or _all_near(self.answers[line], self.own[line])
             if not fits and did_fit and not is_later:

@@ -16,12 +16,15 @@ from engine.equations.derive import slope_of
 from engine.equations.exercise import Equation
 from engine.equations.expressions import (
     ONE,
+    Block,
     Expression,
     add,
     entrywise,
     flip,
     number,
+    place,
     reduced,
+    take,
     variable,
 )
 from engine.equations.working import Working
@@ -113,6 +116,10 @@ def wrong_slopes(equation: Equation, working: Working) -> Iterator[Slip]:
         if slope.detail in (ops.sigmoid, ops.tanh):
             for other in (a * (ONE - a), ONE - a**2, ONE - a, ONE + a**2):
                 yield Slip("slope", "used a wrong formula for the slope", other)
+        for line in lines:  # such as h = x + tanh(z), with h in the place of tanh(z)
+            if line.formula.shape == z.shape and function in list(line.formula.walk())[1:]:
+                other = slope_of(function, line.variable)
+                yield Slip("slope", "put a later result into the slope's formula", other)
         if slope.detail is ops.relu and equation.formula.op is ops.mul:
             mask = entrywise(ops.step, equation.formula.args[0])
             yield Slip("slope", "tested the sign of the gradient, and not of the input", mask)
@@ -164,6 +171,9 @@ def wrong_signs(equation: Equation, working: Working) -> Iterator[Slip]:
     printed = equation.printed[0]
     if equation.role in FORWARD and any(x.op is ops.neg for x in (printed, *printed.args)):
         yield Slip("sign", "got the wrong sign", -formula)
+    if equation.role in FORWARD and _meaning(formula).op is ops.sigmoid:
+        mirrored = entrywise(ops.sigmoid, -_meaning(formula).args[0])
+        yield Slip("sign", "lost the minus in the sigmoid's exponent", mirrored)
 
 
 def wrong_transposes(equation: Equation, working: Working) -> Iterator[Slip]:
@@ -176,6 +186,10 @@ def wrong_transposes(equation: Equation, working: Working) -> Iterator[Slip]:
                     is_left_out = factor.kind == "transpose"
                     words = "left out a transpose" if is_left_out else "transposed a matrix"
                     yield Slip("transpose", words, part.with_args(args), is_classic=is_left_out)
+        if part.kind == "add" and equation.role in BACKWARD:
+            for i in (i for i, term in enumerate(part.args) if _is_square(term)):
+                terms = [*part.args[:i], part.args[i].T, *part.args[i + 1 :]]
+                yield Slip("transpose", "got one term transposed", add(terms))
         if part.kind == "conv":
             x, kernel = part.args
             yield Slip("transpose", "flipped the filter wrongly", part.with_args([x, flip(kernel)]))
@@ -205,6 +219,28 @@ def missed_paths(equation: Equation, working: Working) -> Iterator[Slip]:
         for term in equation.formula.args:
             if term.names and all(other.op is not ops.neg for other in equation.formula.args):
                 yield Slip("path", "counted only one use of a shared value", term)
+
+
+def unfinished_sums(equation: Equation, working: Working) -> Iterator[Slip]:
+    """A product or a sum gathers the shares of several uses, of which she takes the first alone."""
+    gradients = {e.name for e in working.equations if e.role in BACKWARD}
+
+    def change(part: Expression) -> Iterator[Slip]:
+        if part.kind not in ("matmul", "conv", "sum"):
+            return
+        for i, arg in enumerate(part.args):
+            rows, columns = arg.shape
+            first = (1, 1)  # the shape of the first share
+            if part.kind == "matmul":
+                first = (rows, 1) if i == 0 else (1, columns)
+            if first != arg.shape and not gradients.isdisjoint(arg.names):
+                block = Block(range(first[0]), range(first[1]))
+                args = list(part.args)
+                args[i] = place(take(arg, block), block, arg.shape)
+                yield Slip("path", "counted only one use of a shared value", part.with_args(args))
+
+    if equation.role in BACKWARD:
+        yield from _each_change(equation.formula, change)
 
 
 def missing_biases(equation: Equation, working: Working) -> Iterator[Slip]:
@@ -303,8 +339,8 @@ def wrong_updates(equation: Equation, working: Working) -> Iterator[Slip]:
 
 
 RULES = (
-    wrong_slopes, wrong_signs, wrong_transposes, missed_paths, missing_biases, wrong_factors,
-    early_updates, wrong_updates,
+    wrong_slopes, wrong_signs, wrong_transposes, missed_paths, unfinished_sums, missing_biases,
+    wrong_factors, early_updates, wrong_updates,
 )  # fmt: skip
 
 

@@ -31,14 +31,15 @@ FENCES = {1: "", 2: r"\bigg"}  # by the lines that they span; taller ones are \B
 FRAGMENT_EMS = 33
 PAGE_EMS = 52
 SCREEN_EMS = 43
-PREAMBLE = r"""\usepackage[T1]{fontenc}
-\usepackage{amsmath,graphicx,tikz}
-\IfFileExists{lmodern.sty}{\usepackage{lmodern}}{}
-\setcounter{MaxMatrixCols}{30}
-% An equation, made smaller if it is wider than the line.
+FIT = r"""% An equation, made smaller if it is wider than the line.
 \newcommand{\fit}[1]{\par\nopagebreak\vspace{0.25em}\sbox0{\quad$\displaystyle #1$}%
   \noindent\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi\par\vspace{0.5em}}
-\setlength{\parindent}{0pt}
+"""
+PREAMBLE = rf"""\usepackage[T1]{{fontenc}}
+\usepackage{{amsmath,graphicx,tikz}}
+\IfFileExists{{lmodern.sty}}{{\usepackage{{lmodern}}}}{{}}
+\setcounter{{MaxMatrixCols}}{{30}}
+{FIT}\setlength{{\parindent}}{{0pt}}
 """
 
 
@@ -115,11 +116,14 @@ def _in_font(c: str) -> str:
     return c if is_latin or c in "ßøØæÆłŁ" else PUNCTUATION.get(c, f"(U+{ord(c):04X})")
 
 
-def as_text(text: str) -> str:
-    """A user's words, such as a title, for use outside maths."""
+def as_text(text: str, is_unicode: bool = False) -> str:
+    """A user's words, for use outside maths. LuaLaTeX `is_unicode`, and has all Latin letters."""
     special = IN_LABELS | COMMANDS
-    letters = unicodedata.normalize("NFC", text)
-    return "".join(f"${{{special[c]}}}$" if c in special else _in_font(c) for c in letters)
+    written = []
+    for c in unicodedata.normalize("NFC", text):
+        is_latin = is_unicode and unicodedata.name(c, "").startswith("LATIN")
+        written.append(c if is_latin else f"${{{special[c]}}}$" if c in special else _in_font(c))
+    return "".join(written)
 
 
 def sentence(words: Words, text: Callable[[str], str] = as_text, marks: str = "$ $") -> str:
@@ -147,23 +151,33 @@ def equation(line: Line, room: float, any_script: bool = False) -> str:
     return aligned(as_latex(line.sides[0], any_script), rows, texts)
 
 
-def _in_latex(sections: Sequence[Section], display: str, room: float) -> str:
-    blocks = []
-    for section in sections:
-        blocks.append(f"\\subsection*{{{section.title}}}")
-        for line in section.lines:
-            words = f"{sentence(line.words)}:\n" if line.words else ""
-            blocks.append(words + display % equation(line, room))
-    return "\n\n".join(blocks) + "\n"
+def _introduced(line: Line, display: str) -> str:
+    return f"{sentence(line.words)}:\n{display}\n\n" if line.words else f"{display}\n\n"
+
+
+def fitted(line: Line) -> str:
+    """A line for a document that defines \\fit."""
+    return _introduced(line, f"\\fit{{{equation(line, PAGE_EMS)}}}")
+
+
+def _displayed(line: Line) -> str:
+    return _introduced(line, f"\\[\n{equation(line, FRAGMENT_EMS)}\n\\]")
+
+
+def _in_latex(sections: Sequence[Section], write: Callable[[Line], str]) -> str:
+    return "".join(
+        f"\\subsection*{{{section.title}}}\n\n" + "".join(map(write, section.lines))
+        for section in sections
+    )
 
 
 def fragment(sections: Sequence[Section]) -> str:
-    return _in_latex(sections, "\\[\n%s\n\\]", FRAGMENT_EMS)
+    return _in_latex(sections, _displayed)
 
 
 def document(title: str, sections: Sequence[Section], figure: str = "") -> str:
     """`figure` is LaTeX, which goes under the title."""
-    body = _in_latex(sections, r"\fit{%s}", PAGE_EMS)
+    body = _in_latex(sections, fitted)
     picture = f"\\begin{{center}}\n{figure}\\end{{center}}\n" if figure else ""
     return (
         "\\documentclass[10pt]{article}\n\\usepackage[margin=15mm,footskip=7mm]{geometry}\n"

@@ -7,9 +7,12 @@ from html import escape
 from typing import Any
 
 from engine import Step, Walk
-from engine.equations.arrays import size_of
-from engine.explain.marking import Band, bands_for, bands_for_number
+from engine.equations.arrays import Array, size_of
+from engine.equations.exercise import Numbers
+from engine.explain.marking import Band, bands_for, bands_for_number, near
 from engine.figures.contents import Contents
+from engine.marking.marker import Marker
+from engine.marking.mistakes import Mistake
 from engine.printing.equations import Line
 from engine.printing.formulas import node_formula
 from engine.printing.mathml import line_html
@@ -112,6 +115,9 @@ def frames_of_solution(contents: Contents, names: list[str]) -> Iterator[Frame]:
         size = size_of(solution.working.shape(name))
         return [contents.slot(name, i) for i in range(min(size, MOST_SHOWN))]
 
+    marker = Marker(solution.working, lambda name: as_line(solution.symbol(name)))
+    is_marked = solution.numbers and not solution.exercise.is_large
+    floats = {name: x.map(float) for name, x in (solution.numbers or {}).items() if is_marked}
     unknown = {slot: "?" for name in equations for slot in slots(name)}
     given, *sections = solution.sections
     start = _said("Given", f"{solution.exercise.title}. Nothing is computed yet.", unknown)
@@ -145,17 +151,18 @@ def frames_of_solution(contents: Contents, names: list[str]) -> Iterator[Frame]:
                         slots(name), map(contents.text, numbers.entries), strict=False
                     )
                 frame.hidden = _hiding(line, 9)
-                frame.questions = _questions(line, solution.rounding)
+                frame.questions = _questions(line, solution.rounding, marker, floats)
             yield frame
 
 
-def _questions(line: Line, rounding: Rounding) -> list[Question]:
+def _questions(line: Line, rounding: Rounding, marker: Marker, floats: Numbers) -> list[Question]:
     """One for each entry of the result, row by row. A large result is only revealed."""
     assert line.result
     height, width = line.result.shape
     if height * width > MOST_ASKED:
         return []
     found = []
+    slips = list(marker.slips_in(line.name, floats)) if floats else []
     for i, x in enumerate(line.result.entries):
         place = as_line(line.sides[0])
         if height > 1:
@@ -163,5 +170,19 @@ def _questions(line: Line, rounding: Rounding) -> list[Question]:
         if width > 1:
             place += f", column {i % width + 1}"
         factors = [float(factor.entries[i]) for factor in line.factors or ()]
-        found.append((place, bands_for_number(float(x), rounding.last_place(x), *factors)))
+        named = _singled_out(slips, i, marker)
+        bands = bands_for_number(float(x), rounding.last_place(x), *factors, named=named)
+        found.append((place, bands))
     return found
+
+
+def _singled_out(
+    slips: list[tuple[Mistake, Array]], entry: int, marker: Marker
+) -> Iterator[tuple[float, str]]:
+    """The wrong numbers for one entry that only one kind of mistake gives, with their messages."""
+    results = {numbers.entries[entry]: mistake for mistake, numbers in reversed(slips)}
+    for x, mistake in results.items():
+        low, high = near(x)
+        kinds = {other.kind for other, numbers in slips if low <= numbers.entries[entry] <= high}
+        if x and len(kinds) == 1:
+            yield x, marker.message(mistake, mistake.line)

@@ -18,7 +18,7 @@ export interface Steps {
   boxes: Record<string, number[]>;
   names: string[];
 }
-export type Mark = [kind: "right" | "wrong" | "unclear", message: string];
+export type Mark = [kind: "right" | "follows" | "wrong" | "unclear", message: string];
 
 export class Stepper {
   readonly picture = new Picture();

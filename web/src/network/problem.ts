@@ -11,6 +11,7 @@ interface Problem {
   givens: string[];
   rules: string[];
   blocks: { label: string; rows: string[][] }[];
+  decimals: number;
   entries: Entries;
 }
 
@@ -18,7 +19,7 @@ export async function problemPage(
   entries: Entries,
   seed: string,
   another: () => unknown,
-  solve: (entries: Entries) => unknown,
+  solve: (entries: Entries, decimals: number) => unknown,
 ) {
   const { result: problem } = await python.call<Problem>("network.problem", { entries, seed });
   const picture = new Picture();
@@ -44,7 +45,7 @@ export async function problemPage(
     h("div", { class: "answers" }, ...blocks),
     row(
       h("button", { class: "main" }, "Check my answers"),
-      button("Show the solution", () => solve(problem.entries)),
+      button("Show the solution", () => solve(problem.entries, problem.decimals)),
       button("Another problem", another),
     ),
     score,
@@ -59,8 +60,11 @@ export async function problemPage(
       answers,
     });
     for (const part of blocks) showMarks(part, marks);
-    const right = Object.values(marks).filter(([kind]) => kind === "right").length;
-    score.textContent = `${right} of ${Object.keys(answers).length} right.`;
+    const count = (verdict: string) =>
+      Object.values(marks).filter(([kind]) => kind === verdict).length;
+    const following = count("follows");
+    const credit = following ? `, with credit for ${following} more` : "";
+    score.textContent = `${count("right")} of ${Object.keys(answers).length} right${credit}.`;
   });
   return form;
 }
@@ -73,7 +77,8 @@ function showMarks(block: HTMLElement, marks: Record<string, Mark>) {
     field.setAttribute("aria-invalid", String(kind === "wrong" || kind === "unclear"));
   }
   const given = fields.map((field) => marks[field.name]).filter((mark) => mark !== undefined);
-  const told = given.find(([kind]) => kind !== "right") ?? given[0];
+  const first = (verdict: string) => given.find(([kind]) => kind === verdict);
+  const told = first("wrong") ?? first("unclear") ?? first("follows") ?? first("right");
   const reply = block.lastElementChild as HTMLElement;
   reply.textContent = told?.[1] ?? "";
   reply.dataset.kind = told?.[0] ?? "";

@@ -70,8 +70,8 @@ export async function create(): Promise<View> {
     fillEditor(editor, entries, choices.result, { edited: refresh, reshaped });
   }
 
-  async function load(to: Entries, at?: number) {
-    const { result } = await python.call<Shown>("network.show", { entries: to });
+  async function load(to: Entries, at?: number, decimals = 4) {
+    const { result } = await python.call<Shown>("network.show", { entries: to, decimals });
     if (!editor.isConnected) element.replaceChildren(page);
     edit(result.entries);
     draw(result, at);
@@ -90,7 +90,8 @@ export async function create(): Promise<View> {
   }
 
   async function ask(seed: string) {
-    const solve = (numbers: Entries) => load(numbers, 0).then(() => link(true));
+    const solve = (numbers: Entries, decimals: number) =>
+      load(numbers, 0, decimals).then(() => link(true));
     const key = JSON.stringify([good, seed]);
     const form = problems.get(key) ?? (await problemPage(good, seed, newProblem, solve));
     problems.set(key, form);

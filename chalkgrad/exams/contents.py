@@ -1,0 +1,148 @@
+"""What a copy of an exam and its key say, in order. A `Format` writes each piece."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from markdown_it.tree import SyntaxTreeNode as Node
+
+from chalkgrad.exams.file import Exam, ExamQuestion, Part
+from chalkgrad.worksheets.pages import Block, Copy, Phrase
+from chalkgrad.worksheets.question import whole_name
+from chalkgrad.worksheets.roster import Student
+from engine.equations.arithmetic import without_noise
+from engine.equations.exercise import compute
+from engine.figures.choosing import readable_figure
+from engine.figures.figure import Figure
+from engine.marking.marker import FLOATS
+from engine.marking.mistakes import Mistake
+from engine.printing.equations import Section, stated
+from engine.printing.maths import Math, on_one_line, row
+
+FIGURE = 470, 170, 8.0  # its width and height at most, and the smallest size of its text
+DERIVE_LINES = 2
+
+
+class ExamCopy(NamedTuple):
+    """`copies` has the numbers of each question that has an exercise, by the question's number."""
+
+    number: int
+    student: Student
+    code: str
+    copies: dict[int, Copy]
+
+
+class WrongWay(NamedTuple):
+    """A row of the table for marking on paper."""
+
+    first: Math  # the first answer that it changes
+    words: list[Phrase]
+    later: list[Math]
+
+
+class Format(Protocol):
+    # fmt: off
+    def opening(self, exam: Exam, copy: ExamCopy, is_key: bool) -> str: ...
+    def prose(self, nodes: Iterable[Node]) -> str: ...
+    def question(self, question: ExamQuestion) -> str: ...
+    def flow(self, items: Sequence[Sequence[Phrase]], is_small: bool = False) -> str: ...
+    def figure(self, figure: Figure) -> str: ...
+    def part(self, part: Part, answer: str) -> str: ...
+    def blanks(self, copy: Copy, blocks: list[Block], is_key: bool) -> str: ...
+    def lines(self, count: int, label: Math | None = None) -> str: ...
+    def working(self, sections: Sequence[Section]) -> str: ...
+    def wrong_ways(self, rows: Sequence[WrongWay]) -> str: ...
+    # fmt: on
+
+
+def points_text(points: float) -> str:
+    return f"{points:.4g} point" if points == 1 else f"{points:.4g} points"
+
+
+def written(form: Format, exam: Exam, copy: ExamCopy, is_key: bool) -> str:
+    """One student's paper, or its key."""
+    pieces = [form.opening(exam, copy, is_key)]
+    if not is_key:
+        pieces.append(form.prose(exam.opening))
+    for question in exam.questions:
+        pieces += _question(form, question, copy.copies.get(question.number), is_key)
+    return "\n".join(pieces)
+
+
+def _question(
+    form: Format, question: ExamQuestion, copy: Copy | None, is_key: bool
+) -> Iterator[str]:
+    yield form.question(question)
+    for block in question.blocks:
+        if isinstance(block, Part):
+            yield form.part(block, _answer(form, block, copy, is_key))
+        elif block is None and copy:
+            yield form.flow([[given] for given in copy.givens()])
+            yield form.flow([[formula] for formula in copy.formulas()])
+            figure = None if is_key else readable_figure(copy.solution, FIGURE, "names")
+            yield form.figure(figure) if figure else ""
+            yield "" if is_key else form.flow(copy.instructions(), is_small=True)
+        elif block and not is_key:
+            yield form.prose([block])
+    if copy and is_key:
+        yield form.working(working_to_last_answer(copy, question))
+        rows = list(wrong_ways(copy))
+        yield form.wrong_ways(rows) if rows else ""
+
+
+def _answer(form: Format, part: Part, copy: Copy | None, is_key: bool) -> str:
+    """The room for a part's answer or, in the key, the answer."""
+    model_answer = form.prose(part.model_answer) if is_key else ""
+    if part.kind == "write" or copy is None:
+        return model_answer if is_key else form.lines(part.lines)
+    if part.kind == "ask":
+        return form.blanks(copy, copy.blocks(part.names), is_key) + model_answer
+    if is_key:
+        return form.flow([[in_symbols(copy, name)] for name in part.names]) + model_answer
+    return "".join(form.lines(DERIVE_LINES, copy.label(name)) for name in part.names)
+
+
+def in_symbols(copy: Copy, key: str) -> Math:
+    """The answer to a part in symbols."""
+    equation = copy.solution.working.by_name[copy.question.names[key]]
+    return row(copy.label(key), "=", copy.solution.typeset(equation.printed[-1]))
+
+
+def working_to_last_answer(copy: Copy, question: ExamQuestion) -> list[Section]:
+    """The solution without its givens, up to the last section in which something is asked."""
+    keys = (
+        name if part.kind == "derive" else whole_name(name)
+        for part in question.parts
+        for name in part.names
+    )
+    asked = {copy.question.names.get(key) for key in keys}
+    sections = copy.solution.sections[1:]
+    while sections and asked.isdisjoint(line.name for line in sections[-1].lines):
+        sections = sections[:-1]
+    return sections
+
+
+def wrong_ways(copy: Copy) -> Iterator[WrongWay]:
+    """What each classic mistake makes of the asked answers. Equal results share a row."""
+    question = copy.question
+    right = compute(question.working.equations, question.floats(copy.given), FLOATS)
+    found: dict[tuple[Math, ...], list[Mistake]] = {}
+    for mistake in (mistake for mistake in question.marker.mistakes if mistake.is_classic):
+        wrong = question.marker.with_mistake(mistake, right)
+        changed = {}
+        for answer in copy.answers.values():
+            name, i = question.place(answer.name)
+            if abs(wrong[name].entries[i] - answer.value) > answer.tolerance:
+                changed[name] = wrong[name].map(without_noise)
+        order = sorted(changed, key=list(question.working.by_name).index)
+        sides = (
+            stated(copy.solution.symbol(name), changed[name], copy.solution.rounding)
+            for name in order
+        )
+        found.setdefault(tuple(row(*pair) for pair in sides), []).append(mistake)
+    for answers, mistakes in found.items():
+        words: list[Phrase] = []
+        for mistake in mistakes:
+            start = f"or {mistake.words}" if words else mistake.words.capitalize()
+            words += [f"{start} in", on_one_line(copy.solution.symbol(mistake.line))]
+        if answers:
+            yield WrongWay(answers[0], words, list(answers[1:]))

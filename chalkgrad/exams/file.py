@@ -1,0 +1,235 @@
+"""Reading an exam file. A heading of level 2 starts a question, and a part ends in braces."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, cast
+
+from markdown_it.tree import SyntaxTreeNode as Node
+
+from chalkgrad.examples import Example
+from chalkgrad.exams import prose
+from chalkgrad.network_files import read_text
+from chalkgrad.sources import read_source
+from chalkgrad.worksheets.question import Question
+from engine.formatting import plain
+from engine.parsing.exercises import read_exercise
+
+MAX_QUESTIONS = 30
+MAX_PARTS = 26  # of a question, lettered from a to z
+MAX_LINES = 40  # to write on
+Kind = Literal["ask", "derive", "write"]
+BRACES = re.compile(r"\s*\{\s*((?:ask|derive|write)\b.*)\}\s*$", re.IGNORECASE | re.DOTALL)
+PART = re.compile(
+    r"(?P<kind>\w+)\s*(?P<what>.*?)\s*[;,]\s*(?P<points>\d+(?:[.,]\d+)?)\s*(?:points?|marks?|pts?)\s*",
+    re.I | re.S,
+)
+HOW = "write it as in {ask z, h; 3 points}, {derive dL/dv; 2 points} or {write 4 lines; 1 point}"
+
+
+@dataclass
+class Part:
+    """`names` has each single number that is asked, or the gradients to write in symbols."""
+
+    letter: str
+    text: str  # Markdown
+    kind: Kind
+    points: float
+    names: list[str] = field(default_factory=list)
+    lines: int = 0
+    model_answer: list[Node] = field(default_factory=list)
+    more: list[Node] = field(default_factory=list)  # the other paragraphs of its list item
+
+
+@dataclass
+class ExamQuestion:
+    """`blocks` has its prose and its parts in order, with None where the exercise stands."""
+
+    number: int
+    title: str
+    blocks: list[Node | Part | None] = field(default_factory=list)
+    question: Question | None = None
+
+    @property
+    def parts(self) -> list[Part]:
+        return [block for block in self.blocks if isinstance(block, Part)]
+
+    @property
+    def points(self) -> float:
+        return sum(part.points for part in self.parts)
+
+    def heading(self, part: Part, name: str) -> str:
+        """The heading of a blank's column. A name that is asked in both ways has two."""
+        is_twice = any(name in other.names for other in self.parts if other.kind == "ask")
+        suffix = " in symbols" if part.kind == "derive" and is_twice else ""
+        return f"{self.number}: {name}{suffix}"
+
+
+@dataclass
+class Exam:
+    title: str = "Exam"
+    opening: list[Node] = field(default_factory=list)
+    questions: list[ExamQuestion] = field(default_factory=list)
+    sources: list[Path] = field(default_factory=list)  # the files that its exercises come from
+
+    @property
+    def points(self) -> float:
+        return sum(question.points for question in self.questions)
+
+    def headings(self) -> list[str]:
+        """Those of all blanks, as in a table of answers."""
+        parts = ((question, part) for question in self.questions for part in question.parts)
+        return [question.heading(part, name) for question, part in parts for name in part.names]
+
+
+def read_exam(path: Path) -> Exam:
+    if not path.expanduser().is_file():
+        raise FileNotFoundError(f"there is no file {path}")
+    text = read_text(path)
+    try:
+        return _Reader(path.expanduser().parent).read(text)
+    except (ValueError, OSError) as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _line(node: Node) -> int:
+    return node.map[0] + 1 if node.map else 0
+
+
+def _error(node: Node, message: object) -> ValueError:
+    return ValueError(f"line {_line(node)}: {message}")
+
+
+class _Reader:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.exam = Exam()
+        self.starts: list[Node] = []  # of the questions
+        self.asked: list[str] = []  # in the current question
+
+    def read(self, text: str) -> Exam:
+        exam = self.exam
+        for node in prose.parse(text).children:
+            prose.check(node)
+            if node.tag == "h1" and not (exam.questions or exam.opening):
+                exam.title = node.children[0].content
+            elif node.tag == "h2":
+                self._start(node)
+            elif exam.questions:
+                exam.questions[-1].blocks += self._blocks(node, exam.questions[-1])
+            elif _is_exercise(node) or any(map(_braces_of, node.walk())):
+                raise _error(
+                    node, "this belongs to no question: put a heading such as ## A neuron above it"
+                )
+            else:
+                exam.opening.append(node)
+        if not exam.questions:
+            raise ValueError("it has no question: start each with a heading such as ## A neuron")
+        for start, question in zip(self.starts, exam.questions, strict=True):
+            if not question.parts:
+                raise _error(start, f"this question has no part. End a list item in braces: {HOW}")
+            if question.question:
+                question.question.ask_only(
+                    [n for p in question.parts if p.kind == "ask" for n in p.names]
+                )
+        return exam
+
+    def _start(self, heading: Node) -> None:
+        if len(self.starts) == MAX_QUESTIONS:
+            raise _error(heading, f"an exam holds {MAX_QUESTIONS} questions")
+        self.starts.append(heading)
+        self.asked = []
+        self.exam.questions.append(ExamQuestion(len(self.starts), heading.children[0].content))
+
+    def _blocks(self, node: Node, question: ExamQuestion) -> Iterator[Node | Part | None]:
+        if _is_exercise(node):
+            if question.question:
+                raise _error(node, "a question has one exercise: start another question with ##")
+            question.question = self._exercise(node)
+            yield None
+        elif any(_braces_of(item) for item in node.children if item.type == "list_item"):
+            count = len(question.parts)
+            parts = [self._part(item, count + i, question) for i, item in enumerate(node.children)]
+            yield from parts
+        else:
+            for inner in node.walk():
+                if inner.type == "inline" and BRACES.search(inner.content):
+                    raise _error(inner, "a part is an item of a plain list: start its line with -")
+            yield node
+
+    def _exercise(self, fence: Node) -> Question:
+        lines = fence.content.split("\n")
+        settings: dict[str, str] = {}
+        for i, line in enumerate(lines):
+            if match := re.fullmatch(r"\s*(vary|from)\s+([^=#]*?)\s*(#.*)?", line, re.IGNORECASE):
+                if match[1].lower() in settings:
+                    raise _error(fence, f"this exercise has two {match[1]} lines: keep one")
+                settings[match[1].lower()] = match[2]
+                lines[i] = ""
+        text = "\n" * _line(fence) + "\n".join(lines)  # so that its lines have the file's numbers
+        if "from" in settings and text.strip():
+            raise _error(fence, "an exercise that comes from a file has no equations of its own")
+        example = None if "from" in settings else Example("", "", {}, stated=read_exercise(text))
+        try:
+            return Question(example or self._source(settings["from"]), settings.get("vary"), None)
+        except (ValueError, OSError) as error:
+            raise _error(fence, str(error).replace("--vary", "vary")) from None
+
+    def _source(self, name: str) -> Example:
+        """A file beside the exam, or a named example."""
+        if not Path(name).suffix:
+            return read_source(name, {})
+        self.exam.sources.append(self.folder / name)
+        return read_source(self.folder / name, {})
+
+    def _part(self, item: Node, index: int, question: ExamQuestion) -> Part:
+        braces = _braces_of(item)
+        found = PART.fullmatch(braces[1]) if braces else None
+        if not braces or not found or not float(found["points"].replace(",", ".")):
+            raise _error(item, f"each item of this list needs its points in braces: {HOW}")
+        if index == MAX_PARTS:
+            raise _error(item, f"a question holds {MAX_PARTS} parts")
+        text = item.children[0].children[0].content[: braces.start()]
+        kind = cast(Kind, found["kind"].lower())
+        part = Part(chr(ord("a") + index), text, kind, float(found["points"].replace(",", ".")))
+        for node in item.children[1:]:
+            if node.type == "blockquote":
+                part.model_answer += node.children
+            else:
+                part.more.append(node)
+        try:
+            self._fill(part, found["what"], question.question)
+        except ValueError as error:
+            raise _error(item, str(error).replace("--ask", kind)) from None
+        return part
+
+    def _fill(self, part: Part, what: str, question: Question | None) -> None:
+        if part.kind == "write":
+            lines = re.fullmatch(r"(\d{1,3})\s*lines?", what, re.IGNORECASE)
+            if not lines or not 1 <= int(lines[1]) <= MAX_LINES:
+                raise ValueError(f"say how much room to leave, from 1 to {MAX_LINES} lines: {HOW}")
+            part.lines = int(lines[1])
+            return
+        if question is None:
+            raise ValueError(f"{part.kind} needs an exercise above it, in a ```exercise block")
+        part.names = question.chosen(what)
+        if not part.names:
+            raise ValueError(f"{part.kind} names nothing: {HOW}")
+        if part.kind == "derive":
+            part.names = question.whole_keys(part.names)
+        for name in part.names:
+            if f"{part.kind} {name}" in self.asked:
+                raise ValueError(plain(f"{name} is in an earlier part already: keep it in one"))
+            self.asked.append(f"{part.kind} {name}")
+
+
+def _is_exercise(node: Node) -> bool:
+    return node.type == "fence" and node.info.strip().lower() == "exercise"
+
+
+def _braces_of(item: Node) -> re.Match[str] | None:
+    """The braces that end the first paragraph of a list item, if it is a part."""
+    if item.type != "list_item" or not item.children or item.children[0].type != "paragraph":
+        return None
+    return BRACES.search(item.children[0].children[0].content)

@@ -1,0 +1,205 @@
+"""Marking a class: a gradebook, a page of feedback for each student, and a summary."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from html import escape
+from pathlib import Path
+from typing import NamedTuple
+
+from chalkgrad.exams import web
+from chalkgrad.exams.contents import points_text
+from chalkgrad.exams.file import Exam, ExamQuestion, Part
+from chalkgrad.exams.hand_ins import HandIn
+from chalkgrad.exams.key import CopyKey, QuestionKey
+from chalkgrad.marking import mark_entries, mark_in_symbols
+from chalkgrad.worksheets.question import Question
+from engine.equations.arithmetic import without_noise
+from engine.formatting import Printable, count, plain
+from engine.marking.marker import BLANK, Mark
+from engine.printing.rounding import Rounding
+from nn.training.progress import with_progress
+
+VERDICTS = {"right": "Right", "follows": "Follows", "wrong": "Wrong", "blank": "No answer"}
+
+
+class Marked(NamedTuple):
+    """One blank of one student."""
+
+    name: str
+    typed: str
+    right: str  # the key's answer
+    mark: Mark
+
+
+@dataclass
+class Result:
+    hand_in: HandIn
+    parts: dict[str, list[Marked]] = field(default_factory=dict)  # by a name such as "1a"
+    points: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def has_answers(self) -> bool:
+        return any(blank.mark != BLANK for blanks in self.parts.values() for blank in blanks)
+
+    @property
+    def copy(self) -> str:
+        numbers = list(map(str, self.hand_in.copies.values()))
+        return " ".join(numbers if len(set(numbers)) > 1 else numbers[:1])
+
+    @property
+    def who(self) -> str:
+        return self.hand_in.student or f"Copy {self.copy}"
+
+    def unreadable(self) -> Iterator[str]:
+        for part, blanks in self.parts.items():
+            for blank in (blank for blank in blanks if blank.mark.mistake == "unreadable"):
+                yield f"{part}, {blank.name}: {blank.typed!r:.60}"
+
+
+class Gradebook(Printable):
+    """Printing it gives the summary. A part in words is left open, and is in no total."""
+
+    def __init__(self, exam: Exam, key: dict[int, CopyKey], hand_ins: list[HandIn]) -> None:
+        self.exam = exam
+        self.key = key
+        self.parts = {
+            f"{q.number}{part.letter}": (q, part) for q in exam.questions for part in q.parts
+        }
+        self.open = sum(part.points for _, part in self.parts.values() if part.kind == "write")
+        self.results = [
+            self._result(hand_in) for hand_in in with_progress(hand_ins, "marking student")
+        ]
+
+    def _result(self, hand_in: HandIn) -> Result:
+        result = Result(hand_in)
+        for question in self.exam.questions:
+            if question.question is None:
+                continue
+            copy = self.key.get(hand_in.copies.get(question.number, 0))
+            key = copy.questions[question.number] if copy else QuestionKey()
+            for part, blanks in _marked(question, question.question, key, hand_in):
+                name = f"{question.number}{part.letter}"
+                earned = sum(blank.mark.earns_credit for blank in blanks) / len(blanks)
+                result.parts[name] = blanks
+                result.points[name] = part.points * earned
+        return result
+
+    def table(self) -> Iterator[tuple[object, ...]]:
+        yield "student", "copy", *self.parts, "total", "out of", "left to mark", "notes"
+        for result in self.results:
+            points = [
+                round(result.points[name], 2) if name in result.points else ""
+                for name in self.parts
+            ]
+            total: object = round(sum(result.points.values()), 2)
+            notes = [f"unreadable in {blank}" for blank in result.unreadable()]
+            if not result.has_answers:
+                points = [""] * len(points)
+                total = ""
+                notes = ["no answers"]
+            rest = total, self.exam.points - self.open, self.open, ". ".join(notes)
+            yield result.hand_in.student, result.copy, *points, *rest
+
+    def lines(self) -> list[str]:
+        present = [result for result in self.results if result.has_answers]
+        lines = [f"Marked {count(len(present), 'student')}"]
+        if present:
+            mean = sum(sum(result.points.values()) for result in present) / len(present)
+            lines[0] += f": {mean:.3g} of {points_text(self.exam.points - self.open)} on average"
+        for question in self.exam.questions:
+            habits: Counter[str] = Counter()
+            for result in present:
+                names = (f"{question.number}{part.letter}" for part in question.parts)
+                marks = [blank.mark for name in names for blank in result.parts.get(name, ())]
+                habits.update(list(dict.fromkeys(_habit(m) for m in marks if m.verdict == "wrong")))
+            for habit, n in habits.most_common():
+                lines.append(f"  Question {question.number}: {n} of {len(present)} {habit}")
+        if open_parts := [name for name, (_, part) in self.parts.items() if part.kind == "write"]:
+            lines.append(
+                f"Left for you to mark: {', '.join(open_parts)} ({points_text(self.open)})"
+            )
+        if absent := [result.who for result in self.results if not result.has_answers]:
+            lines.append(f"No answers from: {'; '.join(absent)}")
+        for result in self.results:
+            where = f"row {result.hand_in.row} ({result.who})"
+            lines += [
+                f"Unreadable, and counted as wrong: {where}, {blank}"
+                for blank in result.unreadable()
+            ]
+        return [plain(line) for line in lines]
+
+    def feedback(self, folder: Path) -> dict[Path, bytes]:
+        """A page for each student, by its file."""
+        pages = {}
+        for n, result in enumerate(self.results, 1):
+            name = re.sub(r"[\W_]+", "-", result.who).strip("-")[:60]
+            if result.has_answers:
+                pages[folder / f"{n:03}-{name}.html"] = self._page(result).encode()
+        return pages
+
+    def _page(self, result: Result) -> str:
+        total = f"{sum(result.points.values()):.3g} of {points_text(self.exam.points - self.open)}"
+        if self.open:
+            total += f", and {points_text(self.open)} still to be marked"
+        pieces = [f"<header><h1>{web.title_html(self.exam.title)}: feedback</h1></header>"]
+        pieces.append(f"<p><b>{escape(plain(result.who))}</b>: {total}.</p>")
+        form = web.Web()
+        for question in self.exam.questions:
+            pieces.append(form.question(question))
+            for part in question.parts:
+                name = f"{question.number}{part.letter}"
+                answer = "<p>Your teacher marks this part.</p>"
+                if name in result.parts:
+                    earned = f"<p>You earned {points_text(round(result.points[name], 2))}.</p>"
+                    answer = earned + _table(result.parts[name])
+                pieces.append(form.part(part, answer))
+        return web.document(f"{self.exam.title}: feedback", ["\n".join(pieces)], has_font=False)
+
+
+def _marked(
+    exam_question: ExamQuestion, question: Question, key: QuestionKey, hand_in: HandIn
+) -> Iterator[tuple[Part, list[Marked]]]:
+    def typed(part: Part, name: str) -> str:
+        return hand_in.answers.get(exam_question.heading(part, name), "")
+
+    parts = [part for part in exam_question.parts if part.kind != "write"]
+    numbers = {
+        name: typed(part, name) for part in parts if part.kind == "ask" for name in part.names
+    }
+    marks = dict.fromkeys(numbers, BLANK)
+    rounding = Rounding(key.decimals or 4)
+    if any(numbers.values()):
+        marks = mark_entries(question, key.given, numbers, rounding.digits, key.tolerances)
+    for part in parts:
+        blanks = []
+        for name in part.names:
+            if part.kind == "derive":
+                mark = mark_in_symbols(question, name, typed(part, name))
+                right = question.formula_text(name)
+            else:
+                mark = marks[name]
+                right = rounding.text(without_noise(key.answers[name])) if key.answers else ""
+            blanks.append(Marked(name, typed(part, name), right, mark))
+        yield part, blanks
+
+
+def _habit(mark: Mark) -> str:
+    """What a student did, for the summary."""
+    if mark.mistake == "unreadable":
+        return "gave an answer that cannot be read"
+    return mark.words or f"went wrong in {mark.line}, in a way that has no name"
+
+
+def _table(blanks: list[Marked]) -> str:
+    """A reason is given once, at the first blank that it holds for."""
+    rows = ["<tr><th></th><th>Your answer</th><th>The key</th><th></th></tr>"]
+    told = ""
+    for name, typed, right, mark in blanks:
+        has_reason = mark.verdict in ("wrong", "follows") and mark.message != told
+        told = mark.message
+        cells = [name, typed, right, mark.message if has_reason else VERDICTS[mark.verdict]]
+        tags = "".join(f"<td>{escape(plain(cell))}</td>" for cell in cells)
+        rows.append(f'<tr class="is-{mark.verdict}">{tags}</tr>')
+    return f'<table class="marks">{"".join(rows)}</table>'

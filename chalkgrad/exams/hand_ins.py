@@ -1,0 +1,188 @@
+"""Reading the students' answers: from a table with a column for each blank, or from Moodle."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from chalkgrad.exams.file import Exam
+from chalkgrad.exams.key import CopyKey, as_typed, reading, table_of
+from chalkgrad.worksheets.roster import Student, find_student
+from engine.callers import warn
+from engine.formatting import abridged, plain
+from engine.parsing.tokens import canonical_name
+from nn.csv_files import SEPARATORS, Row, key_of, records
+
+MOODLE_LABEL = re.compile(r"\s*Question (\d+)(?:, copy (\d+)| \(([a-z])\))", re.IGNORECASE)
+MOODLE_PART = re.compile(r"(?:^|; )[^\W\d]+ (\d+): ?")  # as in "part 1: 0.25; part 2: -3"
+
+
+@dataclass
+class HandIn:
+    """`copies` has her copy of each question, which in Moodle is drawn for each one apart."""
+
+    student: str
+    copies: dict[int, int] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)  # by the heading of their column
+    row: int = 0  # 0 for a student of the key who has none
+
+
+def read_hand_ins(path: Path, exam: Exam, key: dict[int, CopyKey]) -> list[HandIn]:
+    with reading(path) as text:
+        for separator in SEPARATORS:
+            later_cells = (cell for _, cells in records(text, separator) for cell in cells[1:])
+            if any(map(MOODLE_LABEL.match, later_cells)):
+                return _once_each(_from_moodle(list(records(text, separator))[1:], exam, key))
+        table = table_of(text, ("student", "copy"))
+        if table is None:
+            raise ValueError(
+                "it needs a column headed student or copy, as `worksheet --answers` writes. For "
+                "responses from Moodle, tick “question text” before you download them"
+            )
+        return _from_table(*table, exam, key)
+
+
+def _once_each(hand_ins: Iterable[HandIn]) -> list[HandIn]:
+    found: dict[str, HandIn] = {}
+    for hand_in in hand_ins:
+        first = found.setdefault(hand_in.student, hand_in)
+        if first is not hand_in:
+            raise ValueError(
+                f"row {hand_in.row}: {hand_in.student} is in row {first.row} too. Keep one"
+            )
+    return list(found.values())
+
+
+def _from_table(
+    header: list[str], rows: Iterator[Row], exam: Exam, key: dict[int, CopyKey]
+) -> list[HandIn]:
+    columns = _columns(header, exam)
+    by_name: dict[str, list[int]] = {}
+    for number, copy in key.items():
+        by_name.setdefault(copy.student, []).append(number)
+    found: dict[int, HandIn] = {}
+    for n, cells in rows:
+        if any(cells[len(header) :]):
+            raise ValueError(
+                f"row {n} has more cells than the header. Put a number with a comma in quotes"
+            )
+        row = {column: cell for column, cell in zip(columns, cells, strict=False) if column}
+        name = as_typed(row.pop("student", ""))
+        number = _copy_of(name, row.pop("copy", ""), n, key, by_name)
+        if number in found:
+            who = name or f"copy {number}"
+            raise ValueError(
+                f"row {n}: {who} is in row {found[number].row} too. Keep one of the two"
+            )
+        copies = {question.number: number for question in exam.questions}
+        found[number] = HandIn(key[number].student or name, copies, row, n)
+    for number, copy in key.items():
+        copies = {question.number: number for question in exam.questions}
+        found.setdefault(number, HandIn(copy.student, copies))
+    return [h for _, h in sorted(found.items()) if h.student or any(h.answers.values())]
+
+
+def _columns(header: list[str], exam: Exam) -> list[str]:
+    """The usual spelling of each heading. It is "" for a column that holds no answers."""
+
+    def squeezed(heading: str) -> str:
+        return canonical_name(heading.replace("∂", "d"))
+
+    blanks = exam.headings()
+    known = {squeezed(blank).casefold(): blank for blank in blanks}
+    known |= {squeezed(blank): blank for blank in blanks}
+    columns = []
+    for cell in header:
+        column = known.get(squeezed(cell)) or known.get(squeezed(cell).casefold(), "")
+        column = key_of(cell) if key_of(cell) in ("student", "copy") else column
+        if column and column in columns:
+            raise ValueError(f"two columns are headed {cell}: keep one")
+        if not column and re.match(r"\d+ ?:", cell):
+            listed = ", ".join(abridged(blanks, 12, "..."))
+            raise ValueError(f"the exam has no blank {cell!r:.40}: it has {listed}")
+        if not column and cell:
+            warn(plain(f"the column {cell!r:.40} is no blank of the exam, so it is not marked."))
+        columns.append(column)
+    if missing := [blank for blank in blanks if blank not in columns]:
+        listed = ", ".join(abridged(missing, 8, "..."))
+        raise ValueError(f"it has no column for {listed}. Add it, if only with empty cells")
+    return columns
+
+
+def _copy_of(
+    name: str, typed: str, row: int, key: dict[int, CopyKey], by_name: dict[str, list[int]]
+) -> int:
+    """The copy that a row means. Its student and its number must agree."""
+    number = int(typed) if typed.isdecimal() else 0
+    if typed and number not in key:
+        raise ValueError(f"row {row}: the key has no copy {typed!r:.20}")
+    if number and (not name or not key[number].student):  # a spare copy takes any name
+        return number
+    meant = by_name.get(name) if name else []
+    if meant is None:
+        students = {_as_student(known): numbers for known, numbers in by_name.items() if known}
+        meant = [n for student in find_student(students, name) for n in students[student]]
+    if number in meant or (not number and len(meant) == 1):
+        return number or meant[0]
+    if number:
+        raise ValueError(
+            f"row {row}: copy {number} is that of {key[number].student}, not of {name}"
+        )
+    if meant:
+        raise ValueError(
+            f"row {row}: {name} could be any of the copies {meant}. Give the copy's number"
+        )
+    raise ValueError(
+        f"row {row}: the key has no student {name!r:.60}. Correct it, or give the copy's number"
+    )
+
+
+def _as_student(text: str) -> Student:
+    """The reverse of str(student)."""
+    match = re.fullmatch(r"(.*) \((.*)\)", text)
+    return Student(match[1], match[2]) if match else Student(text)
+
+
+def _from_moodle(rows: list[Row], exam: Exam, key: dict[int, CopyKey]) -> Iterator[HandIn]:
+    """Moodle's headings are in the site's language, so the cells themselves are read.
+
+    A row starts with the last name and the first name. Each question's text has its label at
+    its start, and her response stands in the next cell.
+    """
+    for n, cells in rows:
+        email = next((cell for cell in cells[2:6] if re.fullmatch(r"\S+@\S+", cell)), "")
+        hand_in = HandIn(str(Student(" ".join(map(as_typed, cells[1::-1])), email)), row=n)
+        is_response = False
+        for text, response in zip(cells, [*cells[1:], ""], strict=True):
+            label = None if is_response else MOODLE_LABEL.match(text)
+            is_response = label is not None
+            if label:
+                _add_response(hand_in, label, as_typed(response), exam, key)
+        yield hand_in
+
+
+def _add_response(
+    hand_in: HandIn, label: re.Match[str], response: str, exam: Exam, key: dict[int, CopyKey]
+) -> None:
+    number, copy, letter = int(label[1]), int(label[2] or 0), label[3]
+    question = next((q for q in exam.questions if q.number == number), None)
+    parts = question.parts if question else []
+    parts = [part for part in parts if (part.letter == letter if letter else part.kind == "ask")]
+    if not question or not parts or (copy and copy not in key):
+        raise ValueError(f"row {hand_in.row}: this exam and its key have no {label[0].strip()}")
+    headings = [question.heading(part, name) for part in parts for name in part.names]
+    if letter:
+        typed = [response]
+        if len(headings) > 1:
+            typed = re.split(r"[;\n]+", response, maxsplit=len(headings) - 1)
+        hand_in.answers.update(zip(headings, typed, strict=False))
+        return
+    hand_in.copies[number] = copy
+    _, *pieces = MOODLE_PART.split(response)
+    fields = {int(place): text for place, text in zip(pieces[::2], pieces[1::2], strict=True)}
+    if (not fields and response not in ("", "-")) or max(fields, default=0) > len(headings):
+        raise ValueError(
+            f"row {hand_in.row}: the response to question {number} does not fit its "
+            f"{len(headings)} blanks"
+        )
+    hand_in.answers.update((heading, fields.get(i, "")) for i, heading in enumerate(headings, 1))

@@ -1,0 +1,128 @@
+"""Reading the key's table, which says which numbers each copy had."""
+
+import csv
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from chalkgrad.exams.file import Exam, ExamQuestion
+from chalkgrad.worksheets.files import KEY_COLUMNS
+from engine.equations.exercise import compute
+from engine.formatting import plain
+from engine.marking.marker import FLOATS
+from nn.csv_files import SEPARATORS, TITLE_ROWS, Row, key_of, records, text_of
+
+MAX_BYTES = 100_000_000
+
+
+@dataclass
+class QuestionKey:
+    given: dict[str, float] = field(default_factory=dict)
+    answers: dict[str, float] = field(default_factory=dict)
+    tolerances: dict[str, float] = field(default_factory=dict)
+    decimals: int = 0  # 0 if the key does not say
+    row: int = 0  # its first one
+
+
+@dataclass
+class CopyKey:
+    student: str
+    questions: dict[int, QuestionKey] = field(default_factory=lambda: defaultdict(QuestionKey))
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[str]:
+    """The text of a table. An error in reading it gets the file's name."""
+    if not path.expanduser().is_file():
+        raise FileNotFoundError(f"there is no file {path}")
+    try:
+        yield text_of(path.expanduser(), MAX_BYTES)
+    except (ValueError, csv.Error) as error:
+        raise ValueError(plain(f"{path}: {error}")) from None
+
+
+def table_of(text: str, headings: tuple[str, ...]) -> tuple[list[str], Iterator[Row]] | None:
+    """The first row that has one of the headings, and the rows after it."""
+    for separator in SEPARATORS:
+        rows = records(text, separator)
+        for _, (_, cells) in zip(range(TITLE_ROWS), rows, strict=False):
+            if cells[1:] and any(key_of(cell) in headings for cell in cells):
+                return [as_typed(cell) for cell in cells], rows
+    return None
+
+
+def as_typed(cell: str) -> str:
+    """A cell without the apostrophe that keeps a spreadsheet from running it."""
+    return cell.removeprefix("'").replace(";'", ";")
+
+
+def read_key(path: Path) -> dict[int, CopyKey]:
+    """Each copy by its number. A key of the releases that had no exams is that of question 1."""
+    copies: dict[int, CopyKey] = {}
+    with reading(path) as text:
+        header, rows = table_of(text, ("tolerance",)) or ([], iter(()))
+        if not set(KEY_COLUMNS[:6]) <= set(map(key_of, header)):
+            raise ValueError("this is no key: give the file that `worksheet --csv` wrote")
+        for n, cells in rows:
+            row = defaultdict(str, zip(map(key_of, header), cells, strict=False))
+            try:
+                copy = copies.setdefault(int(row["copy"]), CopyKey(as_typed(row["student"])))
+                _add(row, copy.questions[int(row["question"] or 1)], n)
+            except ValueError:
+                raise ValueError(f"row {n} is damaged: use the key as it was written") from None
+        if not copies:
+            raise ValueError("it has no copies")
+    return copies
+
+
+def _add(row: dict[str, str], key: QuestionKey, number: int) -> None:
+    name = as_typed(row["name"])
+    key.row = key.row or number
+    if row["role"] == "given":
+        key.given[name] = _number(row["value"])
+    elif row["role"] == "asked":
+        key.answers[name] = _number(row["value"])
+        key.tolerances[name] = _number(row["tolerance"])
+    elif row["role"] == "rounding":
+        key.decimals = min(max(int(row["value"]), 1), 12)
+
+
+def _number(cell: str) -> float:
+    """A spreadsheet may have saved it again with a decimal comma."""
+    return float(cell.replace(",", "."))
+
+
+def check_key(exam: Exam, copies: dict[int, CopyKey], path: Path) -> None:
+    """Refuse a key whose names or answers are not those of this exam."""
+    for number, copy in copies.items():
+        if len(copy.questions) > len(exam.questions):
+            raise ValueError(f"{path} is the key of another exam: it has more questions than this")
+        for question in exam.questions:
+            key = copy.questions[question.number]
+            if cause := _difference(question, key):
+                where = f"row {key.row}: " if key.row else ""
+                raise ValueError(
+                    plain(
+                        f"{path} is the key of another exam: {where}in question {question.number} "
+                        f"of copy {number}, {cause}. Mark with the exam file that it was made from"
+                    )
+                )
+
+
+def _difference(exam_question: ExamQuestion, key: QuestionKey) -> str:
+    question = exam_question.question
+    given, asked = (question.given.keys(), question.asked) if question else (set(), [])
+    for name in sorted((given ^ key.given.keys()) | (set(asked) ^ key.answers.keys())):
+        return f"{name} is in only one of the two"
+    if question is None:
+        return ""
+    right = question.by_entry(
+        compute(question.working.equations, question.floats(key.given), FLOATS)
+    )
+    for name, x in key.answers.items():
+        if not math.isclose(x, right[name], rel_tol=1e-6, abs_tol=key.tolerances[name] / 100):
+            return f"it has {name} = {x:.6g}, where this exam gives {right[name]:.6g}"
+    return ""

@@ -1,0 +1,70 @@
+"""worksheet: copies of one exercise or of a whole exam, each with numbers of its own."""
+
+from pathlib import Path
+from typing import Any
+
+from chalkgrad.sources import Source, read_source
+from chalkgrad.worksheets import Worksheet
+from chalkgrad.worksheets.files import Files, Papers
+from chalkgrad.worksheets.question import Names, Question
+from chalkgrad.worksheets.roster import Student, read_roster
+from engine.callers import warn
+from engine.formatting import plain
+from nn.files import PathLike
+from nn.losses import Loss
+
+MAX_COPIES = 1000
+
+
+def worksheet(
+    source: Source, /, *, count: int | None = None, seed: int = 0, roster: PathLike | None = None,
+    vary: Names = None, ask: Names = None, loss: Loss | str | None = None, lr: float | None = None,
+    csv: PathLike | None = None, **values: Any,
+) -> Papers:  # fmt: skip
+    """Copies of an exam file, or of any source of one exercise, with `values` as in x=[2, 1].
+
+    `vary` and `ask` take names, as in "x,W1". `csv` is where `save` also writes the key's table.
+    """
+    if is_exam(source) and (values or (vary, ask, loss, lr) != (None,) * 4):
+        raise ValueError(
+            "an exam file has its own numbers, and says itself what varies and is asked"
+        )
+    found = source if is_exam(source) else read_source(source, values, loss, lr)
+    students = students_of(count, roster)
+    read = [Path(file) for file in (source, roster) if isinstance(file, str | Path)]
+    return make_papers(found, seed, students, Files(csv, None, read), vary, ask)
+
+
+def is_exam(source: object) -> bool:
+    return isinstance(source, str | Path) and Path(source).suffix.lower() in (".md", ".markdown")
+
+
+def students_of(
+    count: int | None, roster: PathLike | None, columns: str | None = None
+) -> list[Student]:
+    """A student for each copy. A spare copy has one with no name."""
+    students: list[Student] = []
+    if roster is not None:
+        students = listed = read_roster(roster, columns)
+        if len(listed.columns) > 1:
+            warn(plain(f"the names are from the roster's columns {', '.join(listed.columns)}."))
+    copies = max(len(students), 1) if count is None else count
+    if isinstance(copies, bool) or not isinstance(copies, int) or not 1 <= copies <= MAX_COPIES:
+        raise ValueError(f"the number of copies is from 1 to {MAX_COPIES:,}, not {copies!r}")
+    if copies < len(students):
+        raise ValueError(f"the roster has {len(students)} students: raise --count, or leave it out")
+    return [*students, *[Student()] * (copies - len(students))]
+
+
+def make_papers(
+    source: Any, seed: int, students: list[Student], files: Files, vary: Names, ask: Names
+) -> Papers:
+    """`source` is the name of an exam file, or an Example."""
+    if not is_exam(source):
+        return Worksheet(Question(source, vary, ask), seed, students, files)
+    from chalkgrad.exams.copies import ExamPapers  # its Markdown library loads on first use
+    from chalkgrad.exams.file import read_exam
+
+    exam = read_exam(Path(source))
+    files.read = [*files.read, *exam.sources]
+    return ExamPapers(exam, seed, students, files)

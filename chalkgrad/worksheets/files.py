@@ -1,0 +1,111 @@
+"""Saving a set of copies: the paper and its key, the key as a table, and a table for answers."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from chalkgrad.spreadsheets import as_csv
+from chalkgrad.worksheets.pages import Copy
+from chalkgrad.worksheets.roster import Student
+from engine.formatting import Printable
+from nn.files import PathLike, write_together
+
+KEY_COLUMNS = ("copy", "student", "name", "role", "value", "tolerance", "question", "points")
+Row = tuple[object, ...]
+
+
+@dataclass
+class Files:
+    """`read` has the files that the copies were made from, which must not be replaced."""
+
+    key: PathLike | None = None
+    answers: PathLike | None = None
+    read: Sequence[Path] = ()
+
+
+class Papers(Printable):
+    """What a worksheet and an exam share. `students` has one for each copy, named or not."""
+
+    files: Files
+    students: list[Student]
+
+    def documents(self, suffix: str, title: str) -> list[str]:
+        """The text of the paper and of its key or, for Moodle, of the one file."""
+        raise NotImplementedError
+
+    def key_rows(self, index: int) -> Iterable[Row]:
+        """One copy's rows of the key's table, from the column "name" on."""
+        raise NotImplementedError
+
+    def blanks(self) -> list[str]:
+        """The heading of each blank in a table of answers."""
+        raise NotImplementedError
+
+    def save(self, path: PathLike) -> Path:
+        """Write .html or .tex, with the key beside it; .xml for Moodle; or the key as .csv."""
+        return self.write(path)[0]
+
+    def write(self, path: PathLike) -> list[Path]:
+        """Like `save`, but it returns every file. Either all are written, or none."""
+        paper = Path(path)
+        suffix = ".html" if paper.suffix.lower() == ".htm" else paper.suffix.lower()
+        if suffix not in (".html", ".tex", ".xml", ".csv"):
+            raise ValueError(
+                f"the name {paper.name!r} does not say what to write: end it with .html to print, "
+                ".tex for LaTeX, or .xml for Moodle"
+            )
+        papers = [paper]
+        if suffix in (".html", ".tex"):
+            papers.append(paper.with_stem(f"{paper.stem}-key"))
+        key = _table_name("--csv", self.files.key)
+        answers = _table_name("--answers", self.files.answers)
+        for target in filter(None, [*papers, key, answers]):
+            refuse_replacing(target, self.files.read)
+        if answers and (answers.expanduser().exists() or answers in (key, paper)):
+            raise ValueError(f"{answers} may hold answers already: give --answers a new name")
+        contents = {}
+        if suffix == ".csv":
+            contents[paper] = as_csv(self._key_table())
+        else:
+            texts = self.documents(suffix, paper.stem)
+            contents |= zip(papers, (text.encode() for text in texts), strict=True)
+        if key:
+            contents[key] = as_csv(self._key_table())
+        if answers:
+            blanks = self.blanks()
+            rows = [(*start, *[""] * len(blanks)) for start in self._starts()]
+            contents[answers] = as_csv([("copy", "student", *blanks), *rows])
+        return write_together(contents)
+
+    def _starts(self) -> Iterator[Row]:
+        """Each copy's number and student. Two students with one name also get their IDs."""
+        uses = Counter(student.name for student in self.students)
+        for number, student in enumerate(self.students, 1):
+            yield number, student.name if student.name and uses[student.name] == 1 else str(student)
+
+    def _key_table(self) -> Iterator[Row]:
+        yield KEY_COLUMNS
+        for index, start in enumerate(self._starts()):
+            yield from ((*start, *row) for row in self.key_rows(index))
+
+
+def rows_of(copy: Copy, question: int, points: dict[str, float]) -> Iterator[Row]:
+    """The givens and the answers of one question. `points` has those of each blank."""
+    for name, x in copy.given.items():
+        yield name, "given", x, "", question, ""
+    for name, value, tolerance in copy.answers.values():
+        yield name, "asked", value, tolerance, question, points[name]
+
+
+def refuse_replacing(target: Path, read: Sequence[Path]) -> None:
+    target = target.expanduser()
+    sources = (path.expanduser() for path in read if len(str(path)) < 255)
+    if target.is_file() and any(path.is_file() and path.samefile(target) for path in sources):
+        raise ValueError(f"{target} is read by this command: write to another name")
+
+
+def _table_name(option: str, name: PathLike | None) -> Path | None:
+    if name is not None and Path(name).suffix.lower() != ".csv":
+        raise ValueError(f"{option} takes a name that ends in .csv, not {name}")
+    return None if name is None else Path(name)
