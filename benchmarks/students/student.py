@@ -15,7 +15,7 @@ class Mistake:
     """One way to go wrong in one exercise."""
 
     id: str
-    kind: str | None  # None is an arithmetic slip, which has no name.
+    kind: str | None  # None is an arithmetic slip, or another mistake that no kind fits.
     line: str  # The line that goes wrong first, asked or not. Empty for rounding.
     repeated: bool = False  # Made wherever it applies, also in the pass after the update.
     entry: int = 0  # The entry that a slip changes, counted row by row.
@@ -33,6 +33,11 @@ def slip(line: str, off_by: float, entry: int = 0) -> Mistake:
 def swap(line: str, entry: int = 0) -> Mistake:
     """Return the slip that swaps two digits in one entry of a line."""
     return Mistake(f"swap_in_{line}", None, line, entry=entry)
+
+
+def unlisted(mistake_id: str, line: str, repeated: bool = False) -> Mistake:
+    """Return a mistake of method that no kind fits. The working makes it, so no slip is added."""
+    return Mistake(mistake_id, None, line, repeated, off_by=0.0)
 
 
 def round_half_up(value: Numbers, decimals: int) -> np.ndarray:
