@@ -47,6 +47,7 @@ def _mark(options: argparse.Namespace) -> int:
     exam = read_exam(Path(options.exam)) if is_exam(options.exam) else _worksheet(options.exam, key)
     check_key(exam, key, options.key)
     gradebook = Gradebook(exam, key, read_hand_ins(options.answers, exam, key))
+    gradebook.check_unmarked(options.output)
     pages = gradebook.feedback(options.feedback) if options.feedback else {}
     if options.feedback and options.output.expanduser().parent.is_dir():
         options.feedback.expanduser().mkdir(parents=True, exist_ok=True)

@@ -12,7 +12,7 @@ from chalkgrad.exams import web
 from chalkgrad.exams.contents import points_text
 from chalkgrad.exams.file import Exam, ExamQuestion, Part
 from chalkgrad.exams.hand_ins import HandIn
-from chalkgrad.exams.key import CopyKey, QuestionKey
+from chalkgrad.exams.key import CopyKey, QuestionKey, reading, table_of
 from chalkgrad.marking import mark_entries, mark_in_symbols
 from chalkgrad.worksheets.question import Question
 from engine.equations.arithmetic import without_noise
@@ -101,6 +101,17 @@ class Gradebook(Printable):
                 notes = ["no answers"]
             rest = total, self.exam.points - self.open, self.open, ". ".join(notes)
             yield result.hand_in.student, result.copy, *points, *rest
+
+    def check_unmarked(self, path: Path) -> None:
+        """Refuse to replace a gradebook into which she has typed points for parts in words."""
+        if not path.expanduser().is_file():
+            return
+        in_words = {name for name, (_, part) in self.parts.items() if part.kind == "write"}
+        with reading(path) as text:
+            header, rows = table_of(text, ("student",)) or ([], iter(()))
+            for n, cells in rows:
+                if any(cell for name, cell in zip(header, cells, strict=False) if name in in_words):
+                    raise ValueError(f"row {n} has points that you gave: give -o a new name")
 
     def lines(self) -> list[str]:
         present = [result for result in self.results if result.has_answers]

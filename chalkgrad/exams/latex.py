@@ -21,8 +21,7 @@ PREAMBLE = rf"""{latex_page.PREAMBLE}\usepackage{{amssymb,longtable}}
 \newcommand{{\foot}}[1]{{\def\@oddfoot{{\small #1\hfill Page \thepage}}\setcounter{{page}}{{1}}}}
 \makeatother
 % A question starts on a new page if less than a third of this one is left.
-\newcommand{{\keeproom}}{{\par\vskip 0pt plus 0.33\textheight\penalty-100
-  \vskip 0pt plus -0.33\textheight\vskip 0.33\textheight\penalty9999\vskip -0.33\textheight}}
+\newcommand{{\keeproom}}{{\par\penalty0\ifdim\dimexpr\pagegoal-\pagetotal<0.33\textheight\newpage\fi}}
 \newcommand{{\ruled}}[1]{{\par\vspace{{2mm}}\hspace*{{8mm}}#1\dotfill\hbox{{}}\par}}
 """
 

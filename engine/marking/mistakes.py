@@ -329,7 +329,7 @@ def wrong_updates(equation: Equation, working: Working) -> Iterator[Slip]:
         return
     old, step = equation.formula.args
     rate, gradient = step.args[0].args
-    words = "added the gradient, where the update subtracts it"
+    words = "added the gradient instead of subtracting it"
     yield Slip("direction", words, old + rate * gradient, is_classic=True)
     yield Slip("direction", "left a parameter as it was, and did not move it downhill", old)
     yield Slip("rate", "left out the learning rate", old - gradient, is_classic=True)

@@ -1,0 +1,236 @@
+"""An exam from its file to its gradebook. The students' answers are computed here with numpy."""
+
+import csv
+import html
+import os
+import re
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from chalkgrad import worksheet
+from chalkgrad.cli import main
+
+EXAM = """# Quiz 2 & <b>more</b>
+
+Answer **all** questions, for 100% of $n_1$ points.
+
+## Two layers
+
+```exercise
+x = [0.8, -1.2]
+t = 0.4
+U = [[0.6, -0.4], [0.3, 0.9]]
+c = [0.1, -0.2]
+v = [1.2, -0.7]
+h = σ(U x + c)
+o = v · h
+E = (o - t)^2 / 2
+learn U, c, v at 0.5
+```
+
+- Compute the forward pass. {ask h, o; 3 points}
+- Compute the gradient of $c$, and its update. {ask dE/dc, new_c; 2 points}
+- Write the gradient of $v$ in symbols. {derive dE/dv; 1 point}
+- Why is {1:NUMERICAL:=1} a sigmoid slow? {write 3 lines; 1.5 points}
+  > Its slope is at most a quarter.
+"""
+ROSTER = "Name\nAna Lind\n=Bo <i>Ek</i>\nCy Dee\nDi Eng\n"
+MAKE = "worksheet exam.md --roster class.csv --csv key.csv --answers empty.csv -o"
+MARK = "mark exam.md answers.csv --key key.csv -o marks.csv --feedback pages"
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
+
+
+@pytest.fixture(autouse=True)
+def files(in_an_empty_folder):
+    Path("exam.md").write_text(EXAM, "utf-8")
+    Path("class.csv").write_text(ROSTER)
+
+
+def rows_of(name):
+    with open(name, encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def write(name, rows, **options):
+    with open(name, "w", encoding="utf-8", newline="") as file:
+        csv.writer(file, **options).writerows(rows)
+
+
+def numbers(copy, slip=None):
+    """The answers to parts (a) and (b) of a copy."""
+    given = defaultdict(list)
+    for number, _, name, role, value, *_ in rows_of("key.csv"):
+        if number == str(copy) and role == "given":
+            given[name.partition("[")[0]].append(float(value))
+    x, t, U, c, v = (np.array(given[name]) for name in "xtUcv")
+    h = 1 / (1 + np.exp(-U.reshape(2, 2) @ x - c))
+    dc = (v @ h - t) * v * (1 if slip == "slope" else h * (1 - h))
+    return [f"{number:.4f}" for number in (*h, v @ h, *dc, *(c - 0.5 * dc))]
+
+
+def hand_in():
+    assert main([*MAKE.split(), "exam.html"]) == 0
+    header, ana, bo, cy, di = rows_of("empty.csv")
+    ana[2:] = [*numbers(1), "(o - t) h"]
+    bo[2:] = [*numbers(2, "slope"), "h"]
+    cy[2:] = ["<script>", *numbers(3)[1:], ""]
+    return [header, ana, bo, cy, di]
+
+
+GRADEBOOK = [
+    ["student", "copy", "1a", "1b", "1c", "1d", "total", "out of", "left to mark"],
+    ["Ana Lind", "1", "3", "2", "1", "", "6", "6", "1.5"],
+    ["'=Bo <i>Ek</i>", "2", "3", "1", "0", "", "4", "6", "1.5"],
+    ["Cy Dee", "3", "2", "2", "0", "", "4", "6", "1.5"],
+    ["Di Eng", "4", "", "", "", "", "", "6", "1.5"],
+]
+
+
+def test_a_class_is_marked(capsys):
+    write("answers.csv", hand_in())
+    assert main(MARK.split()) == 0
+    assert [row[:-1] for row in rows_of("marks.csv")] == GRADEBOOK
+    summary = capsys.readouterr().out
+    assert "1 of 3 left out the slope" in summary and "No answers from: Di Eng" in summary
+    assert "row 4 (Cy Dee), 1a, h[0]: '<script>'" in summary
+    _, bo, cy = (page.read_text("utf-8") for page in sorted(Path("pages").iterdir()))
+    assert bo.count("you left out the slope") == 1 and "<i>" not in bo and "<script>" not in cy
+
+
+def test_answers_as_a_spreadsheet_saves_them():
+    header, *rows = hand_in()
+    typed = [[re.sub(r"(\d)\.(\d)", r"\1,\2", cell) for cell in row[1:]] for row in rows]
+    typed[0][0] = "lind, ana"
+    write(
+        "answers.csv", [["Quiz 2"], [], ["Student", *header[2:]], *typed[::-1], []], delimiter=";"
+    )
+    assert main(MARK.split()) == 0
+    assert [row[:-1] for row in rows_of("marks.csv")] == GRADEBOOK
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda rows: rows.append(rows[1]), "row 6: Ana Lind is in row 2 too"),
+        (lambda rows: rows.append(["", "Zed"]), "row 6: the key has no student 'Zed'"),
+        (lambda rows: rows[4].__setitem__(0, "1"), "row 5: copy 1 is that of Ana Lind"),
+        (lambda rows: rows[0].__setitem__(2, "1: q"), "the exam has no blank '1: q'"),
+        (lambda rows: rows[1].append("5"), "row 2 has more cells than the header"),
+        (lambda _: Path("exam.md").write_text(EXAM.replace("σ", "tanh"), "utf-8"), "another exam"),
+    ],
+)
+def test_bad_answers_name_their_row_and_nothing_is_written(change, cause, capsys):
+    rows = hand_in()
+    change(rows)
+    write("answers.csv", rows)
+    before = os.listdir()
+    assert main(MARK.split()) == 2 and cause in capsys.readouterr().err
+    assert os.listdir() == before
+
+
+def test_points_that_she_typed_and_answers_are_not_replaced(capsys):
+    write("answers.csv", hand_in())
+    assert main(MARK.split()) == main(MARK.split()) == 0
+    rows = rows_of("marks.csv")
+    rows[2][5] = "1.5"
+    write("marks.csv", rows)
+    assert main(MARK.split()) == 2 and "row 3 has points" in capsys.readouterr().err
+    assert rows_of("marks.csv") == rows
+    assert main([*MAKE.split(), "exam.html"]) == 2 and "may hold answers" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("o = v · h", "o = v · k", "line 14"),
+        ("ask h, o;", "ask h, q;", "line 19: ask has no 'q'"),
+        ("; 3 points", "", "line 19: each item of this list needs its points"),
+        ("ask dE/dc, new_c", "ask h", "line 20: h.0. is in an earlier part"),
+        ("## Two layers\n", "", "line 6: this belongs to no question"),
+        ("write 3 lines", "write", "line 22: say how much room"),
+    ],
+)
+def test_a_broken_exam_file_names_its_line(old, new, cause):
+    Path("exam.md").write_text(EXAM.replace(old, new), "utf-8")
+    with pytest.raises(ValueError, match=cause):
+        worksheet("exam.md")
+
+
+def test_only_the_key_has_the_answers():
+    hand_in()
+    paper, key = (Path(name).read_text("utf-8") for name in ("exam.html", "exam-key.html"))
+    wrong = numbers(1, "slope")[3].lstrip("-")
+    for secret in ("at most a quarter", numbers(1)[2].lstrip("-"), wrong, "Left out the slope"):
+        assert secret in key and secret not in paper
+    assert paper.count("<article>") == 4 and "<b>more" not in paper and "<i>Ek" not in paper
+
+
+def test_every_copy_shows_a_forgotten_slope():
+    worksheet("exam.md", count=40).save("key.csv")
+    asked = [row for row in rows_of("key.csv") if row[2].startswith("dE/dc")]
+    for copy in range(1, 41):
+        wrong = map(float, numbers(copy, "slope")[3:5])
+        rows = [row for row in asked if row[0] == str(copy)]
+        assert any(abs(x - float(r[4])) > float(r[5]) for x, r in zip(wrong, rows, strict=True))
+
+
+def test_the_latex_compiles(pdflatex):
+    assert main([*MAKE.split(), "exam.tex"]) == 0
+    for name in ("exam.tex", "exam-key.tex"):
+        command = [pdflatex, "-interaction=nonstopmode", "-halt-on-error", name]
+        log = subprocess.run(command, capture_output=True, check=True).stdout
+        assert b"Overfull" not in log and (name != "exam.tex" or b"(4 pages" in log)
+
+
+def moodle_questions():
+    assert main([*MAKE.split(), "quiz.xml"]) == 0
+    found = defaultdict(list)
+    for question in ElementTree.parse("quiz.xml").getroot():
+        found[question.get("type")].append(question.findtext("questiontext/text"))
+    return found
+
+
+def test_moodle_has_fields_with_the_points_and_essays_for_the_rest():
+    found = moodle_questions()
+    assert (len(found["cloze"]), len(found["essay"])) == (4, 2)
+    fields = re.findall(r"\{(\d+):NUMERICAL:=([^:]+):([^~]+)~%0%9{14}:0\}", found["cloze"][2])
+    assert [weight for weight, *_ in fields] == [*"222", *"1111"]
+    for (_, value, tolerance), typed in zip(fields, numbers(3), strict=True):
+        assert abs(float(value) - float(typed)) <= float(tolerance)
+    assert "{1:NUMERICAL" not in found["essay"][1]
+
+
+def test_moodles_responses_are_marked_on_the_copy_that_each_student_drew():
+    found = moodle_questions()
+
+    def response(copy, slip):
+        texts = [found["cloze"][copy - 1], *found["essay"]]
+        texts = [html.unescape(re.sub("<[^>]+>", " ", text)).strip() for text in texts]
+        parts = "; ".join(f"part {i}: {x}" for i, x in enumerate(numbers(copy, slip), 1))
+        return [texts[0], parts, texts[1], "(o-t) h", texts[2], "It saturates."]
+
+    start = ["Last name", "First name", "Email address", "Status", "Grade/7.50"]
+    header = [*start, *(f"{word} {n}" for n in (1, 2, 3) for word in ("Question", "Response"))]
+    ana = ["Lind", "Ana", "a@example.org", "Finished", "3", *response(3, "slope")]
+    cy = ["Dee", "Cy", "c@example.org", "Finished", "5", *response(1, None)]
+    write("answers.csv", [header, ana, cy])
+    assert main(MARK.split()) == 0
+    assert [row[:7] for row in rows_of("marks.csv")[1:]] == [
+        ["Ana Lind (a@example.org)", "3", "3", "1", "1", "", "5"],
+        ["Cy Dee (c@example.org)", "1", "3", "2", "1", "", "6"],
+    ]
+
+
+def test_a_worksheet_is_marked_from_a_key_with_the_released_columns():
+    header = ["copy", "student", "name", "role", "value", "tolerance"]
+    rows = [("x", "given", 2, ""), ("y", "given", 3, ""), ("z", "given", 4, "")]
+    rows += [("q", "asked", 5, 0.0001), ("f", "asked", 20, 0.0001)]
+    write("key.csv", [header, *((1, "Ana", *row) for row in rows)])
+    write("answers.csv", [["student", "1: q", "1: f"], ["Ana", 6, 24]])
+    assert main(["mark", "q = x + y; f = q * z", "answers.csv", "--key", "key.csv"]) == 0
+    assert rows_of("marks.csv")[1][:5] == ["Ana", "1", "1", "1", "2"]
