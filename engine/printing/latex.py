@@ -192,9 +192,27 @@ def markdown(title: str, sections: Sequence[Section]) -> str:
         blocks.append(f"### {section.title}")
         for line in section.lines:
             if line.words:
-                blocks.append(f"{sentence(line.words, _as_markdown)}:")
-            blocks.append(f"$$\n{equation(line, SCREEN_EMS, any_script=True)}\n$$")
+                blocks.append(f"{''.join(map(_phrase_in_markdown, line.words))}:")
+            maths = equation(line, SCREEN_EMS, any_script=True)
+            blocks.append(f"$$\n{_unlike_markdown(maths)}\n$$")
     return "\n\n".join(blocks) + "\n"
+
+
+def _phrase_in_markdown(phrase: str | Math) -> str:
+    if isinstance(phrase, str):
+        return _as_markdown(phrase)
+    return f"${_unlike_markdown(as_latex(phrase, any_script=True))}$"
+
+
+def _unlike_markdown(maths: str) -> str:
+    """The same maths, with nothing that could be read as emphasis, an escape or a list.
+
+    GitHub reads a page as Markdown before it looks for maths, and spares only a \\\\ that ends a
+    line. A fenced `math` block would be safe there, but `pandoc a.md` prints it as code.
+    """
+    maths = maths.replace(r"\, ", "").replace("\\\\[2ex]", "\\\\")
+    maths = re.sub(r"(?<!\\)_", " _ ", maths)
+    return re.sub(r"(?m)^([-+]) ", r"\1", maths)
 
 
 def _as_markdown(text: str) -> str:

@@ -1,5 +1,6 @@
 """Worked solutions: their numbers, whether each line is true as printed, and each format."""
 
+import html
 import math
 import re
 import subprocess
@@ -10,12 +11,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from legibility import faults_of
+from markdown_it import MarkdownIt
 from pytest import approx
 from reading import assert_each_line_is_true
 from support import Attention, build, data_of, points, programs, python, two_two_one_model
 
 import chalkgrad as c
-from chalkgrad import MLP, Value, worked
+from chalkgrad import MLP, Value, gallery, worked
+from chalkgrad.cli import main
 
 LABEL = "a_b%$\\ <b>{é中}~^#&"
 
@@ -203,6 +206,15 @@ def test_pandoc_reads_every_equation_of_the_markdown(pandoc, name):
         lines,
         False,
     )
+
+
+@pytest.mark.parametrize("name", [*gallery.NAMES, "two-two-one", "mazur"])
+def test_the_maths_survives_being_read_as_markdown_first_as_on_github(name):
+    assert main(["solve", name, "-o", "a.md"]) == 0
+    text = Path("a.md").read_text("utf-8").replace(" \\\\\n", "\n")
+    seen = html.unescape(MarkdownIt().render(text))
+    formulas = re.findall(r"(?s)\$\$.*?\$\$|\$.*?\$", text)
+    assert formulas and [f for f in formulas if re.sub(" +\n", "\n", f) not in seen] == []
 
 
 @pytest.mark.one_python
