@@ -64,6 +64,8 @@ def fit(model: Module, X: Any, y: Any, *, loss: Loss, optimizer: Any, epochs: in
     loop = Trainer(model, X, y, loss=loss, optimizer=optimizer, batch_size=batch_size, seed=seed,
                    compiled=compiled, validation=validation)._loop  # fmt: skip
     history, bar = loop.history, Progress(epochs, "epoch", progress)
+    if history.setup:
+        history.setup.epochs = epochs
     try:
         with loop.running():
             while len(history.loss) < epochs and not math.isnan(loop.step()):

@@ -7,6 +7,26 @@ from typing import Any
 from engine.formatting import Printable, count, number
 
 
+class Setup:
+    """How a run was started, which `diagnose` needs in order to repeat it with a change."""
+
+    def __init__(
+        self, optimizer: Any, batch_size: int, seed: int, validation: tuple[Any, Any] | None
+    ) -> None:
+        self.optimizer = optimizer
+        self.batch_size = batch_size
+        self.seed = seed  # of the NumPy generator that shuffles the rows and drops units
+        self.validation = validation
+        self.epochs = 0  # how many `fit` was asked for; a Trainer is never told
+        # The optimiser's settings, such as lr, are copied because a schedule may change them.
+        attributes = getattr(optimizer, "__dict__", {})
+        self.settings = {
+            name: setting
+            for name, setting in attributes.items()
+            if isinstance(setting, int | float | tuple)
+        }
+
+
 @dataclass(repr=False)
 class History(Printable):
     """`loss` and `validation` have a mean loss for each epoch; `stopped` says why it ended early.
@@ -23,11 +43,24 @@ class History(Printable):
     lr: float = field(default=0.0, compare=False)
     first_parameters: Sequence[float] = field(default=(), compare=False)
 
+    # The setup holds the user's optimiser and data. It is in a slot, and not among the fields,
+    # so that it stays out of whatever she saves.
+    __slots__ = ("setup",)
+
+    def __post_init__(self) -> None:
+        self.setup: Setup | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"validation": []} | state)  # version 0.1.0 had no validation
+        self.setup = None
+        self.validation = []  # version 0.1.0 had no validation
+        vars(self).update(state)
 
     def lines(self) -> list[str]:
         line = f"{count(len(self.loss), 'epoch')}, {count(self.updates, 'update')}"
         for lead, losses in ((": loss", self.loss), (", validation", self.validation)):
-            line += f"{lead} {number(losses[0])} -> {number(losses[-1])}" if losses else ""
+            if losses:
+                line += f"{lead} {number(losses[0])} -> {number(losses[-1])}"
         return [line, self.stopped] if self.stopped else [line]

@@ -23,7 +23,7 @@ from engine.compiled.snapshot import Snapshot
 from nn.init import Seed, generator
 from nn.inputs import check_count
 from nn.optim import SGD, Adam, AdamW, Optimizer, State
-from nn.training.history import History
+from nn.training.history import History, Setup
 from nn.training.objective import Objective
 
 BUILT_IN_STEP = Optimizer.step
@@ -49,10 +49,13 @@ class Loop:
         self.objective, self.validation, self.optimizer = objective, validation, optimizer
         self.rows, self._compiled = len(objective.inputs), compiled
         self._size = check_count("batch_size", self.rows if batch_size is None else batch_size)
-        objective.generator = np.random.default_rng((generator(seed) or random).getrandbits(64))
+        bits = (generator(seed) or random).getrandbits(64)
+        objective.generator = np.random.default_rng(bits)
         self._trainer = weakref.ref(trainer)
         self._own = objective.model.parameters()
         self.history = History(first_parameters=[p.data for p in self._own])
+        held_out = (validation.inputs, validation.targets) if validation else None
+        self.history.setup = Setup(optimizer, self._size, bits, held_out)
         self.seen, self.total = 0, 0.0  # rows of this epoch, and the sum of their losses
         self._order: Any = None
         self._is_stored = False  # the Values are newer than the array
