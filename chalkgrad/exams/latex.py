@@ -93,7 +93,7 @@ class Latex:
         lines = [
             r"\subsubsection*{For marking on paper}",
             r"{\small\begin{longtable}{p{0.3\linewidth}p{0.22\linewidth}p{0.4\linewidth}}",
-            r"This answer & Means & These then follow \\\hline\endhead",
+            r"This answer & Means & These then follow \\\hline\noalign{\smallskip}\endhead",
         ]
         for first, words, later in rows:
             following = self.flow([[answer] for answer in later]).strip()

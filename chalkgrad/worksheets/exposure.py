@@ -65,10 +65,19 @@ class Exposure:
     def notes(self) -> list[str]:
         found = []
         for mistake in self.classic:
-            if mistake in self.can_show and self.passing[mistake]:
+            if mistake in self.can_show and self.passing[mistake] and not self._is_covered(mistake):
                 remedy = REMEDIES.get(mistake.kind, "Ask for that line, or choose other numbers")
                 found.append(
                     f"a student who {mistake.words} in {self.question.marker.spell(mistake.line)} "
                     f"still passes on {self.passing[mistake]} of {self.copies} copies. {remedy}."
                 )
         return list(dict.fromkeys(found))
+
+    def _is_covered(self, mistake: Mistake) -> bool:
+        """Whether it is in an update that is not asked, while an asked update would show it."""
+        question = self.question
+        asked = {question.place(name)[0] for name in question.asked}
+        if mistake.line in asked or question.working.by_name[mistake.line].role != "update":
+            return False
+        alike = (other for other in self.classic if other.words == mistake.words)
+        return any(other.line in asked and not self.passing[other] for other in alike)

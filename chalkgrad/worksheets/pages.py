@@ -259,7 +259,8 @@ class Copy:
             pairs = zip(sections, details, strict=True)
             return [(title, [*map(DETAILS[detail], lines)]) for (title, lines), detail in pairs]
 
-        while sum(height_of([title, *lines]) for title, lines in shown()) + LINE >= self.room:
+        room = self.room - 3 * LINE  # the heights are estimates
+        while sum(height_of([title, *lines]) for title, lines in shown()) >= room:
             if min(details) == len(DETAILS) - 1:
                 return []
             last = max(i for i, detail in enumerate(details) if detail == min(details))
@@ -337,6 +338,8 @@ def height_of(phrases: Sequence[Phrase]) -> float:
             sizes = [(0.46 * EM * (len(word) + 1), 1.0) for word in phrase.split()]
         else:
             sizes = [(0.93 * EM * width(m), height(m) * 0.88 + 0.42) for m in unbroken(phrase)]
+            if used and used + sum(wide for wide, _ in sizes) > PAGE_WIDTH:
+                used = PAGE_WIDTH  # an equation that does not fit starts a line of its own
         for wide, high in sizes:
             used += wide
             if used > PAGE_WIDTH:

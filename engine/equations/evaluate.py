@@ -26,8 +26,11 @@ def evaluate(expression: Expression, known: Mapping[str, Array], arithmetic: Ari
     """`known` has the value of each variable."""
     if expression.kind == "variable":
         return known[expression.detail]
-    if expression.kind in ("written", "slope"):
+    if expression.kind == "written":
         return evaluate(expression.args[0], known, arithmetic)
+    if expression.kind == "slope":  # a constant slope is one number for all entries
+        slope = evaluate(expression.args[0], known, arithmetic)
+        return Array(expression.shape, slope.stretched(expression.shape))
     if expression.kind == "add":
         return _add(expression, known, arithmetic)
     args = [evaluate(arg, known, arithmetic) for arg in expression.args]

@@ -120,6 +120,8 @@ def wrong_slopes(equation: Equation, working: Working) -> Iterator[Slip]:
             if line.formula.shape == z.shape and function in list(line.formula.walk())[1:]:
                 other = slope_of(function, line.variable)
                 yield Slip("slope", "put a later result into the slope's formula", other)
+        if slope.detail.family == "leaky_relu":
+            yield Slip("slope", "used the slope of a plain ReLU", entrywise(ops.step, z))
         if slope.detail is ops.relu and equation.formula.op is ops.mul:
             mask = entrywise(ops.step, equation.formula.args[0])
             yield Slip("slope", "tested the sign of the gradient, and not of the input", mask)
@@ -233,6 +235,8 @@ def unfinished_sums(equation: Equation, working: Working) -> Iterator[Slip]:
             first = (1, 1)  # the shape of the first share
             if part.kind == "matmul":
                 first = (rows, 1) if i == 0 else (1, columns)
+            if part.kind == "sum":
+                first = part.shape
             if first != arg.shape and not gradients.isdisjoint(arg.names):
                 block = Block(range(first[0]), range(first[1]))
                 args = list(part.args)

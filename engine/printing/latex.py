@@ -180,7 +180,7 @@ def document(title: str, sections: Sequence[Section], figure: str = "") -> str:
     body = _in_latex(sections, fitted)
     picture = f"\\begin{{center}}\n{figure}\\end{{center}}\n" if figure else ""
     return (
-        "\\documentclass[10pt]{article}\n\\usepackage[margin=15mm,footskip=7mm]{geometry}\n"
+        "\\documentclass[10pt]{article}\n\\usepackage[hmargin=15mm,vmargin=12mm,footskip=6mm]{geometry}\n"
         f"{PREAMBLE}\\raggedbottom\n\\begin{{document}}\n\\section*{{{as_text(title)}}}\n\n"
         f"{picture}{body}\\end{{document}}\n"
     )

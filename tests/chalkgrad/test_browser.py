@@ -5,6 +5,7 @@ import math
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from pytest import approx
 from support import data_of, python
@@ -12,6 +13,8 @@ from support import data_of, python
 from chalkgrad import load
 from chalkgrad.browser import answer
 from chalkgrad.browser.presets import DEFAULTS, PRESETS
+from chalkgrad.examples import single_numbers
+from chalkgrad.network_files import exercise_of
 
 TABLE = "Title\n\nmass;size;age;kind\n" + "".join(
     f"{100 + 7 * i},5;{i % 5};{i % 3};{['cat', 'dog', 'emu'][i % 3]}\n" for i in range(40)
@@ -67,6 +70,42 @@ def test_a_saved_network_opens_as_it_was():
     entries = ask("network.reshape", entries=entries, sizes=[2, 3], loss="cross_entropy")
     text = ask("network.export", entries=entries, kind="toml")
     assert ask("network.read", name="a.toml", content=list(text.encode())) == entries
+
+
+def answers_to(entries, slope_counts=True):
+    """A 2-2-1 sigmoid network by hand, as far as the gradient of W1."""
+    x, y, W1, b1, W2, b2 = (np.array(entries[k]) for k in ("x", "y", "W1", "b1", "W2", "b2"))
+    a1 = 1 / (1 + np.exp(-W1 @ x - b1))
+    yhat = 1 / (1 + np.exp(-W2 @ a1 - b2))
+    delta2 = (yhat - y) * (yhat * (1 - yhat) if slope_counts else 1)
+    delta1 = W2.T @ delta2 * a1 * (1 - a1)
+    lines = {"a1": a1, "yhat": yhat, "delta2": delta2, "delta1": delta1, "dW1": np.outer(delta1, x)}
+    single = single_numbers({name: numbers.tolist() for name, numbers in lines.items()})
+    return {name: f"{number:.4f}" for name, number in single.items()}
+
+
+def test_a_problem_names_a_forgotten_slope_once_and_the_later_boxes_follow():
+    entries = ask("network.example", name="two-two-one")
+    numbers = ask("network.problem", entries=entries, seed=143370)["entries"]
+    answers = answers_to(numbers, slope_counts=False)
+    marks = ask("network.mark", entries=entries, seed=143370, answers=answers)
+    wrong = [message for verdict, message in marks.values() if verdict == "wrong"]
+    assert wrong == ["In δ⁽²⁾, you left out the slope."]
+    assert marks["delta1[0]"][0] == marks["dW1[1][1]"][0] == "follows"
+
+
+@pytest.mark.parametrize("name", ["mazur", "two-two-one"])
+def test_the_printed_solution_of_a_problem_gets_full_marks(name):
+    entries = ask("network.example", name=name)
+    problem = ask("network.problem", entries=entries, seed=3)
+    frames = ask("network.show", entries=problem["entries"], decimals=problem["decimals"])["frames"]
+    printed = "".join(frame["html"] for frame in frames)
+    exact = single_numbers(exercise_of(problem["entries"]).solution().values)
+    blanks = [blank for block in problem["blocks"] for row in block["rows"] for blank in row]
+    answers = {blank: f"{exact[blank]:.{problem['decimals']}f}" for blank in blanks}
+    assert all(text.strip("-0.") in printed for text in answers.values())
+    marks = ask("network.mark", entries=entries, seed=3, answers=answers)
+    assert {verdict for verdict, _ in marks.values()} == {"right"}
 
 
 @pytest.mark.parametrize("preset", PRESETS, ids=lambda preset: preset.title)

@@ -32,7 +32,8 @@ FILES = {
     "rows.toml": re.sub(r"x = .*\ny = 1", "x = [[2, 1], [-1, 3]]\ny = [1, 0]", NET),
 }
 LOGISTIC = "p = sigmoid(w*x + b); L = -y*ln(p) - (1-y)*ln(1-p)"
-pytestmark = pytest.mark.filterwarnings("ignore:.*(fair copies|readable figure|lacks the letters)")
+NOTES = "fair copies|readable figure|lacks the letters|still passes|roster's columns"
+pytestmark = pytest.mark.filterwarnings(f"ignore:.*({NOTES})")
 
 
 @pytest.fixture(autouse=True)
@@ -226,7 +227,16 @@ def test_a_late_arrival_changes_nobody_elses_sheet_and_names_stay_text():
     ]
     assert codes[0] == codes[1] and len(set(codes[0])) == 4
     rows = list(csv.reader(Path("a.csv").read_text("utf-8-sig").splitlines()))
-    assert rows[0] == ["copy", "student", "name", "role", "value", "tolerance"]
+    assert rows[0] == [
+        "copy",
+        "student",
+        "name",
+        "role",
+        "value",
+        "tolerance",
+        "question",
+        "points",
+    ]
     assert {row[1] for row in rows[1:]} == {"'=1+1", "<script>, B", "'-C", "D"}
     assert min(float(row[4]) for row in rows[1:]) < 0
 
@@ -265,11 +275,12 @@ def test_moodle_finds_a_numerical_field_for_each_answer():
     found, _ = copies("net.toml", roster="class.csv")
     path = worksheet("net.toml", roster="class.csv").save("a.xml")
     category, *questions = ElementTree.parse(path).getroot()
-    assert category.get("type") == "category" and category.findtext("category/text").endswith("/a")
+    assert category.get("type") == "category"
+    assert re.search(r"/a \(\w{5}\)$", category.findtext("category/text"))
     number = r"-?(?:\d+\.?\d*)(?:e[-+]?\d+)?"  # within what Moodle's cloze parser takes for one
     for question, (_, asked) in zip(questions, found, strict=True):
         text = question.findtext("questiontext/text")
-        fields = re.findall(rf"\{{1:NUMERICAL:=({number}):({number})\}}", text)
+        fields = re.findall(rf"\{{1:NUMERICAL:=({number}):({number})~%0%9{{14}}:0\}}", text)
         assert question.get("type") == "cloze" and len(re.findall(r"\{\d*:|\{#", text)) == len(
             asked
         )
@@ -280,6 +291,38 @@ def test_moodle_finds_a_numerical_field_for_each_answer():
         assert r"\boldsymbol{\delta}^{(1)}" in html.unescape(
             question.findtext("generalfeedback/text")
         )
+
+
+def two_two_one_with(given, is_updated_early):
+    """δ¹, the loss, and the loss after the update, in plain numpy."""
+    x, W1, b1, W2, b2 = (np.array([v for k, v in given.items() if k.split("[")[0] == name])
+                         for name in ("x", "W1", "b1", "W2", "b2"))  # fmt: skip
+
+    def forward(W1, b1, W2, b2):
+        a = 1 / (1 + np.exp(-W1.reshape(2, 2) @ x - b1))
+        return a, 1 / (1 + np.exp(-W2 @ a - b2[0]))
+
+    a, out = forward(W1, b1, W2, b2)
+    rate, y = given["lr"], given["y[0]"]
+    delta2 = (out - y) * out * (1 - out)
+    new_W2 = W2 - rate * delta2 * a
+    delta1 = (new_W2 if is_updated_early else W2) * delta2 * a * (1 - a)
+    new_W1 = W1 - rate * np.outer(delta1, x).ravel()
+    _, new_out = forward(new_W1, b1 - rate * delta1, new_W2, b2 - rate * delta2)
+    return delta1, (out - y) ** 2 / 2, (new_out - y) ** 2 / 2
+
+
+def test_copies_behave_like_hers_and_expose_a_pass_through_the_updated_weights():
+    for given, asked in copies("two-two-one", lr=0.5, count=20)[0]:
+        delta1, loss, new_loss = two_two_one_with(given, is_updated_early=False)
+        assert new_loss < loss and 0.13 / 4 < loss < 0.131 * 4
+        early, _, _ = two_two_one_with(given, is_updated_early=True)
+        assert any(abs(early - delta1) > [asked[f"delta1[{i}]"][1] for i in (0, 1)])
+
+
+def test_she_is_told_when_her_rate_hides_a_mistake():
+    with pytest.warns(RuntimeWarning, match="already updated .* rate is too small"):
+        worksheet("two-two-one", lr=0.01, count=3)
 
 
 EVERYTHING = "z1,a1,z2,yhat,L,delta2,dW2,db2,delta1,dW1,db1,new_W1,new_L"
