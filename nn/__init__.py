@@ -36,6 +36,7 @@ __all__ = [
 keep_old_names({
     "nn.analysis.findings": ["nn.diagnosis", "nn.vitals"],
     "nn.analysis.read_pass": ["nn.notation"],
+    "nn.data.dataset": ["nn.csv_files"],
 })  # fmt: skip
 keep_old_classes({
     "engine.printing.scalar_lines": ["ScalarWriter"],

@@ -17,10 +17,12 @@ from nn.module import Module, Parameter
 class Embedding(Module):
     """A learned row of `size` numbers for each index from 0 to count - 1."""
 
-    _title, _takes_indices = "embedding", True
+    _title = "embedding"
+    _takes_indices = True
 
     def __init__(self, count: int, size: int, seed: Seed = None) -> None:
-        source, columns = generator(seed) or random, range(check_count("size", size))
+        source = generator(seed) or random
+        columns = range(check_count("size", size))
         self.rows = [
             [Parameter(source.gauss(0, 1), label=Name("rows", None, (i, j))) for j in columns]
             for i in range(check_count("count", count))
@@ -39,7 +41,9 @@ class Embedding(Module):
 class LayerNorm(Module):
     """Bring n numbers to mean 0 and variance 1, then apply a learned gain and shift to each."""
 
-    _title, _sized_by, _labels_its_parts = "layer norm", "gain", True
+    _title = "layer norm"
+    _sized_by = "gain"
+    _labels_its_parts = True
 
     def __init__(self, n: int, eps: float = 1e-5) -> None:
         if not eps > 0:
@@ -51,10 +55,12 @@ class LayerNorm(Module):
 
     def _label(self, number: int | None) -> None:
         for i, (gain, shift) in enumerate(zip(self.gain, self.shift, strict=True)):
-            gain.label, shift.label = Name("gain", number, (i,)), Name("shift", number, (i,))
+            gain.label = Name("gain", number, (i,))
+            shift.label = Name("shift", number, (i,))
 
     def __call__(self, x: Inputs) -> Outputs:
-        xs, n = as_list(x), len(self.gain)
+        xs = as_list(x)
+        n = len(self.gain)
         if len(xs) != n:
             raise ValueError(f"LayerNorm({n}) got {len(xs)} input(s): give it the layer's size")
         mean = sum(xs[1:], xs[0]) / n
@@ -70,18 +76,19 @@ class LayerNorm(Module):
 class Standardize(Module):
     """Bring each input to mean 0 and standard deviation 1, as measured on the rows of X."""
 
-    _title, _sized_by, _measured = "standardize", "mean", ("mean", "std")
+    _title = "standardize"
+    _sized_by = "mean"
+    _measured = ("mean", "std")
 
     def __init__(self, X: Any) -> None:
         from engine.compiled.tables import finite_table  # NumPy loads on first use
+        from nn.data.spread import mean_and_spread
 
-        table = finite_table(X, "X").astype(float)
-        self.mean: list[float] = table.mean(axis=0).tolist()
-        varies = (table != table[0]).any(axis=0)
-        self.std: list[float] = (table.std(axis=0) * varies + ~varies).tolist()  # 1 if constant
+        self.mean, self.std = mean_and_spread(finite_table(X, "X"))
 
     def __call__(self, x: Inputs) -> Outputs:
-        if len(xs := as_list(x)) != len(self.mean):
+        xs = as_list(x)
+        if len(xs) != len(self.mean):
             raise ValueError(f"this was made for {len(self.mean)} column(s), but got {len(xs)}")
         columns = zip(xs, self.mean, self.std, strict=True)
         return bare_if_single([(v - mean) / std for v, mean, std in columns])
@@ -93,7 +100,8 @@ class Standardize(Module):
 class Residual(Module):
     """x + inner(x). The gradient has a path around `inner`, with a derivative of 1."""
 
-    _title, _labels_its_parts = "residual sum", True
+    _title = "residual sum"
+    _labels_its_parts = True
 
     def __init__(self, inner: Module) -> None:
         self.inner = _checked_step(inner)

@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable
 from typing import Any
 
-from nn.csv_files import read_csv as read_csv
+from nn.data.reading import read_csv as read_csv
 from nn.init import Seed, generator
 from nn.inputs import check_count
 

@@ -26,6 +26,8 @@ class LastFit:
 
     loss: str = ""  # its name
     updates: int = 0
+    columns: tuple[str, ...] = ()  # the names that came with X and y, if any did
+    classes: tuple[str, ...] = ()
 
 
 class Module(Recorded):

@@ -11,7 +11,7 @@ from chalkgrad.browser import recipe
 from chalkgrad.browser.fields import FieldError, whole_in
 from chalkgrad.browser.presets import DEFAULTS, PRESETS
 from nn import save, worked
-from nn.csv_files import header_of
+from nn.data.reading import header_of
 from nn.inputs import as_list
 from viz import player
 

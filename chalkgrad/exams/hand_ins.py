@@ -11,7 +11,7 @@ from chalkgrad.worksheets.roster import Student, find_student
 from engine.callers import warn
 from engine.formatting import abridged, plain
 from engine.parsing.tokens import canonical_name
-from nn.csv_files import SEPARATORS, Row, key_of, records
+from nn.data.csv_files import SEPARATORS, Row, key_of, records
 
 MOODLE_LABEL = re.compile(r"\s*Question (\d+)(?:, copy (\d+)| \(([a-z])\))", re.IGNORECASE)
 MOODLE_PART = re.compile(r"(?:^|; )[^\W\d]+ (\d+): ?")  # as in "part 1: 0.25; part 2: -3"

@@ -13,7 +13,7 @@ from chalkgrad.worksheets.files import KEY_COLUMNS
 from engine.equations.exercise import compute
 from engine.formatting import plain
 from engine.marking.marker import FLOATS
-from nn.csv_files import SEPARATORS, TITLE_ROWS, Row, key_of, records, text_of
+from nn.data.csv_files import SEPARATORS, TITLE_ROWS, Row, key_of, records, text_of
 
 MAX_BYTES = 100_000_000
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from engine.callers import warn
 from engine.formatting import abridged, plain
-from nn.csv_files import TITLE_ROWS, Row, key_of, records, text_of
+from nn.data.csv_files import TITLE_ROWS, Row, key_of, records, text_of
 from nn.files import PathLike
 
 MAX_BYTES = 2_000_000

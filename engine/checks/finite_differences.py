@@ -28,29 +28,46 @@ def rounding_size(gradients: Mapping[Any, float]) -> float:
 
 
 def one_sided(f: Callable[[float], float], x: float, side: int, size: float) -> Slope | None:
-    """The slope of f to the right (side 1) or left (side -1) of x; None outside f's domain.
+    """The slope of f to the right (side 1) or left (side -1) of x, or None if none can be measured.
 
     No single step suits every function, so it shrinks until halving it changes nothing that
     rounding could not explain. `size` is the magnitude of the numbers that f rounds inside.
     Each side is measured apart, because a central difference hides a kink in its average.
     """
     middle = f(x)
-    tries: list[Slope] = []
+    tries: dict[float, Slope] = {}  # by the length of the step
     # Few binary digits, so that it adds to x exactly; but no round number, as a period might be.
     h = side * 741455 * 2.0 ** (math.frexp(max(abs(x), 1))[1] - 27)
-    while abs(h) > max(64 * math.ulp(x), 1e-300 if x else 1e-18):
+    min_step = 64 * math.ulp(x) if x else 1e-18
+    while abs(h) > min_step:
         near, half, far = (f(x + k * h) - middle for k in (0.5, 1, 2))
-        coarse, fine = (4 * half - far) / (2 * h), (4 * near - half) / h
+        coarse = (4 * half - far) / (2 * h)
+        fine = (4 * near - half) / h
         h /= 4
         if not math.isfinite(coarse + fine):
             continue
-        rounding = 4 * sys.float_info.epsilon * max(size, abs(middle), abs(far)) / abs(h)
-        tries.append(Slope(fine, abs(fine - coarse) + rounding))
+        spacing = sys.float_info.epsilon * max(size, abs(middle), abs(far), sys.float_info.min)
+        rounding = 4 * spacing / abs(h)
+        tries[abs(h)] = Slope(fine, abs(fine - coarse) + rounding)
         if abs(fine - coarse) <= max(rounding, 1e-8 * abs(fine)):
-            return tries[-1]
+            return tries[abs(h)]
     if not tries:
         return None
-    best = min(tries, key=lambda slope: slope.error)
-    if abs(tries[-1].value) > 100 * abs(best.value) and best.error > 0.1 * abs(best.value):
-        return Slope(math.copysign(math.inf, tries[-1].value))  # it never stopped growing
-    return best
+    return _unsettled(tries, blur=size / abs(x) * min_step if x else 0.0)
+
+
+def _unsettled(tries: dict[float, Slope], blur: float) -> Slope | None:
+    """Judge slopes that still changed at the shortest step.
+
+    If they kept growing, the slope is infinite, unless f changed by no more than `blur`, which
+    its finite derivatives explain. Then a kink or an edge lies nearer than that step. The longer
+    steps give the slope beyond a kink, and beside an edge they give nothing.
+    """
+    best_step = min(tries, key=lambda step: tries[step].error)
+    best = tries[best_step]
+    last = tries[min(tries)]
+    if best.error <= 0.1 * abs(best.value) or abs(last.value) <= 100 * abs(best.value):
+        return best
+    if abs(last.value) * min(tries) > 4 * blur:
+        return Slope(math.copysign(math.inf, last.value))
+    return best if best.error * best_step <= 4 * blur else None

@@ -32,6 +32,14 @@ class InputCheck:
         best = min(sides, key=lambda side: side.error, default=Slope(math.nan))
         return best._replace(value=0.0) if abs(best.value) < best.error else best
 
+    @property
+    def has_one_slope(self) -> bool:
+        """Whether `measured` is worth showing. Very near an edge, no step is short enough."""
+        if self.verdict != "edge":
+            return self.verdict != "kink"
+        slope = self.measured
+        return slope.error <= 1e-3 * abs(slope.value) or slope.value == self.got == 0
+
 
 @dataclass(frozen=True, repr=False)
 class GradientReport(Printable):
@@ -46,7 +54,7 @@ class GradientReport(Printable):
         rows = [["input", "at", "backward", "measured", ""]]
         for i, check in enumerate(self.inputs):
             numbers = [number(x, 8) for x in (check.at, check.got, check.measured.value)]
-            if check.verdict == "kink":
+            if not check.has_one_slope:
                 numbers[-1] = "-"
             rows.append([str(i), *numbers, _remark(check)])
         return [f"gradcheck {'passed' if self else 'FAILED'}", *table(rows, right=range(4))]

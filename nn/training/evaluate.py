@@ -81,6 +81,7 @@ def evaluate(model: Module, X: Any, y: Any, *, loss: Loss, compiled: bool = True
     """The mean loss with dropout off and, if the targets are classes, the accuracy."""
     import numpy as np
 
+    from nn.training.data_checks import check_class_count
     from nn.training.objective import Objective
 
     objective = Objective(model, X, y, loss, training=False)
@@ -113,6 +114,7 @@ def evaluate(model: Module, X: Any, y: Any, *, loss: Loss, compiled: bool = True
         true, predicted = targets.argmax(axis=1), scores.argmax(axis=1)
     else:
         return Evaluation(mean)
+    check_class_count(y, len(names))
     confusion = np.zeros((len(names), len(names)), dtype=int)
     np.add.at(confusion, (true.astype(int), predicted.astype(int)), 1)
     given = getattr(y, "classes", ())

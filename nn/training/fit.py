@@ -18,10 +18,12 @@ class Trainer:
     def __init__(self, model: Module, X: Any, y: Any, *, loss: Loss, optimizer: Any,
                  batch_size: int | None = None, seed: Seed = None, compiled: bool = True,
                  validation: tuple[Any, Any] | None = None) -> None:  # fmt: skip
+        from nn.training.data_checks import remember_names
         from nn.training.loop import Loop
         from nn.training.objective import Objective
 
         objective, held_out = Objective(model, X, y, loss, training=True), None
+        remember_names(model, X, y)
         if validation is not None:
             try:
                 X_held, y_held = validation

@@ -1,0 +1,1 @@
+"""From a CSV file to a data set. Start at reading.py."""

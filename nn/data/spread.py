@@ -1,0 +1,35 @@
+"""The mean and the standard deviation of each column, without mistaking rounding for variation."""
+
+import numpy as np
+
+from engine.compiled.kernels import Array
+
+ROUNDING = 1e-13  # relative: the errors of a few hundred operations on floats
+RESIDUE = 2.0**-64  # what is left of a sum such as 0.1 + 0.2 - 0.3 is a small multiple of this
+
+
+def mean_and_spread(table: Array) -> tuple[list[float], list[float]]:
+    """Measure each column. A constant one gets the spread 1, so that it can be divided by."""
+    rounding = ROUNDING
+    if table.dtype == np.float32:
+        rounding = 4 * float(np.finfo(np.float32).eps)
+    means = []
+    spreads = []
+    for column in table.astype(float).T:
+        exponent = np.frexp(abs(column).max())[1]
+        scaled = np.ldexp(column, -exponent)  # exact, and its squares neither overflow nor vanish
+        means.append(float(np.ldexp(scaled.mean(), exponent)))
+        spread = float(np.ldexp(scaled.std(), exponent))
+        spreads.append(1.0 if _is_constant(column, rounding) else spread)
+    return means, spreads
+
+
+def _is_constant(column: Array, rounding: float) -> bool:
+    low = float(column.min())
+    high = float(column.max())
+    size = max(abs(low), abs(high))
+    if size < 2**53 and (column % 1 == 0).all():  # whole numbers are exact
+        return low == high
+    if size < 1e-14 and (column % RESIDUE == 0).all():
+        return True
+    return high - low <= rounding * size

@@ -1,0 +1,162 @@
+"""Finding the table in a CSV file: its separator, its header, and the rows under that."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from engine.formatting import abridged
+from nn.data.cells import is_number, number_in
+from nn.data.csv_files import SEPARATORS, TITLE_ROWS, Row, check_quotes, key_of, records
+
+TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """A header and the rows under it. Each row has at least a cell for each name."""
+
+    header: list[str]
+    rows: list[Row]
+    separator: str
+    titles: list[Row]  # the rows above the header
+    short_rows: list[int]  # those that had to be filled up with empty cells
+
+    def cells(self, place: int) -> list[str]:
+        return [cells[place] for _, cells in self.rows]
+
+    def place_of(self, name: str) -> int:
+        """Find a column by its name. Letter case counts only where two names differ in it."""
+        places = [i for i, own in enumerate(self.header) if own and key_of(own) == key_of(name)]
+        if len(places) > 1:
+            places = [i for i in places if self.header[i] == name]
+        if len(places) != 1:
+            found = ", ".join(abridged([own[:40] for own in self.header if own], 20, "..."))
+            raise ValueError(f"the header needs one column named {name!r}, and it has: {found}")
+        return places[0]
+
+    def doubts(self) -> Iterator[str]:
+        """Yield a sentence for each row that can be read, but may not be what it seems."""
+        for number, cells in self.rows:
+            if any(self._holds_whole_rows(cell) for cell in cells if "\n" in cell):
+                yield (
+                    f"row {number} has a cell in quotes that runs over several lines. "
+                    "If those are rows of their own, remove the quotes"
+                )
+                break
+        if self.short_rows:
+            yield (
+                f"row {self.short_rows[0]} has fewer cells than the header, so its last ones count "
+                "as missing. If another is missing, add a separator in its place"
+            )
+        number, cells = self.rows[-1]
+        first = key_of(next(filter(None, cells))).removesuffix(":")
+        earlier = (key_of(cell) for _, others in self.rows[:-1] for cell in others)
+        if first in TOTALS and first not in earlier:
+            yield f"row {number} looks like a row of totals. If it is no example, delete it"
+
+    def _holds_whole_rows(self, cell: str) -> bool:
+        return cell.count(self.separator) >= cell.count("\n") * (len(self.header) - 1)
+
+
+def table_in(text: str, target: str = "") -> Table:
+    """Split the text into a table. The target's name, if it is known, helps to find the header."""
+    separator = _separator(text, target)
+    check_quotes(text, separator)
+    rows = list(records(text, separator))
+    if not rows:
+        raise ValueError("it is empty")
+    start = _header_place(rows[: 2 * TITLE_ROWS], target)
+    header = rows[start][1]
+    body = rows[start + 1 :]
+    if not body:
+        raise ValueError("there are no rows under the header")
+    width = _width(header)
+    short_rows = [number for number, cells in body if len(cells) < width]
+    for _, cells in body:
+        cells += [""] * (len(header) - len(cells))
+    _check_header(rows[start], body)
+    _check_rows(header, body)
+    return Table(header, body, separator, rows[:start], short_rows)
+
+
+def _separator(text: str, target: str) -> str:
+    """Choose the separator that sets the target's name apart, and splits the most rows alike."""
+
+    def quality(separator: str) -> tuple[bool, int, bool]:
+        rows: list[list[str]] = []
+        with suppress(csv.Error):  # `check_quotes` explains it
+            for _, cells in islice(records(text, separator), TITLE_ROWS):
+                rows.append(cells)
+        split = [cells for cells in rows if len(cells) > 1]
+        alike = max(Counter(map(len, split)).values(), default=0)
+        wins_a_tie = alike > 0 and separator != ","  # commas also occur in names and numbers
+        return any(_names(cells, target) for cells in split), alike, wins_a_tie
+
+    return max(SEPARATORS, key=quality)
+
+
+def _header_place(rows: list[Row], target: str) -> int:
+    """The header is the first row as wide as the table, unless only another names the target."""
+    top = [cells for _, cells in rows]
+    widths = [_width(cells) for cells in top]
+    usual_width = max(set(widths), key=lambda width: (widths.count(width), width))
+    first_full = next(i for i, width in enumerate(widths) if width >= usual_width)
+    if _names(top[first_full], target) and not any(map(is_number, top[first_full])):
+        return first_full
+    for i, cells in enumerate(top[:TITLE_ROWS]):
+        if widths[i] > 1 and _names(cells, target) and not any(map(is_number, cells)):
+            is_a_label = any(_names(later, target) for later in top[i + 1 :])
+            if i < first_full or not is_a_label:
+                return i
+    return first_full
+
+
+def _width(cells: list[str]) -> int:
+    return max(i for i, cell in enumerate(cells, 1) if cell)
+
+
+def _names(cells: Sequence[str], target: str) -> bool:
+    return bool(target) and key_of(target) in map(key_of, cells)
+
+
+def _check_header(header: Row, body: list[Row]) -> None:
+    """Refuse a header that is an example. Years, or the 0, 1, 2 of pandas, may be names."""
+    number, names = header
+    if len(names) == 1 and len(names[0].split()) > 1 and all(map(is_number, names[0].split())):
+        raise ValueError(
+            "only spaces separate its cells: save it with commas between them, "
+            "and with a first row that names the columns"
+        )
+    found = [number_in(name, ".") or number_in(name, ",") for name in names]
+    numbers = [each.value for each in found if each]
+    words = [i for i, name in enumerate(names) if name and not found[i]]
+    if not numbers or any(is_number(body[0][1][i]) for i in words):
+        return
+    has_a_label = any(cells[i] == names[i] for _, cells in body for i in words)
+    rises = numbers == sorted(set(numbers))
+    are_years = all(1800 <= x <= 2200 and x.is_integer() for x in numbers)
+    if has_a_label or not (rises or are_years):
+        example = ",".join(abridged([f"x{i}" for i in range(1, len(names))], 6, "..."))
+        raise ValueError(
+            f"it has no header: row {number} holds numbers, not names. "
+            f"Add a row above it that names each column, such as {example},y"
+        )
+
+
+def _check_rows(header: list[str], body: list[Row]) -> None:
+    """Refuse cells without a name, but for an index before the first name, and a second header."""
+    first_named = next(i for i, name in enumerate(header) if name)
+    unnamed = [i for i, name in enumerate(header) if not name and i != first_named - 1]
+    for number, cells in body:
+        if cells[: len(header)] == header:
+            raise ValueError(f"row {number} repeats the header: delete that row")
+        for i in (*unnamed, *range(len(header), len(cells))):
+            if cells[i]:
+                raise ValueError(
+                    f"row {number} has {cells[i]!r:.40} in column {i + 1}, which has no name in "
+                    "the header. Name or delete that column, or put quotes around a cell with a "
+                    "comma in it"
+                )
