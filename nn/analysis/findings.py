@@ -1,9 +1,13 @@
 """What `diagnose` reports, and how it prints."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 from engine.formatting import Printable, abridged, count, number, table, wrapped
+
+MAX_FINDINGS, MAX_LAYERS = 7, 25  # that are printed
 
 
 @dataclass(frozen=True)
@@ -27,14 +31,33 @@ class LayerStatistics:
 Vitals = LayerStatistics  # its name in pickles from version 0.1.0
 
 
+class Remedy(str):
+    """Advice in words, whose `changes` hold its first suggestion as data, as in {"lr": 0.1}."""
+
+    changes: dict[str, Any]
+
+    def __new__(cls, words: str, changes: Mapping[str, Any] | None = None) -> "Remedy":
+        remedy = super().__new__(cls, words)
+        remedy.changes = dict(changes or {})
+        return remedy
+
+
 @dataclass(frozen=True)
 class Finding:
-    """docs/training.md lists the kinds. Layers count from 1, and 0 is the whole network."""
+    """One problem. Layers count from 1, and 0 is the whole network.
+
+    docs/training.md lists the kinds. `tried` maps each remedy that was tried for this problem to
+    the loss that it reached, with the lowest first.
+    """
 
     kind: str
     layer: int
     problem: str
-    remedy: str
+    remedy: Remedy
+    tried: dict[Remedy, float] = field(default_factory=dict, hash=False)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"tried": {}} | state)  # earlier versions tried nothing
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,12 +68,37 @@ class Diagnosis(Printable):
     loss: float
     findings: list[Finding]
     notes: Sequence[str] = ()  # worth knowing, but no reason to worry
-    has_learned: bool = True  # its loss is below that of the best constant guess
+    has_learned: bool = True  # it was trained, and does better than the best constant guess
+    tried: dict[Remedy, float] = field(default_factory=dict)  # every trial, with the best first
+    measure: str = "loss"  # what the trials were judged by: "loss" or "validation loss"
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"tried": {}} | state)  # earlier versions tried nothing
 
     def __bool__(self) -> bool:
         return not self.findings
 
     def lines(self) -> list[str]:
+        lines = [*self._layer_table(), *self._trial_table()]
+        for finding in abridged(self.findings, MAX_FINDINGS, None):
+            if finding is None:
+                left_out = len(self.findings) - MAX_FINDINGS + 1
+                lines.append(f"... and {left_out} more, in .findings ...")
+            else:
+                lines += wrapped(finding.problem)
+                lines += wrapped(finding.remedy, "  Try: ")
+        for note in self.notes:
+            lines += wrapped(note, "Note: ")
+        return [*lines, f"{self._verdict()} The mean loss is {number(self.loss)}."]
+
+    def _verdict(self) -> str:
+        if self.findings:
+            return f"{count(len(self.findings), 'problem')} found."
+        return "Healthy." if self.has_learned else "Nothing is wrong with the layers."
+
+    def _layer_table(self) -> list[str]:
+        if not self.layers:
+            return []
         rows = [["layer", "units", "activation", "gradient size", "off per input", "always off"]]
         for n, layer in enumerate(self.layers, 1):
             is_relu = layer.activation == "relu"
@@ -59,13 +107,12 @@ class Diagnosis(Printable):
             rows.append([*start, number(layer.gradient), *off])
         if all(layer.activation != "relu" for layer in self.layers):
             rows = [row[:4] for row in rows]
-        lines = [*table(abridged(rows, 26, ["..."]), right=[0, 1, 3, 4, 5]), ""] * bool(self.layers)
-        for finding in abridged(self.findings, 7, None):
-            if finding is None:
-                lines.append(f"... and {len(self.findings) - 6} more, in .findings ...")
-            else:
-                lines += [*wrapped(finding.problem), *wrapped(finding.remedy, "  Try: ")]
-        lines += [line for note in self.notes for line in wrapped(note, "Note: ")]
-        verdict = "Healthy." if self.has_learned else "Nothing is wrong with the layers."
-        verdict = f"{count(len(self.findings), 'problem')} found." if self.findings else verdict
-        return [*lines, f"{verdict} The mean loss is {number(self.loss)}."]
+        return [*table(abridged(rows, MAX_LAYERS + 1, ["..."]), right=[0, 1, 3, 4, 5]), ""]
+
+    def _trial_table(self) -> list[str]:
+        if not self.tried:
+            return []
+        rows = [[self.measure, "of the same run with"]]
+        for remedy, loss in self.tried.items():
+            rows.append([number(loss) if math.isfinite(loss) else "diverges", remedy])
+        return [*table(rows, right=[0]), ""]

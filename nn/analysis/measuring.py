@@ -5,20 +5,21 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine import Value
+from engine import Value, ops
 from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain
 from engine.compiled.snapshot import Snapshot
-from engine.compiled.trace import CannotCompile
+from engine.graph import rule_of
+from nn.analysis.chance import constant_loss, quiet_runner
 from nn.analysis.findings import LayerStatistics
-from nn.inputs import as_list, bare_if_single, flattened, is_sequence
-from nn.losses import Loss, cross_entropy
+from nn.inputs import flattened, is_sequence
+from nn.losses import BUILT_IN, Loss, half_squared_error, mse
 from nn.module import Module
-from nn.record.layers import LayerRecord, Unit, fired_in, layers_in
+from nn.record.layers import LayerRecord, Unit, fired_in, layers_in, unit_at
 from nn.training.objective import Objective
 
 FLAT_BEYOND = {"sigmoid": 6.0, "tanh": 3.0}  # past this |z|, the slope is under 1% of its peak
@@ -26,15 +27,32 @@ SATURATED_SHARE = 0.9  # of the rows
 GRADIENT_ROWS, SAMPLE_ROWS, ROWS_AT_ONCE = 64, 512, 4096
 
 
+class Activity(NamedTuple):
+    """What the network does over all rows of the data."""
+
+    off: dict[Unit, float]  # for each neuron, the share of its calls in which z is not above 0
+    flat: dict[Unit, float]  # and the share in which its activation is flat
+    input_sizes: list[float]  # the root mean square of each input, as the first layer sees it
+    loss: float
+
+
 class Measurements:
     """All are taken with dropout off. They may raise an ArithmeticError on huge parameters."""
 
     def __init__(self, model: Module, X: Any, y: Any, loss: Loss, compiled: bool) -> None:
         self.objective = Objective(model, X, y, loss, training=False)
-        self.params, self._compiled = model.parameters(), compiled
+        self.model = model
+        self.params = model.parameters()
+        self.compiled = compiled
+        self.columns: Sequence[object] = getattr(X, "columns", ())
+        self.rows = len(self.objective.inputs)
         self.state = Snapshot([model, loss])
         self.reached: dict[Value, bool] = {}  # by a gradient, for each parameter outside the layers
-        self.rows, self._is_traced = len(self.objective.inputs), False
+        self.layers: list[LayerRecord] = []
+        self.positions = 0  # of a sequence
+        self.outputs = 0  # at each position
+        self.head = ""  # the function that the outputs come from, such as "sigmoid"
+        self._is_traced = False
 
     def prepare(self) -> None:
         """Take in the model's parameters as they are now."""
@@ -44,135 +62,170 @@ class Measurements:
         self._loss.read()
         self._all.read()
 
-    def loss_and_gradient(self, parameters: Array) -> tuple[float, Array]:
-        self._loss.theta[:] = parameters
-        loss = self._loss.mean_gradient(self.objective.blocks(slice(None), self._loss))
-        return loss, self._loss.gradient
+    def read_structure(self) -> None:
+        """Run one example, to see the model's layers and outputs."""
+        plain = Plain(self.objective, self.params)
+        first_row = self.objective.blocks([0], plain)
+        with self.state:
+            _, units = fired_in(lambda _: plain.values(first_row), None)
+        self.layers = layers_in(units)
+        prediction = self.objective.prediction
+        outputs = flattened(prediction)
+        self.positions = len(prediction) if is_sequence(prediction) else 0
+        self.outputs = len(outputs) // (self.positions or 1)
+        heads = {_head_of(output) for output in outputs}
+        self.head = heads.pop() if len(heads) == 1 else ""
 
     def _trace(self) -> None:
-        first = self.objective.blocks([0], plain := Plain(self.objective, self.params))
-        with self.state:
-            self.layers = layers_in(fired_in(lambda _: plain.values(first), None)[1])
-        prediction = self.objective.prediction
-        self.positions = len(prediction) if is_sequence(prediction) else 0
-        self.outputs = len(flattened(prediction)) // (self.positions or 1)
+        self.read_structure()
         self._units = [unit for layer in self.layers for calls in layer.neurons for unit in calls]
         self._units.sort(key=lambda unit: unit.time)
-        self._seen = self.layers[0].units[0] if self.layers else None
-        self._loss, self._all = self._runner(None), self._runner(self._sums_inputs_and_loss)
-
-    def _runner(self, f: Any) -> Plain:
-        """It runs on Values, without a warning, where it cannot be compiled."""
-        with suppress(CannotCompile):
-            return self.objective.runner(self.params, self._compiled, f, quiet=True)
-        return self.objective.runner(self.params, False, f)
+        self._loss = quiet_runner(self.objective, self.params, self.compiled)
+        self._all = quiet_runner(
+            self.objective, self.params, self.compiled, self._sums_inputs_and_loss
+        )
+        place = {p: i for i, p in enumerate(self._loss.params)}
+        self._places = [[place[p] for p in layer.parameters if p in place] for layer in self.layers]
 
     def _sums_inputs_and_loss(self, row: list[Value]) -> list[Any]:
         loss, units = fired_in(self.objective, row)
+        if not self.layers:
+            return [loss]
         fired = dict(zip(_keys(units), units, strict=True))  # a pass may skip some neurons
         found = [fired.get(key) for key in _keys(self._units)]
-        first = found[self._units.index(self._seen)] if self._seen else None
-        inputs = (
-            first.inputs if first else [math.nan] * len(self._seen.inputs if self._seen else ())
-        )
+        expected = self.layers[0].units[0]
+        first = found[self._units.index(expected)]
+        inputs = first.inputs if first else [math.nan] * len(expected.inputs)
         return [*(unit.z if unit else math.nan for unit in found), *inputs, loss]
 
     def _sample(self, size: int) -> list[int]:
         return sorted({i * (self.rows - 1) // (size - 1) for i in range(size)})
 
-    def statistics(self) -> tuple[list[LayerStatistics], Array, float]:
-        """For each layer; the size of each input as the first layer sees it; and the mean loss."""
-        off, flat, sizes, loss = self._over_all_rows()
-        squares, rows = np.zeros(len(self.params)), self._sample(GRADIENT_ROWS)
-        for row in rows:
-            self._loss.mean_gradient(self.objective.blocks([row], self._loss))
-            squares += self._loss.gradient**2 / len(rows)
-        square_of, found = dict(zip(self._loss.params, squares.tolist(), strict=True)), []
-        in_layers = {p for layer in self.layers for p in layer.parameters}
-        self.reached = {p: bool(x) for p, x in square_of.items() if p not in in_layers}
-        for layer in self.layers:
-            units, params = layer.units, layer.parameters
-            relus = {j: off[unit] for j, unit in enumerate(units) if unit.activation == "relu"}
-            outputs = [unit.a for unit in units]
-            statistics = LayerStatistics(
-                activation=layer.activation,
-                units=len(units),
-                gradient=math.sqrt(sum(square_of.get(p, 0.0) for p in params) / len(params)),
-                off=sum(relus.values()) / len(units),
-                dead=[j for j, share in relus.items() if share == 1],
-                saturated=[j for j, unit in enumerate(units) if flat[unit] >= SATURATED_SHARE],
-                twins=_identical(layer),
-                feeds_next_directly=any(other.units[0].inputs == outputs for other in self.layers),
-                name=layer.name,
-            )
-            found.append(statistics)
-        return found, sizes, loss
+    def loss_and_gradient_sizes(self, parameters: Array) -> tuple[float, list[float]]:
+        """The mean loss and each layer's gradient size, as a diagnosis of them would give."""
+        self._loss.theta[:] = parameters
+        losses = self._loss.values(self.objective.blocks(slice(None), self._loss))
+        return float(losses.mean()), self._by_layer(self._squared_gradients())
 
-    def _over_all_rows(self) -> tuple[dict[Unit, float], dict[Unit, float], Array, float]:
-        """For each neuron, the share of its calls in which it is off, and in which it is flat."""
+    def _squared_gradients(self) -> Array:
+        """For each parameter, the mean square of its gradient over some single examples."""
+        squares = np.zeros(len(self._loss.params))
+        rows = self._sample(GRADIENT_ROWS)
+        for row in rows:
+            self._loss.mean_gradient(self.objective.blocks(slice(row, row + 1), self._loss))
+            squares += self._loss.gradient**2
+        return squares / len(rows)
+
+    def _by_layer(self, squares: Array) -> list[float]:
+        return [
+            math.sqrt(squares[places].sum() / len(layer.parameters))
+            for layer, places in zip(self.layers, self._places, strict=True)
+        ]
+
+    def statistics(self) -> tuple[list[LayerStatistics], Activity]:
+        activity = self._activity()
+        squares = self._squared_gradients()
+        in_layers = {p for layer in self.layers for p in layer.parameters}
+        pairs = zip(self._loss.params, squares.tolist(), strict=True)
+        self.reached = {p: bool(square) for p, square in pairs if p not in in_layers}
+        sized = zip(self.layers, self._by_layer(squares), strict=True)
+        return [self._statistics_of(layer, size, activity) for layer, size in sized], activity
+
+    def _statistics_of(self, layer: LayerRecord, size: float, seen: Activity) -> LayerStatistics:
+        units = layer.units
+        relus = {j: seen.off[unit] for j, unit in enumerate(units) if unit.activation == "relu"}
+        outputs = [unit.a for unit in units]
+        return LayerStatistics(
+            activation=layer.activation,
+            units=len(units),
+            gradient=size,
+            off=sum(relus.values()) / len(units),
+            dead=[j for j, share in relus.items() if share == 1],
+            saturated=[j for j, unit in enumerate(units) if seen.flat[unit] >= SATURATED_SHARE],
+            twins=_identical(layer),
+            feeds_next_directly=any(other.units[0].inputs == outputs for other in self.layers),
+            name=layer.name,
+        )
+
+    def _activity(self) -> Activity:
         limits = [FLAT_BEYOND.get(unit.activation, math.inf) for unit in self._units]
-        sums, n = list[Any](), len(limits)
+        sums = []
         for start in range(0, self.rows, ROWS_AT_ONCE):
             blocks = self.objective.blocks(slice(start, start + ROWS_AT_ONCE), self._all)
-            z, inputs, loss = np.hsplit(self._all.values(blocks), [n, -1])
+            z, inputs, loss = np.hsplit(self._all.values(blocks), [len(limits), -1])
             sums.append([part.sum(axis=0) for part in (z <= 0, abs(z) > limits, inputs**2, loss)])
-        *shares, squares, mean = (np.sum(parts, 0) / self.rows for parts in zip(*sums, strict=True))
-        column = {unit: i for i, unit in enumerate(self._units)}
-        calls = {c[0]: [column[unit] for unit in c] for layer in self.layers for c in layer.neurons}
-        off, flat = ({u: float(row[i].mean()) for u, i in calls.items()} for row in shares)
-        return off, flat, np.sqrt(squares), float(mean[0])
+        off, flat, squares, loss = (np.sum(part, 0) / self.rows for part in zip(*sums, strict=True))
+        sizes = np.sqrt(squares).tolist()
+        return Activity(self._by_neuron(off), self._by_neuron(flat), sizes, float(loss[0]))
+
+    def _by_neuron(self, shares: Array) -> dict[Unit, float]:
+        """The mean over each neuron's calls, under the first of those calls."""
+        share_of = dict(zip(self._units, shares.tolist(), strict=True))
+        neurons = [calls for layer in self.layers for calls in layer.neurons]
+        return {calls[0]: sum(share_of[unit] for unit in calls) / len(calls) for calls in neurons}
 
     def dead_at(self, parameters: Sequence[float]) -> int:
         """How many ReLUs are dead with other parameters, such as those before training."""
         self._all.theta[:] = parameters
-        off = self._over_all_rows()[0]
+        off = self._activity().off
         return sum(share == 1 and unit.activation == "relu" for unit, share in off.items())
 
     def is_downhill(self, parameters: Sequence[float], rate: float) -> bool:
         """Whether a step of gradient descent from these parameters lowers the loss."""
         runner = self._loss
-        blocks, runner.theta[:] = (
-            self.objective.blocks(self._sample(SAMPLE_ROWS), runner),
-            parameters,
-        )
+        blocks = self.objective.blocks(self._sample(SAMPLE_ROWS), runner)
+        runner.theta[:] = parameters
         with suppress(ArithmeticError, ValueError):
             before = runner.mean_gradient(blocks)
             runner.theta -= rate * runner.gradient
             return bool(runner.values(blocks).mean() <= before)
         return False
 
+    def gain_from_growing(self) -> float:
+        """How fast the loss would fall if all parameters grew in proportion.
+
+        It is 0 at a minimum of the loss. Weight decay holds a model at a place where it is not.
+        """
+        runner = self._loss
+        runner.read()
+        runner.mean_gradient(self.objective.blocks(self._sample(SAMPLE_ROWS), runner))
+        return -float(runner.gradient @ runner.theta)
+
+    @property
+    def is_regression(self) -> bool:
+        """Whether each output is meant to equal its target."""
+        loss, targets = self.objective.loss, self.objective.targets
+        if self.positions or targets.shape[1] != self.outputs:
+            return False
+        if loss in BUILT_IN:
+            return loss in (mse, half_squared_error)
+        return len(np.unique(targets)) > 2  # a loss of her own may take two labels as classes
+
     @cached_property
     def constant_loss(self) -> float:
-        """The lowest loss of a model that ignores its inputs. For each usual loss, the best
-        output is the mean target, or its logit, log, sign or median."""
-        targets, loss = self.objective.targets, self.objective.loss
-        if self.positions:  # the entropy of the classes, with the weight that the loss gives each
-            is_real = targets >= 0
-            weights = (is_real / is_real.sum(axis=1, keepdims=True).clip(1))[is_real] / len(targets)
-            shares = np.unique(targets[is_real], return_inverse=True)[1]
-            return -math.fsum(p * math.log(p) for p in np.bincount(shares, weights).tolist())
-        is_class = self.outputs > 1 and targets.shape[1] == 1
-        mean = (targets == np.arange(self.outputs) if is_class else targets).mean(axis=0)
-        p = mean.clip(1e-9, 1 - 1e-9)
-        guesses = [mean, np.log(p / (1 - p)), np.log(p), np.sign(mean), np.median(targets, axis=0)]
-        rows, counts = np.unique(targets, axis=0, return_counts=True)
-        if len(rows) > SAMPLE_ROWS:
-            rows = np.repeat(rows, counts, axis=0)[self._sample(SAMPLE_ROWS)]
-            counts = np.ones(len(rows), dtype=int)
-        found = []
-        for guess in [np.log(p)] if loss is cross_entropy else guesses:
-            with suppress(ArithmeticError, ValueError, TypeError, LookupError):
-                output = bare_if_single(as_list(guess.tolist()))
-                each = [self.objective.loss_of(output, row).data for row in rows.tolist()]
-                found.append(float(np.average(each, weights=counts)))
-        return min(found, default=math.nan)
+        """The lowest loss of a model that ignores its inputs."""
+        loss, targets = self.objective.loss, self.objective.targets
+        return constant_loss(loss, targets, self.outputs, self.positions, self.compiled)
+
+
+def _head_of(output: Value) -> str:
+    unit = unit_at(output)
+    if unit:
+        return unit.activation
+    op = rule_of(output)
+    if op is ops.div and rule_of(output._prev[0]) is ops.exp:
+        return "softmax"
+    names: dict[object, str] = {ops.sigmoid: "sigmoid", ops.tanh: "tanh", ops.relu: "relu"}
+    return names.get(op, "")
 
 
 def _keys(units: Sequence[Unit]) -> list[tuple[int, int]]:
-    """What tells a call from the others in every pass: its neuron, and which call of it it is."""
-    calls, keys = Counter[int](), []
+    """For each call, its neuron and which call of that neuron it is. Every pass gives the same."""
+    calls = Counter[int]()
+    keys = []
     for unit in units:
-        calls[neuron := id(unit.weights)] += 1
+        neuron = id(unit.weights)
+        calls[neuron] += 1
         keys.append((neuron, calls[neuron]))
     return keys
 

@@ -1,5 +1,6 @@
 """What a training run gives back."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -18,13 +19,15 @@ class Setup:
         self.seed = seed  # of the NumPy generator that shuffles the rows and drops units
         self.validation = validation
         self.epochs = 0  # how many `fit` was asked for; a Trainer is never told
-        # The optimiser's settings, such as lr, are copied because a schedule may change them.
-        attributes = getattr(optimizer, "__dict__", {})
-        self.settings = {
-            name: setting
-            for name, setting in attributes.items()
-            if isinstance(setting, int | float | tuple)
+        # The optimiser's attributes are copied, since steps and schedules change them.
+        self.attributes = {
+            name: copy.copy(held) if _is_container(held) else held
+            for name, held in getattr(optimizer, "__dict__", {}).items()
         }
+
+
+def _is_container(thing: object) -> bool:
+    return isinstance(thing, list | dict) or hasattr(type(thing), "ndim")
 
 
 @dataclass(repr=False)

@@ -41,7 +41,7 @@ class Progress:
         line = f"[{bar}] {state} {(now - self.start) * (1 - share) / share:4.0f} s left"
         say(f"\r{line}" if self.redraws else f"{line}\n")
 
-    def close(self, done: int, loss: float | None = None) -> None:
+    def close(self, done: float, loss: float | None = None) -> None:
         if 0 < self.shown < done:
             self.show(done, loss)
         if self.shown and self.redraws:

@@ -1,0 +1,114 @@
+"""The loss of the best constant guess. A model that does no better has learned nothing."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from engine import Value
+from engine.compiled.kernels import Array
+from engine.compiled.plain import Plain
+from engine.compiled.trace import CannotCompile
+from nn.inputs import Inputs, Outputs, bare_if_single
+from nn.losses import BUILT_IN, Loss, cross_entropy
+from nn.module import Module, Parameter
+from nn.training.objective import Objective
+
+MAX_ROWS = 4096  # a larger data set is sampled
+MAX_UNCOMPILED_ROWS = 128  # for the descent on a loss that cannot be compiled
+DESCENT_STEPS = 40
+UNSUITED = (ArithmeticError, ValueError, TypeError, LookupError)  # a loss may refuse a guess
+
+
+class ConstantGuess(Module):
+    """A model that ignores its inputs. For a sequence, it gives the same at each position."""
+
+    def __init__(self, outputs: int, positions: int) -> None:
+        self.scores = [Parameter(0.5) for _ in range(outputs)]
+        self.positions = positions
+
+    def __call__(self, x: Inputs) -> Outputs:
+        if self.positions:
+            return [list(self.scores) for _ in range(self.positions)]
+        return bare_if_single(list(self.scores))
+
+
+def quiet_runner(objective: Objective, params: list[Value], compiled: bool, f: Any = None) -> Plain:
+    """A runner that uses Values, without a warning, where the objective cannot be compiled."""
+    with suppress(CannotCompile):
+        return objective.runner(params, compiled, f, quiet=True)
+    return objective.runner(params, False, f)
+
+
+def constant_loss(
+    loss: Loss, targets: Array, outputs: int, positions: int, compiled: bool
+) -> float:
+    """The lowest mean loss that a ConstantGuess reaches, or nan if the loss takes none."""
+    model = ConstantGuess(outputs, positions)
+    if len(targets) > MAX_ROWS:
+        targets = np.random.default_rng(0).permutation(targets)[:MAX_ROWS]
+    objective = Objective(model, np.zeros(len(targets)), targets, loss, training=False)
+    try:
+        runner = quiet_runner(objective, model.parameters(), compiled)
+    except UNSUITED:
+        return math.nan
+    blocks = objective.blocks(slice(None), runner)
+    guesses = list(_usual_guesses(loss, targets, outputs, positions))
+    losses = [_loss_at(guess, runner, blocks) for guess in guesses]
+    lowest = min(losses)
+    if not math.isfinite(lowest):
+        return math.nan
+    if loss in BUILT_IN:
+        return lowest
+    some = blocks if runner.is_compiled else [block[:MAX_UNCOMPILED_ROWS] for block in blocks]
+    better = _descend(guesses[losses.index(lowest)], runner, some)
+    return min(lowest, _loss_at(better, runner, blocks))
+
+
+def _usual_guesses(loss: Loss, targets: Array, outputs: int, positions: int) -> Iterator[Array]:
+    """For each built-in loss, the best output is the mean target or its logit, log or sign."""
+    if targets.shape[1] == outputs and not positions:
+        mean = targets.mean(axis=0)
+        yield np.median(targets, axis=0)
+    elif targets.shape[1] == positions * outputs:
+        mean = targets.reshape(-1, outputs).mean(axis=0)
+    else:
+        mean = _class_shares(targets, outputs)
+    p = mean.clip(1e-9, 1 - 1e-9)
+    yield np.log(p)
+    if loss is not cross_entropy:
+        yield from (mean, np.log(p / (1 - p)), np.sign(mean))
+
+
+def _class_shares(targets: Array, classes: int) -> Array:
+    """How often each class is the target. Each row has the same weight, and padding has none."""
+    is_class = (targets >= 0) & (targets < classes)
+    weights = is_class / is_class.sum(axis=1, keepdims=True).clip(1) / len(targets)
+    shares: Any = np.bincount(targets[is_class].astype(int), weights[is_class], classes)
+    return np.asarray(shares, dtype=float)
+
+
+def _loss_at(guess: Array, runner: Plain, blocks: Any) -> float:
+    runner.theta[:] = guess
+    with suppress(*UNSUITED):
+        loss = float(runner.values(blocks).mean())
+        return loss if math.isfinite(loss) else math.inf
+    return math.inf
+
+
+def _descend(guess: Array, runner: Plain, blocks: Any) -> Array:
+    """Gradient descent, whose step doubles when it lowers the loss and shrinks when it does not."""
+    rate = 1.0
+    with suppress(*UNSUITED):
+        for _ in range(DESCENT_STEPS):
+            runner.theta[:] = guess
+            before = runner.mean_gradient(blocks)
+            moved = guess - rate * runner.gradient
+            if _loss_at(moved, runner, blocks) < before:
+                guess = moved
+                rate *= 2
+            else:
+                rate /= 4
+    return guess

@@ -1,0 +1,181 @@
+"""From the losses that the trials reached to a diagnosis: the causes, ranked by what helped."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from engine.formatting import number
+from nn.analysis.findings import Diagnosis, Finding, Remedy
+from nn.training.history import History
+
+# Nearly every run can be tuned a little. So a trial shows a fault only if it divides the loss by
+# FACTOR and lowers it by SHARE of a constant guess's loss. Less will do if a rule saw the fault too.
+FACTOR, SHARE = 1.5, 0.1
+SEEN_FACTOR, SEEN_SHARE = 1.2, 0.02
+WORTH_A_NOTE = 1.2
+
+PROBLEMS = {
+    "unscaled": "The inputs are not scaled.",
+    "unscaled_target": "The target is not scaled.",
+    "output": "The output's activation holds it back.",
+    "decay": "The weight decay is too strong.",
+    "dropout": "The dropout is too strong.",
+    "diverged": "The learning rate is too high.",
+    "slow": "It learns too slowly for the number of epochs that it had.",
+    "start": "The weights that it started from hold it back.",
+    "activation": "The activation holds it back.",
+    "small": "The network is too small for this data.",
+    "overfitting": "Overfitting: a run that fits the training data less well does better on the "
+    "validation data.",
+}
+
+
+@dataclass
+class Trial:
+    """One rerun. `causes` are the kinds of finding that it would confirm by helping."""
+
+    remedy: Remedy
+    causes: list[str]
+    loss: float  # on the validation data, if the run had any
+    training_loss: float
+
+
+class Ranking:
+    """It collects the trials, and weighs them against the run itself and the rules' findings."""
+
+    def __init__(self, rules: Diagnosis, chance: float, history: History) -> None:
+        self.trials: dict[Remedy, Trial] = {}
+        self._rules = rules
+        self._seen = {finding.kind for finding in rules.findings}
+        self._has_validation = bool(history.setup and history.setup.validation)
+        self._measure = "validation loss" if self._has_validation else "loss"
+        self._own_loss = rules.loss
+        if self._has_validation:
+            self._own_loss = history.validation[-1] if history.validation else math.inf
+        if history.diverged or math.isnan(self._own_loss):
+            self._own_loss = math.inf
+        self._chance = chance if chance > 0 else math.inf
+        self._to_beat = self._own_loss
+        self._notes: list[str] = []
+        self.control = Trial(Remedy(""), [], self._own_loss, rules.loss)
+
+    def set_control(self, control: Trial, is_cut_short: bool) -> None:
+        """Take in the trial that changed nothing. A remedy has to beat both it and the run."""
+        self.control = control
+        self._to_beat = min(self._own_loss, control.loss)
+        is_same = math.isclose(control.loss, self._own_loss, rel_tol=0.05)
+        if not (is_same or is_cut_short or control.loss == math.inf):
+            self._notes.append(
+                f"Repeating the run unchanged gives a {self._measure} of {number(control.loss)}, "
+                f"and not {number(self._own_loss)}. The trials use the data that diagnose was "
+                "given, and do not repeat what on_epoch or other code did during or after the run."
+            )
+
+    def helps(self, trial: Trial) -> bool:
+        """Whether it did so much better than the run that the run must have had a fault."""
+        is_seen = not self._seen.isdisjoint(trial.causes)
+        factor, share = (SEEN_FACTOR, SEEN_SHARE) if is_seen else (FACTOR, SHARE)
+        if self._chance == math.inf:
+            return trial.loss < self._to_beat - abs(self._to_beat) / 2 or (
+                trial.loss < self._to_beat == math.inf
+            )
+        gain = min(self._to_beat, self._chance) - trial.loss
+        has_failed = self._to_beat > 0.9 * self._chance
+        return gain > share * self._chance and (has_failed or trial.loss < self._to_beat / factor)
+
+    def leader(self) -> Trial | None:
+        """The trial that helped most. What a rule saw wins a close race."""
+        return min(filter(self.helps, self.trials.values()), key=self._rank, default=None)
+
+    def leaves_room(self, trial: Trial) -> bool:
+        """Whether its loss is still high enough for a further change to matter."""
+        return not trial.loss < 0.01 * self._chance < math.inf
+
+    def _rank(self, trial: Trial) -> float:
+        is_seen = not self._seen.isdisjoint(trial.causes)
+        return trial.loss / FACTOR if is_seen else trial.loss
+
+    def diagnosis(self, notes: list[str], is_done: bool) -> Diagnosis:
+        leader = self.leader()
+        if leader:
+            findings = self._confirmed(leader)
+        elif is_done and self.trials:
+            findings = list(self._unconfirmed())
+        else:
+            findings = self._rules.findings
+        kinds = {finding.kind for finding in findings}
+        cleared = [f for f in self._rules.findings if f.kind not in (*kinds, "chance")]
+        all_notes = [f"{finding.problem} The trials do not blame this." for finding in cleared[:3]]
+        if is_done and self.trials and not leader:
+            all_notes.append(self._nothing_helped(findings))
+        return replace(
+            self._rules,
+            findings=findings,
+            notes=[*all_notes, *self._rules.notes, *self._notes, *notes],
+            tried=_by_loss(list(self.trials.values())),
+            measure=self._measure,
+        )
+
+    def _causes_of(self, trial: Trial) -> list[str]:
+        """A trial that wins on the validation data alone has cured overfitting, whatever it did."""
+        fits_less = self._has_validation and trial.training_loss > self.control.training_loss
+        return ["overfitting"] if fits_less else trial.causes
+
+    def _trials_for(self, kind: str) -> list[Trial]:
+        return [trial for trial in self.trials.values() if kind in self._causes_of(trial)]
+
+    def _confirmed(self, leader: Trial) -> list[Finding]:
+        """A finding for each cause whose remedy brings at least half of the leader's gain."""
+        halfway = (min(self._to_beat, self._chance) + leader.loss) / 2
+        helpful = [t for t in self.trials.values() if self.helps(t) and t.loss <= halfway]
+        helpful.sort(key=self._rank)
+        kinds = dict.fromkeys(kind for trial in helpful for kind in self._causes_of(trial))
+        return [self._finding(kind) for kind in kinds]
+
+    def _finding(self, kind: str) -> Finding:
+        trials = self._trials_for(kind)
+        best = _simplest_of_the_best([trial for trial in trials if self.helps(trial)])
+        if self._to_beat < math.inf:
+            evidence = f"falls from {number(self._to_beat)} to {number(best.loss)}"
+        else:
+            evidence = f"stays finite, and ends at {number(best.loss)}"
+        words = f"{best.remedy}. With that, the {self._measure} {evidence}."
+        advice = Remedy(words, best.remedy.changes)
+        seen = next((finding for finding in self._rules.findings if finding.kind == kind), None)
+        if seen:
+            return replace(seen, remedy=advice, tried=_by_loss(trials))
+        return Finding(kind, 0, PROBLEMS[kind], advice, _by_loss(trials))
+
+    def _unconfirmed(self) -> Iterator[Finding]:
+        """When nothing helped, the rules' findings stand unless the run has learned well."""
+        has_failed = not self._to_beat < 0.5 * self._chance
+        for finding in self._rules.findings:
+            trials = self._trials_for(finding.kind)
+            if finding.kind == "chance":
+                trials = list(self.trials.values())
+            if not trials:
+                yield finding
+            elif has_failed or finding.kind == "overfitting":
+                advice = Remedy(
+                    "a look at the data, since nothing that was tried helped. Are there enough "
+                    "rows, does each target belong to its row, and can the inputs predict it?"
+                )
+                yield replace(finding, remedy=advice, tried=_by_loss(trials))
+
+    def _nothing_helped(self, findings: list[Finding]) -> str:
+        best = _simplest_of_the_best(list(self.trials.values()))
+        if findings or not best.loss < self._to_beat / WORTH_A_NOTE:
+            return f"None of the {len(self.trials)} changes that were tried helped much."
+        return (
+            f"No change helped enough to show a fault. The best was {best.remedy}, with a "
+            f"{self._measure} of {number(best.loss)} in place of {number(self._to_beat)}."
+        )
+
+
+def _simplest_of_the_best(trials: list[Trial]) -> Trial:
+    """The trial with the lowest loss, where each further change has to earn a tenth of it."""
+    return min(trials, key=lambda t: t.loss + 0.1 * abs(t.loss) * len(t.remedy.changes))
+
+
+def _by_loss(trials: list[Trial]) -> dict[Remedy, float]:
+    return {trial.remedy: trial.loss for trial in sorted(trials, key=lambda trial: trial.loss)}

@@ -1,0 +1,302 @@
+"""Which remedies are tried, in which order, and within what budget.
+
+First the run is repeated unchanged. Then each suspect is changed alone. Faults often come in
+pairs, so further changes are then tried on top of the one that helped most.
+"""
+
+import math
+import time
+from collections.abc import Generator, Iterator
+from typing import Any
+
+import numpy as np
+
+from engine.formatting import count, number, plain
+from nn.analysis.findings import Diagnosis, Remedy
+from nn.analysis.measuring import Measurements
+from nn.analysis.ranking import Ranking, Trial
+from nn.analysis.remedies import Remedies, higher, lower, remedy
+from nn.analysis.reruns import CannotTry, Rerun, Reruns
+from nn.analysis.symptoms import Symptoms
+from nn.training.history import History
+
+MAX_RUNS = 12  # all trials together take at most so many times the run's updates
+MAX_SECONDS = 60.0
+MIN_TRIALS = 8  # a long run is cut short, so that there is time for about so many trials
+UNKNOWN_EPOCHS = 100  # the length of a Trainer's run that diverged before it could be stopped
+BETTER = 0.9  # a further change is kept if it brings the loss under this share
+ALWAYS_SUSPECT = ("unscaled", "unscaled_target", "output", "decay", "dropout")
+NOTHING = Remedy("nothing changed")
+
+Search = Generator[None, None, Trial | None]  # it yields whenever the caller may take a break
+
+
+class Trials:
+    """Call `advance` until it returns True. `diagnosis` tells what is known so far.
+
+    Between the calls the model is as the user left it. `seed` is for trials that draw a new start,
+    and no trial has a layer of more than `max_units`.
+    """
+
+    def __init__(
+        self,
+        measured: Measurements,
+        history: History,
+        *,
+        seconds: float = MAX_SECONDS,
+        runs: float = MAX_RUNS,
+        seed: int = 0,
+        max_units: int | None = None,
+    ) -> None:
+        if history.setup is None:
+            raise ValueError(
+                "this history was copied or loaded, so it no longer has the optimiser that the "
+                "trials need: run fit again, and pass the history that it returns"
+            )
+        held = history.setup.attributes.get("params")
+        is_foreign = isinstance(held, list) and set(map(id, held)).isdisjoint(
+            map(id, measured.params)
+        )
+        if is_foreign or len(history.first_parameters) != len(measured.params):
+            raise ValueError("this history is of another model: pass the one that fit gave for it")
+        if not (history.updates or history.diverged):
+            raise ValueError("there is no run to repeat yet: train first, and then try remedies")
+        with measured.state, np.errstate(all="ignore"):
+            symptoms = Symptoms(measured, history)
+            self._rules = symptoms.diagnosis()
+        self._remedies: Remedies = symptoms.remedies
+        self._reruns = Reruns(measured, history, history.setup, seed)
+        self._max_units = max_units
+        self._validation = history.setup.validation
+        self._batches = math.ceil(measured.rows / history.setup.batch_size)
+        self._updates = history.updates
+        if history.diverged:
+            planned = (history.setup.epochs or UNKNOWN_EPOCHS) * self._batches
+            self._updates = max(planned, history.updates)
+        self._is_cut_short = False
+        self._seconds, self._runs = seconds, runs
+        self._seconds_spent = 0.0
+        self._runs_spent = 0.0
+        self._began = self._deadline = 0.0  # of the present call of `advance`
+        self._control: Rerun | None = None
+        self._notes: list[str] = []
+        self._left_out: dict[str, list[str]] = {}  # the remedies, under the reason
+        self._ranking = Ranking(self._rules, symptoms.chance, history)
+        self._search = self._all_trials()
+        self.is_done = False
+
+    @property
+    def progress(self) -> float:
+        """The share of the budget that is spent."""
+        if self.is_done:
+            return 1.0
+        return min(max(self._runs_spent / self._runs, self._seconds_spent / self._seconds), 1.0)
+
+    def advance(self, seconds: float) -> bool:
+        """Train until one more trial has ended, or for about so long. Returns `is_done`."""
+        self._began = time.perf_counter()
+        self._deadline = self._began + seconds
+        with self._reruns.borrowed():
+            self.is_done = next(self._search, NOTHING) is NOTHING
+        self._seconds_spent = self._clock()
+        return self.is_done
+
+    def diagnosis(self) -> Diagnosis:
+        notes = list(self._notes)
+        for reason, remedies in self._left_out.items():
+            notes.append(f"Not tried, because {reason}: {'; '.join(dict.fromkeys(remedies))}.")
+        return self._ranking.diagnosis(notes, self.is_done)
+
+    def _clock(self) -> float:
+        return self._seconds_spent + time.perf_counter() - self._began
+
+    def _all_trials(self) -> Iterator[None]:
+        has_control = yield from self._repeat_unchanged()
+        if not has_control:
+            return
+        suspects = self._suspects()
+        for cause, change in suspects:
+            yield from self._try(change, cause)
+        yield from self._tune_rate(self._ranking.control)
+        others = self._other_changes()
+        if not self._ranking.leader():
+            for cause, change in others:
+                yield from self._try(change, cause)
+                if self._ranking.leader():
+                    break
+        yield from self._build_on_the_best(suspects, others)
+        for cause, change in others:
+            yield from self._try(change, cause)
+
+    def _suspects(self) -> list[tuple[str, Remedy]]:
+        """The remedies for what the rules found, and for settings that are always worth a trial."""
+        found = [f for f in self._rules.findings if f.kind not in ("chance", "diverged")]
+        suspects: dict[Remedy, str] = {}
+        for finding in found:
+            if finding.remedy.changes:
+                suspects.setdefault(remedy(**finding.remedy.changes), finding.kind)
+        for kind in [*(finding.kind for finding in found), *ALWAYS_SUSPECT]:
+            for change in self._remedies.for_kind(kind)[: 3 if kind == "overfitting" else 1]:
+                suspects.setdefault(change, kind)
+        for change in self._remedies.first_hidden_layer():
+            suspects.setdefault(change, "small")
+        return [(cause, change) for change, cause in suspects.items()]
+
+    def _other_changes(self) -> list[tuple[str, Remedy]]:
+        remedies = self._remedies
+        by_cause = [
+            ("slow", [] if remedies.is_adam else remedies.adam()),
+            ("small", remedies.wider()),
+            ("start", remedies.new_start()),
+            ("activation", remedies.other_activation()[:1]),
+            ("slow", [] if self._is_cut_short else remedies.longer()),
+            ("start", remedies.other_seed(self._reruns.seed)),
+        ]
+        return [(cause, change) for cause, changes in by_cause for change in changes]
+
+    def _build_on_the_best(
+        self, suspects: list[tuple[str, Remedy]], others: list[tuple[str, Remedy]]
+    ) -> Iterator[None]:
+        best = self._ranking.leader()
+        if best is None and suspects:  # with two faults, neither remedy may help alone
+            best = self._ranking.trials.get(suspects[0][1])
+        if best is None:
+            return
+        for cause, change in suspects:
+            best = yield from self._add(best, change, cause)
+        best = yield from self._tune_rate(best)
+        for _, change in others:
+            if self._ranking.leaves_room(best) and "seed" not in change.changes:
+                best = yield from self._add(best, change)
+
+    def _add(self, base: Trial, change: Remedy, cause: str = "") -> Generator[None, None, Trial]:
+        """Try a change on top of another trial's, and return the better of the two."""
+        if change.changes.keys() <= base.remedy.changes.keys() or "epochs" in base.remedy.changes:
+            return base
+        trial = yield from self._try(remedy(**base.remedy.changes | change.changes), *base.causes)
+        if trial is None or not trial.loss < BETTER * base.loss:
+            return base
+        if cause:
+            trial.causes.append(cause)
+        return trial
+
+    def _tune_rate(self, base: Trial) -> Generator[None, None, Trial]:
+        """Move the rate in steps of about 3 for as long as that helps, and return the best trial."""
+        rate = base.remedy.changes.get("lr", self._remedies.rate)
+        if not rate:
+            self._leave_out("another learning rate", "the optimiser has no number called lr")
+            return base
+        usual = 0.01 if "optimizer" in base.remedy.changes else self._remedies.usual_rate
+        best, best_rate = base, rate
+        if "lr" not in base.remedy.changes and not usual / 8 < rate < usual * 8:
+            trial = yield from self._try_rate(base, usual)
+            if trial and trial.loss <= best.loss:
+                best, best_rate = trial, usual
+        while math.isinf(best.loss) and best_rate > 1e-12:
+            best_rate = lower(lower(best_rate))
+            trial = yield from self._try_rate(base, best_rate)
+            if trial is None:
+                return base
+            best = trial
+        for move in (higher, lower):
+            before = best
+            while True:
+                trial = yield from self._try_rate(base, move(best_rate))
+                if trial is None or not trial.loss < 0.99 * best.loss:
+                    break
+                best, best_rate = trial, move(best_rate)
+            if best is not before:
+                break
+        return best
+
+    def _try_rate(self, base: Trial, rate: float) -> Search:
+        causes = base.causes or ["slow" if rate > self._remedies.rate else "diverged"]
+        if rate == self._remedies.rate and "optimizer" not in base.remedy.changes:
+            return None
+        return (yield from self._try(remedy(**base.remedy.changes | {"lr": rate}), *causes))
+
+    def _repeat_unchanged(self) -> Generator[None, None, bool]:
+        """This trial shows whether the run can be repeated, and how long a trial takes."""
+        try:
+            self._control = Rerun(self._reruns, {})
+            yield from self._train(self._control, self._updates, self._seconds / MIN_TRIALS)
+            trial = self._judged(self._control, NOTHING, [])
+        except Exception as error:  # the user's own code runs here, and may raise anything
+            self._notes.append(f"No remedy was tried, because {_reason(error)}.")
+            return False
+        if self._control.updates < self._updates and not self._control.has_diverged:
+            self._notes.append(
+                f"To fit into {number(self._seconds)} seconds, each trial stopped after "
+                f"{self._control.updates:,} of the run's {count(self._updates, 'update')}."
+            )
+            self._updates = self._control.updates
+            self._is_cut_short = True
+        self._runs_spent = self._control.updates / self._updates
+        self._ranking.set_control(trial, self._is_cut_short)
+        yield
+        return True
+
+    def _try(self, change: Remedy, *causes: str) -> Search:
+        """Run one trial, unless it has been run already or cannot be."""
+        change = self._within_limits(change)
+        if change in self._ranking.trials:
+            return self._ranking.trials[change]
+        changes = change.changes
+        updates = changes["epochs"] * self._batches if "epochs" in changes else self._updates
+        goes_on = changes.keys() == {"epochs"} and updates > self._updates
+        done_before = self._updates if goes_on else 0
+        if self._runs_spent + (updates - done_before) / self._updates > self._runs:
+            self._leave_out(change, "the budget was spent")
+            return None
+        try:
+            if self._clock() > self._seconds:
+                raise CannotTry("the time was up")
+            if "hidden" in changes:
+                self._check_size(changes["hidden"])
+            rerun = self._control if goes_on and self._control else Rerun(self._reruns, changes)
+            yield from self._train(rerun, updates, self._seconds)
+            if rerun.updates < updates and not rerun.has_diverged:
+                raise CannotTry("the time was up")
+            trial = self._judged(rerun, change, list(causes))
+        except Exception as error:  # the user's own code runs here, and may raise anything
+            self._leave_out(change, _reason(error))
+            return None
+        self._runs_spent += max((rerun.updates - done_before) / self._updates, 0.25)
+        self._ranking.trials[change] = trial
+        yield
+        return trial
+
+    def _within_limits(self, change: Remedy) -> Remedy:
+        if not (self._max_units and "hidden" in change.changes):
+            return change
+        sizes = [min(size, self._max_units) for size in change.changes["hidden"]]
+        return remedy(**change.changes | {"hidden": sizes})
+
+    def _check_size(self, hidden: list[int]) -> None:
+        if hidden == [len(layer.units) for layer in self._reruns.measured.layers[:-1]]:
+            raise CannotTry("the layers are as wide as they can be here")
+        if self._remedies.loss_reads_parameters():
+            raise CannotTry("the loss reads this model's parameters")
+
+    def _train(self, rerun: Rerun, updates: int, time_limit: float) -> Iterator[None]:
+        while True:
+            time_left = time_limit - self._clock()
+            rerun.train(updates, min(self._deadline, time.perf_counter() + time_left))
+            if rerun.updates >= updates or rerun.has_diverged or self._clock() > time_limit:
+                return
+            yield
+
+    def _judged(self, rerun: Rerun, change: Remedy, causes: list[str]) -> Trial:
+        data = self._reruns.measured.objective
+        training_loss = rerun.mean_loss(data.inputs, data.targets)
+        loss = rerun.mean_loss(*self._validation) if self._validation else training_loss
+        return Trial(change, causes, loss, training_loss)
+
+    def _leave_out(self, change: str, reason: str) -> None:
+        self._left_out.setdefault(reason, []).append(change)
+
+
+def _reason(error: Any) -> str:
+    if isinstance(error, CannotTry):
+        return str(error)
+    return f"a copy of the run raised {type(error).__name__} ({plain(error):.100})"
