@@ -1,11 +1,10 @@
-"""Held-out exercises on whole networks: a batch, a class index, bias units, a chain, an image.
+"""Held-out exercises on whole networks: thresholds, dropout, a batch, depth and radial units.
 
 In each working, `s` is the student and `g` holds the givens. `s.pick(right, name=wrong)` is
 the switch for the mistake of that name.
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from .case import Case
 from .student import ROUNDING, Givens, Mistake, Student, slip, swap, unlisted
@@ -13,307 +12,313 @@ from .student import ROUNDING, Givens, Mistake, Student, slip, swap, unlisted
 Lines = tuple[np.ndarray, ...]
 
 
-def columns(s: Student, g: Givens) -> None:
-    """Train a network for a step on three examples, where dZ leaves out the 1/m of the mean."""
-    Z1 = s.write("Z1", g.W1 @ g.X + g.b1)
-    A1 = s.write("A1", np.tanh(Z1))
-    Z2 = s.write("Z2", g.W2 @ A1 + s.pick(g.b2, no_output_bias=0))
-    A2 = s.write("A2", s.sigmoid(Z2))
-    chances = np.where(g.Y == 1, A2, 1 - A2)
-    logs = s.jot(s.pick(np.log(chances), log_base_10=np.log10(chances)))
-    s.write("J", -logs.sum() / g.m)
-    extra = s.pick(1, slope_after_short_cut=s.jot(A2 * (1 - A2)))
-    dZ2 = s.write("dZ2", (A2 - g.Y) * extra)
-    count = s.pick(g.m, mean_lost=1)
-    dW2 = s.write("dJ/dW2", dZ2 @ A1.T / count)
-    db2 = s.write("dJ/db2", dZ2.sum() / count)
-    slope = s.pick(1 - A1**2, sigmoid_slope=A1 * (1 - A1), z_for_a=1 - Z1**2)
-    dZ1 = s.write("dZ1", g.W2.T @ dZ2 * s.jot(slope))
-    dW1 = s.write("dJ/dW1", dZ1 @ g.X.T / count)
-    total = s.pick(dZ1.sum(axis=1, keepdims=True), first_example_only=dZ1[:, :1])
-    db1 = s.write("dJ/db1", total / count)
-    s.learn(0.6, W2=dW2, b2=db2, W1=dW1, b1=db1)
+def thresholds(s: Student, g: Givens) -> None:
+    """Train a 2-1-2 network for a step, where each unit subtracts a threshold from its input."""
+    sign = s.pick(-1, threshold_added=1, no_thresholds=0)
+    I3 = s.write("I3", g.w13 * g.x1 + g.w23 * g.x2 + sign * g.θ3)
+    O3 = s.write("O3", s.sigmoid(I3))
+    I4 = s.write("I4", g.w34 * O3 + sign * g.θ4)
+    O4 = s.write("O4", s.sigmoid(I4))
+    I5 = s.write("I5", g.w35 * O3 + sign * g.θ5)
+    O5 = s.write("O5", s.sigmoid(I5))
+    s.write("E", ((g.T4 - O4) ** 2 + (g.T5 - O5) ** 2) / 2)
+    order = s.pick(1, output_first=-1)
+    slope4 = s.pick(s.jot(O4 * (1 - O4)), no_output_slopes=1)
+    slope5 = s.pick(s.jot(O5 * (1 - O5)), no_output_slopes=1)
+    err4 = s.write("Err4", slope4 * order * (g.T4 - O4))
+    err5 = s.write("Err5", slope5 * order * (g.T5 - O5))
+    w34 = s.pick(g.w34, updated=s.jot(g.w34 + g.η * err4 * O3))
+    w35 = s.pick(g.w35, updated=s.jot(g.w35 + g.η * err5 * O3))
+    back = s.jot(err4 * w34 + s.pick(err5 * w35, second_output_missed=0))
+    err3 = s.write("Err3", s.jot(O3 * (1 - O3)) * back)
+    s.learn(g.η, w34=-err4 * O3, w35=-err5 * O3, w13=-err3 * g.x1, w23=-err3 * g.x2)
+    s.learn(g.η, θ4=err4 * s.pick(1, threshold_moved_as_bias=-1))
 
 
-COLUMNS = Case(
-    name="columns",
-    title="A batch with a column for each example",
+THRESHOLDS = Case(
+    name="thresholds",
+    title="Numbered units with thresholds, and two outputs",
     givens={
-        "X": [[1.0, -0.6, 0.4], [0.5, 1.2, -0.9]],
-        "Y": [[1.0, 0.0, 0.0]],
-        "m": 3.0,
-        "W1": [[0.4, -0.7], [0.8, 0.3]],
-        "b1": [[0.2], [-0.3]],
-        "W2": [[0.9, -0.6]],
-        "b2": 0.35,
+        "x1": 1.0,
+        "x2": 0.6,
+        "T4": 0.0,
+        "T5": 1.0,
+        "η": 0.9,
+        "w13": 0.9,
+        "w23": 0.5,
+        "w34": 1.3,
+        "w35": -1.1,
+        "θ3": 0.4,
+        "θ4": 0.3,
+        "θ5": -0.5,
     },
-    fixed=["Y", "m"],
+    fixed=["T4", "T5", "η"],
     equations="""
-        Z1 = W1 X + b1
-        A1 = tanh(Z1)
-        Z2 = W2 A1 + b2
-        A2 = σ(Z2)
-        J = -sum(Y ⊙ log(A2) + (1 - Y) ⊙ log(1 - A2)) / m
-        dZ2 = m dJ/dZ2
-        dZ1 = m dJ/dZ1
-        learn W1, b1, W2, b2 at 0.6
+        I3 = w13 x1 + w23 x2 - θ3
+        O3 = σ(I3)
+        I4 = w34 O3 - θ4
+        O4 = σ(I4)
+        I5 = w35 O3 - θ5
+        O5 = σ(I5)
+        E = ½ ((T4 - O4)^2 + (T5 - O5)^2)
+        Err4 = -∂E/∂I4
+        Err5 = -∂E/∂I5
+        Err3 = -∂E/∂I3
+        learn w13, w23, w34, w35, θ4 at η
     """,
-    asked=["A1", "A2", "J", "dZ2", "dJ/dW2", "dJ/db2", "dZ1", "dJ/dW1", "dJ/db1", "new_W1"],
-    working=columns,
+    asked=["O3", "O4", "O5", "Err4", "Err5", "Err3", "new_w34", "new_w35", "new_w13", "new_θ4"],
+    working=thresholds,
     mistakes=[
-        Mistake("no_output_bias", "bias", "Z2"),
-        unlisted("log_base_10", "J"),
-        Mistake("slope_after_short_cut", "slope", "dZ2"),
-        Mistake("mean_lost", "factor", "dJ/dW2", repeated=True),
-        Mistake("sigmoid_slope", "slope", "dZ1"),
-        Mistake("z_for_a", "slope", "dZ1"),
-        Mistake("first_example_only", "path", "dJ/db1"),
+        Mistake("threshold_added", "sign", "I3", repeated=True),
+        Mistake("no_thresholds", "bias", "I3", repeated=True),
+        Mistake("output_first", "sign", "Err4", repeated=True),
+        Mistake("no_output_slopes", "slope", "Err4", repeated=True),
+        Mistake("second_output_missed", "path", "Err3"),
+        Mistake("updated", "updated_weights", "Err3"),
+        Mistake("no_rate", "rate", "new_w34", repeated=True),
+        Mistake("threshold_moved_as_bias", "direction", "new_θ4"),
         ROUNDING,
-        slip("Z1", 0.1, entry=4),
-        slip("dJ/dW1", -0.03, entry=2),
+        slip("I5", -0.1),
     ],
 )
 
 
-def classifier(s: Student, g: Givens) -> None:
-    """Train a ReLU layer and a softmax for a step, where the label is the index of a class."""
-    rate = 0.2
-    label = int(s.pick(g.c, counted_from_one=g.c - 1))
-    z = s.write("z", g.W @ g.x + g.b1)
-    h = s.write("h", s.pick(s.relu(z), relu_skipped=z))
-    scores = s.write("θ", g.U @ h + s.pick(g.b2, no_output_bias=0))
-    p = s.write("p", s.softmax(scores))
-    s.write("CE", -np.log(p[label]))
-    one_hot = np.eye(3)[label]
-    error = p - one_hot
-    delta1 = s.write("δ1", s.pick(error, target_first=-error, true_class_only=error * one_hot))
-    dU = s.write("dCE/dU", np.outer(delta1, h))
-    U = s.pick(g.U, updated=s.jot(g.U - rate * dU))
-    dh = s.write("dCE/dh", U.T @ delta1)
-    delta2 = s.write("δ2", dh * s.pick(z > 0, no_mask=1))
-    dW = np.outer(delta2, g.x)
-    dW = s.write("dCE/dW", s.pick(dW, outer_reversed=dW.T))
-    s.learn(rate, U=dU, W=dW)
+def dropout(s: Student, g: Givens) -> None:
+    """Train a network for a step, where one of the three hidden units is dropped."""
+    rate = 0.05
+    z = s.write("z", g.W @ g.x + s.pick(g.b, no_bias=0))
+    a = s.write("a", np.tanh(z))
+    keep = s.pick(g.p, never_scaled=1)
+    d = s.write("d", g.m * a / keep)
+    y_hat = s.write("y_hat", g.v @ d + g.c)
+    s.write("L", (y_hat - g.y) ** 2)
+    dy = s.write("dL/dy_hat", s.pick(2, two_lost=1) * (y_hat - g.y))
+    dv = s.write("dL/dv", dy * s.pick(d, input_before_dropout=a))
+    v = s.pick(g.v, updated=s.jot(g.v - rate * dv))
+    dd = s.write("dL/dd", dy * v)
+    mask = s.pick(g.m, no_mask_backward=1)
+    da = s.write("dL/da", dd * mask / s.pick(keep, not_scaled_backward=1))
+    slope = s.pick(1 - a**2, square_lost=1 - a)
+    dz = s.write("dL/dz", da * s.jot(slope))
+    dW = s.write("dL/dW", np.outer(dz, g.x))
+    s.learn(rate, v=dv, W=dW)
 
 
-CLASSIFIER = Case(
-    name="classifier",
-    title="A classifier with three classes, counted from 0",
+DROPOUT = Case(
+    name="dropout",
+    title="Inverted dropout with a given mask",
     givens={
-        "x": [1.5, -0.8],
-        "c": 2,
-        "W": [[0.7, -0.4], [-0.6, 0.5]],
-        "b1": [-0.2, 0.3],
-        "U": [[0.6, -0.3], [0.3, 0.8], [-0.5, 0.4]],
-        "b2": [-0.3, 0.1, 0.45],
+        "x": [1.2, -0.7],
+        "y": -0.5,
+        "m": [1.0, 0.0, 1.0],
+        "p": 0.8,
+        "W": [[0.6, -0.3], [0.4, -0.8], [-0.5, 0.4]],
+        "b": [-0.3, 0.2, 0.35],
+        "v": [0.8, 0.5, -0.6],
+        "c": 0.3,
     },
-    fixed=["c"],
+    fixed=["y", "m", "p"],
     equations="""
-        z = W x + b1
-        h = max(0, z)
-        θ = U h + b2
-        p = softmax(θ)
-        CE = -log(p[c])
-        δ1 = dCE/dθ
-        δ2 = dCE/dz
-        learn W, U at 0.2
+        z = W x + b
+        a = tanh(z)
+        d = (m ⊙ a) / p
+        y_hat = vᵀ d + c
+        L = (y_hat - y)^2
+        learn W, v at 0.05
     """,
-    asked=["h", "θ", "p", "CE", "δ1", "dCE/dU", "δ2", "dCE/dW", "new_W"],
-    working=classifier,
+    asked=["a", "d", "y_hat", "L", "dL/dv", "dL/da", "dL/dW", "new_v", "new_W"],
+    working=dropout,
     mistakes=[
-        unlisted("relu_skipped", "h"),
-        Mistake("no_output_bias", "bias", "θ"),
-        unlisted("counted_from_one", "CE", repeated=True),
-        Mistake("target_first", "sign", "δ1"),
-        Mistake("true_class_only", "path", "δ1"),
-        Mistake("updated", "updated_weights", "dCE/dh"),
-        Mistake("no_mask", "slope", "δ2"),
-        Mistake("outer_reversed", "transpose", "dCE/dW"),
-        ROUNDING,
-        slip("dCE/dh", 0.1),
+        Mistake("no_bias", "bias", "z"),
+        Mistake("never_scaled", "factor", "d", repeated=True),
+        Mistake("two_lost", "factor", "dL/dy_hat"),
+        unlisted("input_before_dropout", "dL/dv"),
+        Mistake("updated", "updated_weights", "dL/dd"),
+        Mistake("no_mask_backward", "slope", "dL/da"),
+        Mistake("not_scaled_backward", "factor", "dL/da"),
+        Mistake("square_lost", "slope", "dL/dz"),
+        Mistake("rate_times_10", "rate", "new_v", repeated=True),
+        slip("y_hat", 0.1),
+        swap("dL/dW", entry=4),
     ],
 )
 
 
-def bias_units(s: Student, g: Givens) -> None:
-    """Train a network for a step, where the first column of each matrix holds the biases."""
-    rate = 0.8
-    a1 = s.write("a1", np.append(1, g.x))
-    z2 = s.write("z2", s.pick(g.Θ1 @ a1, no_bias_unit=g.Θ1[:, 1:] @ g.x))
-    h = s.write("h", s.sigmoid(s.pick(z2, exp_minus_lost=-z2)))
-    a2 = s.write("a2", np.append(1, h))
-    z3 = s.write("z3", g.Θ2[0] @ a2)
-    a3 = s.write("a3", s.sigmoid(z3))
-    s.write("J", -np.log(a3 if g.y == 1 else 1 - a3))
-    extra = s.pick(1, slope_after_short_cut=s.jot(a3 * (1 - a3)))
-    delta3 = s.write("δ3", (a3 - g.y) * extra)
-    second = s.write("dJ/dΘ2", np.outer(delta3, a2))
-    weights = s.pick(g.Θ2, updated=s.jot(g.Θ2 - rate * second))[0]
-    dh = s.write("dJ/dh", delta3 * s.pick(weights[1:], wrong_column_dropped=weights[:-1]))
-    slope = s.pick(h * (1 - h), no_slope=1, z_for_a=z2 * (1 - z2))
-    delta2 = s.write("δ2", dh * s.jot(slope))
-    first = s.write("dJ/dΘ1", np.outer(delta2, a1))
-    s.learn(rate, Θ2=second, Θ1=first)
+def mini_batch(s: Student, g: Givens) -> None:
+    """Train two linear layers for a step on two rows, with weight decay on the second."""
+    Z = s.write("Z", g.X @ s.pick(g.W1.T, weights_not_transposed=g.W1))
+    H = s.write("H", s.relu(Z))
+    S = s.write("S", H @ g.W2.T + s.pick(g.b, no_bias=0))
+    P = s.write("P", np.array([s.softmax(row) for row in S]))
+    data_loss = s.jot(-np.sum(g.Y * s.jot(np.log(P))) / 2)
+    s.write("L", data_loss + g.λ * np.sum(g.W2**2))
+    dS = s.write("dL/dS", (P - g.Y) / s.pick(2, mean_lost=1))
+    decay = s.pick(2, penalty_missed=0, penalty_two_lost=1) * g.λ * g.W2
+    dW2 = s.write("dL/dW2", dS.T @ H + decay)
+    db = s.write("dL/db", s.pick(dS.sum(axis=0), averaged_twice=dS.mean(axis=0)))
+    dH = s.write("dL/dH", dS @ g.W2)
+    dZ = s.write("dL/dZ", dH * s.pick(Z > 0, mask_from_gradient=dH > 0))
+    dW1 = s.write("dL/dW1", s.pick(dZ.T @ g.X, product_reversed=g.X.T @ dZ))
+    s.learn(0.5, W2=dW2, b=db, W1=dW1)
 
 
-BIAS_UNITS = Case(
-    name="bias_units",
-    title="Biases as the weights of a unit that is always 1",
+MINI_BATCH = Case(
+    name="mini_batch",
+    title="A mini-batch of rows, with softmax and weight decay",
     givens={
-        "x": [0.6, -1.2],
-        "y": 0.0,
-        "Θ1": [[0.4, 0.9, -0.3], [-0.5, 0.3, 0.7]],
-        "Θ2": [[-0.35, 1.2, -0.8]],
+        "X": [[1.5, 0.5], [-0.6, 1.4]],
+        "Y": [[0.0, 0.0, 1.0], [0.0, 1.0, 0.0]],
+        "λ": 0.05,
+        "W1": [[0.8, -0.4], [0.3, 0.9]],
+        "W2": [[0.5, 0.7], [-0.6, 0.3], [0.4, -0.8]],
+        "b": [0.3, -0.4, 0.1],
     },
-    fixed=["y"],
+    fixed=["Y", "λ"],
     equations="""
-        a1 = concat(1, x)
-        z2 = Θ1 a1
-        h = σ(z2)
-        a2 = concat(1, h)
-        z3 = Θ2 a2
-        a3 = σ(z3)
-        J = -y log(a3) - (1 - y) log(1 - a3)
-        δ3 = dJ/dz3 = a3 - y
-        δ2 = dJ/dz2
-        learn Θ1, Θ2 at 0.8
+        Z = X W1ᵀ
+        H = relu(Z)
+        S = H W2ᵀ + b
+        P = softmax(S, axis=1)
+        L = -sum(Y ⊙ log(P)) / 2 + λ ‖W2‖²
+        learn W1, W2, b at 0.5
     """,
-    asked=["z2", "a2", "a3", "J", "δ3", "δ2", "dJ/dΘ2", "dJ/dΘ1", "new_Θ2", "new_Θ1"],
-    working=bias_units,
+    asked=["H", "P", "L", "dL/dS", "dL/dW2", "dL/db", "dL/dZ", "dL/dW1", "new_W2"],
+    working=mini_batch,
     mistakes=[
-        Mistake("no_bias_unit", "bias", "z2"),
-        Mistake("exp_minus_lost", "sign", "h"),
-        Mistake("slope_after_short_cut", "slope", "δ3"),
-        Mistake("updated", "updated_weights", "dJ/dh"),
-        unlisted("wrong_column_dropped", "dJ/dh"),
-        Mistake("no_slope", "slope", "δ2"),
-        Mistake("z_for_a", "slope", "δ2"),
-        Mistake("uphill", "direction", "new_Θ2", repeated=True),
+        Mistake("weights_not_transposed", "transpose", "Z"),
+        Mistake("no_bias", "bias", "S"),
+        Mistake("mean_lost", "factor", "dL/dS"),
+        Mistake("penalty_missed", "path", "dL/dW2"),
+        Mistake("penalty_two_lost", "factor", "dL/dW2"),
+        Mistake("averaged_twice", "factor", "dL/db"),
+        Mistake("mask_from_gradient", "slope", "dL/dZ"),
+        Mistake("product_reversed", "transpose", "dL/dW1"),
         ROUNDING,
-        slip("z3", -0.1),
-        swap("dJ/dΘ1", entry=2),
+        slip("S", 0.1, entry=3),
+        swap("dL/dW2", entry=2),
     ],
 )
 
 
-def chain_forward(s: Student, g: Givens) -> Lines:
-    """Go forward through a sigmoid, a leaky ReLU and a linear output."""
-    z1 = s.write("z1", g.w1 * g.x + g.b1)
-    a1 = s.write("a1", s.sigmoid(z1))
-    z2 = s.write("z2", g.w2 * a1 + s.pick(g.b2, no_bias=0))
-    a2 = s.write("a2", s.relu(z2) + 0.1 * np.minimum(0, z2))
-    y_hat = s.write("y_hat", g.w3 * a2 + g.b3)
-    s.write("C", (g.y - y_hat) ** 2)
-    return a1, z2, a2, y_hat
+def lasso_forward(s: Student, g: Givens) -> Lines:
+    """Go forward through a softplus layer, a ReLU layer and a linear output."""
+    z1 = s.write("z1", g.W1 @ g.x + s.pick(g.b1, no_bias=0))
+    h1 = s.write("h1", np.log(1 + s.jot(np.exp(z1))))
+    z2 = s.write("z2", g.W2 @ h1)
+    h2 = s.write("h2", s.relu(z2))
+    y_hat = s.write("y_hat", g.w3 @ h2)
+    s.relu_inputs.extend([g.y - y_hat, *g.w3])  # An absolute value has its kink at 0 too.
+    s.write("J", abs(g.y - y_hat) + g.λ * np.abs(g.w3).sum())
+    return z1, h1, z2, h2, y_hat
 
 
-def chain(s: Student, g: Givens) -> None:
-    """Train three neurons in a row for a step, with the leaky one on its negative side."""
-    rate = 0.2
-    a1, z2, a2, y_hat = chain_forward(s, g)
-    factor = s.pick(-2, inner_minus_lost=2, two_lost=-1)
-    dy = s.write("dC/dy_hat", factor * (g.y - y_hat))
-    dw3 = s.write("dC/dw3", dy * s.pick(a2, weight_for_input=g.w3))
-    da2 = s.write("dC/da2", dy * g.w3)
-    leak = s.pick(0.1, leak_forgotten=0, no_slope=1)
-    dz2 = s.write("dC/dz2", da2 * np.where(z2 > 0, 1, leak))
-    dw2 = s.write("dC/dw2", dz2 * a1)
-    da1 = s.write("dC/da1", dz2 * s.pick(g.w2, weight_left_out=1))
-    dz1 = s.write("dC/dz1", da1 * s.jot(a1 * (1 - a1)))
-    dw1 = s.write("dC/dw1", dz1 * g.x)
-    s.learn(rate, w3=dw3, w2=dw2, w1=dw1)
-    s.check_loss("C", chain_forward)
+def lasso(s: Student, g: Givens) -> None:
+    """Train three layers for a step on the absolute error, with an L1 penalty on the last."""
+    z1, h1, z2, h2, y_hat = lasso_forward(s, g)
+    error = y_hat - g.y
+    slope = s.pick(np.sign(error), inner_minus_lost=-np.sign(error), slope_of_square=error)
+    dy = s.write("dJ/dy_hat", slope)
+    pull = s.pick(np.sign(g.w3), penalty_missed=0, weight_for_its_sign=g.w3)
+    dw3 = s.write("dJ/dw3", dy * h2 + g.λ * pull)
+    dz2 = s.write("dJ/dz2", dy * g.w3 * (z2 > 0))
+    dW2 = s.write("dJ/dW2", np.outer(dz2, h1))
+    dh1 = s.write("dJ/dh1", s.pick(g.W2.T, not_transposed=g.W2) @ dz2)
+    slope = s.sigmoid(s.pick(z1, slope_at_output=h1))
+    dz1 = s.write("dJ/dz1", dh1 * s.jot(slope))
+    dW1 = s.write("dJ/dW1", np.outer(dz1, g.x))
+    s.learn(0.1, w3=dw3, W2=dW2, W1=dW1)
+    s.check_loss("J", lasso_forward)
 
 
-CHAIN = Case(
-    name="chain",
-    title="Three neurons in a row, one with a leaky ReLU",
+LASSO = Case(
+    name="lasso",
+    title="Three layers with an absolute error and an L1 penalty",
     givens={
-        "x": 1.6,
-        "y": 2.0,
-        "w1": 0.7,
-        "b1": -0.4,
-        "w2": -1.8,
-        "b2": -0.5,
-        "w3": 1.5,
-        "b3": 0.6,
+        "x": [0.9, -1.3],
+        "y": 3.0,
+        "λ": 0.1,
+        "W1": [[0.6, -0.5], [0.7, 0.4]],
+        "b1": [-0.3, 0.4],
+        "W2": [[1.1, -0.3], [0.4, 0.7]],
+        "w3": [1.3, -0.5],
     },
-    fixed=["y"],
+    fixed=["y", "λ"],
     equations="""
-        z1 = w1 x + b1
-        a1 = σ(z1)
-        z2 = w2 a1 + b2
-        a2 = leaky_relu(z2, 0.1)
-        y_hat = w3 a2 + b3
-        C = (y - y_hat)^2
-        learn w1, w2, w3 at 0.2
+        z1 = W1 x + b1
+        h1 = log(1 + exp(z1))
+        z2 = W2 h1
+        h2 = relu(z2)
+        y_hat = w3 · h2
+        J = |y - y_hat| + λ ‖w3‖₁
+        learn W1, W2, w3 at 0.1
     """,
-    asked=["a1", "a2", "y_hat", "C", "dC/dw3", "dC/dw2", "dC/dw1", "new_w3", "new_w1", "new_C"],
-    working=chain,
+    asked=["h1", "h2", "y_hat", "J", "dJ/dw3", "dJ/dW2", "dJ/dW1", "new_w3", "new_J"],
+    working=lasso,
     mistakes=[
-        Mistake("no_bias", "bias", "z2", repeated=True),
-        Mistake("inner_minus_lost", "sign", "dC/dy_hat"),
-        Mistake("two_lost", "factor", "dC/dy_hat"),
-        unlisted("weight_for_input", "dC/dw3"),
-        Mistake("leak_forgotten", "slope", "dC/dz2"),
-        Mistake("no_slope", "slope", "dC/dz2"),
-        unlisted("weight_left_out", "dC/da1"),
+        Mistake("no_bias", "bias", "z1", repeated=True),
+        Mistake("inner_minus_lost", "sign", "dJ/dy_hat"),
+        Mistake("slope_of_square", "slope", "dJ/dy_hat"),
+        Mistake("penalty_missed", "path", "dJ/dw3"),
+        Mistake("weight_for_its_sign", "slope", "dJ/dw3"),
+        Mistake("not_transposed", "transpose", "dJ/dh1"),
+        Mistake("slope_at_output", "slope", "dJ/dz1"),
         Mistake("uphill", "direction", "new_w3", repeated=True),
         ROUNDING,
-        swap("dC/dw2"),
+        slip("z2", 0.05, entry=1),
     ],
 )
 
 
-def pooling(s: Student, g: Givens) -> None:
-    """Train a 2 by 2 kernel for a step, where only the largest of its four outputs is used."""
-    windows = sliding_window_view(g.X, (2, 2))
-    kernel = s.pick(g.K, kernel_flipped=np.flip(g.K))
-    Z = s.write("Z", np.sum(windows * kernel, axis=(2, 3)) + s.pick(g.b, no_bias=0))
-    second, largest = np.sort(Z, axis=None)[-2:]
-    s.relu_inputs.append(largest - second)  # A maximum has its kink where two entries tie.
-    p = s.write("p", largest)
-    o = s.write("o", g.v * p)
-    s.write("L", (g.t - o) ** 2 / 2)
-    do = s.write("dL/do", s.pick(o - g.t, inner_minus_lost=g.t - o))
-    dv = s.write("dL/dv", do * p)
-    dp = s.write("dL/dp", do * g.v)
-    everywhere = np.ones((2, 2))
-    shares = s.pick(np.equal(Z, p), sent_to_all=everywhere, spread_evenly=everywhere / 4)
-    dZ = s.write("dL/dZ", dp * shares)
-    dK = s.write("dL/dK", np.tensordot(dZ, windows))
-    db = s.write("dL/db", dZ.sum())
-    s.learn(0.05, K=dK, b=db, v=dv)
+def radial_forward(s: Student, g: Givens) -> Lines:
+    """Go forward through two Gaussian units and a linear output."""
+    d = s.write("d", g.x - g.c)
+    q = s.write("q", d**2 / (s.pick(2, two_lost_in_width=1) * g.r**2))
+    phi = s.write("φ", np.exp(-q))
+    f = s.write("f", g.w @ phi + s.pick(g.w0, no_bias=0))
+    s.write("E", (g.t - f) ** 2 / 2)
+    return d, phi, f
 
 
-POOLING = Case(
-    name="pooling",
-    title="A convolution of an image, with max pooling",
-    givens={
-        "X": [[0.5, 2.0, -1.0], [1.0, -0.5, 1.5], [-1.5, 0.5, 1.0]],
-        "t": 1.0,
-        "K": [[0.8, -0.5], [0.3, 0.6]],
-        "b": 0.4,
-        "v": 0.9,
-    },
-    fixed=["X", "t"],
+def radial(s: Student, g: Givens) -> None:
+    """Train the output weights and the centres of a radial basis network for a step."""
+    rate = 0.25
+    d, phi, f = radial_forward(s, g)
+    df = s.write("dE/df", f - g.t)
+    dw = s.write("dE/dw", df * phi)
+    w = s.pick(g.w, updated=s.jot(g.w - rate * dw))
+    dphi = s.write("dE/dφ", df * w)
+    dq = s.write("dE/dq", dphi * s.pick(-phi, no_exp_slope=-1, exp_minus_lost=phi))
+    dd = s.write("dE/dd", dq * s.pick(1, two_lost_in_width=2) * d / g.r**2)
+    dc = s.write("dE/dc", s.pick(-dd, centre_minus_lost=dd))
+    s.learn(rate, w=dw, c=dc)
+    s.check_loss("E", radial_forward)
+
+
+RADIAL = Case(
+    name="radial",
+    title="A radial basis network with two centres",
+    givens={"x": 0.7, "t": 2.0, "c": [-0.3, 1.4], "r": 0.9, "w": [1.2, -0.7], "w0": 0.45},
+    fixed=["t", "r"],
     equations="""
-        Z = conv(X, K) + b
-        p = maxpool(Z, 2)
-        o = v p
-        L = ½ (t - o)^2
-        learn K, b, v at 0.05
+        d = x - c
+        q = d^2 / (2 r^2)
+        φ = exp(-q)
+        f = w · φ + w0
+        E = ½ (t - f)^2
+        learn w, c at 0.25
     """,
-    asked=["Z", "p", "L", "dL/dv", "dL/dZ", "dL/dK", "dL/db", "new_K"],
-    working=pooling,
+    asked=["φ", "f", "E", "dE/dw", "dE/dc", "new_w", "new_c", "new_E"],
+    working=radial,
     mistakes=[
-        unlisted("kernel_flipped", "Z"),
-        Mistake("no_bias", "bias", "Z"),
-        Mistake("inner_minus_lost", "sign", "dL/do"),
-        Mistake("sent_to_all", "slope", "dL/dZ"),
-        Mistake("spread_evenly", "slope", "dL/dZ"),
-        Mistake("rate_times_10", "rate", "new_K", repeated=True),
-        slip("Z", 0.2, entry=1),
-        slip("new_K", -0.01, entry=3),
+        Mistake("two_lost_in_width", "factor", "q", repeated=True),
+        Mistake("no_bias", "bias", "f", repeated=True),
+        Mistake("updated", "updated_weights", "dE/dφ"),
+        Mistake("no_exp_slope", "slope", "dE/dq"),
+        Mistake("exp_minus_lost", "sign", "dE/dq"),
+        Mistake("centre_minus_lost", "sign", "dE/dc"),
+        Mistake("no_rate_c", "rate", "new_c"),
+        ROUNDING,
+        swap("φ", entry=1),
+        slip("new_w", 0.1),
     ],
 )
