@@ -23,7 +23,9 @@ from common import by_hand, hardware
 
 from chalkgrad import MLP, SGD, Module, Trainer, cross_entropy, datasets, fit, hinge
 
-LR, ROUNDS = 0.05, 5
+LR = 0.05
+ROUNDS = 5
+OWN_CODE_STEPS = 500
 Run = Callable[[], tuple[float, float]]  # it returns the seconds per step, and the last mean loss
 
 
@@ -99,6 +101,25 @@ def trainer_run(work: Work) -> tuple[float, float]:
     began = time.perf_counter()
     losses = [trainer.epoch() for _ in range(work.epochs)]
     return (time.perf_counter() - began) / work.epochs, losses[-1]
+
+
+class OwnSGD:
+    def __init__(self, params: list[Any]) -> None:
+        self.params = params
+
+    def step(self) -> None:
+        for p in self.params:
+            p.data -= LR * p.grad
+
+
+def own_code_run(work: Work) -> tuple[float, float]:
+    """A module and an optimiser of one's own, so the user's code runs between all steps."""
+    model = ByHand(work.model())
+    trainer = Trainer(model, work.X, work.y, loss=hinge, optimizer=OwnSGD(model.parameters()))
+    began = time.perf_counter()
+    with trainer._loop.running():
+        losses = [trainer._loop.step() for _ in range(OWN_CODE_STEPS)]
+    return (time.perf_counter() - began) / OWN_CODE_STEPS, losses[-1]
 
 
 def products_run(work: Work) -> tuple[float, float]:
@@ -220,7 +241,7 @@ def contest(work: Work, runs: dict[str, Run]) -> None:
     losses = {name: f"last loss {rounds[0][name][1]:.6f}" for name in runs}
     for name, seconds in (medians | {"micrograd": micrograd_step(work)}).items():
         ratio = seconds / medians["fit"]
-        print(f"  {name:22}{seconds * 1e3:12.3f}{ratio:12.2f}   {losses.get(name, '')}")
+        print(f"  {name:26}{seconds * 1e3:12.3f}{ratio:12.2f}   {losses.get(name, '')}")
 
 
 def peak_megabytes() -> float:
@@ -247,13 +268,18 @@ def main() -> None:
             "fit": lambda work=work: chalkgrad_run(work),
             "fit, neurons by hand": lambda work=work: chalkgrad_run(work, hand=True),
             "Trainer.epoch()": lambda work=work: trainer_run(work),
+            "own module and optimiser": lambda work=work: own_code_run(work),
             "matrix products alone": lambda work=work: products_run(work),
             "NumPy by hand": lambda work=work: numpy_run(work),
             "PyTorch": lambda work=work: torch_run(work),
             "JAX, jitted": lambda work=work: jax_run(work),
         }
         if work is large:
-            del runs["fit, neurons by hand"], runs["Trainer.epoch()"]
+            del (
+                runs["fit, neurons by hand"],
+                runs["Trainer.epoch()"],
+                runs["own module and optimiser"],
+            )
         contest(work, runs)
 
 

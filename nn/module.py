@@ -29,6 +29,8 @@ class LastFit:
     columns: tuple[str, ...] = ()  # the names that came with X and y, if any did
     classes: tuple[str, ...] = ()
 
+    _watched = ()  # no pass reads these, so a change in them calls for no new trace
+
 
 class Module(Recorded):
     """Subclass it, keep Values or other Modules in attributes, and write `__call__`."""

@@ -39,6 +39,7 @@ STEPS = [
     (lambda a, b: dot([a, b, 0.5], [b, b, a], a).sin(),
      lambda a, b: mpmath.sin(a * b + b * b + 0.5 * a + a)),
 ]  # fmt: skip
+ON_VALUES, IN_MPMATH = zip(*STEPS, strict=True)
 
 programs = st.lists(
     st.tuples(st.integers(0, len(STEPS) - 1), st.integers(0, 99), st.integers(0, 99)),
@@ -49,11 +50,11 @@ numbers = st.integers(-200, 200).map(lambda k: k / 101 + 1e-3 * 2**0.5)
 points = st.lists(numbers, min_size=3, max_size=3)
 
 
-def build(program, leaves, *, exact=False):
+def build(program, leaves, steps=ON_VALUES):
     """Each step reads any two earlier nodes, so nodes are shared. The result uses them all."""
     nodes = list(leaves)
     for step, i, j in program:
-        nodes.append(STEPS[step][exact](nodes[i % len(nodes)], nodes[j % len(nodes)]))
+        nodes.append(steps[step](nodes[i % len(nodes)], nodes[j % len(nodes)]))
     return sum(nodes[len(leaves) :])
 
 

@@ -2,8 +2,10 @@
 
 import math
 import random
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator
 from decimal import Decimal
+from operator import itemgetter
 
 from chalkgrad.worksheets.exposure import Exposure
 from chalkgrad.worksheets.question import Givens, Question, whole_name
@@ -15,6 +17,7 @@ from nn import cross_entropy, hinge
 # How many times wider than at first the range is, and how many decimals are added.
 LEVELS = ((1, 0), (2, 0), (4, 0), (1, 1), (2, 1), (4, 1), (1, 2), (4, 2), (1, 3), (4, 3))
 TRIES = 300  # for a copy, before the next level
+CROWDED = 30  # when so many draws for a copy repeat earlier copies, the next level begins
 LOSS_RATIO = 4  # how many times larger or smaller than hers a copy's loss should be at most
 NO_NUMBERS = "it is outside the domain of a function"
 Level = tuple[int, int]
@@ -24,8 +27,11 @@ class Copies:
     """Each copy depends only on the seed and those before it, so more can be added at the end."""
 
     def __init__(self, question: Question, seed: int) -> None:
-        self.question, self._random, self._level = question, random.Random(seed), 0
-        self._answers: list[list[Rounded]] = []
+        self.question = question
+        self._random = random.Random(seed)
+        self._level = 0
+        self._answers = AnswerSets()
+        self._repeated_draws = 0
         self._workings: dict[tuple[float, ...], RoundedWorking | None] = {}
         has_all = not any(map(math.isnan, question.given.values()))
         self._hers = dict(question.given) if has_all else self._stand_in()
@@ -59,8 +65,11 @@ class Copies:
 
     def __iter__(self) -> Iterator[tuple[Givens, RoundedWorking]]:
         while True:
-            start, fault = self._level, ""
-            for self._level in range(start, len(LEVELS)):
+            start = self._level
+            fault = ""
+            is_crowded = self._repeated_draws > CROWDED and start + 1 < len(LEVELS)
+            self._repeated_draws = 0
+            for self._level in range(start + 1 if is_crowded else start, len(LEVELS)):
                 numbers, faults = self._search(LEVELS[self._level])
                 fault = fault or (faults[0] if faults else "")
                 if not faults or not self.question.varied:
@@ -75,7 +84,7 @@ class Copies:
             working = self._work(numbers, self.decimals)
             assert working
             self._exposure.count(numbers, working)
-            self._answers.append([working.numbers[name] for name in self.question.asked])
+            self._answers.add([working.numbers[name] for name in self.question.asked])
             self._workings.clear()
             yield numbers, working
 
@@ -231,13 +240,33 @@ class Copies:
         if question.has_rows and self._examples(numbers) < self._examples(self._hers):
             faults.append("two examples are the same")
         mine = [working.numbers[name] for name in question.asked]
-        if (
-            not faults
-            and question.must_differ
-            and any(_same(mine, other) for other in self._answers)
-        ):
+        if not faults and question.must_differ and mine in self._answers:
+            self._repeated_draws += 1
             faults.append("its answers are those of another copy")
         return faults
+
+
+class AnswerSets:
+    """The answers of the copies so far. They are sorted by their sum, for a quick search."""
+
+    def __init__(self) -> None:
+        self._sorted: list[tuple[float, list[Rounded]]] = []
+        self._widest = 0.0  # the largest sum of one copy's tolerances
+
+    def __len__(self) -> int:
+        return len(self._sorted)
+
+    def add(self, answers: list[Rounded]) -> None:
+        insort(self._sorted, (sum(x.value for x in answers), answers), key=itemgetter(0))
+        self._widest = max(self._widest, sum(x.tolerance for x in answers))
+
+    def __contains__(self, answers: list[Rounded]) -> bool:
+        """Tell whether one student's answers could pass both for these and for an earlier copy."""
+        total = sum(x.value for x in answers)
+        reach = self._widest + sum(x.tolerance for x in answers)
+        low = bisect_left(self._sorted, total - reach, key=itemgetter(0))
+        high = bisect_right(self._sorted, total + reach, key=itemgetter(0))
+        return any(_same(answers, other) for _, other in self._sorted[low:high])
 
 
 def _same(first: list[Rounded], second: list[Rounded]) -> bool:

@@ -24,7 +24,6 @@ PREAMBLE = rf"""\documentclass[10pt]{{article}}
 \usepackage[margin=12mm]{{geometry}}
 \usepackage{{amsmath,graphicx,iftex,tikz}}
 \ifPDFTeX\usepackage[T1]{{fontenc}}\IfFileExists{{lmodern.sty}}{{\usepackage{{lmodern}}}}{{}}\fi
-\setcounter{{MaxMatrixCols}}{{30}}
 \pagestyle{{empty}}
 \raggedright
 \setlength{{\parskip}}{{2mm}}

@@ -11,21 +11,23 @@ from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain, check_single
 from engine.compiled.plan import Plan
 from engine.compiled.purity import Impure, check_constants, check_repeats, signature
+from engine.compiled.reach import Reach
 from engine.compiled.run import Program
 from engine.compiled.schedule import ROWS, SHARED
 from engine.compiled.snapshot import Snapshot
 from engine.compiled.tables import as_table
 from engine.compiled.trace import CannotCompile, Function, Trace, trace
+from engine.compiled.undo import undone
 from engine.formatting import Printable
 from engine.graph import is_parameter
 from engine.value import Value
 
-MOST_NUMBERS = 2**20  # in a table of one pass; a larger batch is replayed in pieces
-MOST_PROGRAMS = 8  # batch sizes whose arrays are kept
+MAX_NUMBERS = 2**20  # in a table of one pass; a larger batch is replayed in pieces
+MAX_PROGRAMS = 8  # batch sizes whose arrays are kept
 
 
 class Compiled(Plain, Printable):
-    """Printing it shows the plan.
+    """A function of one example that runs on whole batches. Printing it shows the plan.
 
     `code` lists what f calls, if f is a wrapper of ours. With `every_leaf`, the other leaves
     that f uses join the parameters.
@@ -34,74 +36,101 @@ class Compiled(Plain, Printable):
     Values. So it raises, or gives inf, exactly as they do.
     """
 
-    def __init__(self, f: Function, params: Iterable[Value], n_inputs: int,
-                 code: Sequence[object] = (), *, every_leaf: bool = False,
-                 quiet: bool = False) -> None:  # fmt: skip
+    def __init__(
+        self,
+        f: Function,
+        params: Iterable[Value],
+        n_inputs: int,
+        code: Sequence[object] = (),
+        *,
+        every_leaf: bool = False,
+        quiet: bool = False,
+    ) -> None:
         if not hasattr(n_inputs, "__index__") or n_inputs < 1:
             raise ValueError(f"n_inputs is the length of one row, at least 1, not {n_inputs!r}")
         super().__init__(f, params)
         self.has_warned = quiet
-        self._n_inputs, self._code, self._every_leaf = n_inputs, code or [f], every_leaf
+        self._n_inputs = n_inputs
+        self._code = code or [f]
+        self._every_leaf = every_leaf
         self._signature: list[Hashable] = []
         self._last_row: tuple[list[Array], Array] | None = None  # and theta, as it was then
         self._why_not = ""
         self._compile(may_refuse=True)
 
-    def _state(self) -> Snapshot:
-        return Snapshot(self._code, self.params)
-
     def _compile(self, may_refuse: bool) -> None:
-        self.snapshot = self._state()
+        self.snapshot = Snapshot(self._code, self.params)
         try:
-            with self.snapshot:
+            with undone(self.snapshot):
                 traced = self._checked_trace()
-        except (Impure, CannotCompile) as error:
-            if may_refuse and isinstance(error, CannotCompile):
+        except Impure as error:
+            self.use_values(str(error))
+            return
+        except CannotCompile as error:
+            if may_refuse:
                 raise
-            self.is_compiled, self._why_not = False, getattr(error, "cause", str(error))
-            self.theta, self.gradient = np.zeros((2, len(self.params)))
-            self.warn(
-                f"this runs on plain Values, which is slower, because {self._why_not}. "
-                "compiled=False does the same without this warning"
-            )
-            return self.read()
+            self.use_values(error.cause)
+            return
         if traced is None:
-            return None
-        if self._every_leaf and (more := self._other_leaves(traced)):
-            self.params += more
-            return self._compile(may_refuse=False)
-        self._plan, self._programs = Plan(traced), dict[int, Program]()
+            return
+        others = self._other_leaves(traced) if self._every_leaf else []
+        if others:
+            self.params += others
+            self._compile(may_refuse=False)
+        else:
+            self._make_plan(traced)
+
+    def _make_plan(self, traced: Trace) -> None:
+        self._plan = Plan(traced)
+        self._programs: dict[int, Program] = {}
         self._shared, self._grads = np.zeros((2, self._plan.sizes[SHARED]))
         self._shared[list(self._plan.constants)] = list(self._plan.constants.values())
-        self.theta, self.gradient = (a[: len(self.params)] for a in (self._shared, self._grads))
-        self._piece = max(16, MOST_NUMBERS // self._plan.sizes[ROWS])
+        self.theta = self._shared[: len(self.params)]
+        self.gradient = self._grads[: len(self.params)]
+        self._piece = max(16, MAX_NUMBERS // self._plan.sizes[ROWS])
         self.is_compiled = True
-        return self.read()
+        self.read()
+
+    def use_values(self, reason: str) -> None:
+        """Give up the plan, and say why."""
+        self.is_compiled = False
+        self._why_not = reason
+        self.theta, self.gradient = np.zeros((2, len(self.params)))
+        self.warn(
+            f"this runs on plain Values, which is slower, because {reason}. "
+            "compiled=False does the same without this warning"
+        )
+        self.read()
+
+    def _trace(self) -> Trace:
+        return trace(self.f, self.params, self._n_inputs)
 
     def _checked_trace(self) -> Trace | None:
-        """A trace that holds for every call, or None if the plan has that very graph."""
-        if self.snapshot.iterator:
-            raise Impure(f"it can reach the iterator `{self.snapshot.iterator}`")
-        traced = trace(self.f, self.params, self._n_inputs)
-        self._stores, self.is_single = not self.snapshot.is_current(), traced.is_single
+        """Return a trace that holds for every call, or None if the plan has that very graph."""
+        reach = self.snapshot.reach
+        if reach.opaque:
+            raise Impure(f"it uses `{reach.opaque}`, whose effects a trace cannot follow")
+        traced = self._trace()
+        self._stores = not self.snapshot.is_current()
+        self.is_single = traced.is_single
         check_constants(traced)
-        self._first_nodes, known, self._signature = traced.nodes, self._signature, []
-        if not self.snapshot.has_own_code:
+        self._first_nodes = traced.nodes
+        known = self._signature
+        self._signature = signature(traced) if reach.has_own_code else []
+        if not reach.has_own_code:
             return traced
-        self._signature = signature(traced)
         if self._stores or self._signature != known:
-            again = self.f, self.params, self._n_inputs
-            traced = check_repeats(self._signature, lambda: trace(*again), self._state)
+            traced = check_repeats(traced, self._trace, lambda: Reach(self._code, self.params))
         return None if self._signature == known else traced
 
     def _other_leaves(self, traced: Trace) -> list[Value]:
-        """Those that the function does not make again on each call."""
+        """Return the leaves outside `params` that the function does not make anew on each call."""
         lasting = set(self._first_nodes) - set(self.params)
         return [node for node in traced.nodes if is_parameter(node) and node in lasting]
 
     def is_as_compiled(self) -> bool:
-        """Whether that is known without a new trace."""
-        return self.is_compiled and not self.snapshot.has_own_code and self.snapshot.is_current()
+        """Tell whether the plan still holds, because nothing that f can reach has changed."""
+        return self.is_compiled and self.snapshot.is_current()
 
     def refresh(self) -> None:
         if self.is_compiled and not self.is_as_compiled():
@@ -160,6 +189,15 @@ class Compiled(Plain, Printable):
             self._last_row = None
         return super().values(blocks)
 
+    def replayed(self, blocks: Sequence[Array]) -> Array | None:
+        """Return what the plan alone gives, or None where it fails. No code of the user's runs."""
+        try:
+            return self._values(blocks)
+        except (ArithmeticError, ValueError):
+            return None
+        finally:
+            self._last_row = None
+
     def mean_gradient(self, blocks: Sequence[Array]) -> float:
         if self.is_compiled:
             check_single(len(self._plan.outputs.places))
@@ -200,7 +238,7 @@ class Compiled(Plain, Printable):
     def _replay(self, blocks: Sequence[Array]) -> Program:
         """Run the forward pass."""
         if (size := len(blocks[0])) not in self._programs:
-            if len(self._programs) == MOST_PROGRAMS:
+            if len(self._programs) == MAX_PROGRAMS:
                 self._programs.clear()
             self._programs[size] = Program(self._plan, self._shared, self._grads, size)
         program, self._last_row = self._programs[size], None

@@ -5,7 +5,7 @@ from functools import cache
 
 from engine import ops
 from engine.compiled.plain import STALE
-from engine.compiled.snapshot import GLOBAL_RANDOM, Snapshot
+from engine.compiled.reach import GLOBAL_RANDOM, Reach
 from engine.compiled.trace import CannotCompile, Trace, Traced
 from engine.graph import forward_order, rule_of
 from engine.ops import Op
@@ -18,21 +18,24 @@ class Impure(Exception):
 
 
 def check_repeats(
-    graph: list[Hashable], trace_again: Callable[[], Trace], state: Callable[[], Snapshot]
+    first: Trace, trace_again: Callable[[], Trace], reach: Callable[[], Reach]
 ) -> Trace:
     """Trace a second time. If the graph and the state are as after the first, they stay so."""
-    after_first = state().summary
+    after_first = reach().summary
     try:
         second = trace_again()
     except CannotCompile:
         raise Impure("it uses a number that it kept from its last call") from None
-    for (name, old), new in zip(after_first, state().summary, strict=False):
+    for (name, old), new in zip(after_first, reach().summary, strict=False):
         if (name, old) != new and name == new[0] == GLOBAL_RANDOM:
             raise CannotCompile("it draws random numbers, which a trace would freeze")
         if (name, old) != new:
             raise Impure(f"each call changes `{name}`")
-    if signature(second) != graph:
+    if signature(second) != signature(first):
         raise Impure("it builds a different graph on each call")
+    made_first = {id(node) for node in first.nodes if isinstance(node, Traced)}
+    if not made_first.isdisjoint(map(id, second.nodes)):  # it was kept, as by a cached_property
+        raise Impure(STALE)
     return second
 
 

@@ -38,7 +38,6 @@ FIT = r"""% An equation, made smaller if it is wider than the line.
 PREAMBLE = rf"""\usepackage[T1]{{fontenc}}
 \usepackage{{amsmath,graphicx,tikz}}
 \IfFileExists{{lmodern.sty}}{{\usepackage{{lmodern}}}}{{}}
-\setcounter{{MaxMatrixCols}}{{30}}
 {FIT}\setlength{{\parindent}}{{0pt}}
 """
 
@@ -97,6 +96,9 @@ def _matrix(m: Math, any_script: bool) -> str:
     rows = (" & ".join(as_latex(cell, any_script) for cell in cells.parts) for cells in m.parts)
     row_end = " \\\\[2ex]\n" if height(m) > len(m.parts) else " \\\\\n"
     body = row_end.join(rows).replace(r"\frac", r"\dfrac")
+    columns = len(m.parts[0].parts)
+    if columns > 10:  # more than a bmatrix takes
+        return f"\\left[\\begin{{array}}{{{'c' * columns}}} {body} \\end{{array}}\\right]"
     return f"\\begin{{bmatrix}} {body} \\end{{bmatrix}}"
 
 

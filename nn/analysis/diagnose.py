@@ -45,7 +45,7 @@ def diagnose(
         )
     measured = Measurements(model, X, y, loss, compiled)
     if not try_remedies:
-        with measured.state:
+        with measured.without_side_effects():
             return examine(measured, history)
     if history is None:
         raise ValueError("try_remedies repeats the run, so it needs history=, which fit returns")

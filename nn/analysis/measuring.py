@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from engine import Value, ops
 from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain
 from engine.compiled.snapshot import Snapshot
+from engine.compiled.undo import undone
 from engine.graph import rule_of
 from nn.analysis.chance import constant_loss, quiet_runner
 from nn.analysis.findings import LayerStatistics
@@ -46,13 +47,16 @@ class Measurements:
         self.compiled = compiled
         self.columns: Sequence[object] = getattr(X, "columns", ())
         self.rows = len(self.objective.inputs)
-        self.state = Snapshot([model, loss])
         self.reached: dict[Value, bool] = {}  # by a gradient, for each parameter outside the layers
         self.layers: list[LayerRecord] = []
         self.positions = 0  # of a sequence
         self.outputs = 0  # at each position
         self.head = ""  # the function that the outputs come from, such as "sigmoid"
         self._is_traced = False
+
+    def without_side_effects(self) -> AbstractContextManager[None]:
+        """Whatever the user's model and loss do inside this is undone afterwards."""
+        return undone(Snapshot([self.model, self.objective.loss]))
 
     def prepare(self) -> None:
         """Take in the model's parameters as they are now."""
@@ -66,7 +70,7 @@ class Measurements:
         """Run one example, to see the model's layers and outputs."""
         plain = Plain(self.objective, self.params)
         first_row = self.objective.blocks([0], plain)
-        with self.state:
+        with self.without_side_effects():
             _, units = fired_in(lambda _: plain.values(first_row), None)
         self.layers = layers_in(units)
         prediction = self.objective.prediction

@@ -21,6 +21,7 @@ from engine.callers import is_ours
 from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain
 from engine.compiled.snapshot import Snapshot
+from engine.compiled.undo import undone
 from nn.analysis.chance import quiet_runner
 from nn.analysis.measuring import Measurements
 from nn.analysis.remedies import Changes, init_for, plain_network
@@ -169,7 +170,7 @@ class Reruns:
         """Afterwards the Values, the state of the user's code and her random state are back."""
         saved = [(p, p.data, p.grad) for p in self.start]
         roots = [self.measured.model, self.measured.objective.loss, self.setup.optimizer]
-        state = Snapshot(roots, self.start)
+        state = undone(Snapshot(roots, self.start))
         try:
             with state, np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
                 yield
@@ -262,7 +263,6 @@ class Rerun:
             reruns.setup.batch_size,
             0,
             reruns.measured.compiled,
-            self,
         )
         self._first_loss = math.nan
         self.has_diverged = False

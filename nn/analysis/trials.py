@@ -61,7 +61,7 @@ class Trials:
             raise ValueError("this history is of another model: pass the one that fit gave for it")
         if not (history.updates or history.diverged):
             raise ValueError("there is no run to repeat yet: train first, and then try remedies")
-        with measured.state, np.errstate(all="ignore"):
+        with measured.without_side_effects(), np.errstate(all="ignore"):
             symptoms = Symptoms(measured, history)
             self._rules = symptoms.diagnosis()
         self._remedies: Remedies = symptoms.remedies

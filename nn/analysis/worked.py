@@ -12,6 +12,7 @@ from typing import Any
 from engine import Value
 from engine.callers import is_ours
 from engine.compiled.snapshot import Snapshot
+from engine.compiled.undo import undone
 from engine.equations.exercise import Exercise, Numbers
 from engine.equations.working import Working
 from engine.explain.as_equations import exercise_of_graph
@@ -134,13 +135,13 @@ def worked(
         raise TypeError("worked needs an input and its target, as in worked(model, [0, 1], 0)")
     rate = None if lr is None else checked_rate(lr)
     has_own_code = _has_own_code(model, loss)
-    with Snapshot([model, loss]) if has_own_code else nullcontext():
+    with undone(Snapshot([model, loss])) if has_own_code else nullcontext():
         reader = ModelReader(model, x, y, loss)
 
         def read_again(updated: Numbers) -> Exercise:
             for name, values in updated.items():
                 for p, new in zip(reader.nodes[name].entries, values.entries, strict=True):
-                    p.data = float(new)  # the snapshot puts it back
+                    p.data = float(new)  # this is undone at the end
             return ModelReader(model, x, y, loss).exercise(rate)
 
         return _solved(

@@ -15,23 +15,36 @@ from nn.training.progress import Progress, say
 class Trainer:
     """After each call the model's Values are current, and the next call sees any changes."""
 
-    def __init__(self, model: Module, X: Any, y: Any, *, loss: Loss, optimizer: Any,
-                 batch_size: int | None = None, seed: Seed = None, compiled: bool = True,
-                 validation: tuple[Any, Any] | None = None) -> None:  # fmt: skip
+    def __init__(
+        self,
+        model: Module,
+        X: Any,
+        y: Any,
+        *,
+        loss: Loss,
+        optimizer: Any,
+        batch_size: int | None = None,
+        seed: Seed = None,
+        compiled: bool = True,
+        validation: tuple[Any, Any] | None = None,
+    ) -> None:
         from nn.training.data_checks import remember_names
         from nn.training.loop import Loop
         from nn.training.objective import Objective
 
-        objective, held_out = Objective(model, X, y, loss, training=True), None
+        objective = Objective(model, X, y, loss, training=True)
         remember_names(model, X, y)
+        held_out = None
         if validation is not None:
             try:
                 X_held, y_held = validation
                 held_out = Objective(model, X_held, y_held, loss, training=False)
             except (TypeError, ValueError) as error:
                 raise ValueError(f"validation must be a pair (X, y) of data: {error}") from None
-        self._loop = Loop(objective, held_out, optimizer, batch_size, seed, compiled, self)
-        self.model, self.optimizer, self.history = model, optimizer, self._loop.history
+        self._loop = Loop(objective, held_out, optimizer, batch_size, seed, compiled)
+        self.model = model
+        self.optimizer = optimizer
+        self.history = self._loop.history
 
     def step(self) -> float:
         """Update on the next batch, and return the batch's mean loss before the update."""
@@ -55,19 +68,41 @@ class Trainer:
         return f"Trainer after {self.history}"
 
 
-def fit(model: Module, X: Any, y: Any, *, loss: Loss, optimizer: Any, epochs: int,
-        batch_size: int | None = None, seed: Seed = None, progress: bool = True,
-        compiled: bool = True, validation: tuple[Any, Any] | None = None,
-        on_epoch: Callable[[History], object] | None = None) -> History:  # fmt: skip
+def fit(
+    model: Module,
+    X: Any,
+    y: Any,
+    *,
+    loss: Loss,
+    optimizer: Any,
+    epochs: int,
+    batch_size: int | None = None,
+    seed: Seed = None,
+    progress: bool = True,
+    compiled: bool = True,
+    validation: tuple[Any, Any] | None = None,
+    on_epoch: Callable[[History], object] | None = None,
+) -> History:
     """Train on shuffled batches (by default, one of all rows), with dropout switched on."""
     epochs = check_count("epochs", epochs, least=0)
     if on_epoch is not None and not callable(on_epoch):
         raise TypeError(f"on_epoch must be a function of the history, not {on_epoch!r:.40}")
-    loop = Trainer(model, X, y, loss=loss, optimizer=optimizer, batch_size=batch_size, seed=seed,
-                   compiled=compiled, validation=validation)._loop  # fmt: skip
-    history, bar = loop.history, Progress(epochs, "epoch", progress)
-    if history.setup:
-        history.setup.epochs = epochs
+    trainer = Trainer(
+        model,
+        X,
+        y,
+        loss=loss,
+        optimizer=optimizer,
+        batch_size=batch_size,
+        seed=seed,
+        compiled=compiled,
+        validation=validation,
+    )
+    loop = trainer._loop
+    history = trainer.history
+    assert history.setup
+    history.setup.epochs = epochs
+    bar = Progress(epochs, "epoch", progress)
     try:
         with loop.running():
             while len(history.loss) < epochs and not math.isnan(loop.step()):
@@ -75,8 +110,7 @@ def fit(model: Module, X: Any, y: Any, *, loss: Loss, optimizer: Any, epochs: in
                     mean = loop.total / loop.seen if loop.seen else history.loss[-1]
                     bar.show(len(history.loss) + loop.seen / loop.rows, mean)
                 if on_epoch and not loop.seen:
-                    with loop.paused():
-                        on_epoch(history)
+                    loop.call_back(on_epoch)
     except KeyboardInterrupt:
         epoch = min(len(history.loss) + 1, epochs)
         history.stopped = f"Interrupted in epoch {epoch}. The model keeps what it has learned."

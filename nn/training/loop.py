@@ -7,8 +7,7 @@ small step, so it does that only before and after the user's code runs.
 import copy
 import math
 import random
-import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
@@ -20,6 +19,7 @@ from engine.compiled.batch import Compiled
 from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain
 from engine.compiled.snapshot import Snapshot
+from engine.compiled.undo import undone
 from nn.init import Seed, generator
 from nn.inputs import check_count
 from nn.optim import SGD, Adam, AdamW, Optimizer, State
@@ -39,89 +39,114 @@ class Point(NamedTuple):
 
 
 class Loop:
-    def __init__(self, objective: Objective, validation: Objective | None, optimizer: Any,
-                 batch_size: int | None, seed: Seed, compiled: bool,
-                 trainer: object) -> None:  # fmt: skip
+    """One run. Its steps are taken inside `running`, and the user's code runs inside `paused`."""
+
+    def __init__(
+        self,
+        objective: Objective,
+        validation: Objective | None,
+        optimizer: Any,
+        batch_size: int | None,
+        seed: Seed,
+        compiled: bool,
+    ) -> None:
         if not callable(getattr(optimizer, "step", None)) or isinstance(optimizer, type):
             raise TypeError(
                 f"optimizer must be one such as SGD(model.parameters(), 0.1), not {optimizer!r}"
             )
-        self.objective, self.validation, self.optimizer = objective, validation, optimizer
-        self.rows, self._compiled = len(objective.inputs), compiled
-        self._size = check_count("batch_size", self.rows if batch_size is None else batch_size)
+        self.objective = objective
+        self.validation = validation
+        self.optimizer = optimizer
+        self._compiled = compiled
+        self._batch_size = None if batch_size is None else check_count("batch_size", batch_size)
+        self._own = objective.model.parameters()
         bits = (generator(seed) or random).getrandbits(64)
         objective.generator = np.random.default_rng(bits)
-        self._trainer = weakref.ref(trainer)
-        self._own = objective.model.parameters()
         self.history = History(first_parameters=[p.data for p in self._own])
         held_out = (validation.inputs, validation.targets) if validation else None
-        self.history.setup = Setup(optimizer, self._size, bits, held_out)
-        self.seen, self.total = 0, 0.0  # rows of this epoch, and the sum of their losses
+        self.history.setup = Setup(optimizer, self._batch_size or self.rows, bits, held_out)
+        self.seen = 0  # rows of this epoch
+        self.total = 0.0  # the sum of their losses
         self._order: Any = None
         self._is_stored = False  # the Values are newer than the array
-        self._last_fit = objective.model._last_fit = copy.copy(objective.model._last_fit)
+        self._data_may_differ = False  # the user's code has run since the data was read
+        self._validator_is_behind = False  # or since the last validation
+        self._last_fit = copy.copy(objective.model._last_fit)
+        objective.model._last_fit = self._last_fit
         self._set_up()
-        self.load(fresh=True)
+        self._read_point()
+
+    @property
+    def rows(self) -> int:
+        return len(self.objective.inputs)
 
     def _optimizer_now(self) -> tuple[list[Value], bool]:
-        """Its parameters, and whether its `update` may run on arrays in place of its `step`."""
-        optimizer, params = self.optimizer, getattr(self.optimizer, "params", None)
-        is_built_in = type(optimizer) in (SGD, Adam, AdamW)
-        is_built_in = is_built_in and not any(map(callable, vars(optimizer).values()))
-        is_built_in = is_built_in and type(optimizer).step is BUILT_IN_STEP
+        """Return its parameters, and whether its `update` may run on arrays in place of `step`."""
+        optimizer = self.optimizer
+        params = getattr(optimizer, "params", None)
+        is_built_in = (
+            type(optimizer) in (SGD, Adam, AdamW)
+            and type(optimizer).step is BUILT_IN_STEP
+            and not any(map(callable, vars(optimizer).values()))
+        )
         return params if isinstance(params, list) else self._own, is_built_in
 
     def _set_up(self) -> None:
         params, self._on_arrays = self._optimizer_now()
-        params = params if all(isinstance(p, Value) for p in params) else self._own
+        self._set_up_for = list(params), self._on_arrays
+        if not all(isinstance(p, Value) for p in params):
+            params = self._own
         if self._own and set(self._own).isdisjoint(params):
             raise ValueError(
                 "the optimizer holds none of this model's parameters: "
                 "make it again from model.parameters(), after making the model"
             )
-        self._set_up_for = list(self._optimizer_now()[0]), self._on_arrays
         self.runner = self.objective.runner(params, self._compiled, every_leaf=not self._on_arrays)
-        self._validator = self.validation and self.validation.runner(
-            self.runner.params, self.runner.is_compiled
-        )
+        self._validator = None
+        if self.validation:
+            self._validator = self.validation.runner(self.runner.params, self.runner.is_compiled)
         self._stored_state: list[State] = []
-        self.point = self._last_finite = Point(np.empty(0), (), 0)
+        self.point = Point(np.empty(0), (), 0)
+        self._last_finite = self.point
 
-    def load(self, fresh: bool = False) -> None:
+    def load(self) -> None:
         """Take in whatever the user's code has changed."""
         if self._optimizer_now() != self._set_up_for:
             self._set_up()
-        elif not fresh:
-            for objective, runner in self._runners():
-                if not isinstance(runner, Compiled) or not runner.is_as_compiled():
-                    objective.modules = objective.model.modules()
-                    runner.refresh()
-            self.runner.read()
-        theta, state, steps = self.runner.theta.copy(), self.point.state, 0
+        else:
+            self.objective.refresh(self.runner)
+        self._data_may_differ = True
+        self._validator_is_behind = True
+        self._read_point()
+
+    def _read_point(self) -> None:
+        theta = self.runner.theta.copy()
+        state = self.point.state
+        steps = 0
         if self._on_arrays:
-            steps, numbers = self.optimizer.steps, self.optimizer.state
-            if numbers != self._stored_state:
-                state, self._stored_state = tuple(np.array(numbers).T.copy()), list(numbers)
+            steps = self.optimizer.steps
+            if self.optimizer.state != self._stored_state:
+                state = tuple(np.array(self.optimizer.state).T.copy())
+                self._stored_state = list(self.optimizer.state)
         if not np.array_equal(theta, self.point.theta):
             self._last_finite = Point(theta, state, steps)
-        self.point, self._loaded_state = Point(theta, state, steps), state
+        self.point = Point(theta, state, steps)
+        self._loaded_state = state
         self._is_stored = False
-        snapshot = getattr(self.runner, "snapshot", None)
-        changing = self.optimizer, self.history, self._trainer() or self  # a loss may read these
-        looks_at_us = snapshot and any(map(snapshot.reaches, changing))
-        self._runs_users_code = not (self._on_arrays and self.runner.is_compiled) or looks_at_us
+        self._runs_users_code = not self._on_arrays or self._can_see_the_run(self.runner)
 
-    def _runners(self) -> Iterator[tuple[Objective, Plain]]:
-        yield self.objective, self.runner
-        if self.validation and self._validator:
-            yield self.validation, self._validator
+    def _can_see_the_run(self, runner: Plain) -> bool:
+        """Tell whether the model or the loss may read what each step changes."""
+        if not (isinstance(runner, Compiled) and runner.is_compiled):
+            return True
+        return self.optimizer in runner.snapshot.reach or self.history in runner.snapshot.reach
 
     def store(self) -> None:
         """Make the Values and the optimiser current."""
         rate = getattr(self.optimizer, "lr", None)
         self.history.lr = rate if isinstance(rate, int | float) else 0.0
-        self._last_fit.loss = getattr(self.objective.loss, "__name__", "")
         self.history.optimizer = type(self.optimizer).__name__
+        self._last_fit.loss = getattr(self.objective.loss, "__name__", "")
         theta, state, steps = self.point
         self.runner.theta[:] = theta
         self.runner.keep_activations()
@@ -130,7 +155,8 @@ class Loop:
             self.optimizer.steps = steps
             if state is not self._loaded_state:
                 self.optimizer.state = list(zip(*(slot.tolist() for slot in state), strict=True))
-                self._stored_state, self._loaded_state = list(self.optimizer.state), state
+                self._stored_state = list(self.optimizer.state)
+                self._loaded_state = state
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -144,6 +170,14 @@ class Loop:
             if not self._is_stored:
                 self.store()
 
+    def resumed(self, optimizer: Any) -> AbstractContextManager[None]:
+        """Go on with steps, after the user's code has run."""
+        if optimizer is not self.optimizer:
+            self.optimizer = optimizer
+            self._set_up_for = [], False
+        self.load()
+        return self.running()
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         """The user's code runs inside this. What it changes is kept, even if it raises."""
@@ -152,81 +186,122 @@ class Loop:
         yield
         self.load()
 
-    def resumed(self, optimizer: Any) -> AbstractContextManager[None]:
-        if optimizer is not self.optimizer:
-            self.optimizer, self._set_up_for = optimizer, ([], False)
-        self.load()
-        return self.running()
+    def call_back(self, on_epoch: Callable[[History], object]) -> None:
+        """Call `on_epoch`. Meanwhile each `.grad` holds the gradient of the last batch."""
+        with self.paused():
+            before = [(p, p.grad) for p in self.runner.params]
+            if self._on_arrays:  # an optimiser of her own got them already, and may have reset them
+                self._write_gradients()
+            try:
+                on_epoch(self.history)
+            finally:
+                for p, gradient in before:
+                    p.grad = gradient
+
+    def _write_gradients(self) -> None:
+        for p, gradient in zip(self.runner.params, self.runner.gradient.tolist(), strict=True):
+            p.grad = gradient
 
     def step(self) -> float:
-        """Update on the next batch. Returns its loss before that, or nan if training diverged."""
-        if not self.seen and self._size < self.rows:
-            self._order = self.objective.generator.permutation(self.rows)
-        end = min(self.seen + self._size, self.rows)
+        """Update on the next batch. Return its loss before that, or nan if training diverged."""
+        if not self.seen:
+            self._begin_epoch()
+        end = min(self.seen + (self._batch_size or self.rows), self.rows)
         rows = slice(None) if self._order is None else self._order[self.seen : end]
         try:
             loss = self.runner.mean_gradient(self.objective.blocks(rows, self.runner))
         except (ArithmeticError, ValueError) as error:
-            if not isinstance(error, OverflowError) and abs(self.point.theta).max() < DIVERGED:
+            if not self._is_divergence(error):
                 raise
             loss = math.inf
         if not math.isfinite(loss):
             self._diverge(len(self.history.loss) + 1)
             return math.nan
         self._update()
-        self.total, self.seen = self.total + loss * (end - self.seen), end % self.rows
-        self.history.updates, self.history.stopped = self.history.updates + 1, ""
+        self.total += loss * (end - self.seen)
+        self.seen = end % self.rows
+        self.history.updates += 1
+        self.history.stopped = ""
         self.history.diverged = False
         self._last_fit.updates += 1
         if not self.seen:
             self._end_epoch()
         if self._runs_users_code:
-            with self.paused():
-                pass
+            self._catch_up()
         return loss
 
+    def _catch_up(self) -> None:
+        """Let the user's code and the loop see what the other did in this step."""
+        if self._on_arrays:
+            self.store()
+        self._is_stored = True
+        self.load()
+
+    def _is_divergence(self, error: Exception) -> bool:
+        return isinstance(error, OverflowError) or not abs(self.point.theta).max() < DIVERGED
+
+    def _begin_epoch(self) -> None:
+        if self._data_may_differ:
+            self.objective.read_data_again()
+            self._data_may_differ = False
+        self._order = None
+        if self._batch_size and self._batch_size < self.rows:
+            self._order = self.objective.generator.permutation(self.rows)
+
     def _update(self) -> None:
-        runner, (theta, state, steps) = self.runner, self.point
-        theta = theta if runner.is_compiled else runner.theta.copy()
+        runner = self.runner
+        theta, state, steps = self.point
+        if not runner.is_compiled:
+            theta = runner.theta.copy()  # the model may have set some, as for a running mean
         self._last_finite = Point(theta, state, steps)
         if self._on_arrays:
             theta, state = self.optimizer.update(theta, runner.gradient, state, steps + 1)
-        else:  # the user's own `step` reads and writes the Values
-            self.point = self._last_finite
-            self.store()
-            grads = dict(zip(runner.params, runner.gradient.tolist(), strict=True))
-            for p, gradient in (grads | runner.other_gradients).items():
-                p.grad = gradient
-            self.optimizer.step()
-            theta = np.array([p.data for p in runner.params])
+        else:
+            theta = self._own_step()
         self.point = Point(theta, state, steps + 1)
         runner.theta[:] = theta
 
+    def _own_step(self) -> Array:
+        """Run the user's own `step`, which reads and writes the Values. Return their numbers."""
+        self.point = self._last_finite
+        self.store()
+        self._write_gradients()
+        for p, gradient in self.runner.other_gradients.items():
+            p.grad = gradient
+        self.optimizer.step()
+        return np.array([p.data for p in self.runner.params])
+
     def _end_epoch(self) -> None:
-        loss, self.total = self.total / self.rows, 0.0
+        loss = self.total / self.rows
+        self.total = 0.0
         if self.validation and self._validator:
             self.history.validation.append(self._validation_loss(self.validation, self._validator))
         self.history.loss.append(loss)
 
     def _validation_loss(self, objective: Objective, runner: Plain) -> float:
-        """It leaves the model's state as it was, so that validating never changes the training."""
-        if self._runs_users_code or runner.params != self.runner.params:
+        """The model's attributes are put back afterwards, so that the training does not change."""
+        if self._runs_users_code or self._validator_is_behind:
             self.store()
-            runner.refresh()
+            objective.read_data_again()
+            objective.refresh(runner)
+            self._validator_is_behind = runner.params != self.runner.params
         else:
             runner.theta[:] = self.point.theta
-        state = nullcontext() if runner.is_compiled else Snapshot([objective.model, objective.loss])
+        unchanged: AbstractContextManager[None] = nullcontext()
+        if not runner.is_compiled:
+            unchanged = undone(Snapshot([objective.model, objective.loss]), keep_entries=True)
         try:
-            with state:
+            with unchanged:
                 return float(runner.values(objective.blocks(slice(None), runner)).mean())
         except (ArithmeticError, ValueError) as error:
-            if not isinstance(error, OverflowError) and abs(self.point.theta).max() < DIVERGED:
+            if not self._is_divergence(error):
                 raise
             return math.inf
 
     def _diverge(self, epoch: int) -> None:
-        self.point, self.seen, self.total = self._last_finite, 0, 0.0
-        self.runner.theta[:] = self.point.theta
+        self.point = self._last_finite
+        self.seen = 0
+        self.total = 0.0
         self.history.diverged = True
         self.history.stopped = (
             f"The loss stopped being finite in epoch {epoch}, so training ended with the last "

@@ -1,6 +1,6 @@
 """A model and its loss as one function of a row of numbers, which is what the engine can batch."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from contextlib import suppress
 from typing import Any
 
@@ -12,6 +12,7 @@ from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain
 from engine.compiled.snapshot import Snapshot
 from engine.compiled.trace import CannotCompile, Traced, extra_input
+from engine.compiled.undo import undone
 from engine.graph import setting
 from nn.dropout import mask_source
 from nn.inputs import as_list, is_sequence
@@ -20,7 +21,7 @@ from nn.module import Module
 from nn.record.layers import switched
 from nn.training.data_checks import check_targets, examples
 
-MOST_LABELS = 100  # more different targets than this are no class labels
+MAX_LABELS = 100  # more different targets than this are no class labels
 
 
 class Objective:
@@ -33,38 +34,85 @@ class Objective:
         self.inputs, self.targets = examples(model, X, y)
         if not callable(loss):
             raise TypeError(f"loss must be a function, such as mse or cross_entropy, not {loss!r}")
-        self.model, self.loss, self.training = model, loss, training
-        self.modules, self.generator = model.modules(), np.random.default_rng(0)
+        self.model = model
+        self.loss = loss
+        self.training = training
+        self.modules = model.modules()
+        self.generator = np.random.default_rng(0)
         self.prediction: Any = None  # of the last call
-        self._checked_shape = 0, 0
+        self._X = X if isinstance(X, Sized) else self.inputs  # an iterator can be read only once
+        self._y = y if isinstance(y, Sized) else self.targets
+        self._checked_shape = 0, 0  # the positions and outputs that the targets are known to suit
         self._width = self.targets.shape[1] + self.inputs.shape[1]
         self._drop_rates: list[float] = []
+
+    def read_data_again(self) -> None:
+        """Take in any change that the user's code has made to her X and y."""
+        if isinstance(self._X, np.ndarray) and isinstance(self._y, np.ndarray):
+            return  # the tables are her own arrays
+        inputs, targets = examples(self.model, self._X, self._y)
+        if (inputs.shape[1], targets.shape[1]) != (self.inputs.shape[1], self.targets.shape[1]):
+            raise ValueError("the rows of X or y changed their length in training: start a new run")
+        positions, outputs = self._checked_shape
+        if outputs and not np.array_equal(targets, self.targets):
+            check_targets(self.loss, outputs, targets, positions)
+        self.inputs = inputs
+        self.targets = targets
 
     def runner(
         self, params: Iterable[Value], compiled: bool, f: Any = None, **options: bool
     ) -> Plain:
-        """What runs the objective or f, a function that calls it, on a table."""
+        """Return what runs the objective on a table, or runs f, whose last output is the loss."""
         if not compiled:
             return Plain(f or self, params)
         try:
             runner = Compiled(f or self, params, self._width, [self.model, self.loss], **options)
         except CannotCompile:
-            self._try_rows([0])  # an error that plain numbers give too is the one to show
+            self._losses_on_values([0])  # an error that plain numbers give too is the one to show
             raise
-        if runner.is_compiled and self.loss not in BUILT_IN:  # it cannot check a traced target
-            _, rows = np.unique(self.targets, axis=0, return_index=True)
-            extremes = [*self.targets.argmin(axis=0), *self.targets.argmax(axis=0)]
-            self._try_rows(rows if len(rows) <= MOST_LABELS else extremes[:MOST_LABELS])
+        if runner.is_compiled and self.loss not in BUILT_IN:
+            self._compare_with_values(runner)
         return runner
 
-    def _try_rows(self, rows: Any) -> None:
+    def refresh(self, runner: Plain) -> None:
+        """Bring a runner up to date, after the user's code has run."""
+        if isinstance(runner, Compiled) and runner.is_as_compiled():
+            runner.read()
+        else:
+            self.modules = self.model.modules()
+            runner.refresh()
+
+    def _compare_with_values(self, runner: Compiled) -> None:
+        """Try a loss of her own on real targets, since it may check them or test their type."""
+        _, rows = np.unique(self.targets, axis=0, return_index=True)
+        if len(rows) > MAX_LABELS:
+            rows = np.concatenate([self.targets.argmin(axis=0), self.targets.argmax(axis=0)])
+            rows = rows[:MAX_LABELS]
+        expected = self._losses_on_values(rows)
+        if expected is None:
+            return
+        masks = np.ones((len(rows), len(self._drop_rates)))
+        inputs = self.inputs[:1].repeat(len(rows), axis=0)
+        found = runner.replayed([masks, self.targets[rows], inputs])
+        if found is not None and not np.allclose(found[:, -1], expected, 1e-6, equal_nan=True):
+            runner.use_values("the loss acts differently in a trace, as after a test of type")
+
+    def _losses_on_values(self, rows: Any) -> Array | None:
+        """Return the loss of the first input with the target of each row, or None on overflow."""
+
         def losses(x: list[Value]) -> list[Value]:
             prediction = self.model(x)
             return [self.loss_of(prediction, self.targets[row].tolist()) for row in rows]
 
-        state, mode = Snapshot([self.model, self.loss]), switched(self.modules, self.training)
-        with state, mode, setting(mask_source, lambda p: 1.0), suppress(OverflowError):
-            Plain(losses, []).values([self.inputs[:1]])
+        with (
+            undone(Snapshot([self.model, self.loss])),
+            switched(self.modules, self.training),
+            setting(mask_source, lambda p: 1.0),
+            suppress(OverflowError),
+        ):
+            found: Array = Plain(losses, []).values([self.inputs[:1]])[0]
+            return found
+        return None
 
     def blocks(self, rows: Any, runner: Plain) -> Sequence[Array]:
         """The columns of some rows."""
@@ -79,8 +127,10 @@ class Objective:
         return blocks
 
     def __call__(self, row: list[Value]) -> Value:
-        start, first_input = len(row) - self._width, len(row) - self.inputs.shape[1]
-        is_traced, masks = isinstance(row[0], Traced), iter(row[:start])
+        first_target = len(row) - self._width
+        first_input = len(row) - self.inputs.shape[1]
+        masks = iter(row[:first_target])
+        is_traced = isinstance(row[0], Traced)
         if is_traced:
             self._drop_rates = []
 
@@ -88,11 +138,13 @@ class Objective:
             if is_traced:
                 self._drop_rates.append(p)
                 return extra_input()
-            return next(masks) if start else (self.generator.random() >= p) / (1 - p)
+            if first_target:
+                return next(masks)
+            return (self.generator.random() >= p) / (1 - p)
 
         with setting(mask_source, mask), switched(self.modules, self.training):
             prediction = self.model(row[first_input:])
-            target: list[Any] = row[start:first_input]
+            target: list[Any] = row[first_target:first_input]
             return self.loss_of(prediction, target if is_traced else [v.data for v in target])
 
     def loss_of(self, prediction: Any, target: list[Any]) -> Value:

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
-from support import build, chain, points, programs
+from support import IN_MPMATH, build, chain, points, programs
 
 from engine import Op, Value, compile_batch, grad, jvp, walk, why
 
@@ -15,7 +15,7 @@ from engine import Op, Value, compile_batch, grad, jvp, walk, why
 def exact(program, point, *orders):
     with mpmath.workdps(40):
         partial = tuple(orders.count(i) for i in range(3))
-        return float(mpmath.diff(lambda *xs: build(program, xs, exact=True), point, partial))
+        return float(mpmath.diff(lambda *xs: build(program, xs, IN_MPMATH), point, partial))
 
 
 def close(x):

@@ -15,6 +15,7 @@ from nn import Dropout
 
 def assert_same_as_values(f, params, rows):
     compiled = compile_batch(f, params, len(rows[0]))
+    assert compiled.is_compiled
     outs = [f([Value(x) for x in row]) for row in rows]
     (sum(outs) / len(outs)).backward()
     right = [p.grad for p in params]

@@ -1,0 +1,312 @@
+"""All the state that some code can reach: through attributes, containers, closures and globals.
+
+Where the way leads to something whose state cannot be seen, such as the clock, `opaque` names it.
+"""
+
+import functools
+import pickle
+import random
+import sys
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    FunctionType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
+from typing import Any, NamedTuple
+
+from engine.callers import is_ours
+from engine.compiled import origins
+from engine.compiled.trace import UNKNOWN, Traced
+from engine.ops import Op
+from engine.value import Value
+
+IMMUTABLE = (type(None), int, float, complex, str, bytes, range)
+MAX_COPIED = 1_000_000  # numbers; of a larger array, only a checksum is kept
+GLOBAL_RANDOM = "the global random generator"
+ABSENT = object()  # the value of a name that is not assigned
+NOT_IN_A_PASS = {"__init__", "__init_subclass__", "__post_init__", "__repr__", "__str__"}
+LINKS: dict[type, tuple[str, ...]] = {  # what each kind of wrapper holds
+    MethodType: ("__self__", "__func__"),
+    functools.partial: ("func", "args", "keywords"),
+    functools.cached_property: ("func",),
+    property: ("fget", "fset"),
+    staticmethod: ("__func__",),
+    classmethod: ("__func__",),
+}
+Named = Iterable[tuple[str, Any]]  # things to visit; one without a name takes that of its holder
+
+
+class Place(NamedTuple):
+    """Somewhere that holds state. What `read` returns can be compared, and given to `write`."""
+
+    read: Callable[[], Any]
+    write: Callable[[Any], object]
+
+
+class Reach:
+    """The places and containers that the roots lead to. The numbers of `params` are left out."""
+
+    def __init__(self, roots: Iterable[object], params: Iterable[Value] = ()) -> None:
+        self.containers: list[Any] = []  # lists, sets and dictionaries
+        self.attributes: list[dict[str, Any]] = []  # the __dict__ of each object
+        self.places: list[Place] = []
+        self.summary: list[tuple[str, object]] = []  # equal for states that code cannot tell apart
+        self.has_own_code = False
+        self.opaque = ""
+        self._np: Any = sys.modules.get("numpy")  # without it, there are no arrays to watch
+        self._params = list(params)
+        self._skipped = set(map(id, self._params))
+        self._reached: dict[int, object] = {}
+        self._mentioned: set[str] = set()  # the attributes that the code names
+        self._waiting: list[tuple[str, Any]] = []  # members that matter only if code names them
+        self._modules: list[ModuleType] = []
+        found = [("its state", root) for root in (Value, *roots)]
+        while found:
+            self._follow(found)
+            found = self._newly_mentioned()
+        if self.has_own_code:
+            self._watch_what_own_code_shares()
+
+    def __contains__(self, thing: object) -> bool:
+        return id(thing) in self._reached
+
+    def _follow(self, stack: list[tuple[str, Any]]) -> None:
+        immutable = (*IMMUTABLE, self._np.generic) if self._np else IMMUTABLE
+        while stack:
+            name, thing = stack.pop()
+            if isinstance(thing, immutable):
+                self.summary.append((name, repr(thing)))
+            elif thing is UNKNOWN or isinstance(thing, Traced):
+                self.summary.append((name, "an activation"))
+            elif thing not in self and id(thing) not in self._skipped:
+                self._reached[id(thing)] = thing
+                self.summary.append((name, type(thing)))
+                stack += [(key or name, item) for key, item in self._visit(name, thing)]
+
+    def _newly_mentioned(self) -> list[tuple[str, Any]]:
+        waiting = self._waiting
+        if not self._mentioned.isdisjoint(["getattr", "vars", "__dict__"]):
+            self._mentioned.update(name for name, _ in waiting)
+        self._waiting = [member for member in waiting if member[0] not in self._mentioned]
+        return [member for member in waiting if member[0] in self._mentioned]
+
+    def _watch_what_own_code_shares(self) -> None:
+        self._watch_generator(GLOBAL_RANDOM, random.getstate, random.setstate)
+        if self._np:
+            numpy_random = self._np.random
+            self._watch_generator(GLOBAL_RANDOM, numpy_random.get_state, numpy_random.set_state)
+        for module in self._modules:
+            self._watch_variables(vars(module), sorted(self._mentioned))
+        if "grad" in self._mentioned:
+            for p in self._params:
+                self._watch_attribute(p, "grad")
+
+    def _visit(self, name: str, thing: Any) -> Named:
+        """Watch one thing, and return what it leads to."""
+        np = self._np
+        if isinstance(thing, dict | list | set | deque | bytearray | tuple | frozenset):
+            return self._visit_collection(name, thing)
+        if isinstance(thing, Value):
+            self._watch_attribute(thing, "data")
+            self.summary.append((name, "an activation" if thing.data is UNKNOWN else thing.data))
+        elif np and isinstance(thing, np.ndarray):
+            return self._visit_array(name, thing)
+        elif isinstance(thing, Iterator | random.SystemRandom):
+            self.opaque = self.opaque or name
+        elif isinstance(thing, random.Random):
+            self._watch_generator(name, thing.getstate, thing.setstate)
+        elif np and isinstance(thing, np.random.RandomState):
+            self._watch_generator(name, thing.get_state, thing.set_state)
+        elif np and isinstance(thing, np.random.Generator):
+            bits = thing.bit_generator
+            set_state = functools.partial(setattr, bits, "state")
+            self._watch_generator(name, lambda: bits.state, set_state)
+        elif isinstance(thing, CellType):
+            with suppress(ValueError):  # a variable that has not been assigned yet
+                return [("", self._watch_attribute(thing, "cell_contents"))]
+        elif isinstance(thing, BuiltinFunctionType):
+            return (
+                self._visit_code(name, thing) if thing.__self__ is None else [("", thing.__self__)]
+            )
+        elif type(thing) in LINKS:
+            return [("", getattr(thing, link)) for link in LINKS[type(thing)]]
+        elif hasattr(type(thing), "cache_clear"):  # as from functools.cache
+            self.places.append(Place(lambda: thing.cache_info().currsize, _clearing(thing)))
+            return [("", thing.__wrapped__)]
+        else:
+            return self._visit_code(name, thing)
+        return ()
+
+    def _visit_collection(self, name: str, collection: Any) -> Named:
+        if not isinstance(collection, tuple | frozenset):
+            self.containers.append(collection)
+        self.summary.append((name, len(collection)))
+        found: list[tuple[str, Any]] = []
+        if not origins.is_trusted(type(collection).__module__):
+            found += self._visit_object(collection)
+        if isinstance(collection, dict):
+            found.append(("", getattr(collection, "default_factory", None)))
+            return found + [("", item) for item in collection.values()]
+        if {float, int}.issuperset(map(type, collection)):
+            self.summary.append((name, tuple(collection)))
+        elif not self._skipped.issuperset(map(id, collection)):
+            found += [("", item) for item in collection]
+        return found
+
+    def _visit_array(self, name: str, array: Any) -> Named:
+        np = self._np
+        if array.dtype == object:
+            self.places.append(Place(lambda: list(array.flat), lambda items: _refill(array, items)))
+            return [("", item) for item in array.flat]
+
+        def write(saved: bytes) -> None:
+            array.flat = np.frombuffer(saved, array.dtype)
+
+        if array.size <= MAX_COPIED:
+            place = Place(array.tobytes, write)
+        else:
+            place = Place(lambda: zlib.crc32(array.ravel("K")), lambda checksum: None)
+        self.places.append(place)
+        self.summary.append((name, place.read()))
+        return ()
+
+    def _visit_code(self, name: str, thing: Any) -> Named:
+        home = origins.home_of(thing)
+        is_trusted = origins.is_trusted(home)
+        self.has_own_code |= not is_trusted
+        if origins.is_opaque(home):
+            self.opaque = self.opaque or name
+            return ()
+        if self.opaque and origins.is_library(home) and not is_trusted:
+            return ()  # there is no need to search all of a large library
+        if isinstance(thing, FunctionType):
+            return self._visit_function(thing, is_trusted)
+        if isinstance(thing, ModuleType):
+            if not is_trusted:
+                self._modules.append(thing)
+                self._waiting += vars(thing).items()
+            return ()
+        if is_trusted and not (is_ours(home) or isinstance(thing, SimpleNamespace)):
+            return ()
+        return self._visit_class(thing) if isinstance(thing, type) else self._visit_object(thing)
+
+    def _visit_function(self, function: FunctionType, is_trusted: bool) -> Named:
+        code = function.__code__
+        cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
+        if is_trusted:  # it may wrap a function of the user's
+            return [("", cell) for _, cell in cells]
+        names = origins.names_in(code)
+        self._mentioned |= names.variables | names.attributes
+        self.opaque = self.opaque or origins.opaque_in(function)
+        scope = function.__globals__
+        variables = sorted(names.variables)
+        self._watch_variables(scope, variables)
+        self._watch_attribute(function, "__code__")
+        return [
+            *cells,
+            *((variable, scope[variable]) for variable in variables if variable in scope),
+            ("", self._watch_attribute(function, "__defaults__")),
+            ("", function.__kwdefaults__),
+            *self._visit_attributes(vars(function)),
+        ]
+
+    def _visit_class(self, kind: type) -> Named:
+        """Its methods wait until some code names them, except those such as __call__."""
+        self.places.append(Place(vars(kind).copy, functools.partial(_reset_class, kind)))
+        found: list[tuple[str, Any]] = [("", kind.__bases__)]
+        for name, member in vars(kind).items():
+            is_method = isinstance(member, (FunctionType, *LINKS))
+            if name.startswith("__"):
+                if is_method and name not in NOT_IN_A_PASS:
+                    found.append((name, member))
+            elif is_method or _is_of_a_library(member):
+                self._waiting.append((name, member))
+            else:
+                found.append((name, member))
+        return found
+
+    def _visit_object(self, thing: Any) -> list[tuple[str, Any]]:
+        kind = type(thing)
+        attributes = getattr(thing, "__dict__", {})
+        is_part_of_a_model = isinstance(thing, Op) or hasattr(kind, "parameters")
+        if is_ours(kind.__module__) and not is_part_of_a_model:  # such as an optimiser
+            shown = getattr(kind, "_watched", [k for k in attributes if not k.startswith("_")])
+            return [(name, self._watch_attribute(thing, name)) for name in shown]
+        slots = [name for base in kind.__mro__ for name in vars(base).get("__slots__", ())]
+        return [
+            ("", kind),
+            *self._visit_attributes(attributes),
+            *((name, self._watch_attribute(thing, name)) for name in slots if name[:2] != "__"),
+        ]
+
+    def _visit_attributes(self, attributes: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        self.attributes.append(attributes)
+        for name, held in attributes.items():
+            if _is_of_a_library(held):
+                self._waiting.append((name, held))
+            else:
+                yield name, held
+
+    def _watch_attribute(self, owner: object, name: str) -> Any:
+        """Watch it, and return what it holds."""
+
+        def write(saved: Any) -> None:
+            if saved is ABSENT:
+                delattr(owner, name)
+            else:
+                setattr(owner, name, saved)
+
+        place = Place(functools.partial(getattr, owner, name, ABSENT), write)
+        held = place.read()
+        self.places.append(place)
+        return held
+
+    def _watch_variables(self, scope: dict[str, Any], names: list[str]) -> None:
+        def read() -> dict[str, Any]:
+            return {name: scope[name] for name in names if name in scope}
+
+        def write(saved: dict[str, Any]) -> None:
+            for name in read().keys() - saved.keys():
+                del scope[name]
+            scope.update(saved)
+
+        self.places.append(Place(read, write))
+
+    def _watch_generator(
+        self, name: str, get_state: Callable[[], Any], set_state: Callable[[Any], object]
+    ) -> None:
+        place = Place(
+            lambda: pickle.dumps(get_state()), lambda saved: set_state(pickle.loads(saved))
+        )
+        self.places.append(place)
+        self.summary.append((name, place.read()))
+
+
+def _is_of_a_library(thing: object) -> bool:
+    """Tell whether it is an object, such as a plot, that a module may hold and never use."""
+    home = type(thing).__module__
+    return not (callable(thing) or origins.is_trusted(home)) and origins.is_library(home)
+
+
+def _clearing(cached: Any) -> Callable[[int], None]:
+    return lambda size: cached.cache_clear()
+
+
+def _refill(array: Any, items: list[Any]) -> None:
+    for i, item in enumerate(items):
+        array.flat[i] = item
+
+
+def _reset_class(kind: type, saved: Mapping[str, Any]) -> None:
+    for name in vars(kind).keys() - saved.keys():
+        delattr(kind, name)
+    for name, member in saved.items():
+        if vars(kind).get(name, ABSENT) is not member:
+            setattr(kind, name, member)

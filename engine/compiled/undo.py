@@ -1,0 +1,84 @@
+"""Taking back what the user's code did in calls that she did not make, such as a trace."""
+
+import sys
+import threading
+import traceback
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from engine.callers import is_ours
+from engine.compiled import origins
+from engine.compiled.snapshot import Snapshot, is_same
+from engine.compiled.trace import UNKNOWN, Traced
+
+
+@contextmanager
+def undone(before: Snapshot, keep_entries: bool = False) -> Iterator[None]:
+    """Afterwards, put the state back as it is in the snapshot.
+
+    With `keep_entries`, lists, sets and dictionaries keep what was put into them. They also do if
+    another thread may have put it there. Only the nodes of a trace are then taken out.
+    """
+    keep_entries = keep_entries or _has_other_threads()
+    try:
+        yield
+    finally:
+        reach = before.reach
+        for live, saved in zip(reach.containers, before.containers, strict=True):
+            if is_same(live, saved):
+                continue
+            if keep_entries:
+                _remove_traced(live, saved)
+            else:
+                _refill(live, saved)
+        for live, saved in zip(reach.attributes, before.attributes, strict=True):
+            if not is_same(live, saved):
+                _refill(live, saved)
+        for place, saved in zip(reach.places, before.places, strict=True):
+            if not is_same(place.read(), saved):
+                place.write(saved)
+
+
+def _has_other_threads() -> bool:
+    """Tell whether another thread runs the user's code. Those of a notebook's kernel do not."""
+    for thread, newest in sys._current_frames().items():
+        if thread == threading.get_ident():
+            continue
+        for frame, _ in traceback.walk_stack(newest):
+            module = str(frame.f_globals.get("__name__"))
+            if not (is_ours(module) or origins.is_library(module)):
+                return True
+    return False
+
+
+def _refill(live: Any, saved: Any) -> None:
+    live.clear()
+    if isinstance(live, dict | set):
+        live.update(saved)
+    else:
+        live.extend(saved)
+
+
+def _remove_traced(live: Any, saved: Any) -> None:
+    if isinstance(live, list | deque):
+        for i in reversed(range(len(live))):
+            if not _is_traced(live[i]):
+                continue
+            if i < len(saved):
+                live[i] = saved[i]
+            else:
+                del live[i]
+    elif isinstance(live, dict):
+        for key in [key for key, item in list(live.items()) if _is_traced(item)]:
+            if key in saved:
+                live[key] = saved[key]
+            else:
+                del live[key]
+
+
+def _is_traced(item: object) -> bool:
+    if isinstance(item, list | tuple):
+        return any(map(_is_traced, item))
+    return item is UNKNOWN or isinstance(item, Traced)
