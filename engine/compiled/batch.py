@@ -228,7 +228,7 @@ class Compiled(Plain, Printable):
 
     def _check(self, results: Array, mean: float = 0.0) -> None:
         """Unused entries are multiplied by 0, so a nan can spread further than on Values."""
-        if self._plan.has_unused and (math.isnan(mean) or np.isnan(results).any()):
+        if self._plan.has_unused and (math.isnan(mean) or math.isnan(results.max(initial=0))):
             raise FloatingPointError
 
     def _pieces(self, blocks: Sequence[Array]) -> Iterator[list[Array]]:

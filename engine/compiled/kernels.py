@@ -72,6 +72,26 @@ class Calls(list[Callable[[], object]]):
             self.formula(term, args, out)
         return out
 
+    def row_sums(self, rows: Array, out: Array | None = None) -> Array:
+        """Sum over the second axis. A product with ones does it faster than `np.sum`."""
+        out = np.empty_like(rows[:, 0]) if out is None else out
+        ones = np.ones(rows.shape[1])
+        if rows.ndim == 2:
+            self.add(np.matmul, rows, ones, out)
+        else:
+            self.add(np.matmul, ones, rows, out)
+        return out
+
+    def products(self, left: Array, right: Array, out: Array) -> None:
+        """left @ right for each block, which is the first axis, and each example, the last."""
+        _, rows, inner, examples = left.shape
+        if inner == 1:
+            self.add(np.multiply, left, right, out)
+        elif rows == right.shape[2] == 1 < examples:
+            self.add(np.einsum, "bike,bkje->bije", left, right, out=out)
+        else:
+            self.add(np.matmul, *(np.moveaxis(stack, -1, 0) for stack in (left, right, out)))
+
     def one_by_one(self, f: Callable[..., Any], args: Sequence[Any], out: Array | None) -> Array:
         """For a user's function that needs real numbers, as `math.erf` does: slow, but right."""
         result, each = _blank(args) if out is None else out, np.vectorize(f, otypes=[float])
@@ -87,12 +107,15 @@ class LookUp:
         self._choices, self._width = choices.ravel() * self.columns, choices.shape[1]
         self._starts = np.arange(0, choices.size, self._width)[:, None]
         self._column = np.arange(self.columns)
+        self._chosen = np.zeros(out.shape, dtype=np.intp)
 
     def forward(self) -> None:
         whole = self.indices.astype(np.intp)
         if whole.min() < 0 or whole.max() >= self._width or (whole != self.indices).any():
             raise ValueError("an index is out of range")  # running on Values then says which
-        self._chosen = self._choices.take(whole + self._starts) + self._column
+        self._choices.take(whole + self._starts, None, self._chosen, "clip")
+        if self.columns > 1:
+            self._chosen += self._column
         self.table.take(self._chosen, None, self.out, "clip")
 
     def backward(self, upstream: Array, out: Array) -> None:

@@ -6,6 +6,7 @@ table. Any other node (a parameter, a constant, their square) has one number, in
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from engine import ops
 from engine.compiled.schedule import ROWS, SHARED, Cell, Kind, Task
@@ -45,6 +46,8 @@ class Lowering:
         made: list[Value] = [node for node in traced.nodes if isinstance(node, Traced)]
         sums = weighted_sums(made, {*traced.outputs, *older})
         inside = {id(node) for found in sums.values() for node in found.inside}
+        maxima, chained = _detached_maxima(made, traced.outputs)
+        inside |= chained
         per_row = set(map(id, traced.inputs))
         for node in made:
             if not per_row.isdisjoint(map(id, node._prev)):
@@ -60,6 +63,8 @@ class Lowering:
                 continue
             if key in reads:
                 cell = self._sum(sums[node], key in lone and len(lone) > MOST_LONE_PRODUCTS)
+            elif key in maxima:
+                cell = self._largest(self._cells_of(maxima[key]))
             elif isinstance(node, Traced) and (op := rule_of(node)):
                 cells = self._cells_of(node._prev)
                 cell = self._pick(cells) if op is gather else self._add(op, cells)
@@ -86,6 +91,13 @@ class Lowering:
         *values, index = cells
         values = [*map(self._per_row, values)] if any(c.space for c in values) else values
         return self._add("pick", [*values, self._per_row(index)])
+
+    def _largest(self, cells: list[Cell]) -> Cell:
+        if any(cell.space == ROWS for cell in cells):
+            cells = [self._per_row(cell) for cell in cells]
+        largest = self._add("max", cells, size=len(cells))
+        largest.learns = False
+        return largest
 
     def _sum(self, found: Sum, multiply_out: bool) -> Cell:
         """Products of a weight and a row, with the biases, make one row of a matrix product."""
@@ -131,3 +143,28 @@ class Lowering:
         cell = Cell(max([c.space for c in inputs]), any([c.learns for c in inputs]), size=size)  # noqa: C419
         self.tasks.append(Task(kind, inputs, [cell]))
         return cell
+
+
+def _detached_maxima(
+    nodes: Sequence[Value], outputs: Sequence[Value]
+) -> tuple[dict[int, list[Value]], set[int]]:
+    """Find each `reduce(maximum, values).detach()`, as in softmax, which can be one operation.
+
+    Return the values under the id of each such result, and the ids of the `maximum` nodes.
+    """
+    detached = [node for node in nodes if node._rule is ops.detach]
+    if not detached:
+        return {}, set()
+    uses = Counter(map(id, chain(outputs, *(node._prev for node in nodes))))
+    maxima = {}
+    chained = set()
+    for node in detached:
+        [link] = node._prev
+        values = []
+        while isinstance(link, Traced) and link._rule is ops.maximum and uses[id(link)] == 1:
+            chained.add(id(link))
+            link, value = link._prev
+            values.append(value)
+        if values:
+            maxima[id(node)] = [link, *reversed(values)]
+    return maxima, chained

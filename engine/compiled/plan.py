@@ -87,6 +87,9 @@ class Plan:
             return [self._matrix(values), _operand(indices)]
         if kind == "sum":
             return [self._matrix(inputs)]
+        if kind == "max":  # a short row is filled up with its own first cell, since 0 could win
+            width = max(map(len, inputs))
+            return [self._matrix([[*row, *[row[0]] * (width - len(row))] for row in inputs])]
         weights = tasks[0].weights
         ones = Cell(ROWS, place=self.ones[bisect(self.ones, inputs[0][-1].place)])
         x = self._matrix([[*xs, *[ones] * (len(weights[0]) - len(xs))] for xs in inputs])
@@ -134,6 +137,7 @@ class Plan:
         most = "up to " * (self.zeros[group.operands[0].space] in group.operands[0].places)
         what = {
             "sum": f"sum of {most}{width} terms",
+            "max": f"largest of up to {width} values",
             "dot": f"dot product of {most}{width} pairs",
             "pick": f"look-up among {width} values",
         }[group.kind]

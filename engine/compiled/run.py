@@ -13,7 +13,7 @@ from engine.compiled.kernels import Array, Calls, LookUp
 from engine.compiled.plan import Group, Operand, Places, Plan
 from engine.compiled.schedule import ROWS, SHARED
 from engine.ops import Op
-from engine.symbolic import partial_formula
+from engine.symbolic import Applied, Symbol, Term, partial_formula
 
 
 class Program:
@@ -54,9 +54,11 @@ class Program:
             x, result = _as_columns(args[1]), _as_columns(_by_use(out, args[1]))
             self.forward.add(np.matmul, args[0][..., 0], x, result)
         elif group.kind == "dot":
-            _within_examples(self.forward, args[0], args[1].swapaxes(1, 2), _by_block(out, args[0]))
+            self.forward.products(args[0], args[1].swapaxes(1, 2), _by_block(out, args[0]))
         elif group.kind == "sum":
-            self.forward.add(np.add.reduce, args[0], 1, None, out)
+            self.forward.row_sums(args[0], out)
+        elif group.kind == "max":
+            self.forward.add(np.maximum.reduce, args[0], 1, None, out)
         else:
             self.forward.op(group.kind, args, out)
         return [*args, out]
@@ -90,14 +92,14 @@ class _Backward(Calls):
             self._bind_product(group.operands, saved[0][..., 0], saved[1], upstream)
         elif group.kind == "dot":
             (lefts, rights), up = group.operands, _by_block(upstream, saved[0])
-            self._give(lefts, batch, partial(_within_examples, self, up, saved[1]))
-            self._give(rights, batch, partial(_within_examples, self, up.swapaxes(1, 2), saved[0]))
+            self._give(lefts, batch, partial(self.products, up, saved[1]))
+            self._give(rights, batch, partial(self.products, up.swapaxes(1, 2), saved[0]))
         elif group.kind == "sum":
             self._give(group.operands[0], batch, lambda out: self.add(np.copyto, out, spread))
         elif group.kind == "pick":
             look_up, values = saved
             self._give(values, look_up.columns, partial(self.add, look_up.backward, upstream))
-        else:
+        elif group.kind != "max":  # which is detached
             for i, operand in enumerate(group.operands):
                 self._bind_partial(group.kind, i, operand, saved, upstream)
 
@@ -127,7 +129,7 @@ class _Backward(Calls):
                 local = self.one_by_one(lambda *numbers: op.slopes(numbers)[i], saved, None)
                 self.op(ops.mul, [up, local], out)
             else:
-                self.op(ops.mul, [up, self.formula(term, saved)], out)
+                self.formula(_times(Symbol(len(saved)), term), [*saved, up], out)
 
         if constant != 0:
             self._give(to, up.shape[1], produce)
@@ -146,7 +148,7 @@ class _Backward(Calls):
             amounts = np.zeros((index.size + 1, columns))  # its last line stays 0
             produce(amounts[:-1].reshape(*index.shape, columns))
             if columns > table.shape[1]:
-                amounts = self._summed(amounts, 1)[:, None]
+                amounts = self.row_sums(amounts)[:, None]
             sources = np.flatnonzero(is_real)[np.argsort(index[is_real], kind="stable")]
             self._add_to(to.space, lines, self._totals(amounts, sources, uses))
         reached[lines] = True
@@ -162,7 +164,7 @@ class _Backward(Calls):
         table[np.arange(most) < uses[:, None]] = sources
         if most == 1:
             return _read(self, amounts, table[:, 0])
-        return self._summed(_read(self, amounts, table), 1)
+        return self.row_sums(_read(self, amounts, table))
 
     def _add_to(self, space: int, lines: Places, totals: Array) -> None:
         table, is_first = self._grads[space], not self._reached[space][lines].any()
@@ -179,10 +181,13 @@ class _Backward(Calls):
         if len(fresh := lines[~self._reached[space][lines]]):
             self.add(self._grads[space].__setitem__, fresh, 0.0)
 
-    def _summed(self, amounts: Array, axis: int) -> Array:
-        total: Array = np.zeros_like(amounts).sum(axis)
-        self.add(np.add.reduce, amounts, axis, None, total)
-        return total
+
+def _times(upstream: Term, slope: Term) -> Term:
+    """Return upstream * slope. With a slope of 1 / b, that is one division and no more."""
+    match slope:
+        case Applied(op=ops.div, args=(float(1), divisor)):
+            return Applied(ops.div, (upstream, divisor))
+    return Applied(ops.mul, (upstream, slope))
 
 
 def _by_use(lines: Array, x: Array) -> Array:
@@ -193,11 +198,6 @@ def _by_use(lines: Array, x: Array) -> Array:
 def _as_columns(uses: Array) -> Array:
     """With one row in the batch, the uses of a matrix can be the columns of a single product."""
     return uses[..., 0].T if uses.ndim == 3 and uses.shape[-1] == 1 else uses
-
-
-def _within_examples(calls: Calls, left: Array, right: Array, out: Array) -> None:
-    """left @ right for each block, which is the first axis, and each example, which is the last."""
-    calls.add(np.matmul, *(np.moveaxis(stack, -1, 0) for stack in (left, right, out)))
 
 
 def _by_block(lines: Array, lefts: Array) -> Array:

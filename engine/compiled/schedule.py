@@ -8,7 +8,7 @@ from typing import Literal
 from engine.ops import Op
 
 SHARED, ROWS = 0, 1
-Kind = Op | Literal["matmul", "dot", "sum", "pick"]
+Kind = Op | Literal["matmul", "dot", "sum", "max", "pick"]
 
 
 @dataclass(eq=False, slots=True)

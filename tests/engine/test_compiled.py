@@ -10,7 +10,7 @@ from pytest import approx
 from support import build, points, programs
 
 from engine import Op, Value, compile_batch, dot, grad, parse
-from nn import Dropout
+from nn import Dropout, softmax
 
 
 def assert_same_as_values(f, params, rows):
@@ -201,3 +201,14 @@ def test_limits_and_large_inputs_match_values():
 def test_rows_of_the_wrong_width():
     with pytest.raises(ValueError, match="rows of 2 number"):
         compile_batch(lambda row: row[0] * row[1], [], 2).forward([1, 2])
+
+
+@given(st.lists(st.lists(st.floats(-900, -800), min_size=4, max_size=4), min_size=1, max_size=3))
+def test_softmaxes_of_several_lengths_over_very_low_scores(rows):
+    w = Value(1.0)
+
+    def f(row):
+        scores = [w * x for x in row]
+        return sum(softmax(scores[:n])[0] for n in (2, 3, 4)) + softmax([w, *scores])[0]
+
+    assert "largest of up to" in str(assert_same_as_values(f, [w], rows))
