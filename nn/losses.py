@@ -149,6 +149,7 @@ class_number.is_gate = True
 
 WANT_LOGITS = (bce_with_logits, cross_entropy, hinge)
 BUILT_IN = (half_squared_error, mse, binary_cross_entropy, *WANT_LOGITS)
+SQUARED_ERRORS = ("mse", "half_squared_error")
 CUTS = {"binary_cross_entropy": 0.5, "bce_with_logits": 0.0, "hinge": 0.0}  # between two classes
 
 

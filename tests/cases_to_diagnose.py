@@ -1,12 +1,13 @@
 """Broken and healthy training runs, and a student who follows the first advice.
 
-benchmarks/diagnose.py runs them over many seeds.
+benchmarks/diagnose.py uses `Run` for many more of them.
 """
 
 import random
-import re
 import warnings
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 import chalkgrad as c
 
@@ -44,44 +45,60 @@ class Run:
     sizes: tuple = (16, 1)
     activation: str = "relu"
     init: object = "he"
+    output: str = "linear"
+    gain: float = 1.0  # the first weights are multiplied by it
     bias: float = 0.0
     dropout: float = 0.0
     loss: object = c.bce_with_logits
     optimizer: object = c.SGD
     lr: float = 0.3
+    weight_decay: float | None = None
     epochs: int = 300
     batch_size: int | None = None
-    standardize: bool = False
+    scale_inputs: bool = False
+    scale_targets: bool = False
+    seed: int | None = None  # of the weights, if it is not that of the data
+    validates: bool = True
 
-    def diagnosis(self, seed):
+    def trained(self, seed):
+        """The model, its data and its history."""
         X, y = self.data(seed)
-        options = {"activation": self.activation, "init": self.init, "dropout": self.dropout}
-        model = c.MLP(2, self.sizes, seed=seed, **options)
+        X_held, y_held = self.data(seed + 1000)
+        if self.scale_targets:
+            y, y_held = ((np.array(part) - np.mean(y)) / np.std(y) for part in (y, y_held))
+        model = c.MLP(
+            len(X[0]), self.sizes, activation=self.activation, output=self.output, init=self.init,
+            dropout=self.dropout, seed=seed if self.seed is None else self.seed,
+        )  # fmt: skip
+        for p in model.parameters():
+            p.data *= self.gain
         for neuron in model.layers[0].neurons:
             neuron.b.data = self.bias
-        model = c.Sequential(c.Standardize(X), model) if self.standardize else model
+        if self.scale_inputs:
+            model = c.Sequential(c.Standardize(X), model)
+        decay = {} if self.weight_decay is None else {"weight_decay": self.weight_decay}
         with warnings.catch_warnings(action="ignore"):
             history = c.fit(
-                model, X, y, loss=self.loss, optimizer=self.optimizer(model.parameters(), self.lr),
-                epochs=self.epochs, batch_size=self.batch_size, seed=seed, progress=False,
-                validation=self.data(seed + 1000),
+                model, X, y, loss=self.loss, epochs=self.epochs, batch_size=self.batch_size,
+                optimizer=self.optimizer(model.parameters(), self.lr, **decay), seed=seed,
+                progress=False, validation=(X_held, y_held) if self.validates else None,
             )  # fmt: skip
-        return c.diagnose(model, X, y, loss=self.loss, history=history)
+        return model, X, y, history
+
+    def diagnosis(self, seed, **options):
+        model, X, y, history = self.trained(seed)
+        return c.diagnose(model, X, y, loss=self.loss, history=history, **options)
 
     def following(self, remedy):
         """The run with the first thing that the remedy says to try."""
-        first = re.split(r"(?<!model), |\. ", remedy)[0]
-        changes = {
-            "Standardize": lambda: {"standardize": True},
-            "Adam": lambda: {"optimizer": c.Adam},
-            "lr=": lambda: {"lr": float(re.search(r"lr=(\d[\d.e-]*\d|\d)", first)[1])},
-            "epochs=": lambda: {"epochs": int(first.partition("=")[2])},
-            "init=": lambda: {"init": re.search(r'init="(\w+)"', first)[1]},
-            "relu": lambda: {"activation": re.search(r"\w*relu", first)[0]},
-            "hidden layer": lambda: {"sizes": (16, *self.sizes)},
-        }
-        made = [change().items() for words, change in changes.items() if words in first]
-        return replace(self, **dict(item for items in made for item in items))
+        changes = dict(remedy.changes)
+        if "hidden" in changes:
+            changes["sizes"] = (*changes.pop("hidden"), self.sizes[-1])
+        if "optimizer" in changes:
+            changes["optimizer"] = getattr(c, changes["optimizer"])
+        if "init" in changes:
+            changes |= {"gain": 1.0, "bias": 0.0}
+        return replace(self, **changes)
 
 
 QUICK = {"batch_size": 10, "epochs": 60}
@@ -92,7 +109,7 @@ BROKEN = {
     "SGD at 50": ("diverged", Run(lr=50, batch_size=10, epochs=60)),
     "oscillates": ("diverged", Run(curve, loss=c.mse, activation="tanh", lr=0.25, **QUICK)),
     "Adam at 3": ("diverged", Run(optimizer=c.Adam, lr=3, sizes=(16, 16, 1), **QUICK)),
-    "rate too low": ("chance", Run(circles, lr=1e-5)),
+    "rate too low": ("slow", Run(circles, lr=1e-5)),
     "no hidden layer": ("chance", Run(circles, sizes=(1,))),
     "overfits": ("overfitting", Run(noisy, (32, 32, 1), optimizer=c.Adam, lr=0.01, epochs=600)),
     "unscaled": ("unscaled", Run(in_grams)),
@@ -111,7 +128,7 @@ HEALTHY = {
     "dropout with SGD": Run(dropout=0.5, lr=0.1, batch_size=20, epochs=100),
     "three classes": Run(blobs, (8, 3), "tanh", "glorot", loss=c.cross_entropy),
     "regression": Run(curve, loss=c.mse, lr=0.02, batch_size=10, epochs=60),
-    "standardized": Run(in_grams, standardize=True),
+    "standardized": Run(in_grams, scale_inputs=True),
     "circles": Run(circles, optimizer=c.AdamW, lr=0.02),
 }
 

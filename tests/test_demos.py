@@ -41,6 +41,7 @@ FIGURES = {
         "8 masks, whose outputs average 4.5", "evaluation the output is 4.5",
         "noise 0.000; 200 epochs, 200 updates", "2,000 updates", "moons accuracy: 100%",
     ],
+    "7_optimisers.py": ["lr=0.02 ", "40 updates: loss 6.492 -> "],  # the mean of 5 squares
 }  # fmt: skip
 
 

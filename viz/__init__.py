@@ -4,6 +4,7 @@ from viz.diagram import Diagram, draw
 from viz.draw_dot import draw_dot
 from viz.playback import player
 from viz.plots import plot_boundary, plot_gradients, plot_loss
+from viz.surface import plot_surface
 from viz.text import as_text
 
 __all__ = [
@@ -15,4 +16,5 @@ __all__ = [
     "plot_loss",
     "plot_boundary",
     "plot_gradients",
+    "plot_surface",
 ]

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
+from engine import Value
 from engine.figures.figure import BLUE, INK, ORANGE
 from engine.graph import has_gradient
 from nn import Layer, Module, diagnose, predict
 from nn.analysis.findings import Diagnosis
 from nn.inputs import as_list
-from nn.losses import Loss, check_head
+from nn.losses import SQUARED_ERRORS, Loss, check_head
 from nn.record.layers import one_pass
 from nn.training.evaluate import cut_for
 from nn.training.history import History
@@ -34,7 +36,7 @@ def plot_loss(
     A dictionary of histories gives one labelled line for each.
     """
     runs = history if isinstance(history, Mapping) else {"": history}
-    ax = _axes(ax, "epoch", "loss")
+    ax = new_axes(ax, "epoch", "loss")
     for label, run in runs.items():
         losses = [getattr(x, "data", x) for x in (run.loss if isinstance(run, History) else run)]
         marker = "o" if len(losses) <= 20 else None
@@ -67,7 +69,7 @@ def plot_gradients(
             )
         model = diagnose(model, X, y, loss=loss)
     sizes = [v.gradient for v in model.layers] if isinstance(model, Diagnosis) else _sizes(model)
-    ax = _axes(ax, "layer", "gradient size (root mean square)")
+    ax = new_axes(ax, "layer", "gradient size (root mean square)")
     shown = [size or float("nan") for size in sizes]
     [line] = ax.plot(range(1, len(sizes) + 1), shown, marker="o", label=label)
     ax.set_xlim(0.5, max(len(sizes) + 0.5, ax.get_xlim()[1]))
@@ -108,7 +110,7 @@ def plot_boundary(
 
     `lines=True` adds the line z = 0 of each first-layer unit. A single output is cut at
     `threshold`. Without it, the cut follows from a sigmoid or step head, from `loss`, or from
-    the loss of the last `fit`.
+    the loss of the last `fit`. With a squared error, it is halfway between two labels.
     """
     import numpy as np
 
@@ -131,48 +133,60 @@ def plot_boundary(
     outputs, layers = one_pass(model, points[0].tolist())
     if loss:
         check_head(loss, as_list(outputs))
+    # Beside a caller's Axes there may be another, so only in a figure of ours is there room.
+    legend: dict[str, Any] = {"loc": "best", "fontsize": "small"}
+    if ax is None:
+        legend = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+    ax = new_axes(ax, *getattr(X, "columns", ["x[0]", "x[1]"]))
     has_one_output = scores.ndim == 1
     if has_one_output:
-        name, note = getattr(loss, "__name__", "") if loss else model._last_fit.loss, ""
-        if (
-            threshold is None
-            and (threshold := cut_for(name, as_list(outputs)[0], classes[0])) is None
-        ):
-            fitted = predict(model, points, compiled=compiled)
-            cuts = (0.5, 0.0) if abs(fitted - 0.5).max() < 1 else (0.0, 0.5)  # the first wins a tie
-            threshold = max(cuts, key=lambda cut: ((fitted > cut) == (labels > 0)).sum())
-            note = "\n(a guess: pass loss=)"
-        scores = np.column_stack([np.full_like(scores, threshold), scores])
-    # Beside a caller's Axes there may be another, so only in a figure of ours is there room.
-    legend: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
-    legend = legend if ax is None else {"loc": "best", "fontsize": "small"}
-    ax = _axes(ax, *getattr(X, "columns", ["x[0]", "x[1]"]))
-    names = dict(enumerate(getattr(y, "classes", ())))
-    for k in range(scores.shape[1]):
-        lead = scores[:, k] - np.delete(scores, k, axis=1).max(axis=1)
+        name = getattr(loss, "__name__", "") if loss else model._last_fit.loss
+        cuts = _cuts(name, as_list(outputs)[0], classes) if threshold is None else [threshold]
+        note = "" if cuts else "\n(a guess: pass loss=)"
+        cuts = cuts or _guessed_cuts(predict(model, points, compiled=compiled), labels, classes)
+        legend["title"] = f"cut at output {', '.join(f'{cut:g}' for cut in cuts)}{note}"
+        bounds = pairwise([-np.inf, *cuts, np.inf])
+        leads = [np.minimum(scores - below, above - scores) for below, above in bounds]
+    else:
+        others = (np.delete(scores, k, axis=1).max(axis=1) for k in range(scores.shape[1]))
+        leads = [scores[:, k] - best_other for k, best_other in enumerate(others)]
+    for k, lead in enumerate(leads):  # each is positive in the region of its class
         if lead.max() > 0:
             region = lead.reshape(xs.shape)
             ax.contourf(xs, ys, region, [0, np.inf], colors=[COLOURS[k % 8]], alpha=0.16)
+    names = dict(enumerate(getattr(y, "classes", ())))
     for i, label in enumerate(classes):
         k = (i if has_one_output and len(classes) > 1 else max(0, int(label))) % 8
         look: dict[str, Any] = {"c": COLOURS[k], "marker": MARKERS[k], "edgecolors": "white"}
         across, up = points[labels == label].T
-        ax.scatter(
-            across,
-            up,
-            40,
-            linewidths=0.6,
-            zorder=3,
-            label=names.get(label, f"class {label:g}"),
-            **look,
-        )
+        name = names.get(label, f"class {label:g}")
+        ax.scatter(across, up, 40, linewidths=0.6, zorder=3, label=name, **look)
     if lines and layers:
         _unit_lines(ax, model, low, high + margin)
     ax.set(xlim=sides[0][[0, -1]], ylim=sides[1][[0, -1]])
-    title = f"cut at output {threshold:g}{note}" if has_one_output else None
-    for text in ax.legend(title=title, **legend).get_texts():
+    for text in ax.legend(**legend).get_texts():
         text.set_parse_math(False)
     return ax
+
+
+def _cuts(loss: str, output: Value, classes: Any) -> list[float]:
+    """Return where a single output changes class, or nothing if that is not known."""
+    if loss in SQUARED_ERRORS and len(classes) > 1:
+        return _halfway(classes)
+    cut = cut_for(loss, output, classes[0])
+    return [] if cut is None else [cut]
+
+
+def _guessed_cuts(outputs: Any, labels: Any, classes: Any) -> list[float]:
+    """The output may be a class label or a logit. Choose what gets more points right."""
+    if not set(classes) <= {0, 1}:
+        return _halfway(classes) or [0.5]
+    cuts = (0.5, 0.0) if abs(outputs - 0.5).max() < 1 else (0.0, 0.5)  # the first wins a tie
+    return [max(cuts, key=lambda cut: ((outputs > cut) == (labels > 0)).sum())]
+
+
+def _halfway(classes: Any) -> list[float]:
+    return [float(a + b) / 2 for a, b in pairwise(classes)]
 
 
 def _unit_lines(ax: Axes, model: Module, low: Any, high: Any) -> None:
@@ -188,7 +202,7 @@ def _unit_lines(ax: Axes, model: Module, low: Any, high: Any) -> None:
             label = ""
 
 
-def _axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
+def new_axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
@@ -203,6 +217,10 @@ def _axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
 def _finish(ax: Axes) -> None:
     ax.locator_params(axis="x", integer=True)
     ax.grid(alpha=0.25)
+    add_legend(ax)
+
+
+def add_legend(ax: Axes, **look: Any) -> None:
     if ax.get_legend_handles_labels()[1]:
-        for text in ax.legend(frameon=False).get_texts():
+        for text in ax.legend(**{"frameon": False} | look).get_texts():
             text.set_parse_math(False)  # a label stays text, even with $ in it

@@ -3,7 +3,6 @@
 import base64
 import math
 import time
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -23,7 +22,6 @@ class Run:
         self.recipe, self.loop = recipe, recipe.trainer._loop
         model, layers = recipe.trainer.model, recipe.network.layers
         self.sizes = [len(recipe.inputs), *(len(layer.neurons) for layer in layers)]
-        self._ends = list(accumulate((n + 1) * m for n, m in pairwise(self.sizes)))
         self._measured = Measurements(model, *recipe.part(recipe.training), recipe.loss, True)
         self._measured.prepare()
         self._all = Compiled(self._activations, model.parameters(), self.sizes[0], [model])
@@ -63,12 +61,11 @@ class Run:
             self._all.theta[:] = theta = np.clip(theta, -1e30, 1e30)  # so that it can be drawn
             values = np.nan_to_num(self._all.values([self._table]))
             grid, at_points = values[: GRID * GRID], values[GRID * GRID :]
-            loss, gradient = self._measured.loss_and_gradient(theta)
+            loss, sizes = self._measured.loss_and_gradient_sizes(theta)
             classes, strength = self._decided(grid[:, -self.sizes[-1] :])
             is_right = self._decided(at_points[:, -self.sizes[-1] :])[0] == self._y
             maps = grid.reshape(GRID, GRID, -1)[::2, ::2].reshape(-1, grid.shape[1]).T
             maps = maps / np.maximum(abs(maps).max(axis=1, keepdims=True), 1.0)
-            sizes = [math.sqrt(np.mean(g * g)) for g in np.split(gradient, self._ends[:-1])]
         epochs = np.unique(np.linspace(0, len(history.loss) - 1, CURVE_POINTS).astype(int))
         shown = epochs.tolist() if history.loss else []
         can_die = recipe.settings["activation"] == "relu"
@@ -101,7 +98,7 @@ class Run:
         return scores.argmax(axis=1), np.tanh((ordered[:, -1] - ordered[:, -2]) / 2)
 
     def diagnosis(self) -> dict[str, Any]:
-        found = examine(self.recipe.trainer.model, self._measured, self.loop.history)
+        found = examine(self._measured, self.loop.history)
         findings = [vars(finding) for finding in found.findings]
         return {"findings": findings, "notes": found.notes, "hasLearned": found.has_learned}
 

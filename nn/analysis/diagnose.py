@@ -69,13 +69,13 @@ def _after_trials(measured: Measurements, history: History, seconds: bool | floa
         trials = Trials(measured, history)
     else:
         trials = Trials(measured, history, seconds=seconds, runs=math.inf)
-    bar = Progress(100, "trials, percent")
+    bar = Progress(None, "trying remedies")
     try:
         while not trials.advance(seconds=0.5):
             if bar.is_due():
-                bar.show(100 * trials.progress)
+                bar.show(trials.progress)
     except KeyboardInterrupt:
         say("Interrupted. The report has the trials that were finished.\n")
     finally:
-        bar.close(100 * trials.progress)
+        bar.close(trials.progress)
     return trials.diagnosis()

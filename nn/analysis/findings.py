@@ -86,7 +86,8 @@ class Diagnosis(Printable):
                 lines.append(f"... and {left_out} more, in .findings ...")
             else:
                 lines += wrapped(finding.problem)
-                lines += wrapped(finding.remedy, "  Try: ")
+                is_new = finding is self.findings[0] or finding.remedy != self.findings[0].remedy
+                lines += wrapped(finding.remedy if is_new else "the same.", "  Try: ")
         for note in self.notes:
             lines += wrapped(note, "Note: ")
         return [*lines, f"{self._verdict()} The mean loss is {number(self.loss)}."]

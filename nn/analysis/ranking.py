@@ -10,8 +10,11 @@ from nn.training.history import History
 
 # Nearly every run can be tuned a little. So a trial shows a fault only if it divides the loss by
 # FACTOR and lowers it by SHARE of a constant guess's loss. Less will do if a rule saw the fault too.
-FACTOR, SHARE = 1.5, 0.1
-SEEN_FACTOR, SEEN_SHARE = 1.2, 0.02
+FACTOR = 1.5
+SHARE = 1 / 3
+SEEN_FACTOR = 1.2
+SEEN_SHARE = 0.02
+FAILED_SHARE = 0.1  # will do for a run that has learned nothing
 WORTH_A_NOTE = 1.2
 
 PROBLEMS = {
@@ -80,8 +83,9 @@ class Ranking:
                 trial.loss < self._to_beat == math.inf
             )
         gain = min(self._to_beat, self._chance) - trial.loss
-        has_failed = self._to_beat > 0.9 * self._chance
-        return gain > share * self._chance and (has_failed or trial.loss < self._to_beat / factor)
+        if self._to_beat > 0.9 * self._chance:
+            return gain > min(share, FAILED_SHARE) * self._chance
+        return gain > share * self._chance and trial.loss < self._to_beat / factor
 
     def leader(self) -> Trial | None:
         """The trial that helped most. What a rule saw wins a close race."""

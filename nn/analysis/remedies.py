@@ -4,7 +4,8 @@ A change is a setting and its new value. docs/training.md lists the settings.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,9 @@ from nn.training.history import History
 Changes = Mapping[str, Any]
 LARGE, SMALL = 3.0, 0.2  # a column beyond these sizes may be worth scaling
 USUAL_UNITS = 16
+FEW_EPOCHS = 10
+FEW_UPDATES = 150
+ENOUGH_UPDATES = 500
 RELUS = ("relu", "leaky_relu")
 RANGES = {
     "sigmoid": (0, 1),
@@ -39,7 +43,14 @@ RANGES = {
 def remedy(**changes: Any) -> Remedy:
     """The advice to make these changes, in words."""
     phrases = [_in_words(setting, value) for setting, value in changes.items()]
-    return Remedy(" and ".join(phrases), changes)
+    return Remedy(listed(phrases, "and"), changes)
+
+
+def listed(phrases: Sequence[str], conjunction: str) -> str:
+    """Join phrases as in "a, b and c"."""
+    if len(phrases) < 2:
+        return "".join(phrases)
+    return f"{', '.join(phrases[:-1])} {conjunction} {phrases[-1]}"
 
 
 def _in_words(setting: str, value: Any) -> str:
@@ -120,6 +131,9 @@ class Remedies:
             "decay": [self.no_decay],
             "dropout": [self.no_dropout],
             "diverged": [self.lower_rate],
+            "start": [self.new_start],
+            "slow": [self.higher_rate, self.if_short_longer],
+            "small": [self.wider],
             "exploding": [self.new_start, self.scaled_inputs, self.scaled_targets],
             "vanishing": [self.other_activation, self.new_start],
             "saturated": [self.scaled_inputs, self.new_start, self.other_activation],
@@ -129,7 +143,7 @@ class Remedies:
             "chance": [self.first_hidden_layer, self.adam, self.wider, self.longer],
             "overfitting": [self.shorter, self.more_decay],
         }
-        return [found for sort in sorts.get(kind, []) for found in sort()]
+        return list(dict.fromkeys(found for sort in sorts.get(kind, []) for found in sort()))
 
     def scaled_inputs(self) -> list[Remedy]:
         if any(isinstance(m, Standardize) or m._takes_indices for m in self.modules):
@@ -178,6 +192,9 @@ class Remedies:
                 rate = lower(rate)
         return [remedy(lr=rate)]
 
+    def higher_rate(self) -> list[Remedy]:
+        return [remedy(lr=self.usual_rate)] if 0 < self.rate < self.usual_rate / 20 else []
+
     def adam(self) -> list[Remedy]:
         if not self.is_adam:
             return [remedy(optimizer="Adam", lr=0.01)]
@@ -189,15 +206,25 @@ class Remedies:
         return [remedy(init=init_for(self.hidden[0] if self.hidden else ""))]
 
     def _has_usual_start(self) -> bool:
-        """Whether the run began from weights that suit its activation, and from biases of 0."""
+        """Whether the run began with the `init` that suits its activation."""
+        suitable = init_for(self.hidden[0] if self.hidden else "")
+        neurons = (module for module in self.modules if isinstance(module, Neuron))
+        return all(n._init.lower() == suitable for n in neurons) and not self.odd_start()
+
+    def odd_start(self) -> str:
+        """Say what is far from usual in the neurons' first numbers, or return nothing."""
         params = self.measured.params
         first = dict(zip(params, self.start or [p.data for p in params], strict=True))
         neurons = [m for m in self.modules if isinstance(m, Neuron) and m.b in first]
-        suitable = init_for(self.hidden[0] if self.hidden else "")
-        if any(neuron._init.lower() != suitable or first[neuron.b] for neuron in neurons):
-            return False
-        gains = [sum(first.get(w, 0.0) * first.get(w, 0.0) for w in n.w) for n in neurons]
-        return 0.1 * len(gains) < sum(gains) < 4 * len(gains)  # both inits give each about 1
+        if not neurons:
+            return ""
+        weights = median(math.hypot(*(first.get(w, 0.0) for w in n.w)) for n in neurons)
+        if not 0.05 < weights < 6:
+            return f"a neuron's weights had a length of {number(weights, 2)}, and about 1 is usual"
+        large = [first[n.b] for n in neurons if abs(first[n.b]) > 3]
+        if 3 * len(large) > len(neurons):
+            return f"its biases were as far out as {number(max(large, key=abs), 2)}, and 0 is usual"
+        return ""
 
     def other_seed(self, seed: int) -> list[Remedy]:
         return [remedy(seed=seed + 1)] if self.measured.layers and self._has_usual_start() else []
@@ -207,7 +234,8 @@ class Remedies:
             return []
         if "relu" in self.hidden:
             return [remedy(activation="leaky_relu"), remedy(activation="tanh", init="glorot")]
-        others = [name for name in ("tanh", "relu") if set(self.hidden) != {name}]
+        usual = ("relu", "tanh") if len(self.hidden) > 2 else ("tanh", "relu")
+        others = [name for name in usual if set(self.hidden) != {name}]
         return [remedy(activation=name, init=init_for(name)) for name in others]
 
     def first_hidden_layer(self) -> list[Remedy]:
@@ -224,9 +252,30 @@ class Remedies:
             return [remedy(hidden=[max(size, USUAL_UNITS) for size in sizes])]
         return [remedy(hidden=[*sizes, USUAL_UNITS])] if len(sizes) == 1 else []
 
+    @property
+    def planned_epochs(self) -> int:
+        done = len(self.history.loss) if self.history else 0
+        has_diverged = self.history and self.history.diverged
+        return max(done, self.setup.epochs) if self.setup and has_diverged else done
+
+    @property
+    def batches(self) -> int:
+        """The number of updates in an epoch."""
+        return math.ceil(self.measured.rows / self.setup.batch_size) if self.setup else 1
+
+    @property
+    def is_short(self) -> bool:
+        """Whether `fit` made too few updates for almost any network. A Trainer's may go on."""
+        epochs = self.planned_epochs if self.setup and self.setup.epochs else 0
+        return 0 < epochs < FEW_EPOCHS and epochs * self.batches < FEW_UPDATES
+
     def longer(self) -> list[Remedy]:
-        epochs = len(self.history.loss) if self.history else 0
-        return [remedy(epochs=3 * epochs)] if epochs else []
+        if self.is_short:
+            return [remedy(epochs=int(float(f"{ENOUGH_UPDATES / self.batches:.1g}")))]
+        return [remedy(epochs=3 * self.planned_epochs)] if self.planned_epochs else []
+
+    def if_short_longer(self) -> list[Remedy]:
+        return self.longer() if self.is_short else []
 
     def shorter(self) -> list[Remedy]:
         held = self.history.validation if self.history else []

@@ -20,6 +20,7 @@ from engine import Value
 from engine.callers import is_ours
 from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain
+from engine.compiled.reach import Reach
 from engine.compiled.snapshot import Snapshot
 from engine.compiled.undo import undone
 from nn.analysis.chance import quiet_runner
@@ -77,6 +78,10 @@ class Variant:
 
     def __init__(self, measured: Measurements, changes: Changes, params: list[Value]) -> None:
         self.memo: dict[int, Any] = {id(p): p for p in params}
+        if _loss_reads_modules(measured):
+            if changes:
+                raise CannotTry("the loss reads this very model, so a changed copy would not do")
+            self.memo[id(measured.model)] = measured.model
         self.model = copy.deepcopy(measured.model, self.memo)
         self._measured = measured
         self._change_activations(changes)
@@ -299,6 +304,13 @@ class Rerun:
             return math.inf
         self._take_turn()
         return self._variant.mean_loss(_scaled(X, self._input_scaling), y, self._target_scaling)
+
+
+def _loss_reads_modules(measured: Measurements) -> bool:
+    """Tell whether the loss can reach a module of the user's, which may store its activations."""
+    own = [m for m in measured.model.modules() if not is_ours(type(m).__module__)]
+    reach = Reach([measured.objective.loss], measured.params)
+    return any(module in reach for module in own)
 
 
 def _with_activation(layers: list[LayerRecord]) -> list[LayerRecord]:

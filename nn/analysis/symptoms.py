@@ -10,7 +10,7 @@ from statistics import fmean
 
 import numpy as np
 
-from engine.formatting import abridged, number, plain
+from engine.formatting import abridged, count, number, plain
 from nn.analysis.findings import Diagnosis, Finding, LayerStatistics, Remedy
 from nn.analysis.measuring import Measurements
 from nn.analysis.remedies import RANGES, Remedies
@@ -22,7 +22,9 @@ STEEP = 1e3  # gradients that differ by more than this between layers cannot sha
 HUGE = 1e3
 STALLED, HIGH_LOSS = 1e-4, 0.05  # so small a gradient at so high a loss is no minimum
 ALARM_SHARE = 0.5  # of a layer's units; healthy networks often have a few dead or saturated ones
-CHANCE, POOR = 0.98, 0.25  # of the best constant guess's loss
+CHANCE = 0.98  # this and the next two are shares of the best constant guess's loss
+FAILING = 0.5
+POOR = 0.25
 TRAINED = 100  # updates; after so many, a loss at chance is a problem even without the history
 LARGE, TINY = 10, 0.05  # the sizes beyond which a column is unscaled
 LARGER = 20  # a large column that is so many times another is a problem even before training
@@ -67,6 +69,7 @@ class Symptoms:
                 raise
         self.remedies = Remedies(measured, history)
         self.is_poor = not self.loss <= POOR * self.chance
+        self.is_failing = not self.loss <= FAILING * self.chance
 
     def diagnosis(self) -> Diagnosis:
         inside = [f for n in range(1, len(self.layers) + 1) for f in self.in_layer(n)]
@@ -77,10 +80,19 @@ class Symptoms:
             *self.unscaled_inputs(),
             *self.output_out_of_reach(),
             *self.unscaled_targets(),
+            *self.bad_start(inside),
             *rate,
             *self.too_much_decay(),
         ]
-        found = [*causes, *self.across_layers(), *inside, *self.at_chance(), *self.overfitting()]
+        found = [
+            *causes,
+            *self.across_layers(),
+            *inside,
+            *self.too_narrow(),
+            *self.too_slow(),
+            *self.at_chance(),
+            *self.overfitting(),
+        ]
         for i, finding in enumerate(found):
             follows = finding.kind in CONSEQUENCES if causes else finding.kind == "chance"
             if follows:
@@ -96,7 +108,9 @@ class Symptoms:
         options: list[str] = list(remedies)
         if sort in ADD_IDEAS or not options:
             options += IDEAS.get(sort, ["a new model"])
-        words = f"{', '.join(options[:-1])}, or {options[-1]}" if options[1:] else options[0]
+        words = options[0]
+        if options[1:]:
+            words += f". Otherwise try {'; '.join(options[1:])}"
         changes = remedies[0].changes if remedies else {}
         return Finding(kind, layer, problem, Remedy(f"{words}.", changes))
 
@@ -119,12 +133,16 @@ class Symptoms:
 
     def notes(self, found: list[Finding]) -> Iterator[str]:
         alarms = {finding.layer for finding in found if finding.kind == "dead"}
-        for n, layer in enumerate(self.layers, 1):
-            if layer.dead and n not in alarms:
-                yield (
-                    f"Dead ReLUs {_some(layer, layer.dead)}. They are off on the whole data set, "
-                    "but the others can still learn."
-                )
+        dead = [
+            _some(layer, layer.dead)
+            for n, layer in enumerate(self.layers, 1)
+            if layer.dead and n not in alarms
+        ]
+        if dead:
+            yield (
+                f"Dead ReLUs {'; '.join(abridged(dead, 4, '...'))}. They are off on the whole "
+                "data set, but the others can still learn."
+            )
         if found:
             return
         yield from self.unreached()
@@ -167,7 +185,8 @@ class Symptoms:
     def unscaled_targets(self) -> Iterator[Finding]:
         if self.remedies.scaled_targets() and not self.loss < 0.1 * self.chance:
             scale = _wrong_scale(self.measured.objective.targets)
-            if scale:
+            is_large = abs(self.measured.objective.targets).max() > LARGE
+            if scale and (is_large or self.is_trained()):
                 yield self.finding("unscaled_target", 0, f"The target is not scaled: {scale}.")
 
     def output_out_of_reach(self) -> Iterator[Finding]:
@@ -184,6 +203,33 @@ class Symptoms:
                 f"{number(targets.max())}."
             )
             yield self.finding("output", len(self.layers), problem)
+
+    def bad_start(self, inside: list[Finding]) -> Iterator[Finding]:
+        """Identical units, and those that were dead from the start, have findings of their own."""
+        if not (self.remedies.start and self.is_trained() and self.is_failing):
+            return
+        oddity = self.remedies.odd_start()
+        is_explained = any(finding.kind in ("identical", "dead") for finding in inside)
+        if oddity and not (is_explained and self.loss < 2 * self.chance):
+            yield self.finding("start", 0, f"It started badly: {oddity}.")
+
+    def too_narrow(self) -> Iterator[Finding]:
+        if self.is_trained() and self.is_failing and self.remedies.wider():
+            for n, layer in enumerate(self.layers[:-1], 1):
+                if layer.units == 1:
+                    problem = f"Layer {layer.name} has one unit, through which all must pass."
+                    yield self.finding("small", n, problem)
+
+    def too_slow(self) -> Iterator[Finding]:
+        remedies = self.remedies
+        if not (self.history and self.losses and self.is_poor):
+            return
+        if remedies.higher_rate() and self.is_failing:
+            problem = f"It learns too slowly: the learning rate of {number(remedies.rate)} is low."
+            yield self.finding("slow", 0, problem)
+        elif remedies.is_short and (self.is_failing or not self.history.validation):
+            problem = f"It has had only {count(self.history.updates, 'update')}, which is too few."
+            yield self.finding("slow", 0, problem)
 
     def too_much_decay(self) -> Iterator[Finding]:
         decay = self.remedies.setting("weight_decay")

@@ -15,7 +15,7 @@ from engine.formatting import count, number, plain
 from nn.analysis.findings import Diagnosis, Remedy
 from nn.analysis.measuring import Measurements
 from nn.analysis.ranking import Ranking, Trial
-from nn.analysis.remedies import Remedies, higher, lower, remedy
+from nn.analysis.remedies import ENOUGH_UPDATES, Remedies, higher, lower, remedy
 from nn.analysis.reruns import CannotTry, Rerun, Reruns
 from nn.analysis.symptoms import Symptoms
 from nn.training.history import History
@@ -68,7 +68,7 @@ class Trials:
         self._reruns = Reruns(measured, history, history.setup, seed)
         self._max_units = max_units
         self._validation = history.setup.validation
-        self._batches = math.ceil(measured.rows / history.setup.batch_size)
+        self._batches = self._remedies.batches
         self._updates = history.updates
         if history.diverged:
             planned = (history.setup.epochs or UNKNOWN_EPOCHS) * self._batches
@@ -117,14 +117,23 @@ class Trials:
         suspects = self._suspects()
         for cause, change in suspects:
             yield from self._try(change, cause)
-        yield from self._tune_rate(self._ranking.control)
         others = self._other_changes()
-        if not self._ranking.leader():
-            for cause, change in others:
-                yield from self._try(change, cause)
-                if self._ranking.leader():
-                    break
-        yield from self._build_on_the_best(suspects, others)
+        seen = {finding.kind for finding in self._rules.findings}
+        # With two faults, the remedy for the one that a rule saw may not help alone.
+        tried = (self._ranking.trials.get(change) for cause, change in suspects if cause in seen)
+        base = self._ranking.leader() or next(filter(None, tried), None)
+        if base is None or "diverged" in seen:
+            yield from self._tune_rate(self._ranking.control)
+        if suspects and not (base or self._ranking.leader() or self._rules.has_learned):
+            base = self._ranking.trials.get(suspects[0][1])
+        for cause, change in others:
+            if base or self._ranking.leader():
+                break
+            yield from self._try(change, cause)
+        base = self._ranking.leader() or base
+        if base:
+            yield from self._build_on(base, suspects, others)
+        yield from self._tune_rate(self._ranking.control)
         for cause, change in others:
             yield from self._try(change, cause)
 
@@ -154,14 +163,9 @@ class Trials:
         ]
         return [(cause, change) for cause, changes in by_cause for change in changes]
 
-    def _build_on_the_best(
-        self, suspects: list[tuple[str, Remedy]], others: list[tuple[str, Remedy]]
+    def _build_on(
+        self, best: Trial, suspects: list[tuple[str, Remedy]], others: list[tuple[str, Remedy]]
     ) -> Iterator[None]:
-        best = self._ranking.leader()
-        if best is None and suspects:  # with two faults, neither remedy may help alone
-            best = self._ranking.trials.get(suspects[0][1])
-        if best is None:
-            return
         for cause, change in suspects:
             best = yield from self._add(best, change, cause)
         best = yield from self._tune_rate(best)
@@ -171,7 +175,7 @@ class Trials:
 
     def _add(self, base: Trial, change: Remedy, cause: str = "") -> Generator[None, None, Trial]:
         """Try a change on top of another trial's, and return the better of the two."""
-        if change.changes.keys() <= base.remedy.changes.keys() or "epochs" in base.remedy.changes:
+        if change.changes.keys() <= base.remedy.changes.keys():
             return base
         trial = yield from self._try(remedy(**base.remedy.changes | change.changes), *base.causes)
         if trial is None or not trial.loss < BETTER * base.loss:
@@ -245,7 +249,7 @@ class Trials:
         updates = changes["epochs"] * self._batches if "epochs" in changes else self._updates
         goes_on = changes.keys() == {"epochs"} and updates > self._updates
         done_before = self._updates if goes_on else 0
-        if self._runs_spent + (updates - done_before) / self._updates > self._runs:
+        if self._runs_spent + self._cost(updates - done_before) > self._runs:
             self._leave_out(change, "the budget was spent")
             return None
         try:
@@ -261,10 +265,15 @@ class Trials:
         except Exception as error:  # the user's own code runs here, and may raise anything
             self._leave_out(change, _reason(error))
             return None
-        self._runs_spent += max((rerun.updates - done_before) / self._updates, 0.25)
+        self._runs_spent += self._cost(rerun.updates - done_before)
         self._ranking.trials[change] = trial
         yield
         return trial
+
+    def _cost(self, updates: int) -> float:
+        """The share of the budget that a trial takes, in runs. Setting it up counts a little."""
+        unit = max(self._updates, ENOUGH_UPDATES) if self._remedies.is_short else self._updates
+        return max(updates / unit, 0.25)
 
     def _within_limits(self, change: Remedy) -> Remedy:
         if not (self._max_units and "hidden" in change.changes):

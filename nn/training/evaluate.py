@@ -10,7 +10,7 @@ from engine.formatting import Printable, abridged, number, plain, table
 from engine.graph import rule_of
 from nn.activations import threshold
 from nn.inputs import flattened, is_sequence
-from nn.losses import CUTS, PADDING, Loss
+from nn.losses import CUTS, PADDING, SQUARED_ERRORS, Loss
 from nn.module import Module
 from nn.record.layers import in_mode
 
@@ -129,6 +129,6 @@ def cut_for(loss: str, output: Value, lowest_label: float) -> float | None:
         return 0.5
     if loss in CUTS:
         return CUTS[loss]
-    if loss in ("mse", "half_squared_error") or lowest_label < 0:
+    if loss in SQUARED_ERRORS or lowest_label < 0:
         return 0.0 if lowest_label < 0 else 0.5  # halfway between the two labels
     return None

@@ -7,9 +7,11 @@ from typing import Any
 
 from engine.formatting import Printable, count, number
 
+MAX_PATH = 200_000  # numbers that are kept of a run's path
+
 
 class Setup:
-    """How a run was started, which `diagnose` needs in order to repeat it with a change."""
+    """How a run was started, so that `diagnose` can repeat it, and the path that it took."""
 
     def __init__(
         self, optimizer: Any, batch_size: int, seed: int, validation: tuple[Any, Any] | None
@@ -19,11 +21,20 @@ class Setup:
         self.seed = seed  # of the NumPy generator that shuffles the rows and drops units
         self.validation = validation
         self.epochs = 0  # how many `fit` was asked for; a Trainer is never told
+        # After each epoch: which of the model's parameters learned, and their numbers.
+        self.path: list[tuple[Sequence[int], Any]] | None = []
         # The optimiser's attributes are copied, since steps and schedules change them.
         self.attributes = {
             name: copy.copy(held) if _is_container(held) else held
             for name, held in getattr(optimizer, "__dict__", {}).items()
         }
+
+    def extend_path(self, places: Sequence[int], theta: Any) -> None:
+        """Add an epoch's parameters. A path that grows too large is given up."""
+        if self.path is not None and (len(self.path) + 1) * len(theta) <= MAX_PATH:
+            self.path.append((places, theta))
+        else:
+            self.path = None
 
 
 def _is_container(thing: object) -> bool:

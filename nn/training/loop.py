@@ -64,7 +64,8 @@ class Loop:
         objective.generator = np.random.default_rng(bits)
         self.history = History(first_parameters=[p.data for p in self._own])
         held_out = (validation.inputs, validation.targets) if validation else None
-        self.history.setup = Setup(optimizer, self._batch_size or self.rows, bits, held_out)
+        self._setup = Setup(optimizer, self._batch_size or self.rows, bits, held_out)
+        self.history.setup = self._setup
         self.seen = 0  # rows of this epoch
         self.total = 0.0  # the sum of their losses
         self._order: Any = None
@@ -102,6 +103,8 @@ class Loop:
                 "make it again from model.parameters(), after making the model"
             )
         self.runner = self.objective.runner(params, self._compiled, every_leaf=not self._on_arrays)
+        place_of = {p: i for i, p in enumerate(self._own)}
+        self._places = [place_of.get(p, -1) for p in self.runner.params]
         self._validator = None
         if self.validation:
             self._validator = self.validation.runner(self.runner.params, self.runner.is_compiled)
@@ -277,6 +280,7 @@ class Loop:
         if self.validation and self._validator:
             self.history.validation.append(self._validation_loss(self.validation, self._validator))
         self.history.loss.append(loss)
+        self._setup.extend_path(self._places, self.point.theta)
 
     def _validation_loss(self, objective: Objective, runner: Plain) -> float:
         """The model's attributes are put back afterwards, so that the training does not change."""

@@ -24,8 +24,13 @@ def say(text: str) -> None:
 
 
 class Progress:
-    def __init__(self, total: int, noun: str, wanted: bool = True) -> None:
-        self.total, self.noun, self.start, self.shown = total, noun, time.monotonic(), 0.0
+    """It counts up to a total, as in "epoch 3/20". Without a total, it shows a percentage."""
+
+    def __init__(self, total: int | None, noun: str, wanted: bool = True) -> None:
+        self.total = total
+        self.noun = noun
+        self.start = time.monotonic()
+        self.shown = 0.0
         self.due = self.start + QUIET_SECONDS if wanted else math.inf
         self.redraws = in_notebook() or os.isatty(2)
 
@@ -33,12 +38,16 @@ class Progress:
         return time.monotonic() >= self.due
 
     def show(self, done: float, loss: float | None = None) -> None:
-        now, share = time.monotonic(), done / self.total
-        self.due, self.shown = now + (0.1 if self.redraws else 5.0), done
+        now = time.monotonic()
+        self.due = now + (0.1 if self.redraws else 5.0)
+        self.shown = done
+        share = done / (self.total or 1)
         bar = ("#" * round(WIDTH * share)).ljust(WIDTH, ".")
-        state = f"{self.noun} {math.ceil(done)}/{self.total}"
-        state += "" if loss is None else f"  loss {loss:<9.4g}"
-        line = f"[{bar}] {state} {(now - self.start) * (1 - share) / share:4.0f} s left"
+        state = f"{math.ceil(done)}/{self.total}" if self.total else f"{share:.0%}"
+        if loss is not None:
+            state += f"  loss {loss:<9.4g}"
+        seconds_left = (now - self.start) * (1 - share) / share
+        line = f"[{bar}] {self.noun} {state} {seconds_left:4.0f} s left"
         say(f"\r{line}" if self.redraws else f"{line}\n")
 
     def close(self, done: float, loss: float | None = None) -> None:

@@ -41,7 +41,7 @@ def test_each_problem_is_found_alone_and_placed(model, finding, compiled):
 def test_exploding_gradients():
     report = diagnose(MLP(2, [32] * 8 + [1], seed=0), X, Y, loss=mse)
     assert [f.kind for f in report.findings] == ["exploding"]
-    assert not report and "Try: smaller weights" in str(report)
+    assert not report and 'Try: init="he"' in str(report)
 
 
 def test_off_on_one_input_is_not_dead():

@@ -6,6 +6,7 @@ from pytest import approx
 
 from nn import (
     MLP,
+    SGD,
     Adam,
     Sequential,
     Standardize,
@@ -19,7 +20,7 @@ from nn import (
     predict,
     read_pass,
 )
-from viz import plot_boundary, plot_gradients, plot_loss
+from viz import plot_boundary, plot_gradients, plot_loss, plot_surface
 
 
 @pytest.fixture(autouse=True)
@@ -106,3 +107,58 @@ def test_every_function_refuses_a_head_that_does_not_suit_the_loss_alike():
             use(loss=cross_entropy)
         messages.add(str(caught.value))
     assert len(messages) == 1
+
+
+@pytest.mark.parametrize(("labels", "cuts"), [([1, 2], "1.5"), ([0, 1, 2], "0.5, 1.5")])
+def test_one_output_with_a_squared_error_is_cut_halfway_between_labels(labels, cuts):
+    model = MLP.from_weights([[[1, 0]]], [[0]])
+    ax = plot_boundary(model, [[k, k] for k in labels], labels, loss=mse)
+    assert ax.get_legend().get_title().get_text() == f"cut at output {cuts}"
+    regions = [c.get_paths()[0].vertices[:, 0] for c in ax.collections[: len(labels)]]
+    assert [x.min() for x in regions[1:]] == approx([float(c) for c in cuts.split(",")], abs=0.01)
+
+
+def line_and_history(optimizer=SGD, epochs=2):
+    model = MLP.from_weights([[[1]]], [[0]])
+    run = fit(
+        model, [1], [0], loss=mse, optimizer=optimizer(model.parameters(), 0.125), epochs=epochs
+    )
+    return model, run
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_surface_has_the_loss_and_each_runs_path(compiled):
+    model, run = line_and_history()
+    before = [p.data for p in model.parameters()]
+    paths = {"fit": run, "$mine$": [(1, 0), (0, 0)]}
+    ax = plot_surface(
+        model, [1], [0], loss=mse, weights=["b1[0]", "W1[0][0]"], paths=paths, compiled=compiled
+    )
+    # The loss is (w + b)**2, so each step takes (w + b) / 4 from both.
+    assert ax.lines[0].get_xydata().tolist() == [[0, 1], [-0.25, 0.75], [-0.375, 0.625]]
+    contours = ax.collections[1]
+    for level, path in list(zip(contours.levels, contours.get_paths(), strict=True))[5:-1]:
+        assert path.vertices.sum(axis=1) ** 2 == approx(level, abs=0.01)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == [*paths, "start"]
+    assert [p.data for p in model.parameters()] == before
+
+
+def test_a_path_that_diverges_leaves_the_surface():
+    model, run = line_and_history(lambda params, lr: SGD(params, 5), epochs=20)
+    ax = plot_surface(model, [1], [0], loss=mse, weights=model.parameters(), paths=run)
+    assert max(map(abs, ax.get_xlim())) < 10
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"weights": ["W1[0][0]"]}, "two of the model's"),
+        ({"weights": ["W1[0][0]", "b1"]}, r"no parameter.*b1\[0\]"),
+        ({"weights": ["b1[0]", "b1[0]"]}, "twice"),
+        ({"paths": {"a": [1, 2, 3]}}, "list of points"),
+    ],
+)
+def test_a_surface_names_what_is_wrong(options, cause):
+    model, _ = line_and_history()
+    with pytest.raises(ValueError, match=cause):
+        plot_surface(model, [1], [0], loss=mse, **{"weights": model.parameters()} | options)

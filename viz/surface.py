@@ -1,0 +1,194 @@
+"""plot_surface: the loss as a landscape over two weights, with the paths that training took."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from difflib import get_close_matches
+from typing import TYPE_CHECKING, Any
+
+from engine import Value
+from engine.figures.figure import INK
+from engine.formatting import number, plain
+from nn import Module
+from nn.losses import Loss
+from nn.training.history import MAX_PATH, History
+from nn.training.progress import with_progress
+from viz.plots import COLOURS, MARKERS, add_legend, new_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from engine.compiled.kernels import Array
+
+GRID = 60  # points along each side
+LEVELS = 14
+RUNAWAY = 4  # a path may leave the picture where its loss is so many times its first
+Path = History | Iterable[Sequence[float]]
+Height = Callable[[float, float], float]
+
+
+def plot_surface(
+    model: Module,
+    X: Any,
+    y: Any,
+    *,
+    loss: Loss,
+    weights: Sequence[Value | str],
+    paths: Path | Mapping[str, Path] | Iterable[Path] | None = None,
+    compiled: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """The mean loss over two weights, while all the others stay as the model has them.
+
+    `weights` are two of the model's Values, or their names. A path is the history of a `fit`, or
+    a list of points (first weight, second weight). A dictionary of paths gives each a label.
+    """
+    import numpy as np
+
+    params = model.parameters()
+    names = _names_of(model, weights)
+    places = [params.index(dict(model.named_parameters())[name]) for name in names]
+    runs = {label: _points(path, places, len(params)) for label, path in _labelled(paths).items()}
+    height = _loss_over(model, X, y, loss, places, compiled)
+    here = np.array([[params[i].data for i in places]])
+    shown = np.concatenate([_before_running_away(run, height) for run in runs.values()] or [here])
+    across, up = (_side(column, GRID if compiled else GRID // 3) for column in shown.T)
+    heights = np.array([[height(a, b) for a in across] for b in with_progress(list(up), "row")])
+
+    ax = new_axes(ax, *names)
+    _draw_contours(ax, across, up, heights)
+    for k, (label, run) in enumerate(runs.items()):
+        colour = COLOURS[k % len(COLOURS)]
+        ax.plot(*run.T, color=colour, linewidth=1.4, marker=".", markersize=4, label=label)
+        ax.plot(*run[-1], MARKERS[k % len(MARKERS)], color=colour, mec="white", ms=8, zorder=4)
+    starts = np.array([run[0] for run in runs.values()]) if runs else here
+    label = "start" if runs else "the model"
+    ax.plot(*starts.T, "o", color="white", mec=INK, label=label, zorder=5)
+    ax.set(xlim=across[[0, -1]], ylim=up[[0, -1]])
+    if len(params) > 2:
+        ax.set_title("The other weights are as the model has them now.", fontsize="small")
+    add_legend(ax, frameon=True, fontsize="small", loc="best")
+    return ax
+
+
+def _names_of(model: Module, weights: Sequence[Value | str]) -> list[str]:
+    named = dict(model.named_parameters())
+    given = [] if isinstance(weights, str | Value) else list(weights)
+    if len(given) != 2:
+        raise ValueError(f"weights must be two of the model's, as in weights={list(named)[:2]}")
+    name_of = {p: name for name, p in named.items()}
+    names = []
+    for weight in given:
+        name = name_of.get(weight) if isinstance(weight, Value) else weight
+        if not isinstance(name, str) or name not in named:
+            similar = get_close_matches(str(weight), named, 4) or list(named)[:4]
+            raise ValueError(
+                f"{plain(repr(weight)):.40} is no parameter of this model. named_parameters() "
+                f"lists them, such as {', '.join(similar)}"
+            )
+        names.append(name)
+    if names[0] == names[1]:
+        raise ValueError(f"weights names {names[0]} twice: choose two different ones")
+    return names
+
+
+def _labelled(paths: Any) -> dict[str, Path]:
+    if paths is None:
+        return {}
+    if isinstance(paths, Mapping):
+        return {str(label): path for label, path in paths.items()}
+    if isinstance(paths, History):
+        return {"training": paths}
+    paths = list(paths)
+    if paths and not isinstance(paths[0], History) and not hasattr(paths[0][0], "__len__"):
+        return {"training": paths}  # one list of points
+    return {f"run {n}": path for n, path in enumerate(paths, 1)}
+
+
+def _points(path: Path, places: list[int], n_params: int) -> Array:
+    """Return the two weights at the start and after each epoch, with a row for each."""
+    import numpy as np
+
+    from engine.compiled.tables import as_table
+
+    if not isinstance(path, History):
+        points = as_table(path, "a path").astype(float)
+        if not len(points) or points.shape[1] != 2:
+            raise ValueError("a path is a history, or a list of points such as [(0, 1), (0.2, 1)]")
+        return points
+    if len(path.first_parameters) != n_params:
+        raise ValueError("that history is of a model with other parameters than this one's")
+    if path.setup is None or path.setup.path is None:
+        raise ValueError(
+            f"a history keeps its path only up to {MAX_PATH:,} numbers, and not in a copy. Collect "
+            "the points with on_epoch=lambda history: points.append((w1.data, w2.data))"
+        )
+    rows = [[path.first_parameters[i] for i in places]]
+    for learned, theta in path.setup.path:
+        before = zip(places, rows[-1], strict=True)
+        rows.append([theta[learned.index(i)] if i in learned else x for i, x in before])
+    return np.array(rows)
+
+
+def _loss_over(
+    model: Module, X: Any, y: Any, loss: Loss, places: list[int], compiled: bool
+) -> Height:
+    """Return the mean loss as a function of the two weights. It is nan where there is none."""
+    from nn.training.objective import Objective
+
+    params = model.parameters()
+    weights = [params[i] for i in places]
+    objective = Objective(model, X, y, loss, training=False)
+    runner = objective.runner(params, compiled)
+    blocks = objective.blocks(slice(None), runner)
+
+    def height(a: float, b: float) -> float:
+        own = [w.data for w in weights]
+        runner.theta[places] = a, b
+        try:
+            return float(runner.values(blocks).mean())
+        except (ArithmeticError, ValueError):
+            return math.nan
+        finally:  # a pass on Values leaves its numbers in them
+            weights[0].data, weights[1].data = own
+
+    return height
+
+
+def _before_running_away(run: Array, height: Height) -> Array:
+    """Leave out the end of a path that diverges, which would shrink all else to a dot."""
+    limit = RUNAWAY * abs(height(*run[0]))
+    end = len(run)
+    while end > 1 and not (abs(run[end - 1]).max() < 1e12 and height(*run[end - 1]) <= limit):
+        end -= 1
+    return run[:end]
+
+
+def _side(column: Array, points: int) -> Array:
+    import numpy as np
+
+    low = float(column.min())
+    high = float(column.max())
+    margin = 0.3 * (high - low) or 2 * max(1.0, abs(high))
+    return np.linspace(low - margin, high + margin, points)
+
+
+def _draw_contours(ax: Axes, across: Array, up: Array, heights: Array) -> None:
+    """The levels are closer near the bottom, so that a valley shows its shape."""
+    import numpy as np
+    from matplotlib import colormaps, colors
+
+    finite = heights[np.isfinite(heights)]
+    if not finite.size:
+        raise ValueError(
+            "the loss is not finite anywhere near these weights: start from smaller ones"
+        )
+    lowest = finite.min()
+    span = finite.max() - lowest or 1.0
+    levels = lowest + span * np.linspace(0, 1, LEVELS + 1) ** 3
+    greys = [colors.to_hex(grey) for grey in colormaps["Greys"](np.linspace(0, 0.42, LEVELS))]
+    filled = ax.contourf(across, up, heights, levels, colors=greys)
+    ax.contour(across, up, heights, levels, colors=INK, linewidths=0.3, alpha=0.4)
+    bar = ax.figure.colorbar(filled, ax=ax, label="mean loss")
+    bar.set_ticks(list(levels[::2]), labels=[number(level, 3) for level in levels[::2]])
