@@ -196,7 +196,7 @@ def main(is_tuning: bool) -> None:
             alarms = sum(pool.map(partial(has_alarm, is_tuning, tries), range(HEALTHY)))
             print(
                 f"try_remedies={tries}: {cured} of {FAULTY} runs end within 1.5 times "
-                f"({harmless} needed no advice), and {alarms} of {HEALTHY} healthy runs get an alarm"
+                f"({harmless} needed no advice); {alarms} of {HEALTHY} healthy runs get an alarm"
             )
     costs = [cost_of_trials(seed) for seed in range(10)]
     print(f"Trials cost {statistics.median(costs):.1f} times the run, and at most {max(costs):.1f}")

@@ -14,44 +14,52 @@ class Preset(NamedTuple):
     watch: str
     changes: str  # as in a link
     finding: str  # the kind that `diagnose` comes to
+    cures: dict[str, str]  # the words of each way out, and its changes. The tests try them all
 
 
 PRESETS = (
     Preset(
         "XOR needs a hidden layer",
-        "With no hidden layer the boundary is a straight line, so the loss stays near 0.69. "
-        "Add a layer, or the input x₁x₂, and play again.",
-        "data=xor&layers=&rate=0.3", "chance",
+        "With no hidden layer the boundary is a straight line, so the loss stays near 0.69.",
+        "data=xor&layers=&rate=0.3",
+        "chance",
+        {"Add a hidden layer": "layers=4", "Add the input x₁x₂": "features=x1,x2,x1x2"},
     ),
     Preset(
         "Rate too high",
-        "Each step jumps over the valley, so the boundary and the loss swing wildly. "
-        "Set the rate to 0.1, and both settle.",
-        "data=circles&rate=5", "diverged",
+        "Each step jumps over the valley, so the boundary and the loss swing wildly.",
+        "data=circles&rate=5",
+        "diverged",
+        {"Set the rate to 0.1": "rate=0.1"},
     ),
     Preset(
         "Dead ReLUs",
-        "Large steps push ReLUs below 0 on every point, where they turn grey and never recover. "
-        "Try leaky_relu, or a rate of 0.03.",
-        "layers=8,8&activation=relu&init=he&optimizer=Adam&rate=0.5", "dead",
+        "Large steps push ReLUs below 0 on every point, where they turn grey and never recover.",
+        "layers=8,8&activation=relu&init=he&optimizer=Adam&rate=0.5",
+        "dead",
+        {"Set the rate to 0.01": "rate=0.01"},
     ),
     Preset(
         "Vanishing gradients",
         "Each sigmoid multiplies the gradient by 0.25 at most, so the bars shrink towards layer 1 "
-        "and nothing moves. Switch to tanh, and the bars level out.",
-        "layers=4,4,4,4,4,4&activation=sigmoid", "vanishing",
+        "and nothing moves.",
+        "layers=4,4,4,4,4,4&activation=sigmoid",
+        "vanishing",
+        {"Switch to tanh": "activation=tanh"},
     ),
     Preset(
         "Identical units",
-        "Units that start equal get equal gradients, so their little maps stay the same. "
-        "Start from glorot, and each finds a job of its own.",
-        "layers=4&init=equal&rate=0.1", "identical",
+        "Units that start equal get equal gradients, so their little maps stay the same.",
+        "layers=4&init=equal&rate=0.1",
+        "identical",
+        {"Start from random weights": "init=glorot"},
     ),
     Preset(
         "Overfitting",
         "The boundary bends around single noisy points, and the validation loss turns up while "
-        "the training loss falls. Try a weight decay of 0.03, or more points.",
+        "the training loss falls.",
         "data=moons&points=80&noise=0.4&held=0.5&layers=8,8,8&optimizer=Adam&rate=0.02",
         "overfitting",
+        {"Set the weight decay to 0.01": "decay=0.01", "Use a smaller network": "layers=2"},
     ),
-)  # fmt: skip
+)

@@ -9,7 +9,7 @@ from nn.analysis.findings import Diagnosis, Finding, Remedy
 from nn.training.history import History
 
 # Nearly every run can be tuned a little. So a trial shows a fault only if it divides the loss by
-# FACTOR and lowers it by SHARE of a constant guess's loss. Less will do if a rule saw the fault too.
+# FACTOR and lowers it by SHARE of a constant guess's loss. Less will do if a rule saw it too.
 FACTOR = 1.5
 SHARE = 1 / 3
 SEEN_FACTOR = 1.2

@@ -314,7 +314,7 @@ def _loss_reads_modules(measured: Measurements) -> bool:
 
 
 def _with_activation(layers: list[LayerRecord]) -> list[LayerRecord]:
-    """The hidden layers, without linear ones whose outputs go into other code, such as attention."""
+    """The hidden layers, without linear ones that feed other code, such as attention."""
     inputs = [layer.units[0].inputs for layer in layers]
     return [
         layer

@@ -161,7 +161,7 @@ class Symptoms:
         for name, p in self.measured.model.named_parameters():
             groups[re.sub(r"(\[\d+\])+$", "", name)] |= reached.get(p, True)
         for name in (name for name, is_reached in groups.items() if not is_reached):
-            yield f"No gradient reaches {plain(name)}, so it cannot learn. Is it unused, or detached?"
+            yield f"No gradient reaches {plain(name)}, so it cannot learn. Is it in use?"
 
     def unscaled_inputs(self) -> Iterator[Finding]:
         sizes = self.input_sizes

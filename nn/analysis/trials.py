@@ -185,7 +185,7 @@ class Trials:
         return trial
 
     def _tune_rate(self, base: Trial) -> Generator[None, None, Trial]:
-        """Move the rate in steps of about 3 for as long as that helps, and return the best trial."""
+        """Move the rate in steps of about 3 while that helps, and return the best trial."""
         rate = base.remedy.changes.get("lr", self._remedies.rate)
         if not rate:
             self._leave_out("another learning rate", "the optimiser has no number called lr")

@@ -117,14 +117,21 @@ def test_each_preset_shows_its_lesson(preset):
 
 
 @pytest.mark.parametrize(
-    "changes",
-    ["data=xor&layers=&features=x1,x2,x1x2&rate=0.3", "rate=0.1",
-     "rate=0.03&layers=8,8&activation=relu&init=he&optimizer=Adam",
-     "layers=4,4,4,4,4,4", "layers=4&rate=0.1"],
-)  # fmt: skip
-def test_the_way_out_that_a_preset_names_works(changes):
-    frame = ask("training.advance", steps=200 * start(changes)["batches"], seconds=600)
-    assert frame["accuracy"][0] > 0.9
+    "changes", [f"{preset.changes}&{cure}" for preset in PRESETS for cure in preset.cures.values()]
+)
+def test_each_way_out_of_a_lesson_works(changes):
+    run = start(changes)
+    assert not ask("training.diagnosis")["hasLearned"]
+    frame = ask("training.advance", steps=150 * run["batches"], seconds=600)
+    report = ask("training.diagnosis")
+    assert report["hasLearned"] and not report["findings"]
+    assert frame["accuracy"][0] > (0.8 if "noise=0.4" in changes else 0.9)
+
+
+def test_the_bars_and_the_diagnosis_measure_the_same():
+    frame = start("layers=4,4,4,4,4,4&activation=sigmoid")["frame"]
+    [finding] = ask("training.diagnosis")["findings"]
+    assert f"{frame['gradients'][0]:.4g} in layer 1" in finding["problem"]
 
 
 @pytest.mark.parametrize(
@@ -154,8 +161,8 @@ def test_a_frame_has_the_numbers_of_a_single_neuron():
     (a, b), c = layer["weights"][0], layer["biases"][0]
     ps = [(1 / (1 + math.exp(-a * x1 - b * x2 - c)), x1, x2, y) for x1, x2, y, _ in run["points"]]
     assert frame["loss"] == approx(-sum(math.log(p if y else 1 - p) for p, *_, y in ps) / 20)
-    gradient = [sum((p - y) * (x1, x2, 1)[i] for p, x1, x2, y in ps) / 20 for i in range(3)]
-    assert frame["gradients"] == approx([math.hypot(*gradient) / 3**0.5])
+    gradients = [(p - y) * x for p, x1, x2, y in ps for x in (x1, x2, 1)]
+    assert frame["gradients"] == approx([math.hypot(*gradients) / 60**0.5])
     assert frame["accuracy"] == [sum((p > 0.5) == y for p, *_, y in ps) / 20]
 
 

@@ -87,6 +87,13 @@ def test_gradcheck_raises_no_false_alarm(f, at, word):
     assert word in str(report)
 
 
+@pytest.mark.parametrize("f", [Value.relu, abs, lambda x: maximum(x, 0)])
+@pytest.mark.parametrize("x", [1e-290, 1e-300, 1e-310, 5e-324, -1e-310])
+def test_beside_a_kink_no_slope_is_infinite(f, x):
+    report = gradcheck(f, [x])
+    assert report and "inf" not in str(report)
+
+
 def test_a_kink_does_not_excuse_a_wrong_rule():
     assert not gradcheck(Op("relu", lambda x: max(x, 0.0), lambda x, out: 1.0), 0)
     assert not gradcheck(Op("exp", math.exp, lambda x, out: out if x else 0.0), 0)

@@ -39,7 +39,7 @@ def test_rows_with_gaps_are_dropped_on_request_and_listed():
 
 def test_gaps_get_the_mean_on_request_and_printing_says_so():
     data = read(PENGUINS, "species", columns=["bill", "sex"], missing="mean")
-    assert data.X == [[39.1, 0, 1], [approx(42), 1, 0], approx([40.9, 2 / 3, 1 / 3]), [46, 1, 0]]
+    assert np.allclose(data.X, [[39.1, 0, 1], [42, 1, 0], [40.9, 2 / 3, 1 / 3], [46, 1, 0]])
     assert str(data).splitlines()[:2] == [
         "4 rows, 3 inputs",
         "bill     a number; 1 missing, filled with the mean (42)",
