@@ -90,7 +90,7 @@ def test_gradcheck_raises_no_false_alarm(f, at, word):
 @pytest.mark.parametrize("f", [Value.relu, abs, lambda x: maximum(x, 0)])
 @pytest.mark.parametrize("x", [1e-290, 1e-300, 1e-310, 5e-324, -1e-310])
 def test_beside_a_kink_no_slope_is_infinite(f, x):
-    report = gradcheck(f, [x])
+    report = gradcheck(f, x)
     assert report and "inf" not in str(report)
 
 
