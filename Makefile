@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 
 PORT ?= 8000
 
-.PHONY: demo test lint site serve lint-site
+.PHONY: demo test lint site serve player lint-site
 
 demo: $(VENV)/.installed
 	mkdir -p out
@@ -30,10 +30,14 @@ lint: $(VENV)/.installed-test
 # The site also needs Node 20.19 or later.
 site: $(VENV)/.installed web/node_modules/.installed
 	cd web && npm run --silent build
-	$(BIN)/python web/pack.py out/site
+	$(BIN)/python web/pack.py out/site $(CHAPTERS)
 
 serve: site
 	$(BIN)/python -m http.server $(PORT) --bind 127.0.0.1 --directory out/site
+
+# The offline player is built into the package, so that installing it needs no Node.
+player: web/node_modules/.installed
+	cd web && npm run --silent player
 
 lint-site: web/node_modules/.installed
 	cd web && npm run --silent lint

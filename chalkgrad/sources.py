@@ -79,7 +79,7 @@ def _found(source: Source, values: Mapping[str, Any], loss: Loss | None) -> Exam
     if path.suffix.lower() == ".json":
         return Example("", "", {}, model=load(path))
     text = read_text(path)
-    if path.suffix.lower() == ".toml" or _is_network(text):
+    if path.suffix.lower() == ".toml" or is_network(text):
         return network_in(text, str(path), loss)
     try:
         return Example("", "", {}, stated=read_exercise(text, values))
@@ -88,7 +88,7 @@ def _found(source: Source, values: Mapping[str, Any], loss: Loss | None) -> Exam
         raise kind(f"{path}: {error}") from None
 
 
-def _is_network(text: str) -> bool:
+def is_network(text: str) -> bool:
     """An exercise is never valid TOML, since it has a formula. Nor does it have words in quotes."""
     try:
         return bool(tomllib.loads(text))

@@ -1,8 +1,10 @@
-"""The part of the site that Vite does not build: python web/pack.py out/site
+"""The part of the site that Vite does not build: python web/pack.py out/site [CHAPTERS ...]
 
-It adds the Python runtime, this package, and the replies that are shown before Python is there.
+It adds the Python runtime, this package, the course, and all that shows before Python is there.
+CHAPTERS are folders with more chapters for the course.
 """
 
+import hashlib
 import json
 import shutil
 import subprocess
@@ -12,64 +14,102 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from chalkgrad.browser import answer
+from chalkgrad.browser import answer, exercises
+from chalkgrad.browser.presets import DEFAULTS
+from chalkgrad.course import front
+from chalkgrad.course.chapters import OWN_CHAPTERS, chapters_in
+from chalkgrad.course.mover import ROOMS, mover
 from engine.printing.mathml import style
 
 WEB = Path(__file__).resolve().parent
-NUMPY, PLATFORM, PYTHON = "2.6.0rc1", "pyemscripten_2026_0_wasm32", "3.14"  # those of Pyodide 314
-FIRST_FORMULA = {"text": "q = x + y; f = q * z", "values": {"x": "-2", "y": "5", "z": "-4"}}
+PLATFORM = "pyemscripten_2026_0_wasm32"  # this and PYTHON are those of Pyodide 314
+PYTHON = "3.14"
+NUMPY = "2.6.0rc1"  # no final release has a wheel for this platform yet
+NUMPY_SHA256 = "e716de8a724cf127b8a0accf200d13cc1f985021dfa99894085ea60c16755da8"
 
 
 def pack_sources(target: Path) -> None:
     graphviz = metadata.distribution("graphviz")  # it writes DOT, and is plain Python
-    files = {str(file): Path(str(graphviz.locate_file(file))) for file in graphviz.files or ()}
+    files = {
+        str(file): Path(str(graphviz.locate_file(file)))
+        for file in graphviz.files or ()
+        if file.suffix == ".py" or "LICENSE" in file.name
+    }
     for package in ("engine", "nn", "viz", "chalkgrad"):
-        found = sorted((WEB.parent / package).rglob("*.*"))
+        found = (WEB.parent / package).rglob("*.*")
         files |= {path.relative_to(WEB.parent).as_posix(): path for path in found}
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name in (name for name in files if not name.endswith(".pyc")):
-            archive.writestr(name, files[name].read_bytes())
+    with zipfile.ZipFile(target, "w") as archive:
+        for name in sorted(name for name in files if not name.endswith(".pyc")):
+            archive.writestr(zipfile.ZipInfo(name), files[name].read_bytes())
 
 
 def numpy_wheel() -> Path:
-    folder, pattern = WEB / "node_modules/.cache", f"numpy-{NUMPY}-*{PLATFORM}.whl"
+    folder = WEB / "node_modules/.cache"
+    pattern = f"numpy-{NUMPY}-*{PLATFORM}.whl"
     if not any(folder.glob(pattern)):
         options = f"--no-deps --only-binary=:all: --platform {PLATFORM} --python-version {PYTHON}"
         command = f"pip download --quiet --disable-pip-version-check {options} numpy=={NUMPY}"
         subprocess.run([sys.executable, "-m", *command.split(), "-d", folder], check=True)
-    return next(folder.glob(pattern))
+    wheel = next(folder.glob(pattern))
+    if hashlib.sha256(wheel.read_bytes()).hexdigest() != NUMPY_SHA256:
+        raise SystemExit(f"{wheel} is not the expected file: delete it, and build again")
+    return wheel
 
 
-def save_replies(folder: Path) -> None:
-    def save(name: str, **arguments: Any) -> Any:
-        result = json.loads(answer(name, json.dumps(arguments)))["result"]
-        text = json.dumps({"arguments": arguments, "result": result}, ensure_ascii=False)
-        (folder / f"{name}.json").write_text(text, "utf-8")
-        return result
-
+def add_runtime(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    for name in ("formula.examples", "network.choices", "training.choices", "labs.listing"):
-        save(name)
-    save("formula.show", **FIRST_FORMULA)
-    save(
-        "network.show",
-        entries=json.loads(answer("network.example", '{"name": "two-two-one"}'))["result"],
-    )
-
-
-def main(site: Path) -> None:
-    (runtime := site / "runtime").mkdir(exist_ok=True)
     for name in ("pyodide.asm.wasm", "python_stdlib.zip"):
-        shutil.copy(WEB / "node_modules/pyodide" / name, runtime)
-    shutil.copy(numpy_wheel(), runtime)
-    pack_sources(runtime / "chalkgrad.zip")
-    subprocess.run(["node", WEB / "precompile.js", runtime.resolve()], check=True)
-    sizes = {file.name: file.stat().st_size for file in sorted(runtime.iterdir())}
-    (runtime / "sizes.json").write_text(json.dumps(sizes))
+        shutil.copy(WEB / "node_modules/pyodide" / name, folder)
+    shutil.copy(numpy_wheel(), folder)
+    pack_sources(folder / "chalkgrad.zip")
+    subprocess.run(["node", WEB / "precompile.js", folder.resolve()], check=True)
+    sizes = {file.name: file.stat().st_size for file in sorted(folder.iterdir())}
+    (folder / "sizes.json").write_text(json.dumps(sizes))
+
+
+def result_of(request: str, **arguments: Any) -> Any:
+    return json.loads(answer(request, json.dumps(arguments)))["result"]
+
+
+def add_prepared(folder: Path, chapters: list[dict[str, Any]]) -> None:
+    source = exercises.example(front.FIRST_EXAMPLE)
+    shown = {size: exercises.show(source, room) for size, room in ROOMS.items()}
+    contents = [
+        {"name": chapter["name"], "title": chapter["title"], "problems": len(chapter["problems"])}
+        for chapter in chapters
+    ]
+    prepared = {
+        "front": mover(front.FRONT_PAGE),
+        "course": contents,
+        "solve": {
+            "source": source,
+            "shown": shown,
+            "network": exercises.example("two-two-one"),
+            "choices": result_of("network.choices"),
+        },
+        "gallery": front.examples(),
+        "train": {
+            "choices": result_of("training.choices"),
+            "run": result_of("training.start", settings=DEFAULTS),
+        },
+        "labs": result_of("labs.listing"),
+    }
+    prepared |= {f"chapter-{number}": chapter for number, chapter in enumerate(chapters, 1)}
+    folder.mkdir(exist_ok=True)
+    for name, content in prepared.items():
+        (folder / f"{name}.json").write_text(json.dumps(content, ensure_ascii=False), "utf-8")
+
+
+def main(site: Path, *more_chapters: Path) -> None:
+    try:
+        chapters = chapters_in([OWN_CHAPTERS, *more_chapters])
+    except (ValueError, OSError) as error:
+        raise SystemExit(str(error)) from None
+    add_prepared(site / "prepared", chapters)
     (site / "maths.css").write_text(style(), "utf-8")
-    save_replies(site / "first")
+    add_runtime(site / "runtime")
     print(f"The site is in {site}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(*map(Path, sys.argv[1:]))

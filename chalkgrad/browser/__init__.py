@@ -2,15 +2,35 @@
 
 import json
 import math
+import re
 import sys
 import warnings
 from collections.abc import Callable
+from contextvars import ContextVar
 from importlib import import_module
 from typing import Any
 
 from engine.parsing.source import FormulaError
 
-VIEWS = ("formula", "network", "training", "labs")
+VIEWS = ("exercises", "network", "problems", "training", "labs")
+PAGE_WORDS = {  # Python's messages name its arguments and options, which the page does not have
+    r'(?:build it with|use) output="(\w+)"': r"choose \1 as the last layer's activation",
+    r"\blr\b": "the rate",
+    r" \([a-z ]+\); keep the input inside the op's range": ": choose other values",
+    r"unknown function '(\w)'.*": r"\1 is no function. For a product, write \1 * (…)",
+    r"(?:\. To leave it out, pass|, or leave out such columns with) columns=.*": ". Untick it",
+    r"Pass missing=.*|, or empty the cell and pass missing=": "",
+    r"leave (it|the column) out with columns=": "untick it",
+    r"leave out the emptiest columns with columns=": "untick the emptiest columns",
+    r"\. Name more in --vary.*": "",
+    r", or ask for the derivation alone.*": "",
+    r"(?<!\w)--(?=[a-z])": "",
+    r"\ba worksheet\b": "a problem",
+    r"\bthe sheet\b": "the problem",
+}
+
+# A long request tells this function what it is doing. The page puts its own in its place.
+progress: ContextVar[Callable[[str], object]] = ContextVar("progress", default=lambda doing: None)
 
 
 class NumPyWatcher:
@@ -24,7 +44,7 @@ class NumPyWatcher:
 
 
 def answer(name: str, arguments: str) -> str:
-    """`name` is a function in a view's `__all__`, as in "formula.show"."""
+    """`name` is a function in a view's `__all__`, as in "exercises.show"."""
     view, _, function = name.partition(".")
     NumPyWatcher.is_wanted = False
     with warnings.catch_warnings(record=True) as notes:
@@ -32,15 +52,21 @@ def answer(name: str, arguments: str) -> str:
         try:
             reply = {"result": _function(view, function)(**json.loads(arguments))}
         except FormulaError as error:
-            reply = {"error": error.cause, "place": error.place}
+            reply = {"error": in_page_words(error.cause), "place": error.place}
         except (ValueError, ArithmeticError, ImportError, TypeError, RecursionError) as error:
-            reply = {"error": str(error), "place": getattr(error, "place", None)}
-    reply["notes"] = list(dict.fromkeys(str(note.message) for note in notes))
+            reply = {"error": in_page_words(str(error)), "place": getattr(error, "place", None)}
+    reply["notes"] = list(dict.fromkeys(in_page_words(str(note.message)) for note in notes))
     reply["needsNumPy"] = NumPyWatcher.is_wanted and "numpy" not in sys.modules
     try:
         return json.dumps(reply, allow_nan=False)
     except ValueError:
         return json.dumps(_finite(reply))
+
+
+def in_page_words(message: str) -> str:
+    for pattern, words in PAGE_WORDS.items():
+        message = re.sub(pattern, words, message)
+    return message
 
 
 def _function(view: str, name: str) -> Callable[..., Any]:

@@ -15,27 +15,35 @@ class FieldError(ValueError):
         self.place = place
 
 
-def number_in(typed: Any, field: str, low: float = -math.inf, high: float = math.inf) -> float:
+def number_in(
+    typed: Any, field: str, low: float = -math.inf, high: float = math.inf, subject: str = "this"
+) -> float:
+    """The page shows an error beside its field, so the message need not name it."""
     if not str(typed).strip():
-        raise FieldError(f"{field} is empty: type a number", field)
+        raise FieldError(f"{subject} is empty: type a number", field)
     try:
         x = float(typed) if type(typed) in (int, float) else read_number(str(typed))
-    except (ValueError, ArithmeticError) as error:
-        cause = getattr(error, "cause", error)
-        raise FieldError(f"{field} is not a number: {cause}", field) from None
+    except (ValueError, ArithmeticError):
+        raise FieldError(
+            f"{subject} must be a number such as -0.5, not {typed!r:.40}", field
+        ) from None
     if not (math.isfinite(x) and low <= x <= high):
-        limits = f"from {low:g} to {high:g}" if math.isfinite(high) else "finite"
-        raise FieldError(f"{field} must be {limits}, not {x:g}", field)
+        limits = f"from {low:g} to {high:g}" if math.isfinite(high) else f"at least {low:g}"
+        raise FieldError(
+            f"{subject} must be {limits if math.isfinite(x) else 'finite'}, not {x:g}", field
+        )
     return x
 
 
 def whole_in(typed: Any, field: str, low: int, high: int) -> int:
-    if not (x := number_in(typed, field, low, high)).is_integer():
-        raise FieldError(f"{field} must be a whole number, not {x:g}", field)
+    x = number_in(typed, field, low, high)
+    if not x.is_integer():
+        raise FieldError(f"this must be a whole number, not {x:g}", field)
     return int(x)
 
 
 def choice_in(typed: Any, field: str, choices: Collection[str]) -> str:
-    if (text := str(typed).strip()) not in choices:
-        raise FieldError(f"{field} must be one of {', '.join(choices)}, not {text!r:.40}", field)
+    text = str(typed).strip()
+    if text not in choices:
+        raise FieldError(f"{text!r:.40} is none of {', '.join(choices)}", field)
     return text

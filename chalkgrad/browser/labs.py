@@ -7,20 +7,24 @@ from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from chalkgrad.browser import progress
 from chalkgrad.browser.deep_graphs import free_in_a_loop
 from chalkgrad.grading import child, handouts
 from chalkgrad.grading.lab import find_lab, shipped
 
 __all__ = ["listing", "check"]
-MOST_PRINTED = 20_000  # characters
+MAX_PRINTED = 20_000  # characters
 
 
 def listing() -> list[dict[str, Any]]:
+    """The page gets this from the site's build, since the browser has no Markdown library."""
+    from chalkgrad.exams.prose import MARKDOWN
+
     return [
         {
             "name": lab.name,
             "title": lab.title,
-            "text": lab.text.partition("\n")[2].strip(),
+            "html": MARKDOWN.render(lab.text.partition("\n")[2]),
             "starter": handouts.as_script(lab, with_text=False),
             "tasks": [{"name": task.name, "hints": task.hints} for task in lab.tasks],
         }
@@ -30,7 +34,7 @@ def listing() -> list[dict[str, Any]]:
 
 class _Output(io.StringIO):
     def write(self, text: str) -> int:
-        super().write(text[: max(0, MOST_PRINTED - self.tell())])
+        super().write(text[: max(0, MAX_PRINTED - self.tell())])
         return len(text)
 
 
@@ -38,8 +42,17 @@ def check(name: str, code: str) -> dict[str, Any]:
     """As `chalkgrad lab check` does, and with what the code printed."""
     if sys.platform == "emscripten":
         free_in_a_loop()
+    lab = find_lab(name)
+    printed = _Output()
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        (file := Path(folder, "answers.py")).write_text(code, "utf-8", "replace")
-        with redirect_stdout(printed := _Output()), redirect_stderr(printed):
-            start, *results = child.records(find_lab(name), file)
+        file = Path(folder, "answers.py")
+        file.write_text(code, "utf-8", "replace")
+        with redirect_stdout(printed), redirect_stderr(printed):
+            progress.get()("")
+            records = child.records(lab, file)
+            start = next(records)
+            results = []
+            for task in () if start["error"] else lab.tasks:
+                progress.get()(task.name)
+                results.append(next(records))
     return {"warning": "", **start, "results": results, "printed": printed.getvalue()}

@@ -1,168 +1,129 @@
-"""The Network view. A network is the entries of a network file, in which a number may be text."""
+"""The requests of the network editor: other sizes, another loss, and the update."""
 
-import json
 import random
-import re
 from contextlib import suppress
 from typing import Any
 
-from chalkgrad.browser.fields import choice_in, number_in, whole_in
-from chalkgrad.examples import EXAMPLES, Example, filled, single_numbers
-from chalkgrad.marking import mark_entries
-from chalkgrad.network_files import entries_of, exercise_of, loss_named, network_in, text_in
-from chalkgrad.worksheets.copies import Copies
-from chalkgrad.worksheets.pages import Copy
-from chalkgrad.worksheets.question import MAX_SIDE, Question
-from chalkgrad.worksheets.roster import Student
-from chalkgrad.worksheets.web_page import inline
+from chalkgrad.browser.fields import FieldError, number_in, whole_in
+from chalkgrad.browser.sources import MAX_LAYERS, WORDS, Entries, network_of
+from chalkgrad.examples import filled, single_numbers
+from chalkgrad.network_files import entries_of, exercise_of, loss_named
+from chalkgrad.worksheets.question import MAX_SIDE
 from engine.callers import warn
-from engine.figures.choosing import best_figure
-from engine.figures.contents import Contents
-from engine.figures.svg import as_svg
 from nn import cross_entropy, hinge
 from nn.activations import ACTIVATIONS
 from nn.losses import BUILT_IN
-from viz import draw, player
 
-__all__ = ["choices", "example", "show", "reshape", "update", "read", "export", "problem", "mark"]
-MOST_LAYERS = 4
+__all__ = ["choices", "spelled_out", "reshape", "update"]
 HEADS = {  # the output that a loss needs
-    "binary_cross_entropy": "sigmoid", "bce_with_logits": "linear", "hinge": "linear",
+    "binary_cross_entropy": "sigmoid",
+    "bce_with_logits": "linear",
+    "hinge": "linear",
     "cross_entropy": "softmax",
-}  # fmt: skip
-WORDS = ("activation", "output", "loss", "learn")
-Entries = dict[str, Any]
+}
+TENTHS = [k / 10 for k in range(-9, 10) if k]
 
 
 def choices() -> dict[str, Any]:
-    losses = [loss.__name__ for loss in BUILT_IN]
     return {
         "activations": [*ACTIVATIONS],
-        "losses": losses,
+        "losses": [loss.__name__ for loss in BUILT_IN],
         "units": MAX_SIDE,
-        "layers": MOST_LAYERS,
+        "layers": MAX_LAYERS,
     }
 
 
-def example(name: str) -> Entries:
-    networks = [key for key, found in EXAMPLES.items() if found.model]
-    return entries_of(EXAMPLES[choice_in(name, "its example", networks)])
+def spelled_out(entries: Entries) -> Entries:
+    """Return the entries in the full form that the editor needs, as with y = [1] for y = 1."""
+    activation = entries.get("activation", "relu")
+    if isinstance(activation, list) and len(activation) == 1:  # one stands for all hidden layers
+        entries = entries | {"activation": activation[0]}
+    return entries_of(network_of(entries))
 
 
-def _exercise(entries: Entries) -> Example:
-    numeric = {k: v for k, v in entries.items() if k not in WORDS}
-    numbers = {name: number_in(x, name) for name, x in single_numbers(numeric).items()}
-    return _small(exercise_of(entries | {k: filled(k, v, numbers) for k, v in numeric.items()}))
+def reshape(entries: Entries, sizes: list[int], loss: str, typed: dict[str, Any]) -> Entries:
+    """Return the network with other sizes or another loss.
 
-
-def _small(exercise: Example) -> Example:
-    if any(re.search(rf"\[{MAX_SIDE}\]|^W{MOST_LAYERS + 1}", name) for name in exercise.values):
-        raise ValueError(
-            f"a network here has at most {MOST_LAYERS} layers, and {MAX_SIDE} inputs, rows or "
-            "neurons in a layer. For a larger one, use chalkgrad solve"
-        )
-    return exercise
-
-
-def show(entries: Entries, decimals: int = 4) -> dict[str, Any]:
-    exercise = _exercise(entries)
-    return player(exercise.solution(decimals)).data() | {"entries": entries_of(exercise)}
-
-
-def reshape(entries: Entries, sizes: list[int], loss: str) -> Entries:
-    """With other sizes or another loss. The numbers stay where they still have a place."""
-    old = entries_of(_exercise(entries))
-    sizes = [whole_in(size, "a size", 1, MAX_SIDE) for size in sizes[: MOST_LAYERS + 1]]
-    new: Entries = {k: old[k] for k in ("output", "lr") if k in old} | {"loss": loss}
-    if loss != old["loss"] and HEADS.get(loss, old["output"]) != old["output"]:
-        new["output"] = HEADS[loss]
-        warn(f"The output is now {HEADS[loss]}, which {loss} needs.")
+    `typed` has what the user has had in each field so far, such as "W1[2][0]", also in those that
+    are gone or cannot be read. A field that exists afterwards holds the same again.
+    """
+    sizes = [whole_in(size, "sizes", 1, MAX_SIDE) for size in sizes[: MAX_LAYERS + 1]]
+    new = _with_loss(entries, loss)
     if sizes[-1] == 1 and (new["output"] == "softmax" or loss == "cross_entropy"):
         sizes[-1] = 2
         warn("Softmax needs at least two outputs.")
-    hidden = [*old["activation"], *[(old["activation"] or ["relu"])[-1]] * MOST_LAYERS]
+    hidden = list(entries["activation"])
+    hidden += [hidden[-1] if hidden else "relu"] * MAX_LAYERS
     new["activation"] = hidden[: len(sizes) - 2]
-    rows = len(old["x"]) if isinstance(old["x"][0], list) else 0
-    shapes: Entries = {"x": [[0] * sizes[0]] * rows or [0] * sizes[0]}
+    shapes = _shapes(entries, sizes)
+    if "learn" in entries:  # what was fixed stays fixed
+        learned = [key for key in shapes if key in entries["learn"] or key not in entries]
+        new["learn"] = learned or ["W1"]
+    fresh = {name: random.Random(name).choice(TENTHS) for name in single_numbers(shapes)}
+    readable = new | {key: filled(key, shape, fresh) for key, shape in shapes.items()}
+    target = _suitable_target(readable, entries["y"], sizes[-1])
+    numeric = {key: entry for key, entry in entries.items() if key not in WORDS}
+    kept = fresh | typed | single_numbers(numeric)
+    rate = {"lr": entries["lr"]} if "lr" in entries else {}
+    return (
+        new
+        | rate
+        | {key: filled(key, shape, kept) for key, shape in shapes.items()}
+        | {"y": target}
+    )
+
+
+def _with_loss(entries: Entries, loss: str) -> Entries:
+    output = entries["output"]
+    if loss != entries["loss"] and HEADS.get(loss, output) != output:
+        output = HEADS[loss]
+        warn(f"The output is now {output}, which {loss} needs.")
+    return {"output": output, "loss": loss}
+
+
+def _shapes(entries: Entries, sizes: list[int]) -> Entries:
+    """Return x and each parameter, filled with zeros. A bias that was left out stays out."""
+    x = [0] * sizes[0]
+    has_rows = isinstance(entries["x"][0], list)
+    shapes: Entries = {"x": [x] * len(entries["x"]) if has_rows else x}
     for n in range(1, len(sizes)):
         shapes[f"W{n}"] = [[0] * sizes[n - 1]] * sizes[n]
-        if f"b{n}" in old or f"W{n}" not in old:
+        if f"b{n}" in entries or f"W{n}" not in entries:
             shapes[f"b{n}"] = [0] * sizes[n]
-    if "learn" in old:  # what was fixed stays fixed
-        new["learn"] = [k for k in shapes if k != "x" and (k in old["learn"] or k not in old)] or [
-            "W1"
-        ]
-    tenths = [k / 10 for k in range(-9, 10) if k]
-    fresh = {name: random.Random(name).choice(tenths) for name in single_numbers(shapes)}
-    new |= {k: filled(k, shape, fresh | single_numbers(old)) for k, shape in shapes.items()}
+    return shapes
+
+
+def _suitable_target(network: Entries, y: Any, outputs: int) -> Any:
+    """Return the target as it was typed, if it suits the network, and else one that does."""
+    numbers = dict.fromkeys(single_numbers({"y": y}), 1.0)
+    for name, text in single_numbers({"y": y}).items():
+        with suppress(FieldError):
+            numbers[name] = number_in(text, name)
     with suppress(ValueError):
-        (same_target := exercise_of(new | {"y": old["y"]})).build()
-        return entries_of(same_target)
-    other = -1 if loss_named(loss) is hinge else 0
-    y = [1] + [other] * (sizes[-1] - 1)
-    words = "with a 1 for the right class" if loss_named(loss) is cross_entropy else "to suit"
-    warn(f"The target y is now {y}, {words}.")
-    return entries_of(exercise_of(new | {"y": [y] * rows or y}))
+        exercise_of(network | {"y": filled("y", y, numbers)}).build()
+        return y
+    loss = loss_named(network["loss"])
+    target = [1] + [-1 if loss is hinge else 0] * (outputs - 1)
+    reason = "with a 1 for the right class" if loss is cross_entropy else "to suit"
+    warn(f"The target y is now {target}, {reason}.")
+    x = network["x"]
+    return [target] * len(x) if isinstance(x[0], list) else target
 
 
 def update(entries: Entries) -> Entries:
-    exercise = _exercise(entries)
-    if exercise.lr is None:
-        raise ValueError("an update needs a learning rate")
-    values = exercise.solution().values
-    moved = {k[4:]: _short(v) for k, v in values.items() if k[:5] in ("new_W", "new_b")}
-    before, after = values["L"], values["new_L"]
-    warn(f"The loss went from {before:.4g} to {after:.4g}. The new weights keep 6 digits.")
-    return entries_of(exercise) | moved
+    example = network_of(entries)
+    if example.lr is None:
+        raise FieldError("an update needs a learning rate", "lr")
+    values = example.solution().values
+    moved = {
+        key.removeprefix("new_"): _short(numbers)
+        for key, numbers in values.items()
+        if key.startswith(("new_W", "new_b"))
+    }
+    change = f"from {values['L']:.4g} to {values['new_L']:.4g}"
+    warn(f"The loss went {change}. The new weights keep 6 digits.")
+    return entries_of(example) | moved
 
 
 def _short(numbers: Any) -> Any:
     return [*map(_short, numbers)] if isinstance(numbers, list) else float(f"{numbers:.6g}")
-
-
-def read(name: str, content: list[int]) -> Entries:
-    return entries_of(_small(network_in(text_in(bytes(content), name), name)))
-
-
-def export(entries: Entries, kind: str) -> str:
-    exercise = _exercise(entries)
-    if kind == "toml":
-        return "".join(f"{k} = {json.dumps(v)}\n" for k, v in entries_of(exercise).items())
-    solution = exercise.solution()
-    if kind == "tex":
-        return solution.document()
-    return solution.markdown() if kind == "md" else draw(solution).svg()
-
-
-def _copy(entries: Entries, seed: Any) -> Copy:
-    question = Question(_exercise(entries).rounded(2), None, None)
-    numbers, by_hand = next(iter(Copies(question, whole_in(seed, "problem", 0, 10**9))))
-    return Copy(question, 1, Student(), numbers, by_hand)
-
-
-def problem(entries: Entries, seed: Any) -> dict[str, Any]:
-    """A copy of a worksheet. `entries` has its numbers, for when the student wants the solution."""
-    copy = _copy(entries, seed)
-    values = copy.solution.working.values(copy.solution.numbers or {})
-    return {
-        "picture": as_svg(best_figure(Contents(copy.solution, "givens"))),
-        "givens": [inline([m]) for m in (*copy.givens(), *copy.formulas())],
-        "rules": [inline(item) for item in copy.instructions()],
-        "blocks": [
-            {"label": inline([block.label]), "rows": [[a.name for a in r] for r in block.rows]}
-            for block in copy.blocks()
-        ],
-        "decimals": copy.by_hand.decimals,
-        "entries": entries | {k: values[k] for k in copy.question.given_names if k != "lr"},
-    }
-
-
-def mark(entries: Entries, seed: Any, answers: dict[str, str]) -> dict[str, tuple[str, str]]:
-    """The verdict and the message for each answer that is given."""
-    copy = _copy(entries, seed)
-    marks = mark_entries(copy.question, copy.given, answers, copy.by_hand.decimals)
-    return {
-        name: ("unclear" if found.mistake == "unreadable" else found.verdict, found.message)
-        for name, found in marks.items()
-        if found.verdict != "blank"
-    }

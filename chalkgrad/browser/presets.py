@@ -6,6 +6,7 @@ DEFAULTS = {
     "data": "circles", "target": "", "points": "250", "noise": "0.1", "held": "0.2",
     "features": "x1,x2", "layers": "4,2", "activation": "tanh", "init": "glorot",
     "optimizer": "SGD", "rate": "0.05", "batch": "10", "decay": "0", "dropout": "0", "seed": "0",
+    "momentum": "0", "l1": "0", "stop": "", "file": "", "columns": "", "missing": "drop",
 }  # fmt: skip
 
 

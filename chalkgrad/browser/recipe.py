@@ -1,5 +1,6 @@
 """From the Train view's settings to a Trainer, and to Python code that makes the same one."""
 
+import json
 import math
 from collections.abc import Callable
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import Any
 import nn
 from chalkgrad.browser.fields import FieldError, choice_in, number_in, whole_in
 from nn import datasets
+from nn.losses import Loss
 
 DATA = ("moons", "circles", "xor", "spirals", "blobs", "wave")
 FEATURES: dict[str, tuple[str, str, Callable[[float, float], float]]] = {  # label, code, function
@@ -25,7 +27,12 @@ CHOICES = {
     "init": ("glorot", "he", "uniform", "equal"),
     "optimizer": ("SGD", "Adam", "AdamW"),
 }
-MOST_LAYERS, MOST_UNITS, MOST_ROWS, MOST_COLUMNS, MOST_CLASSES = 6, 8, 2000, 8, 8
+MAX_LAYERS = 6
+MAX_UNITS = 8
+MAX_ROWS = 2000
+MAX_COLUMNS = 8
+MAX_CLASSES = 8
+MAX_EPOCHS = 20_000
 Settings = dict[str, str]
 
 
@@ -33,15 +40,20 @@ class Recipe:
     """Each step of the set-up also adds its line to `code`."""
 
     def __init__(self, settings: Settings, file: Path | None) -> None:
-        self.settings, self.seed = settings, whole_in(settings["seed"], "seed", 0, 10**9)
+        self.settings = settings
+        self.seed = whole_in(settings["seed"], "seed", 0, 10**9)
+        self.epochs = whole_in(settings["stop"].strip() or MAX_EPOCHS, "stop", 1, MAX_EPOCHS)
+        self.rate_changes: dict[int, float] = {}  # by the number of updates before each
         self.code = ["from math import pi, sin", "", "from chalkgrad import *", ""]
         self.notes: list[str] = []
         self.classes: list[str] = []  # empty for a regression
         self.target = settings["target"] if file else "y"
         self.X, self.y = self._own_data(file) if file else self._built_in_data()
         rows = list(range(len(self.y)))
-        self.training, self.held = rows, list[int]()
-        if share := number_in(settings["held"], "held", 0, 0.9):
+        self.training = rows
+        self.held: list[int] = []
+        share = number_in(settings["held"], "held", 0, 0.9)
+        if share:
             (self.training, _), (self.held, _) = datasets.split(rows, rows, share, self.seed)
             self.code += [f"(X, y), (X_held, y_held) = datasets.split(X, y, {share}, {self.seed})"]
         self._choose_features()
@@ -50,7 +62,7 @@ class Recipe:
 
     def _built_in_data(self) -> tuple[Any, Any]:
         name = choice_in(self.settings["data"], "data", DATA)
-        n = whole_in(self.settings["points"], "points", 10, MOST_ROWS)
+        n = whole_in(self.settings["points"], "points", 10, MAX_ROWS)
         noise = number_in(self.settings["noise"], "noise", 0, 1)
         X, y = getattr(datasets, name)(n, noise=noise, seed=self.seed)
         self.code += [f"X, y = datasets.{name}({n}, noise={noise}, seed={self.seed})"]
@@ -59,23 +71,38 @@ class Recipe:
         return X, y
 
     def _own_data(self, file: Path) -> tuple[Any, Any]:
-        table = datasets.read_csv(file, target := self.settings["target"])
-        self.code += [f"X, y = datasets.read_csv({file.name!r}, {target!r})"]
-        X, y, labels = table.X, list(table.y), sorted(set(table.y))
-        if len(y) > MOST_ROWS or len(table.columns) > MOST_COLUMNS:
+        target = self.settings["target"]
+        columns = json.loads(self.settings["columns"] or "null")
+        missing: Any = choice_in(self.settings["missing"], "missing", ("drop", "mean"))
+        if columns == []:
+            raise FieldError("the network needs at least one input: tick a column", "columns")
+        table = datasets.read_csv(file, target, columns, missing)
+        self.code += [
+            f"X, y = datasets.read_csv({file.name!r}, {target!r}, {columns}, {missing!r})"
+        ]
+        self.notes += [
+            f"{column.name}: {column.description}."
+            for column in table.report
+            if column.filled or column.unit
+        ]
+        self.notes += [note for note in table.notes if note.startswith("Left out")]
+        X = table.X
+        y = list(table.y)
+        labels = sorted(set(y))
+        if len(y) > MAX_ROWS or len(table.columns) > MAX_COLUMNS:
             raise ValueError(
-                f"{file.name} has {len(y):,} rows and {len(table.columns)} inputs, and the limits "
-                f"here are {MOST_ROWS:,} and {MOST_COLUMNS}. Keep fewer, or use fit in Python"
+                f"this gives {len(y):,} rows and {len(table.columns)} inputs, and the limits here "
+                f"are {MAX_ROWS:,} and {MAX_COLUMNS}. Untick columns, or use fit in Python"
             )
-        if len(labels) == 1 or len(table.classes) > MOST_CLASSES:
+        if len(labels) == 1 or len(table.classes) > MAX_CLASSES:
             raise ValueError(
-                f"{target!r} has {len(labels)} class(es), and needs 2 to {MOST_CLASSES}"
+                f"{target!r} has {len(labels)} class(es), and needs 2 to {MAX_CLASSES}"
             )
         self.columns = table.columns
         self.notes += ["Each input is standardized to mean 0 and deviation 1."]
         if self.columns[2:]:
             self.notes += ["The maps show the first two columns, with the others at their mean."]
-        if len(labels) <= MOST_CLASSES and all(isinstance(t, int) for t in labels):
+        if len(labels) <= MAX_CLASSES and all(isinstance(t, int) for t in labels):
             self.classes = table.classes or [f"{target} = {label}" for label in labels]
             self.code += [] if table.classes else [f"y = [{labels}.index(t) for t in y]"]
             return X, [labels.index(t) for t in y]
@@ -108,49 +135,95 @@ class Recipe:
     def part(self, rows: list[int]) -> tuple[list[list[float]], list[float]]:
         return [self.features(self.X[i]) for i in rows], [self.y[i] for i in rows]
 
-    def _trainer(self) -> nn.Trainer:
-        settings, classes = self.settings, len(self.classes)
+    def _network(self) -> nn.MLP:
+        settings = self.settings
         typed = list(filter(None, settings["layers"].split(",")))
-        if len(typed) > MOST_LAYERS:
-            raise FieldError(f"a network here has at most {MOST_LAYERS} hidden layers", "layers")
-        sizes = [whole_in(size, "layers", 1, MOST_UNITS) for size in typed]
-        sizes += [classes if classes > 2 else 1]
-        activation, init, optimizer = (choice_in(settings[k], k, CHOICES[k]) for k in CHOICES)
+        if len(typed) > MAX_LAYERS:
+            raise FieldError(f"a network here has at most {MAX_LAYERS} hidden layers", "layers")
+        sizes = [whole_in(size, "layers", 1, MAX_UNITS) for size in typed]
+        sizes.append(len(self.classes) if len(self.classes) > 2 else 1)
+        init = self._choice("init")
         options: dict[str, Any] = {
-            "activation": activation,
+            "activation": self._choice("activation"),
             "init": 0.5 if init == "equal" else init,
             "dropout": number_in(settings["dropout"], "dropout", 0, 0.9),
             "seed": self.seed,
         }
-        rates = {"lr": number_in(settings["rate"], "rate", 0, 1000)}
-        rates["weight_decay"] = number_in(settings["decay"], "decay", 0, 10)
-        self.loss = {0: nn.mse, 2: nn.bce_with_logits}.get(classes, nn.cross_entropy)
-        self.batch = whole_in(settings["batch"], "batch", 1, MOST_ROWS)
-        self.network = nn.MLP(len(self.inputs), sizes, **options)
-        model = nn.Sequential(self.scaling, self.network) if self.scaling else self.network
-        self.code += [f"model = MLP({len(self.inputs)}, {sizes}, {_keywords(options)})"]
-        self.code += ["model = Sequential(Standardize(X), model)"] * bool(self.scaling)
-        self.code += [
-            f"optimizer = {optimizer}(model.parameters(), {_keywords(rates)})",
-            f"trainer = Trainer(model, X, y, loss={self.loss.__name__}, optimizer=optimizer,",
-            f"                  batch_size={self.batch}, seed={self.seed}"
-            + ", validation=(X_held, y_held)" * bool(self.held) + ")",
-        ]  # fmt: skip
-        return nn.Trainer(
-            model, *self.part(self.training), loss=self.loss, batch_size=self.batch, seed=self.seed,
-            optimizer=getattr(nn, optimizer)(model.parameters(), **rates),
-            validation=self.part(self.held) if self.held else None,
-        )  # fmt: skip
+        self.code.append(f"model = MLP({len(self.inputs)}, {sizes}, {_keywords(options)})")
+        return nn.MLP(len(self.inputs), sizes, **options)
 
-    def program(self) -> str:
-        """It repeats the run as far as it has come."""
-        history = self.trainer.history
-        epochs, steps = divmod(history.updates, math.ceil(len(self.training) / self.batch))
-        lines = [*self.code, f"for _ in range({epochs}):", "    trainer.epoch()"]
-        lines += [f"for _ in range({steps}):", "    trainer.step()"] * bool(steps)
-        lines += ["print(trainer.history)"]
-        lines += [f"print(diagnose(model, X, y, {self.loss.__name__}, history=trainer.history))"]
+    def _choice(self, name: str) -> str:
+        return choice_in(self.settings[name], name, CHOICES[name])
+
+    def _with_l1(self, loss: Loss) -> Loss:
+        """Return the loss with the L1 term, which pulls the weights to exactly 0."""
+        l1 = number_in(self.settings["l1"], "l1", 0, 10)
+        if not l1:
+            self.code.append(f"loss = {loss.__name__}")
+            return loss
+        weights = [w for layer in self.network.layers for unit in layer.neurons for w in unit.w]
+        self.code += [
+            "weights = [w for layer in model.layers for unit in layer.neurons for w in unit.w]",
+            "def loss(prediction, target):",
+            f"    return {loss.__name__}(prediction, target) + {l1} * sum(map(abs, weights))",
+        ]
+        return lambda prediction, target: loss(prediction, target) + l1 * sum(map(abs, weights))
+
+    def _optimizer(self, model: nn.Module) -> Any:
+        name = self._choice("optimizer")
+        options = {
+            "lr": number_in(self.settings["rate"], "rate", 0, 1000),
+            "weight_decay": number_in(self.settings["decay"], "decay", 0, 10),
+        }
+        if name == "SGD":
+            options["momentum"] = number_in(self.settings["momentum"], "momentum", 0, 0.999)
+        self.code.append(f"optimizer = {name}(model.parameters(), {_keywords(options)})")
+        return getattr(nn, name)(model.parameters(), **options)
+
+    def _trainer(self) -> nn.Trainer:
+        self.network = self._network()
+        self.data_loss = {0: nn.mse, 2: nn.bce_with_logits}.get(len(self.classes), nn.cross_entropy)
+        self.loss = self._with_l1(self.data_loss)
+        model: nn.Module = self.network
+        if self.scaling:
+            model = nn.Sequential(self.scaling, self.network)
+            self.code.append("model = Sequential(Standardize(X), model)")
+        optimizer = self._optimizer(model)
+        self.batch = whole_in(self.settings["batch"], "batch", 1, MAX_ROWS)
+        self.batches = math.ceil(len(self.training) / self.batch)
+        validation = "(X_held, y_held)" if self.held else None
+        self.code += [
+            "trainer = Trainer(model, X, y, loss=loss, optimizer=optimizer,",
+            f"    batch_size={self.batch}, seed={self.seed}, validation={validation})",
+        ]
+        return nn.Trainer(
+            model,
+            *self.part(self.training),
+            loss=self.loss,
+            optimizer=optimizer,
+            batch_size=self.batch,
+            seed=self.seed,
+            validation=self.part(self.held) if self.held else None,
+        )
+
+    def program(self, is_unstable: bool) -> str:
+        """Return Python code that repeats the run as far as it has come."""
+        lines = list(self.code)
+        if is_unstable:
+            lines.append("# This run is unstable. It magnifies the last digits of its arithmetic,")
+            lines.append("# so on another machine it may end with another loss.")
+        done = 0
+        for updates, rate in self.rate_changes.items():
+            lines += [*_steps(updates - done), f"optimizer.lr = {rate}"]
+            done = updates
+        lines += _steps(self.trainer.history.updates - done)
+        lines.append("print(trainer.history)")
+        lines.append("print(diagnose(model, X, y, loss, history=trainer.history))")
         return "\n".join(lines) + "\n"
+
+
+def _steps(count: int) -> list[str]:
+    return [f"for _ in range({count}):", "    trainer.step()"] if count else []
 
 
 def _keywords(options: dict[str, Any]) -> str:

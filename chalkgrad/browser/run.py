@@ -10,11 +10,11 @@ import numpy as np
 from chalkgrad.browser.recipe import Recipe
 from engine import Value
 from engine.compiled.batch import Compiled
-from nn.analysis.diagnose import examine
 from nn.analysis.measuring import Measurements
 from nn.record.layers import fired_in, in_mode
 
-GRID, CURVE_POINTS, MOST_EPOCHS = 48, 150, 20_000
+GRID = 48
+CURVE_POINTS = 150
 
 
 class Run:
@@ -22,8 +22,8 @@ class Run:
         self.recipe, self.loop = recipe, recipe.trainer._loop
         model, layers = recipe.trainer.model, recipe.network.layers
         self.sizes = [len(recipe.inputs), *(len(layer.neurons) for layer in layers)]
-        self._measured = Measurements(model, *recipe.part(recipe.training), recipe.loss, True)
-        self._measured.prepare()
+        self.measured = Measurements(model, *recipe.part(recipe.training), recipe.loss, True)
+        self.measured.prepare()
         self._all = Compiled(self._activations, model.parameters(), self.sizes[0], [model])
         X = np.array(recipe.X, dtype=float)
         low, high = X.min(axis=0), X.max(axis=0)
@@ -45,14 +45,24 @@ class Run:
     @property
     def ending(self) -> str:
         history = self.loop.history
-        is_over = len(history.loss) >= MOST_EPOCHS
-        return history.stopped or f"A run here ends after {MOST_EPOCHS:,} epochs." * is_over
+        if history.diverged:
+            return "The loss grew too large to compute, so the run has ended."
+        if len(history.loss) >= self.recipe.epochs:
+            return f"The run has ended after {self.recipe.epochs:,} epochs."
+        return ""
+
+    def set_rate(self, rate: float) -> None:
+        history = self.loop.history
+        self.loop.optimizer.lr = rate
+        self.recipe.rate_changes[history.updates] = rate
+        assert history.setup
+        history.setup.attributes["lr"] = rate  # so that the diagnosis judges the new one
 
     def advance(self, steps: int, seconds: float) -> None:
         deadline = time.perf_counter() + seconds
         with self.loop.running():
-            for _ in range(0 if self.ending else steps):
-                if math.isnan(self.loop.step()) or time.perf_counter() > deadline:
+            for _ in range(steps):
+                if self.ending or math.isnan(self.loop.step()) or time.perf_counter() > deadline:
                     break
 
     def frame(self) -> dict[str, Any]:
@@ -61,7 +71,7 @@ class Run:
             self._all.theta[:] = theta = np.clip(theta, -1e30, 1e30)  # so that it can be drawn
             values = np.nan_to_num(self._all.values([self._table]))
             grid, at_points = values[: GRID * GRID], values[GRID * GRID :]
-            loss, sizes = self._measured.loss_and_gradient_sizes(theta)
+            loss, sizes = self.measured.loss_and_gradient_sizes(theta)
             classes, strength = self._decided(grid[:, -self.sizes[-1] :])
             is_right = self._decided(at_points[:, -self.sizes[-1] :])[0] == self._y
             maps = grid.reshape(GRID, GRID, -1)[::2, ::2].reshape(-1, grid.shape[1]).T
@@ -73,6 +83,7 @@ class Run:
             "epochs": len(history.loss),
             "updates": history.updates,
             "ending": self.ending,
+            "hasDiverged": history.diverged,
             "loss": loss,
             "accuracy": [is_right[rows].mean() for rows in (recipe.training, recipe.held) if rows]
             if recipe.classes
@@ -96,11 +107,6 @@ class Run:
             return scores[:, 0] > 0, np.tanh(abs(scores[:, 0]) / 2)
         ordered = np.sort(scores, axis=1)
         return scores.argmax(axis=1), np.tanh((ordered[:, -1] - ordered[:, -2]) / 2)
-
-    def diagnosis(self) -> dict[str, Any]:
-        found = examine(self._measured, self.loop.history)
-        findings = [vars(finding) for finding in found.findings]
-        return {"findings": findings, "notes": found.notes, "hasLearned": found.has_learned}
 
 
 def _bytes(numbers: Any) -> str:

@@ -1,100 +1,187 @@
-"""The Train view's requests. It has one run at a time."""
+"""The Train view's requests. It has one run at a time. NumPy loads with the first run."""
 
 from __future__ import annotations
 
-import math
 import tempfile
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chalkgrad.browser import recipe
-from chalkgrad.browser.fields import FieldError, whole_in
+from chalkgrad.browser.fields import FieldError, number_in, whole_in
 from chalkgrad.browser.presets import DEFAULTS, PRESETS
-from nn import save, worked
+from engine.figures.choosing import Room
+from nn import datasets, save, worked
+from nn.analysis.diagnose import examine
 from nn.data.reading import header_of
 from nn.inputs import as_list
-from viz import player
+from viz.playback import solution_player
 
 if TYPE_CHECKING:
     from chalkgrad.browser.run import Run
+    from nn.analysis.trials import Trials
 
-__all__ = ["choices", "upload", "start", "advance", "diagnosis", "at_point", "export"]
-_runs: list[Run] = []
-_files: list[Path] = []
+__all__ = [
+    "choices",
+    "upload",
+    "start",
+    "advance",
+    "set_rate",
+    "diagnosis",
+    "try_remedies",
+    "at_point",
+    "export",
+]
+TRIAL_SECONDS = 20
+THUMBNAIL_POINTS = 70
+
+
+@dataclass
+class _State:
+    files: list[Path] = field(default_factory=list)  # all that she has opened
+    run: Run | None = None
+    trials: Trials | None = None  # of the run as it is now
+
+
+_state = _State()
+
+
+def _run() -> Run:
+    if _state.run is None:
+        raise ValueError("there is no run: press Reset")
+    return _state.run
 
 
 def choices() -> dict[str, Any]:
     return {
         "defaults": DEFAULTS,
         "presets": [preset._asdict() for preset in PRESETS],
-        "options": {"data": recipe.DATA, **recipe.CHOICES},
+        "options": recipe.CHOICES,
+        "data": {name: _thumbnail(name) for name in recipe.DATA},
         "features": {name: label for name, (label, _, _) in recipe.FEATURES.items()},
-        "layers": recipe.MOST_LAYERS,
-        "units": recipe.MOST_UNITS,
+        "layers": recipe.MAX_LAYERS,
+        "units": recipe.MAX_UNITS,
     }
 
 
-def upload(name: str, content: list[int]) -> list[str]:
-    """Keep a CSV file, and return its columns."""
-    (file := Path(tempfile.mkdtemp(), Path(name).name or "data.csv")).write_bytes(bytes(content))
+def _thumbnail(name: str) -> list[tuple[float, float, int]]:
+    """Return a few points of a data set, each with its class."""
+    X, y = getattr(datasets, name)(THUMBNAIL_POINTS, noise=0.06)
+    if name == "wave":
+        return [(round(x, 2), round(target, 2), 1) for [x], target in zip(X, y, strict=True)]
+    return [(round(a, 2), round(b, 2), k) for (a, b), k in zip(X, y, strict=True)]
+
+
+def upload(name: str, content: list[int]) -> dict[str, Any]:
+    """Keep a CSV file. Return its number among the files, and its columns."""
+    file = Path(tempfile.mkdtemp(), Path(name).name or "data.csv")
+    file.write_bytes(bytes(content))
     try:
         columns = header_of(file)
     except ValueError as error:
         raise ValueError(str(error).replace(str(file), file.name)) from None
-    _files[:] = [file]
-    return columns
+    _state.files.append(file)
+    return {"file": str(len(_state.files) - 1), "name": file.name, "columns": columns}
+
+
+def _recipe(settings: dict[str, str]) -> recipe.Recipe:
+    if settings["data"] != "csv":
+        return recipe.Recipe(settings, None)
+    files = {str(number): file for number, file in enumerate(_state.files)}
+    if settings["file"] not in files:
+        raise FieldError("a link holds no data: open your CSV file, or choose a data set", "data")
+    file = files[settings["file"]]
+    try:
+        return recipe.Recipe(settings, file)
+    except FieldError:
+        raise
+    except ValueError as error:
+        raise FieldError(str(error).replace(str(file), file.name), "columns") from None
 
 
 def start(settings: dict[str, str]) -> dict[str, Any]:
-    from chalkgrad.browser.run import GRID, Run  # NumPy loads on first use
+    from chalkgrad.browser.run import GRID, Run
 
-    if (is_own := settings["data"] == "csv") and not _files:
-        raise FieldError("a link holds no data: open your CSV file, or choose a data set", "data")
-    try:
-        made = recipe.Recipe(settings, _files[0] if is_own else None)
-    except ValueError as error:
-        if not is_own or isinstance(error, FieldError):
-            raise
-        raise FieldError(str(error).replace(str(_files[0]), _files[0].name), "target") from None
-    _runs[:] = [run := Run(made)]
+    made = _recipe(settings)
+    run = Run(made)
+    _state.run = run
+    _state.trials = None
     held = set(made.held)
+    examples = enumerate(zip(made.X, made.y, strict=True))
     return {
-        "points": [
-            [*x[:2], y, i in held] for i, (x, y) in enumerate(zip(made.X, made.y, strict=True))
-        ],
+        "points": [[*x[:2], y, i in held] for i, (x, y) in examples],
         "box": run.box.tolist(),
         "grid": GRID,
         "sizes": run.sizes,
-        "batches": math.ceil(len(made.training) / made.batch),
-        "loss": made.loss.__name__,
+        "batches": made.batches,
+        "loss": made.data_loss.__name__ + ("" if made.loss is made.data_loss else " + L1"),
         "frame": run.frame(),
-        **{
-            name: getattr(made, name)
-            for name in ("inputs", "columns", "target", "classes", "notes")
-        },
+        "inputs": made.inputs,
+        "columns": made.columns,
+        "target": made.target,
+        "classes": made.classes,
+        "notes": made.notes,
     }
 
 
 def advance(steps: int, seconds: float) -> dict[str, Any]:
-    _runs[0].advance(steps, seconds)
-    return _runs[0].frame()
+    if steps:
+        _state.trials = None
+    _run().advance(steps, seconds)
+    return _run().frame()
+
+
+def set_rate(rate: str) -> None:
+    _run().set_rate(number_in(rate, "rate", 0, 1000))
 
 
 def diagnosis() -> dict[str, Any]:
-    return _runs[0].diagnosis()
+    from chalkgrad.browser.advice import report
+
+    return report(examine(_run().measured, _run().loop.history))
 
 
-def at_point(point: Any) -> dict[str, Any]:
+def try_remedies(seconds: float) -> dict[str, Any]:
+    """Go on with the trials for so long, and return what they have shown so far."""
+    from chalkgrad.browser.advice import report
+    from nn.analysis.trials import Trials
+
+    run = _run()
+    if run.recipe.rate_changes:
+        raise ValueError("the rate changed during this run, so it cannot be repeated: press Reset")
+    if _state.trials is None:
+        _state.trials = Trials(
+            run.measured,
+            run.loop.history,
+            seconds=TRIAL_SECONDS,
+            seed=run.recipe.seed,
+            max_units=recipe.MAX_UNITS,
+        )
+    trials = _state.trials
+    if not trials.is_done:
+        trials.advance(seconds)
+    return report(trials.diagnosis()) | {"progress": trials.progress, "isDone": trials.is_done}
+
+
+def at_point(point: Any, room: Room) -> dict[str, Any]:
     """The worked pass of one data point, counted from 1, at the current weights."""
-    made = _runs[0].recipe
+    made = _run().recipe
     [x], [y] = made.part([whole_in(point, "point", 1, len(made.y)) - 1])
-    x = [v.data for v in as_list(made.scaling(x))] if made.scaling else x
-    return player(worked(made.network, x, y, loss=made.loss)).data()
+    if made.scaling:
+        x = [v.data for v in as_list(made.scaling(x))]
+    solution = worked(made.network, x, y, loss=made.data_loss).solution
+    assert solution
+    return solution_player(solution, room).data()
 
 
-def export(kind: str) -> str:
+def export(kind: str) -> dict[str, str]:
+    """The text of the file, and anything that she should know about it."""
+    made = _run().recipe
     if kind == "py":
-        return _runs[0].recipe.program()
+        is_unstable = any(finding["kind"] == "diverged" for finding in diagnosis()["findings"])
+        note = "This run is unstable, so the code may end with another loss on your machine."
+        return {"text": made.program(is_unstable), "note": note if is_unstable else ""}
     with tempfile.TemporaryDirectory() as folder:
-        save(_runs[0].recipe.trainer.model, path := Path(folder, "model.json"))
-        return path.read_text("utf-8")
+        path = Path(folder, "model.json")
+        save(made.trainer.model, path)
+        return {"text": path.read_text("utf-8"), "note": ""}

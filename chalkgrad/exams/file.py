@@ -83,12 +83,13 @@ class Exam:
         return [question.heading(part, name) for question, part in parts for name in part.names]
 
 
-def read_exam(path: Path) -> Exam:
+def read_exam(path: Path, needs_points: bool = True) -> Exam:
+    """Without `needs_points`, as in a chapter of the course, a part may leave its points out."""
     if not path.expanduser().is_file():
         raise FileNotFoundError(f"there is no file {path}")
     text = read_text(path)
     try:
-        return _Reader(path.expanduser().parent).read(text)
+        return _Reader(path.expanduser().parent, needs_points).read(text)
     except (ValueError, OSError) as error:
         raise ValueError(f"{path}: {error}") from None
 
@@ -102,8 +103,9 @@ def _error(node: Node, message: object) -> ValueError:
 
 
 class _Reader:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, needs_points: bool) -> None:
         self.folder = folder
+        self.needs_points = needs_points
         self.exam = Exam()
         self.starts: list[Node] = []  # of the questions
         self.asked: list[str] = []  # in the current question
@@ -186,6 +188,8 @@ class _Reader:
     def _part(self, item: Node, index: int, question: ExamQuestion) -> Part:
         braces = _braces_of(item)
         found = PART.fullmatch(braces[1]) if braces else None
+        if braces and not found and not self.needs_points:
+            found = PART.fullmatch(f"{braces[1]}; 1 point")
         if not braces or not found or not float(found["points"].replace(",", ".")):
             raise _error(item, f"each item of this list needs its points in braces: {HOW}")
         if index == MAX_PARTS:

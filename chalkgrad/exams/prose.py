@@ -69,11 +69,15 @@ def as_mathml(latex: str, is_display: bool) -> str:
 
 
 def as_html(
-    nodes: Iterable[Node], maths: Maths = as_mathml, text: Callable[[str], str] = escape
+    nodes: Iterable[Node],
+    maths: Maths = as_mathml,
+    text: Callable[[str], str] = escape,
+    has_links: bool = False,
 ) -> str:
+    """Without `has_links`, as on paper, a link's address is printed after its words."""
     parts = []
     for node in nodes:
-        inside = as_html(node.children, maths, text)
+        inside = as_html(node.children, maths, text, has_links)
         if node.type in MATHS:
             parts.append(maths(node.content.strip(), node.type != "math_inline"))
         elif node.type in (*CODE, "code_inline"):
@@ -81,6 +85,8 @@ def as_html(
             parts.append(f"<{tag}>{text(node.content)}</{tag}>")
         elif node.type in ("text", "softbreak"):
             parts.append(text(node.content) if node.type == "text" else "\n")
+        elif node.type == "link" and has_links:  # the parser has refused javascript: and the like
+            parts.append(f'<a href="{escape(str(node.attrs["href"]))}">{inside}</a>')
         elif node.type == "link":
             parts.append(f"{inside} ({text(str(node.attrs['href']))})")
         elif node.tag in ("br", "hr", ""):

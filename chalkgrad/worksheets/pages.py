@@ -134,9 +134,12 @@ class Copy:
         lines = solution.exercise.forward
         return [row(solution.symbol(e.name), "=", solution.typeset(e.printed[0])) for e in lines]
 
+    def definitions(self) -> list[list[Phrase]]:
+        return [*self._functions(), *self._symbols()]
+
     def instructions(self) -> list[list[Phrase]]:
         """Short items: what the functions and symbols mean, and how to work."""
-        items = [*self._functions(), *self._symbols()]
+        items = self.definitions()
         if self.question.is_network:
             items.append(["Row j of W belongs to neuron j."])
         if any(len(block.rows[0]) > 1 for block in self.blocks()) and not self.question.has_rows:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from engine.figures.boxes import Boxes
 from engine.figures.circles import circles
@@ -44,11 +45,39 @@ def _from_most_detail(contents: Contents, width: float, height: float) -> Iterat
         if examples > 1 and contents.shows != "names":
             figure.add_note(f"Example 1 of {examples}")
         yield figure
-        return
+    else:
+        yield from _boxes(contents, width, height)
+
+
+def _boxes(contents: Contents, width: float, height: float) -> Iterator[Figure]:
     for max_entries in (36, 16, 9, 4, 1) if contents.shows != "names" else (0,):
         boxes = Boxes(contents, max_entries)
         figures = map(boxes.in_rows, boxes.widths())
         yield max(figures, key=lambda figure: _merit(figure, width, height))
+
+
+def fitting_figure(contents: Contents, room: Room) -> Figure:
+    """The first figure that is readable here: with numbers, or else with names alone."""
+    width, height, least = room
+    solution = contents.solution
+
+    def with_numbers() -> Iterator[Figure]:
+        yield best_figure(contents, room)
+        network = network_of(contents)
+        if network:
+            yield circles(network, is_upright=True)
+            yield from _boxes(contents, width, height)
+
+    def with_names() -> Iterator[Figure]:
+        yield best_figure(Contents(solution, "names"), room)
+        yield narrow_figure(solution, width, height)
+
+    tried = []
+    for figure in chain(with_numbers(), with_names()):
+        if figure.scale_in(width, height) * FONT >= least:
+            return figure
+        tried.append(figure)
+    return max(tried, key=lambda figure: figure.scale_in(width, height))
 
 
 def _merit(figure: Figure, width: float, height: float) -> tuple[float, float]:

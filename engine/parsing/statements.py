@@ -36,7 +36,7 @@ class Statements:
         self.learn: Syntax | None = None
         self.given_loss = ""  # the name of a loss that no equation defines
         self.loss_key = ""
-        self._used: set[str] = set()
+        self._used: dict[str, str] = {}  # each name on a right side, and its first spelling
         self._backward_names: set[str] = set()
         for statement in statements_of(self.source, CALLS, self.names):
             self._sort(statement)
@@ -49,7 +49,10 @@ class Statements:
         return self.source.error(message, tree.place)
 
     def _sort(self, statement: Syntax) -> None:
-        self._used.update(self._names_in(statement))
+        used = self._names_in(statement)
+        for tree in statement.walk():
+            if tree.kind == "name" and tree.token.text in used:
+                self._used.setdefault(tree.token.text, tree.token.typed)
         if statement.kind == "learn":
             self._sort_learn(statement)
             return
@@ -128,6 +131,10 @@ class Statements:
             self.backward.append(statement)
         if defined_by(statement):
             self._backward_names.add(statement.token.text)
+
+    def open_names(self) -> list[str]:
+        """Return the names that the text uses and does not define, as they were typed."""
+        return [typed for key, typed in self._used.items() if key not in self.defining]
 
     def check_passed(self, key: str, name: str, is_whole: bool) -> None:
         """Refuse a value from outside that is for no given."""

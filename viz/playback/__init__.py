@@ -1,7 +1,6 @@
 """player: a walk as one web page, or as numbered pictures. The page only shows these frames."""
 
 import base64
-import hashlib
 import html
 import json
 import math
@@ -16,7 +15,7 @@ from engine import Value, Walk
 from engine.equations.exercise import Exercise
 from engine.explain.marking import Band
 from engine.figures import svg
-from engine.figures.choosing import best_figure
+from engine.figures.choosing import Room, best_figure, fitting_figure
 from engine.figures.contents import Contents
 from engine.figures.figure import Figure
 from engine.formatting import count
@@ -46,18 +45,20 @@ def player(
         expect_value(root, "player")
     level, direction = checked_options(level, direction)
     if solution := solution_for_figure(root, level, direction, notation, digits):
-        return _of_solution(solution)
+        return solution_player(solution)
     wanted = root.is_wanted if isinstance(root, Walk) else None
     return _of_graph(view_of(root, None, notation, digits), level, direction, wanted)
 
 
-def _of_solution(solution: Solution) -> "Player":
+def solution_player(solution: Solution, room: Room | None = None) -> "Player":
+    """With `room`, it is for the site: its figure fits that room, and it has no quiz."""
     contents = Contents(solution, is_played=True)
     names = [*solution.exercise.shapes, *solution.exercise.lines]
-    frames = list(frames_of_solution(contents, names))
+    frames = list(frames_of_solution(contents, names, has_quiz=room is None))
     contents.longest = _longest(frames)
     shown = {name: as_line(solution.symbol(name)) for name in names}
-    return Player(solution.exercise.title, frames, best_figure(contents), shown)
+    figure = best_figure(contents) if room is None else fitting_figure(contents, room)
+    return Player(solution.exercise.title, frames, figure, shown)
 
 
 def _of_graph(view: GraphView, level: str, direction: str | None, is_wanted: Any) -> "Player":
@@ -122,20 +123,17 @@ class Player:
         return len(self._frames)
 
     def html(self) -> str:
-        page, own_style, *scripts = (
+        """The page. `make player` builds its script and its style from web/src/player."""
+        page, own_style, script = (
             resources.files(__name__).joinpath(name).read_text("utf-8")
-            for name in ("player.html", "player.css", "answers.js", "player.js")
+            for name in ("player.html", "built/player.css", "built/player.js")
         )
-        content = self.data()
-        picture = content.pop("picture")
-        data = json.dumps(content).replace("<", "\\u003c")  # so that no label ends the script
-        parts = {
-            "title": html.escape(self._title),
-            "style": style() + own_style,
-            "picture": picture,
-        }
-        parts |= {"data": data, "script": "".join(scripts)}
-        return Template(page).substitute(parts)
+        return Template(page).substitute(
+            title=html.escape(self._title),
+            style=style() + own_style,
+            data=json.dumps(self.data()).replace("<", "\\u003c"),  # so that no label ends it
+            script=script,
+        )
 
     def data(self) -> dict[str, Any]:
         """All that a page needs, ready for JSON."""
@@ -149,6 +147,7 @@ class Player:
         frames = [
             {
                 "phase": frame.phase,
+                "isBackward": frame.phase.startswith("Backward"),
                 "html": frame.html,
                 "hidden": frame.hidden,
                 "questions": [
@@ -233,12 +232,12 @@ class Player:
             return None
         style = "width:100%;height:640px;border:1px solid #c9ced6;border-radius:6px"
         # A notebook that is not trusted drops the frame and the style, which leaves the picture.
-        still = f"still-{hashlib.sha256(page.encode()).hexdigest()[:12]}"
         start = self._still(self._frames[0], self._frames[0].texts)
         picture = base64.b64encode(start.png()).decode()
         return (
+            "<style>iframe + .chalkgrad-still { display: none; }</style>"
             f'<iframe title="Backpropagation player" style="{style}" srcdoc="{page}"></iframe>'
-            f'<style>.{still} {{ display: none; }}</style><div class="{still}">'
+            '<div class="chalkgrad-still">'
             f'<img alt="The graph" src="data:image/png;base64,{picture}"><p>This player is a still '
             "picture because the notebook is not trusted. Run this cell again to play it.</p></div>"
         )

@@ -10,6 +10,7 @@ from engine import Step, Walk
 from engine.equations.arrays import Array, size_of
 from engine.equations.exercise import Numbers
 from engine.explain.marking import Band, bands_for, bands_for_number, near
+from engine.explain.walk import Contribution
 from engine.figures.contents import Contents
 from engine.marking.marker import Marker
 from engine.marking.mistakes import Mistake
@@ -94,7 +95,7 @@ def _backward_frame(step: Step, view: GraphView, writer: StepLines) -> Frame:
     )
     if lines:
         frame.hidden = "".join([*map(line_html, known), *(_hiding(line, 2) for line in lines)])
-    frame.questions = [(view.derivative(c.input), bands_for(step, c)) for c in step.shown()]
+    frame.questions = [(_asked_for(step, c, view), bands_for(step, c)) for c in step.shown()]
     for c in step.contributions:
         upstream, local, amount, total = map(view.text, (step.upstream, c.local, c.amount, c.total))
         frame.texts[f"g{index[c.input]}"] = total + " so far" * (not walk.is_complete(c.input))
@@ -106,7 +107,17 @@ def _backward_frame(step: Step, view: GraphView, writer: StepLines) -> Frame:
     return frame
 
 
-def frames_of_solution(contents: Contents, names: list[str]) -> Iterator[Frame]:
+def _asked_for(step: Step, c: Contribution, view: GraphView) -> str:
+    """A node with several uses is asked for several times, so the question says which sum it is."""
+    gradient = view.derivative(c.input)
+    later = step.contributions[step.contributions.index(c) + 1 :]
+    is_last = step.walk.is_complete(c.input) and all(other.input is not c.input for other in later)
+    if not is_last:
+        return f"{gradient} so far, with the share from {view.name(step.node)}"
+    return gradient if c.before is None else f"{gradient}, with all its shares"
+
+
+def frames_of_solution(contents: Contents, names: list[str], has_quiz: bool) -> Iterator[Frame]:
     """A frame for each line. `names` lists the variables, for what a click on one shows."""
     solution = contents.solution
     equations = solution.working.by_name
@@ -116,7 +127,7 @@ def frames_of_solution(contents: Contents, names: list[str]) -> Iterator[Frame]:
         return [contents.slot(name, i) for i in range(min(size, MOST_SHOWN))]
 
     marker = Marker(solution.working, lambda name: as_line(solution.symbol(name)))
-    is_marked = solution.numbers and not solution.exercise.is_large
+    is_marked = has_quiz and solution.numbers and not solution.exercise.is_large
     floats = {name: x.map(float) for name, x in (solution.numbers or {}).items() if is_marked}
     unknown = {slot: "?" for name in equations for slot in slots(name)}
     given, *sections = solution.sections
@@ -151,7 +162,8 @@ def frames_of_solution(contents: Contents, names: list[str]) -> Iterator[Frame]:
                         slots(name), map(contents.text, numbers.entries), strict=False
                     )
                 frame.hidden = _hiding(line, 9)
-                frame.questions = _questions(line, solution.rounding, marker, floats)
+                if has_quiz:
+                    frame.questions = _questions(line, solution.rounding, marker, floats)
             yield frame
 
 

@@ -17,6 +17,12 @@ export function h<K extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+export function svg(tag: string, attributes: Record<string, string | number>) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  return element;
+}
+
 /** Python has escaped every label in this markup. */
 export function typeset(tag: "div" | "span" | "li", markup: string, attributes: Attributes = {}) {
   const element = h(tag, attributes);
@@ -98,7 +104,7 @@ export function download(name: string, text: string) {
   setTimeout(() => URL.revokeObjectURL(href), 10_000);
 }
 
-const LARGEST_FILE = 1_000_000; // bytes
+const MAX_FILE = 1_000_000; // bytes
 
 export function fileButton(
   text: string,
@@ -109,7 +115,7 @@ export function fileButton(
   const input = h("input", { type: "file", accept, hidden: true });
   input.addEventListener("change", () => {
     const file = input.files?.[0];
-    if (file && file.size > LARGEST_FILE)
+    if (file && file.size > MAX_FILE)
       refused(new Error(`${file.name} is larger than 1 MB: choose a smaller file`));
     else if (file) opened(file);
     input.value = "";

@@ -1,15 +1,16 @@
 // Shows the view that the address names. Each view loads when it is first opened.
 
+import "./player/colours.css";
 import "./styles/base.css";
-import "./styles/pictures.css";
-import "./styles/views.css";
 import { button } from "./dom";
-import { forgetEdits, type Link, readLink, VIEWS, type View, type ViewName } from "./link";
+import { forgetEdits, type Link, readLink, tabOf, type View, type ViewName } from "./link";
 import { showTrouble } from "./messages";
+import { startProjector } from "./projector";
 
 const MODULES = {
-  formula: () => import("./formula/view"),
-  network: () => import("./network/view"),
+  home: () => import("./home/view"),
+  learn: () => import("./learn/view"),
+  solve: () => import("./solve/view"),
   train: () => import("./train/view"),
   lab: () => import("./labs/view"),
 };
@@ -21,38 +22,41 @@ function currentLink(): Link {
     showTrouble("");
     return readLink(location.hash);
   } catch (error) {
-    showTrouble(`This link cannot be opened: ${(error as Error).message}. Here is the first page.`);
+    showTrouble(`This link cannot be opened: ${(error as Error).message}. Here is the front page.`);
     return readLink("");
   }
 }
 
 async function route() {
   forgetEdits();
-  const [link, hash] = [currentLink(), location.hash];
-  for (const name of VIEWS) document.getElementById(name)?.removeAttribute("aria-current");
-  const tab = document.getElementById(link.view);
+  const link = currentLink();
+  const hash = location.hash;
+  const name = tabOf(link);
+  document.querySelector("header [aria-current]")?.removeAttribute("aria-current");
+  const tab = document.getElementById(name);
   tab?.setAttribute("aria-current", "page");
   if (link.main || link.fields.length) tab?.setAttribute("href", hash);
-  document.title = `${tab?.textContent} · chalkgrad`;
+  const subject = name === "home" ? "Backpropagation, step by step" : tab?.textContent;
+  document.title = `${subject} · chalkgrad`;
   try {
-    const made = views.get(link.view) ?? MODULES[link.view]().then(({ create }) => create());
-    views.set(link.view, made);
+    const made = views.get(name) ?? MODULES[name]().then(({ create }) => create());
+    views.set(name, made);
     const view = await made;
     if (location.hash !== hash) return;
     if (view !== shown) {
       shown?.leave?.();
       shown?.element.remove();
       document.querySelector("main")?.append(view.element);
+      scrollTo(0, 0);
     }
     shown = view;
-    view.open(link);
+    await view.open(link);
   } catch {
-    showTrouble(
-      "A part of this page could not be downloaded.",
-      button("Try again", () => location.reload()),
-    );
+    const again = button("Try again", () => location.reload());
+    showTrouble("A part of this page could not be downloaded.", again);
   }
 }
 
 addEventListener("hashchange", route);
+startProjector();
 route();

@@ -8,9 +8,9 @@ import { tags } from "@lezer/highlight";
 import { basicSetup } from "codemirror";
 
 const COLOURS = HighlightStyle.define([
-  { tag: tags.keyword, color: "var(--class-2)" },
+  { tag: tags.keyword, color: "var(--accent)" },
   { tag: [tags.number, tags.bool], color: "var(--value)" },
-  { tag: tags.string, color: "var(--right)" },
+  { tag: tags.string, color: "var(--grey)" },
   { tag: tags.comment, color: "var(--grey)" },
   { tag: tags.definition(tags.variableName), fontWeight: "bold" },
 ]);

@@ -1,16 +1,17 @@
 // The Labs view: a lab's text, an editor, and each task's result and hints.
 
-import { button, download, h, row, select } from "../dom";
+import { button, download, h, row, select, typeset } from "../dom";
 import type { View } from "../link";
 import { Message, showTrouble } from "../messages";
-import { Python, savedReply } from "../python/client";
+import { Python, prepared } from "../python/client";
 import { goToTask, makeEditor, replaceAll } from "./editor";
 import { loadWork, saveWork, watchWork } from "./storage";
+import "./labs.css";
 
 interface Lab {
   name: string;
   title: string;
-  text: string;
+  html: string;
   starter: string;
   tasks: { name: string; hints: string[] }[];
 }
@@ -20,11 +21,13 @@ interface Grade {
   printed: string;
   results: { status: string; reason: string }[];
 }
+const PATIENCE = 10; // seconds for one task, before the page asks about an endless loop
+const TIME_LIMIT = 120;
 const NOT_KEPT =
   "This browser cannot keep your work, or holds work that this page cannot read. Download your file before you leave.";
 
 export async function create(): Promise<View> {
-  const { result: labs } = await savedReply<Lab[]>("labs.listing");
+  const labs = await prepared<Lab[]>("labs");
   const python = new Python(); // its own, and a new one for each check, as on the command line
   const element = h("div", { class: "labs" });
   let shown: { lab: Lab; reload(): void } | undefined;
@@ -47,7 +50,9 @@ export async function create(): Promise<View> {
         return lab.starter;
       }
     };
+    let isFromOtherTab = false; // such an edit must not be written back, as it may be old by then
     const keep = (code: string) => {
+      if (isFromOtherTab) return;
       try {
         saveWork(lab.name, code);
       } catch {
@@ -59,14 +64,26 @@ export async function create(): Promise<View> {
     const tasks = lab.tasks.map((task, i) => taskItem(task, i, () => goToTask(editor, task.name)));
     let isChecking = false;
 
+    let running = "Your code"; // what the check is busy with
+    let timers: number[] = [];
+    const stop = () =>
+      python.stop(`${running} was stopped, and your work is kept. Has it an endless loop?`);
+
+    function watch(task: string) {
+      running = task ? `The task ${task}` : "The code outside the tasks";
+      message.note(task ? `Checking ${task}…` : "Running your code…");
+      const worry = () =>
+        message.note(`${running} is still running. If it has an endless loop, press Stop.`);
+      timers.forEach(clearTimeout);
+      timers = [setTimeout(worry, 1000 * PATIENCE), setTimeout(stop, 1000 * TIME_LIMIT)];
+    }
+
     async function check() {
-      if (isChecking)
-        return python.stop(
-          "The check was stopped, and your work is kept. Is there an endless loop?",
-        );
+      if (isChecking) return stop();
       isChecking = true;
       checker.textContent = "Stop";
       message.note("Checking…");
+      python.onProgress = watch;
       for (const task of tasks) task.tell();
       try {
         const { result: grade } = await python.call<Grade>("labs.check", {
@@ -84,6 +101,7 @@ export async function create(): Promise<View> {
       } catch (error) {
         message.error(error);
       }
+      timers.forEach(clearTimeout);
       isChecking = false;
       checker.textContent = "Check";
       if (!editor.dom.isConnected) return;
@@ -100,7 +118,7 @@ export async function create(): Promise<View> {
     });
     const wasChoosing = document.activeElement?.matches(".labs select");
     element.replaceChildren(
-      h("div", { class: "lab-text" }, chooser, ...paragraphs(lab.text)),
+      h("div", { class: "lab-text" }, chooser, typeset("div", lab.html)),
       h(
         "div",
         { class: "lab-code" },
@@ -125,7 +143,13 @@ export async function create(): Promise<View> {
       ),
     );
     if (wasChoosing) chooser.focus();
-    shown = { lab, reload: () => kept() !== code() && replaceAll(editor, kept()) };
+    const reload = () => {
+      isFromOtherTab = true;
+      const newest = kept();
+      if (newest !== code()) replaceAll(editor, newest);
+      isFromOtherTab = false;
+    };
+    shown = { lab, reload };
   }
 
   return {
@@ -172,22 +196,4 @@ function taskItem({ name, hints }: Lab["tasks"][number], index: number, find: ()
       reason.textContent = result?.reason ?? "";
     },
   };
-}
-
-/** A lab's text has paragraphs, lists, indented code and `code`. */
-function paragraphs(text: string) {
-  const inline = (words: string) =>
-    words.split("`").map((part, i) => (i % 2 ? h("code", {}, part) : part));
-  return text.split(/\n\n+/).map((part) => {
-    if (part.startsWith("    ")) return h("pre", {}, part.replace(/^ {4}/gm, ""));
-    if (!/^(-|1\.) /.test(part)) return h("p", {}, ...inline(part));
-    return h(
-      part.startsWith("-") ? "ul" : "ol",
-      {},
-      ...part
-        .split(/^(?:-|\d+\.) /m)
-        .slice(1)
-        .map((item) => h("li", {}, ...inline(item))),
-    );
-  });
 }

@@ -16,6 +16,9 @@ export class Refusal extends Error {
 export class Python {
   private worker?: Worker;
   private count = 0;
+  isReady = false;
+  /** It is told what a long request is doing. */
+  onProgress?: (doing: string) => unknown;
   private readonly waiting = new Map<number, [Request, (reply: Reply<unknown>) => void]>();
 
   /** The download starts here, or else with the first call. */
@@ -52,12 +55,15 @@ export class Python {
   private end() {
     this.worker?.terminate();
     this.worker = undefined;
+    this.isReady = false;
   }
 
   private heard(report: Report) {
     if (report.kind === "reply") {
       this.waiting.get(report.id)?.[1](JSON.parse(report.json));
       this.waiting.delete(report.id);
+    } else if (report.kind === "progress") {
+      this.onProgress?.(report.doing);
     } else if (report.kind === "loading") {
       const words = `${report.share < 1 ? "Loading" : "Starting"} ${report.what}`;
       const bar = h("progress", {
@@ -74,7 +80,10 @@ export class Python {
       );
     } else if (report.kind === "crashed") {
       this.stop(`Python stopped (${report.cause}). It starts afresh with the next thing you do`);
-    } else showStatus();
+    } else {
+      this.isReady = true;
+      showStatus();
+    }
   }
 }
 
@@ -83,16 +92,15 @@ const showStatus = (...parts: (Node | string)[]) =>
 
 export const python = new Python();
 
-/** A reply that was saved when the site was built, so it needs no Python. */
-export async function savedReply<T, A = object>(
-  name: string,
-): Promise<{ arguments: A; result: T }> {
-  return (await fetch(`./first/${name}.json`)).json();
+/** What web/pack.py computed when the site was built, so that it needs no Python. */
+export async function prepared<T>(name: string): Promise<T> {
+  return (await fetch(`./prepared/${name}.json`)).json();
 }
 
 /** While the task runs, further calls become one more run after it, so typing never queues up. */
 export function oneAtATime(task: () => Promise<unknown>) {
-  let [isRunning, isWanted] = [false, false];
+  let isRunning = false;
+  let isWanted = false;
   return async () => {
     isWanted = true;
     if (isRunning) return;

@@ -2,13 +2,14 @@
 
 export interface Request {
   id: number;
-  name: string; // a function in chalkgrad/browser/, as in "formula.show"
+  name: string; // a function in chalkgrad/browser/, as in "exercises.show"
   arguments: string;
 }
 
 export type Report =
   | { kind: "reply"; id: number; json: string }
   | { kind: "loading"; what: string; share: number }
+  | { kind: "progress"; doing: string }
   | { kind: "ready" }
   | { kind: "failed"; cause: string } // to load
   | { kind: "crashed"; cause: string };

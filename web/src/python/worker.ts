@@ -10,9 +10,10 @@ import type { Report, Request } from "./protocol";
 const RUNTIME = new URL(/* @vite-ignore */ "../runtime/", import.meta.url).href;
 const SET_UP = `
 import sys
-from chalkgrad.browser import NumPyWatcher, answer
+from chalkgrad.browser import NumPyWatcher, answer, progress
 from viz.rendering import layout
 sys.meta_path.append(NumPyWatcher)
+progress.set(tell_page)
 layout.set(lambda source, suffix, program: to_svg(source).encode())
 answer`;
 const report = (message: Report) => postMessage(message);
@@ -63,6 +64,7 @@ async function start() {
   pyodide.unpackArchive(sources, "zip", { extractDir: "/chalkgrad" });
   pyodide.setStdin({ stdin: () => null });
   pyodide.globals.set("to_svg", (dot: string) => graphviz.renderString(dot, { format: "svg" }));
+  pyodide.globals.set("tell_page", (doing: string) => report({ kind: "progress", doing }));
   const answer = pyodide.runPython(`import sys; sys.path.append("/chalkgrad")${SET_UP}`);
   downloaded.clear();
   report({ kind: "ready" });

@@ -1,45 +1,44 @@
-// All that moves during a run: the pictures, the numbers beside them, and the diagnosis.
+// All that moves during a run: the three pictures, and the numbers beside them.
 
 import { h } from "../dom";
 import { Canvas, darkMode } from "./canvas";
-import { drawCurves } from "./curves";
+import { drawCurves, type EarlierRun, inkOfEarlier } from "./curves";
 import { MARKS, Plane } from "./plane";
-import type { Session } from "./session";
-import type { Diagnosis } from "./types";
-import { drawWiring } from "./wiring";
+import type { Frame, Run } from "./types";
+import { Wiring } from "./wiring";
+
+export interface Shown {
+  run: Run;
+  frame: Frame;
+}
 
 export class Board {
-  session?: Session;
+  private shown?: Shown;
+  private earlier: EarlierRun[] = [];
   private isDue = false;
   readonly plane: Plane;
-  readonly wiring = new Canvas(
-    "wiring",
-    "The units, the weights and each layer's gradient size",
-    () => this.redraw(),
-  );
+  readonly wiring = new Wiring(() => this.redraw());
   readonly curves = new Canvas("curves", "The loss by epoch", () => this.redraw());
   readonly clock = h("span", { class: "clock" });
   readonly legend = h("p", { class: "tip legend" });
+  readonly caption = h("p", { class: "tip caption" });
   readonly accuracy = h("p", { class: "tip" });
-  readonly diagnosis = h("div", { class: "diagnosis" });
+  readonly earlierLegend = h("p", { class: "tip legend earlier" });
 
   constructor(clicked: (point: number) => unknown) {
     this.plane = new Plane(() => this.redraw(), clicked);
     darkMode.addEventListener("change", () => this.redraw());
   }
 
-  follow(session: Session) {
-    this.session = session;
+  /** Without a run, the pictures are empty, since the last ones belong to other settings. */
+  follow(shown?: Shown, earlier: EarlierRun[] = []) {
+    this.shown = shown;
+    this.earlier = earlier;
     this.plane.chosen = -1;
-    const { classes, points, box } = session.run;
-    const names = classes.length || !box[1] ? classes : ["below the mean", "above it"];
-    const keys = names.map((name, k) =>
-      h("span", {}, h("span", { style: `color:var(--class-${k})` }, MARKS[k]), ` ${name}`),
-    );
-    this.legend.replaceChildren(
-      ...keys,
-      h("span", {}, points.some((point) => point.at(-1)) && "hollow: held out"),
-    );
+    this.wiring.pointed = {};
+    this.legend.replaceChildren(...(shown ? keysOf(shown.run) : []));
+    const keys = earlier.map(({ label }, i) => key("―", inkOfEarlier(i), `earlier: ${label}`));
+    this.earlierLegend.replaceChildren(...keys);
     this.redraw();
   }
 
@@ -48,34 +47,41 @@ export class Board {
     this.isDue = true;
     requestAnimationFrame(() => {
       this.isDue = false;
-      if (this.session) this.draw(this.session);
+      if (this.shown) this.draw(this.shown);
+      else this.clear();
     });
   }
 
-  private draw({ run, frame }: Session) {
-    this.plane.draw(run, frame);
-    drawWiring(this.wiring, run, frame);
-    drawCurves(this.curves, frame);
-    this.clock.textContent = `Epoch ${frame.epochs}, update ${frame.updates}`;
-    const [training, held] = frame.accuracy.map((share) => `${Math.round(100 * share)}%`);
-    const right = training ? ` Right: ${training}${held ? `, held out ${held}` : ""}.` : "";
-    this.accuracy.textContent = `Loss: ${run.loss}.${right}`;
+  private clear() {
+    for (const canvas of [this.plane.canvas, this.wiring.canvas, this.curves]) canvas.begin();
+    for (const text of [this.clock, this.caption, this.accuracy]) text.textContent = "";
   }
 
-  tell({ findings, notes, hasLearned }: Diagnosis) {
-    const isStarting = (this.session?.frame.epochs ?? 0) < 30;
-    const shown = findings.filter(({ kind }) => !(kind === "chance" && isStarting)).slice(0, 2);
-    const parts = shown.map(({ problem, remedy }) =>
-      h("p", {}, problem, " ", h("span", { class: "tip" }, `Try: ${remedy}`)),
-    );
-    const verdict = hasLearned
-      ? "Healthy."
-      : "Nothing is wrong with the layers, but it has not learned yet.";
-    if (!parts.length)
-      parts.push(
-        h("p", {}, verdict, " ", hasLearned && h("span", { class: "tip" }, notes.join(" "))),
-      );
-    this.diagnosis.classList.toggle("alarm", shown.length > 0);
-    this.diagnosis.replaceChildren(h("h2", {}, "Diagnosis"), ...parts);
+  private draw({ run, frame }: Shown) {
+    this.wiring.draw(run, frame);
+    this.plane.draw(run, frame, this.wiring.pointed.unit);
+    drawCurves(this.curves, frame, this.earlier);
+    this.caption.textContent = this.wiring.caption(frame);
+    this.clock.textContent = `Epoch ${frame.epochs}, update ${frame.updates}`;
+    const [training, held] = frame.accuracy.map((share) => `${Math.round(100 * share)}%`);
+    let words = `The loss is ${run.loss}.`;
+    if (training)
+      words += held ? ` Right: ${training}, and ${held} held out.` : ` Right: ${training}.`;
+    this.accuracy.textContent = words;
   }
+}
+
+const key = (mark: string, ink: string, words: string) =>
+  h(
+    "span",
+    {},
+    h("span", { style: `color:var(--${ink})`, "aria-hidden": "true" }, mark),
+    ` ${words}`,
+  );
+
+function keysOf({ classes, points, box }: Run) {
+  const names = classes.length || !box[1] ? classes : ["below the mean", "above it"];
+  const keys = names.map((name, k) => key(MARKS[k] ?? "", `class-${k}`, name));
+  if (points.some((point) => point.at(-1))) keys.push(key("○", "grey", "held out"));
+  return keys;
 }

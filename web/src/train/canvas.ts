@@ -7,7 +7,7 @@ const colours = new Map<string, string>();
 export const darkMode = matchMedia("(prefers-color-scheme: dark)");
 darkMode.addEventListener("change", () => colours.clear());
 
-/** A colour of styles/base.css, as #rrggbb. */
+/** A colour of the style sheets, as #rrggbb. */
 export function colour(name: string): string {
   if (!colours.has(name)) {
     scratch.fillStyle = getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
@@ -19,25 +19,34 @@ export function colour(name: string): string {
 export class Canvas {
   readonly element: HTMLCanvasElement;
   private size = { width: 0, height: 0 };
+  private zoom = 1;
 
   constructor(name: string, label: string, resized: () => unknown) {
     this.element = h("canvas", { class: name, role: "img", "aria-label": label });
     new ResizeObserver(([entry]) => {
       this.size = entry?.contentRect ?? this.size;
+      this.zoom = Number.parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
       resized();
     }).observe(this.element);
   }
 
-  /** Clears it. The pen draws in CSS pixels. */
+  /** Where a pointer is, in the pen's units. */
+  placeOf({ offsetX, offsetY }: MouseEvent): [number, number] {
+    return [offsetX / this.zoom, offsetY / this.zoom];
+  }
+
+  /** Clears it. The pen draws in CSS pixels, which are larger on a projector. */
   begin() {
-    const { width, height } = this.size;
-    const [across, down] = [width, height].map((side) => Math.round(side * devicePixelRatio));
+    const width = this.size.width / this.zoom;
+    const height = this.size.height / this.zoom;
+    const across = Math.round(this.size.width * devicePixelRatio);
+    const down = Math.round(this.size.height * devicePixelRatio);
     if (this.element.width !== across || this.element.height !== down) {
       Object.assign(this.element, { width: across, height: down });
     }
     const pen = this.element.getContext("2d") as Pen;
     pen.reset();
-    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.scale(this.zoom * devicePixelRatio, this.zoom * devicePixelRatio);
     pen.font = "12px system-ui, sans-serif";
     pen.textBaseline = "middle";
     return { pen, width, height };

@@ -1,22 +1,31 @@
-// The training and validation loss, by epoch.
+// The training and validation loss by epoch, over those of earlier runs.
 
 import { type Canvas, polyline, short, write } from "./canvas";
 import type { Frame } from "./types";
 
-const LEFT = 40;
-const LOOKS: [string, string, number[]][] = [
-  ["training", "ink", []],
-  ["validation", "class-2", [5, 3]],
-];
+type Curve = Frame["curves"][number];
+export interface EarlierRun {
+  label: string;
+  curve: Curve;
+}
 
-export function drawCurves(canvas: Canvas, frame: Frame) {
+const LEFT = 40;
+const LOOKS: [name: string, dash: number[]][] = [
+  ["training", []],
+  ["validation", [5, 3]],
+];
+export const inkOfEarlier = (i: number) => `class-${2 + i}`;
+
+export function drawCurves(canvas: Canvas, frame: Frame, earlier: EarlierRun[]) {
   const { pen, width, height } = canvas.begin();
-  const [top, bottom] = [22, height - 18];
-  const losses = frame.curves.flat().map(([, loss]) => loss ?? 0);
-  const [most, last] = [Math.max(...losses, frame.loss ?? 0) || 1, Math.max(frame.epochs, 10)];
-  const at = ([epoch, loss]: [number, number | null]): [number, number] => [
+  const top = 22;
+  const bottom = height - 18;
+  const own = frame.curves.flat().map(([, loss]) => loss ?? 0);
+  const most = Math.max(...own, frame.loss ?? 0) || 1; // an earlier run that exploded is cut off
+  const last = Math.max(frame.epochs, 10, ...earlier.map(({ curve }) => curve.at(-1)?.[0] ?? 0));
+  const at = ([epoch, loss]: Curve[number]): [number, number] => [
     LEFT + (epoch / last) * (width - LEFT - 2),
-    bottom - ((loss ?? most) / most) * (bottom - top),
+    bottom - Math.min(1, (loss ?? most) / most) * (bottom - top),
   ];
   polyline(
     pen,
@@ -32,28 +41,23 @@ export function drawCurves(canvas: Canvas, frame: Frame) {
   write(pen, short(most, 2), LEFT - 4, top + 4, "right", "grey", LEFT - 4);
   write(pen, "0", LEFT - 4, bottom, "right");
   write(pen, `epoch ${last}`, width, bottom + 10, "right");
-  LOOKS.forEach(([name, ink, dash], i) => {
+  for (const [i, { curve }] of earlier.entries()) polyline(pen, curve.map(at), inkOfEarlier(i), 1);
+  for (const [i, [name, dash]] of LOOKS.entries()) {
     const curve = frame.curves[i] ?? [];
+    if (i && !curve.length) continue;
     const left = LEFT + (i * (width - LEFT)) / 2.15;
-    if (i && !curve.length) return;
-    polyline(pen, curve.map(at), ink, 2, dash);
+    polyline(pen, curve.map(at), "value", 2, dash);
     polyline(
       pen,
       [
         [left, 8],
         [left + 14, 8],
       ],
-      ink,
+      "value",
       2,
       dash,
     );
-    write(
-      pen,
-      `${name} ${short(curve.length ? curve.at(-1)?.[1] : frame.loss)}`,
-      left + 18,
-      8,
-      "left",
-      ink,
-    );
-  });
+    const now = curve.length ? curve.at(-1)?.[1] : frame.loss;
+    write(pen, `${name} ${short(now)}`, left + 18, 8, "left", "value");
+  }
 }

@@ -2,6 +2,7 @@
 
 import { bytesOf, Canvas, colour, type Pen, polyline, short, tinted, write } from "./canvas";
 import type { Frame, Run } from "./types";
+import { unitMaps } from "./wiring";
 
 export const MARKS = ["■", "●", "▲", "◆", "▼", "★", "✚", "✖"]; // so that classes differ without colour
 const CORNERS = [4, 0, 3, 4, 3, 5, 6, 8];
@@ -15,14 +16,16 @@ export class Plane {
 
   constructor(redraw: () => unknown, clicked: (point: number) => unknown) {
     this.canvas = new Canvas("plane", "The data points, over the network's predictions", redraw);
-    this.canvas.element.addEventListener("click", ({ offsetX, offsetY }) => {
-      const distances = this.places.map(([x, y]) => Math.hypot(x - offsetX, y - offsetY));
+    this.canvas.element.addEventListener("click", (event) => {
+      const [across, down] = this.canvas.placeOf(event);
+      const distances = this.places.map(([x, y]) => Math.hypot(x - across, y - down));
       const least = Math.min(...distances);
       if (least < 24) clicked(distances.indexOf(least));
     });
   }
 
-  draw(run: Run, frame: Frame) {
+  /** With `unit`, it shows that unit's output in place of the network's. */
+  draw(run: Run, frame: Frame, unit?: number) {
     const { pen, width, height } = this.canvas.begin();
     const [right, bottom] = [width - 1, height - MARGIN];
     const targets = run.points.map((point) => Number(point.at(-2)));
@@ -32,7 +35,21 @@ export class Plane {
       MARGIN + ((x - across[0]) / (across[1] - across[0])) * (right - MARGIN),
       bottom - ((y - up[0]) / (up[1] - up[0])) * bottom,
     ];
-    if (run.box[1] || run.classes.length) {
+    if (unit !== undefined) {
+      const cells = run.grid / 2;
+      const sheet = unitMaps(run, frame);
+      pen.drawImage(
+        sheet,
+        0,
+        unit * cells + 0.5,
+        cells,
+        cells - 1,
+        MARGIN,
+        0,
+        right - MARGIN,
+        bottom,
+      );
+    } else if (run.box[1] || run.classes.length) {
       const [classes, strength] = [bytesOf(frame.classes), bytesOf(frame.strength)];
       const map = tinted(
         run.grid,

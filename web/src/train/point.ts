@@ -1,13 +1,13 @@
 // The worked pass of one data point, at the weights as they are now.
 
 import { button, h, row } from "../dom";
+import { Player } from "../player/player";
+import type { Steps } from "../player/types";
 import { python } from "../python/client";
-import { Stepper, type Steps, wholeSolution } from "../stepper";
 
 export class PointDialog {
-  private readonly stepper = new Stepper();
+  private readonly player = new Player("Hide results");
   private readonly title = h("h2", { id: "point-title" });
-  private readonly solution = h("div");
   readonly element: HTMLDialogElement = h(
     "dialog",
     { "aria-labelledby": "point-title" },
@@ -15,16 +15,19 @@ export class PointDialog {
       this.title,
       button("Close", () => this.element.close()),
     ),
-    this.stepper.element,
-    this.solution,
+    this.player.element,
   );
 
+  constructor() {
+    this.element.addEventListener("close", () => this.player.pause());
+  }
+
   async open(point: string, updates: number) {
-    const { result } = await python.call<Steps>("training.at_point", { point });
+    const room = [Math.min(0.96 * innerWidth, 1150) - 36, 0.55 * innerHeight, 10.5];
+    const { result } = await python.call<Steps>("training.at_point", { point, room });
     this.title.textContent = `Point ${point}, with the weights after ${updates} updates`;
     this.element.showModal();
-    this.stepper.show(result, result.frames.length);
-    this.solution.replaceChildren(h("h2", {}, "The whole pass"), wholeSolution(result.frames));
-    this.stepper.element.querySelector<HTMLElement>("button.main")?.focus();
+    this.player.show(result, 1);
+    this.player.element.querySelector<HTMLElement>("button.main")?.focus();
   }
 }

@@ -16,7 +16,7 @@ interface Listener {
 export class Session {
   frame: Frame;
   isPlaying = false;
-  private isOver = false;
+  isOver = false;
   private turn = 0; // each press of Play has its own
 
   constructor(
@@ -29,7 +29,9 @@ export class Session {
   /** `pace` gives the epochs a second. */
   async play(pace: () => number) {
     const turn = ++this.turn;
-    let [before, diagnosed, owed] = [performance.now(), performance.now(), 1];
+    let before = performance.now();
+    let diagnosed = before;
+    let owed = 1; // steps
     this.isPlaying = true;
     let ahead: Promise<unknown> | undefined;
     while (turn === this.turn && !this.frame.ending) {

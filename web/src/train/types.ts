@@ -4,8 +4,9 @@ export type Settings = Record<string, string>;
 
 export interface Choices {
   defaults: Settings;
-  presets: { title: string; watch: string; changes: string }[];
+  presets: { title: string; watch: string; changes: string; cures: Record<string, string> }[];
   options: Record<string, string[]>;
+  data: Record<string, [x: number, y: number, kind: number][]>; // a few points of each set
   features: Record<string, string>;
   layers: number;
   units: number;
@@ -15,6 +16,7 @@ export interface Frame {
   epochs: number;
   updates: number;
   ending: string; // why the run cannot go on
+  hasDiverged: boolean;
   loss: number | null;
   accuracy: number[]; // on the training and the held-out points
   curves: [number, number | null][][]; // training and validation
@@ -42,8 +44,25 @@ export interface Run {
   frame: Frame;
 }
 
+export interface Remedy {
+  words: string;
+  settings: Settings;
+}
+
 export interface Diagnosis {
-  findings: { kind: string; problem: string; remedy: string }[];
-  notes: string[];
+  findings: { kind: string; problem: string; remedy: Remedy | null }[];
   hasLearned: boolean;
+  tried: (Remedy & { loss: number | null })[];
+  measure: string;
+}
+
+export interface Trials extends Diagnosis {
+  progress: number;
+  isDone: boolean;
+}
+
+export interface CsvFile {
+  file: string; // its number
+  name: string;
+  columns: string[];
 }

@@ -1,14 +1,19 @@
-// The Train view: watch a network learn, pause it, and work through one point.
+// The Train view: watch a network learn, change it, and work through one point.
 
+import { copyLinkButton } from "../copy-link";
 import { button, contentOf, download, fileButton, h, row, select, textField } from "../dom";
-import { type Fields, type View, writeLink } from "../link";
+import { type Link, type View, writeLink } from "../link";
 import { Message, showTrouble } from "../messages";
-import { oneAtATime, python, savedReply } from "../python/client";
+import { isProjecting } from "../projector";
+import { oneAtATime, prepared, python, Refusal } from "../python/client";
+import { Advice } from "./advice";
 import { Board } from "./board";
+import type { EarlierRun } from "./curves";
 import { PointDialog } from "./point";
 import { Session } from "./session";
-import { fillSettings } from "./settings";
-import type { Choices, Run, Settings } from "./types";
+import { Controls, LABELS } from "./settings";
+import type { Choices, CsvFile, Run, Settings } from "./types";
+import "./train.css";
 
 const PACES: [string, string][] = [
   ["1", "1 epoch/s"],
@@ -16,211 +21,335 @@ const PACES: [string, string][] = [
   ["40", "40 epochs/s"],
   ["1e9", "Fastest"],
 ];
+const DATA = ["data", "file", "target", "points", "noise", "held", "missing"]; // these change what a loss means
+const MAX_EARLIER = 4;
+const CHANGED_RATE =
+  "The rate has changed during this run. The Python code repeats that, but a link starts with the new rate.";
+const OWN_DATA = "A link holds no data, so whoever opens it needs your file.";
+
+const slug = (title: string) => title.toLowerCase().replaceAll(" ", "-");
+const settingsIn = (changes = ""): Settings => Object.fromEntries(new URLSearchParams(changes));
 
 export async function create(): Promise<View> {
-  const { result: choices } = await savedReply<Choices>("training.choices");
-  const form = h("div", { class: "settings" });
-  const message = new Message(form);
-  const lesson = h("p", { class: "lesson" });
-  const dialog = new PointDialog();
-  const board = new Board((point) => work(String(point + 1)));
-  let settings: Settings = { ...choices.defaults };
-  let [preset, columns, playsOn] = ["", [] as string[], false];
+  const { choices, run } = await prepared<{ choices: Choices; run: Run }>("train");
+  return new TrainView(choices, run);
+}
 
-  const restart = oneAtATime(async () => {
-    playsOn ||= board.session?.isPlaying ?? false;
-    board.session?.end();
-    try {
-      const { result: run } = await python.call<Run>("training.start", { settings });
-      const session = new Session(run, {
-        changed,
-        diagnosed: (found) => board.tell(found),
-        failed: message.error,
-      });
-      board.follow(session);
-      message.note(...run.notes);
-      if (playsOn) session.play(() => Number(pace.value));
-      playsOn = false;
-      session.diagnose();
-    } catch (error) {
-      message.error(error);
-      board.session = undefined;
-    }
-    changed();
-  });
-
-  function changed() {
-    const { session } = board;
-    play.textContent = session?.isPlaying ? "Pause" : "Play";
-    pictures.classList.toggle("stale", !session);
-    board.redraw();
-    if (!session?.frame.ending) return;
-    message.error(session.frame.ending);
-    message.element.append(" ", button("Start again at a tenth of the rate", lowerRate));
-  }
-
-  function lowerRate() {
-    settings.rate = String(
-      Number((Number(settings.rate?.replace(",", ".")) / 10).toPrecision(6)) || 0.01,
-    );
-    edited(true);
-  }
-
-  function edited(isClick: boolean) {
-    const fields: Fields = Object.entries(settings).filter(
-      ([key, text]) => text || key !== "target",
-    );
-    writeLink({ view: "train", main: preset, fields }, isClick);
-    if (isClick) fill();
-    restart();
-  }
-
-  function fill() {
-    fillSettings(form, settings, choices, columns, opener, edited);
-    lesson.textContent = choices.presets.find((p) => slug(p.title) === preset)?.watch ?? "";
-    lessons.value = preset;
-  }
-
-  function toggle() {
-    if (board.session?.isPlaying) board.session.pause();
-    else if (board.session) board.session.play(() => Number(pace.value));
-    else playsOn = true; // as soon as Python has loaded
-    changed();
-  }
-
-  async function work(point: string) {
-    const { session } = board;
-    if (!session) return;
-    await session.step(0);
-    board.plane.chosen = Number(point) - 1;
-    pointField.value = point;
-    board.redraw();
-    const clear = () => session.frame.ending || message.note(...session.run.notes);
-    dialog.open(point, session.frame.updates).then(clear, message.error);
-  }
-
-  async function upload(file: File) {
-    try {
-      columns = (await python.call<string[]>("training.upload", await contentOf(file))).result;
-      Object.assign(settings, { data: "csv", target: columns.at(-1) });
-      preset = "";
-      edited(true);
-    } catch (error) {
-      message.error(error);
-    }
-  }
-
-  function choose(name: string) {
-    const found = choices.presets.find((p) => slug(p.title) === name);
-    preset = found ? name : "";
-    settings = { ...choices.defaults, ...Object.fromEntries(new URLSearchParams(found?.changes)) };
-  }
-
-  const save = (label: string, kind: string, name: string) =>
-    button(
-      label,
-      () =>
-        board.session &&
-        python
-          .call<string>("training.export", { kind })
-          .then(({ result }) => download(name, result), message.error),
-    );
-  const opener = fileButton("Open CSV", ".csv,.tsv,.txt", upload, message.error);
-  const play = button("Play", toggle, { class: "main" });
-  const pace = select(PACES, "8", () => {}, { "aria-label": "Pace" });
-  const titles = choices.presets.map(({ title }): [string, string] => [slug(title), title]);
-  const lessons = select(
-    [["", "Choose a lesson…"], ...titles],
-    "",
-    (name) => {
-      choose(name);
-      edited(true);
-    },
-    { "aria-label": "Lesson" },
-  );
-  const pointField = textField("1", {
+class TrainView {
+  readonly element = h("div", { class: "train" });
+  private readonly message = new Message(this.element);
+  private readonly board = new Board((point) => this.work(String(point + 1)));
+  private readonly advice = new Advice((settings) => this.apply(settings), this.message.error);
+  private readonly dialog = new PointDialog();
+  private readonly controls: Controls;
+  private readonly lessonText = h("div", { class: "lesson row" });
+  private readonly lessons: HTMLSelectElement;
+  private readonly play = button("Play", () => this.toggle(), { class: "main" });
+  private readonly pace = select(PACES, "40", () => {}, { "aria-label": "Pace" });
+  private readonly rate = textField("", { name: "rate", inputmode: "decimal", size: 5 });
+  private readonly point = textField("1", {
+    name: "point",
     "aria-label": "Number of a point",
     inputmode: "numeric",
     size: 3,
   });
-  const picker = h(
-    "form",
-    { class: "row" },
-    h("span", { class: "tip" }, "Click a point, or"),
-    pointField,
-    h("button", {}, "Work it out"),
-  );
-  picker.addEventListener("submit", (event) => {
-    event.preventDefault();
-    work(pointField.value);
-  });
-  const toolbar = row(
-    play,
-    button("Step", () => board.session?.step(1), { title: "One update, on one batch" }),
-    button("Reset", restart),
-    pace,
-    board.clock,
-    lessons,
-  );
-  const pictures = h(
-    "div",
-    { class: "board" },
-    h(
-      "div",
-      {},
-      board.plane.canvas.element,
-      board.legend,
-      picker,
-      board.curves.element,
-      board.accuracy,
-    ),
-    h(
-      "div",
-      {},
-      board.wiring.element,
-      h(
-        "p",
-        { class: "tip" },
-        "Each square is one unit's output. Blue is positive; orange and dashed is negative. The bars are for the mean loss, and the diagnosis is for single points.",
-      ),
-      board.diagnosis,
-    ),
-  );
-  const files = row(
-    save("Save the model", "json", "model.json"),
-    save("Python code", "py", "train.py"),
-  );
-  return {
-    element: h(
-      "div",
-      { class: "train" },
-      h("div", { class: "toolbar" }, toolbar, lesson, message.element),
-      pictures,
-      h("div", { class: "controls" }, form, files),
-      dialog.element,
-    ),
-    open({ main, fields }) {
-      const before = JSON.stringify(settings);
-      dialog.element.close();
-      choose(main);
-      const unknown =
-        fields.find(([key]) => !Object.hasOwn(settings, key))?.[0] ?? (main !== preset && main);
-      if (unknown)
-        showTrouble(
-          `This link has a part that is not known here, and was left out: ${unknown.slice(0, 40)}`,
-        );
-      Object.assign(
-        settings,
-        Object.fromEntries(fields.filter(([key]) => Object.hasOwn(settings, key))),
-      );
-      fill();
-      if (!board.session || JSON.stringify(settings) !== before) restart();
-    },
-    leave() {
-      dialog.element.close();
-      board.session?.pause();
-    },
-  };
-}
+  private settings: Settings;
+  private lesson = "";
+  private session?: Session;
+  private sessionSettings: Settings = {};
+  private earlier: { settings: Settings; curve: EarlierRun["curve"] }[] = [];
+  private playsOn = false; // as soon as the next run is there
 
-const slug = (title: string) => title.toLowerCase().replaceAll(" ", "-");
+  constructor(
+    private readonly choices: Choices,
+    private readonly firstRun: Run,
+  ) {
+    this.settings = { ...choices.defaults };
+    const opener = fileButton(
+      "Open CSV",
+      ".csv,.tsv,.txt",
+      (file) => this.upload(file),
+      this.message.error,
+    );
+    this.controls = new Controls(choices, opener, (changes, isClick) =>
+      this.change(changes, isClick),
+    );
+    const titles = choices.presets.map(({ title }): [string, string] => [slug(title), title]);
+    const chosen = (name: string) => {
+      this.choose(name);
+      this.change({}, true);
+    };
+    this.lessons = select([["", "Choose a lesson…"], ...titles], "", chosen, {
+      "aria-label": "Lesson",
+    });
+    this.rate.addEventListener("change", () => this.setRate(this.rate.value));
+    document.addEventListener("keydown", (event) => this.clicker(event));
+    this.element.append(
+      this.toolbar(),
+      this.lessonText,
+      this.message.element,
+      this.columns(),
+      this.dialog.element,
+    );
+  }
+
+  private toolbar() {
+    const scaled = (factor: number) => () => {
+      const rate = Number(this.rate.value.replace(",", ".")) * factor;
+      this.setRate(String(Number(rate.toPrecision(1)) || 0.01));
+    };
+    const rate = h(
+      "span",
+      { class: "counter rate" },
+      h("label", {}, "Rate ", this.rate),
+      button("−", scaled(1 / 3), { "aria-label": "Lower rate" }),
+      button("+", scaled(3), { "aria-label": "Higher rate" }),
+    );
+    const step = button("Step", () => this.session?.step(1), { title: "One update, on one batch" });
+    const parts = [this.play, step, button("Reset", () => this.restart()), rate, this.pace];
+    return h("div", { class: "toolbar row group" }, ...parts, this.board.clock, this.lessons);
+  }
+
+  private columns() {
+    const { board, controls } = this;
+    const tip = h("span", { class: "tip" }, "Click a point, or take number");
+    const picker = h(
+      "form",
+      { class: "row group picker" },
+      tip,
+      this.point,
+      h("button", {}, "Work it out"),
+    );
+    picker.addEventListener("submit", (event) => {
+      event.preventDefault();
+      this.work(this.point.value);
+    });
+    const scale = h(
+      "p",
+      { class: "tip scale" },
+      "negative",
+      h("span", { "aria-hidden": "true" }),
+      "positive",
+    );
+    const files = row(
+      copyLinkButton(() => this.link()),
+      button("Python code", () => this.save("py", "train.py")),
+      button("Save the model", () => this.save("json", "model.json")),
+    );
+    const column = (title: string, pictures: Node[], controls: Node[]) =>
+      h("section", {}, h("h2", {}, title), ...pictures, h("div", { class: "knobs" }, ...controls));
+    return h(
+      "div",
+      { class: "board" },
+      column(
+        "The data, and the prediction",
+        [board.plane.canvas.element, board.legend],
+        [controls.data, picker],
+      ),
+      column(
+        "What each unit sees",
+        [board.wiring.canvas.element, scale, board.caption],
+        [controls.network],
+      ),
+      column(
+        "The loss",
+        [board.curves.element, board.earlierLegend, board.accuracy, this.advice.element],
+        [controls.learning, files],
+      ),
+    );
+  }
+
+  /** It has every setting, so that it means the same if a lesson or a default changes. */
+  private link(): Link {
+    const isOfAFile = (key: string) => ["file", "target", "columns", "missing"].includes(key);
+    const all = Object.entries(this.settings);
+    const fields = all.filter(([key]) => this.settings.data === "csv" || !isOfAFile(key));
+    return { kind: "train", main: this.lesson, fields };
+  }
+
+  private get preset() {
+    return this.choices.presets.find(({ title }) => slug(title) === this.lesson);
+  }
+
+  private choose(lesson: string) {
+    this.lesson = lesson;
+    if (!this.preset) this.lesson = "";
+    this.settings = { ...this.choices.defaults, ...settingsIn(this.preset?.changes) };
+  }
+
+  private change(changes: Settings, isClick: boolean) {
+    if ("data" in changes) this.lesson = ""; // its text is about other data
+    Object.assign(this.settings, changes);
+    writeLink(this.link(), isClick);
+    if (isClick) this.fill();
+    this.restart();
+  }
+
+  private apply(remedy: Settings) {
+    this.playsOn = true;
+    this.change(remedy, true);
+  }
+
+  private fill() {
+    const { preset } = this;
+    this.controls.fill(this.settings);
+    this.rate.value = this.settings.rate ?? "";
+    this.lessons.value = this.lesson;
+    const cures = Object.entries(preset?.cures ?? {}).map(([words, changes]) =>
+      button(words, () => this.apply(settingsIn(changes))),
+    );
+    this.lessonText.replaceChildren(
+      ...(preset ? [h("p", {}, `${preset.watch} Press Play to see it, and then:`), ...cures] : []),
+    );
+  }
+
+  private async setRate(rate: string) {
+    this.rate.value = rate;
+    if (!this.session?.frame.updates || this.session.frame.ending)
+      return this.change({ rate }, true);
+    try {
+      await python.call("training.set_rate", { rate });
+      this.settings.rate = rate;
+      this.sessionSettings.rate = `changed to ${rate}`;
+      writeLink(this.link(), true);
+      this.message.note(CHANGED_RATE);
+    } catch (error) {
+      this.message.error(error);
+    }
+  }
+
+  private readonly restart = oneAtATime(async () => {
+    this.endRun();
+    const settings = { ...this.settings };
+    const isFirst = JSON.stringify(settings) === JSON.stringify(this.choices.defaults);
+    if (!this.session)
+      this.board.follow(isFirst ? { run: this.firstRun, frame: this.firstRun.frame } : undefined);
+    try {
+      const { result: run, notes } = await python.call<Run>("training.start", { settings });
+      this.session = new Session(run, {
+        changed: () => this.changed(),
+        diagnosed: (found) => this.advice.tell(found),
+        failed: this.message.error,
+      });
+      this.sessionSettings = settings;
+      this.board.follow(this.session, this.earlierRuns(settings));
+      this.advice.follow(this.session);
+      this.message.note(...run.notes, ...notes, ...(settings.data === "csv" ? [OWN_DATA] : []));
+      if (this.playsOn) this.session.play(() => Number(this.pace.value));
+      this.playsOn = false;
+      this.session.diagnose();
+    } catch (error) {
+      this.session = undefined;
+      this.playsOn = false;
+      this.board.follow();
+      this.message.error(error);
+    }
+    this.changed();
+  });
+
+  private endRun() {
+    const { session } = this;
+    this.advice.follow();
+    if (!session || session.isOver) return;
+    this.playsOn ||= session.isPlaying;
+    session.end();
+    const curve = session.frame.curves[0] ?? [];
+    if (curve.length > 1) this.earlier.push({ settings: this.sessionSettings, curve });
+  }
+
+  /** The last few runs on the same data, each labelled with the settings in which it differs. */
+  private earlierRuns(now: Settings): EarlierRun[] {
+    const differences = (then: Settings) =>
+      Object.keys(now).filter((key) => then[key] !== now[key]);
+    const isComparable = (then: Settings) => !differences(then).some((key) => DATA.includes(key));
+    this.earlier = this.earlier
+      .filter(({ settings }) => isComparable(settings))
+      .slice(-MAX_EARLIER);
+    return this.earlier.map(({ settings, curve }) => {
+      const said = differences(settings).map(
+        (key) => `${LABELS[key]?.toLowerCase() ?? key} ${settings[key] || "none"}`,
+      );
+      return { label: said.join(", ") || "the same", curve };
+    });
+  }
+
+  private changed() {
+    const { session } = this;
+    this.play.textContent = session?.isPlaying || this.playsOn ? "Pause" : "Play";
+    this.board.redraw();
+    if (!session?.frame.ending) return;
+    if (!session.frame.hasDiverged) return this.message.note(session.frame.ending);
+    const tenth = Number((Number(this.settings.rate?.replace(",", ".")) / 10).toPrecision(6));
+    const again = () => this.apply({ rate: String(tenth || 0.01) });
+    this.message.error(session.frame.ending);
+    this.message.add(h("br"), button("Start again at a tenth of the rate", again));
+  }
+
+  private toggle() {
+    if (!this.session || this.session.isOver) this.playsOn = !this.playsOn;
+    else if (this.session.isPlaying) this.session.pause();
+    else this.session.play(() => Number(this.pace.value));
+    this.changed();
+  }
+
+  private clicker(event: KeyboardEvent) {
+    if (!isProjecting() || !this.element.isConnected || this.dialog.element.open) return;
+    if (event.key === "PageDown") this.toggle();
+    else if (event.key === "PageUp") this.restart();
+    else return;
+    event.preventDefault();
+  }
+
+  private async work(point: string) {
+    const { session } = this;
+    if (!session) return;
+    await session.step(0);
+    this.board.plane.chosen = Number(point) - 1;
+    this.point.value = point;
+    this.board.redraw();
+    this.dialog.open(point, session.frame.updates).catch(this.message.error);
+  }
+
+  private async upload(file: File) {
+    try {
+      this.controls.add(
+        (await python.call<CsvFile>("training.upload", await contentOf(file))).result,
+      );
+    } catch (error) {
+      this.message.error(new Refusal((error as Error).message, "data"));
+    }
+  }
+
+  private async save(kind: string, name: string) {
+    try {
+      await this.session?.step(0);
+      const { result } = await python.call<{ text: string; note: string }>("training.export", {
+        kind,
+      });
+      download(name, result.text);
+      if (result.note) this.message.note(result.note);
+    } catch (error) {
+      this.message.error(error);
+    }
+  }
+
+  open({ main, fields }: Link) {
+    const before = JSON.stringify(this.settings);
+    this.dialog.element.close();
+    this.choose(main);
+    const isKnown = ([key]: [string, string]) => Object.hasOwn(this.settings, key);
+    const unknown = fields.find((field) => !isKnown(field))?.[0] ?? (main !== this.lesson && main);
+    if (unknown)
+      showTrouble(
+        `This link has a part that is not known here, and was left out: ${unknown.slice(0, 40)}`,
+      );
+    Object.assign(this.settings, Object.fromEntries(fields.filter(isKnown)));
+    this.fill();
+    if (!this.session || JSON.stringify(this.settings) !== before) this.restart();
+  }
+
+  leave() {
+    this.dialog.element.close();
+    this.session?.pause();
+  }
+}

@@ -1,80 +1,168 @@
 // The network: each unit's little map, the weights between them, and each layer's gradient size.
 
-import { bytesOf, type Canvas, colour, polyline, short, tinted, write } from "./canvas";
+import { bytesOf, Canvas, colour, type Pen, polyline, short, tinted, write } from "./canvas";
 import type { Frame, Run } from "./types";
 
-const [LABELS, BARS, DECADES] = [58, 84, 7]; // the bars run from 1e-6 to 10
+const LABELS = 58; // pixels for the names of the inputs
+const BARS = 84; // and for the bars
+const DECADES = 7; // the bars run from 1e-6 to 10
+const REACH = 9; // how near a pointer must come to a wire
 
-export function drawWiring(canvas: Canvas, run: Run, frame: Frame) {
-  const { pen, width, height } = canvas.begin();
-  const { sizes } = run;
-  const room = height - BARS;
-  const side = Math.min(
-    54,
-    (room / Math.max(...sizes)) * 0.86,
-    ((width - LABELS) / sizes.length) * 0.62,
-  );
-  const x = (n: number) => LABELS + (n * (width - LABELS - side - 10)) / (sizes.length - 1);
-  const pitch = Math.min(side * 1.5, room / Math.max(...sizes));
-  const y = (n: number, j: number) => room / 2 + (j - ((sizes[n] ?? 1) - 1) / 2) * pitch;
-  const first = (n: number) => sizes.slice(0, n).reduce((a, b) => a + b, 0);
+type Point = [number, number];
+interface Unit {
+  number: number; // among the inputs and all units
+  name: string;
+  at: Point; // the middle of its left side
+  bias?: number; // its place among the weights; an input has none
+}
+interface Wire {
+  from: Unit;
+  to: Unit;
+  weight: number; // its place among the weights
+}
 
-  let place = 0;
-  for (let n = 1; n < sizes.length; n++) {
-    for (let j = 0; j < (sizes[n] ?? 0); j++, place++) {
-      for (let i = 0; i < (sizes[n - 1] ?? 0); i++) {
-        const weight = frame.weights[place++] ?? 0;
-        const isDead = frame.dead[first(n) + j] || frame.dead[first(n - 1) + i];
-        const ends: [number, number][] = [
-          [x(n - 1) + side, y(n - 1, i)],
-          [x(n), y(n, j)],
-        ];
-        pen.globalAlpha = 0.75;
-        const ink = isDead ? "line" : weight < 0 ? "negative" : "positive";
-        polyline(
-          pen,
-          ends,
-          ink,
-          0.3 + 3.5 * Math.tanh(Math.abs(weight) / 3),
-          weight < 0 ? [6, 3] : [],
-        );
+/** The maps of all units, one under another. */
+export function unitMaps(run: Run, frame: Frame) {
+  const maps = bytesOf(frame.maps);
+  const cells = run.grid / 2;
+  const level = (i: number) => (maps[i] ?? 127) - 127;
+  const kind = (i: number) => Number(level(i) > 0);
+  return tinted(cells, maps.length / cells, kind, (i) => 1.6 * Math.abs(level(i)));
+}
+
+export class Wiring {
+  readonly canvas: Canvas;
+  private units: Unit[] = [];
+  private wires: Wire[] = [];
+  private side = 0; // of a unit's map
+  /** The place among the units or the wires of what she points at. */
+  pointed: { unit?: number; wire?: number } = {};
+
+  constructor(redraw: () => unknown) {
+    this.canvas = new Canvas(
+      "wiring",
+      "The units, the weights and each layer's gradient size",
+      redraw,
+    );
+    const { element } = this.canvas;
+    const point = (event: PointerEvent) => {
+      this.pointed = this.partAt(this.canvas.placeOf(event));
+      redraw();
+    };
+    element.addEventListener("pointermove", point);
+    element.addEventListener("pointerdown", point);
+    element.addEventListener("pointerleave", ({ pointerType }) => {
+      if (pointerType === "mouse") this.pointed = {};
+      redraw();
+    });
+  }
+
+  private partAt([x, y]: Point) {
+    const { side } = this;
+    const unit = this.units.findIndex(
+      ({ at }) => x >= at[0] && x <= at[0] + side && Math.abs(y - at[1]) <= side / 2,
+    );
+    if (unit >= 0) return { unit };
+    const distances = this.wires.map(({ from, to }) => {
+      const share = (x - from.at[0] - side) / (to.at[0] - from.at[0] - side);
+      const height = from.at[1] + share * (to.at[1] - from.at[1]);
+      return share < 0 || share > 1 ? Infinity : Math.abs(y - height);
+    });
+    const least = Math.min(...distances);
+    return least < REACH ? { wire: distances.indexOf(least) } : {};
+  }
+
+  /** What she points at, in words. */
+  caption(frame: Frame) {
+    const unit = this.units[this.pointed.unit ?? -1];
+    const wire = this.wires[this.pointed.wire ?? -1];
+    if (wire)
+      return `The weight from ${wire.from.name} to ${wire.to.name} is ${short(frame.weights[wire.weight])}.`;
+    if (!unit) return "Point at a unit or a wire, or tap it.";
+    const bias = unit.bias === undefined ? "" : ` Its bias is ${short(frame.weights[unit.bias])}.`;
+    return `The large map now shows ${unit.name}.${bias}`;
+  }
+
+  private layOut({ sizes, inputs }: Run, width: number, room: number) {
+    const tallest = Math.max(...sizes);
+    this.side = Math.min(54, (room / tallest) * 0.86, ((width - LABELS) / sizes.length) * 0.62);
+    const pitch = Math.min(this.side * 1.5, room / tallest);
+    this.units = [];
+    this.wires = [];
+    let place = 0;
+    let before: Unit[] = [];
+    for (const [n, size] of sizes.entries()) {
+      const x = LABELS + (n * (width - LABELS - this.side - 10)) / (sizes.length - 1);
+      for (let j = 0; j < size; j++) {
+        const name = n ? `unit ${j + 1} of layer ${n}` : (inputs[j] ?? "");
+        const to: Unit = {
+          number: this.units.length,
+          name,
+          at: [x, room / 2 + (j - (size - 1) / 2) * pitch],
+        };
+        for (const from of before) this.wires.push({ from, to, weight: place++ });
+        if (n) to.bias = place++;
+        this.units.push(to);
       }
+      before = this.units.slice(-size);
     }
   }
-  pen.globalAlpha = 1;
-  pen.setLineDash([]);
 
-  const [maps, cells] = [bytesOf(frame.maps), run.grid / 2];
-  const level = (i: number) => (maps[i] ?? 127) - 127;
-  const sheet = tinted(
-    cells,
-    maps.length / cells,
-    (i) => Number(level(i) > 0),
-    (i) => 1.6 * Math.abs(level(i)),
-  );
-  sizes.forEach((size, n) => {
-    for (let j = 0; j < size; j++) {
-      const [unit, top] = [first(n) + j, y(n, j) - side / 2];
-      pen.fillStyle = colour(frame.dead[unit] ? "line" : "paper");
-      pen.fillRect(x(n), top, side, side);
-      if (frame.dead[unit]) write(pen, "dead", x(n) + side / 2, y(n, j), "center", "ink", side - 2);
-      else pen.drawImage(sheet, 0, unit * cells + 0.5, cells, cells - 1, x(n), top, side, side);
-      Object.assign(pen, { strokeStyle: colour("grey"), lineWidth: 1 });
-      pen.strokeRect(x(n), top, side, side);
-      if (!n) write(pen, run.inputs[j] ?? "", LABELS - 5, y(n, j), "right", "ink", LABELS - 6);
+  draw(run: Run, frame: Frame) {
+    const { pen, width, height } = this.canvas.begin();
+    this.layOut(run, width, height - BARS);
+    this.drawWires(pen, frame);
+    this.drawUnits(pen, run, frame);
+    this.drawBars(pen, frame, height - 16, run.sizes.length > 5 && width < 480);
+  }
+
+  private drawWires(pen: Pen, frame: Frame) {
+    for (const [i, { from, to, weight: place }] of this.wires.entries()) {
+      const weight = frame.weights[place] ?? 0;
+      const ends: Point[] = [[from.at[0] + this.side, from.at[1]], to.at];
+      const thickness = 0.3 + 3.5 * Math.tanh(Math.abs(weight) / 3);
+      let ink = weight < 0 ? "class-0" : "class-1";
+      if (frame.dead[from.number] || frame.dead[to.number]) ink = "line";
+      pen.globalAlpha = 0.75;
+      if (i === this.pointed.wire) polyline(pen, ends, "ink", thickness + 3);
+      polyline(pen, ends, ink, thickness, weight < 0 ? [6, 3] : []);
     }
-  });
+    pen.globalAlpha = 1;
+    pen.setLineDash([]);
+  }
 
-  const floor = height - 16;
-  write(pen, "gradient size", 0, floor - 24, "left", "gradient");
-  write(pen, "(log scale)", 0, floor - 9, "left");
-  frame.gradients.forEach((size, i) => {
-    const share =
-      size === null ? 1 : Math.max(0.02, Math.min(1, 1 + (Math.log10(size) - 1) / DECADES));
-    const [middle, tall] = [x(i + 1) + side / 2, share * (BARS - 34)];
-    pen.fillStyle = colour("gradient");
-    pen.fillRect(middle - 8, floor - tall, 16, tall);
-    write(pen, short(size, 2), middle, floor - tall - 8, "center", "gradient");
-    write(pen, sizes.length > 5 && width < 480 ? `${i + 1}` : `layer ${i + 1}`, middle, floor + 9);
-  });
+  private drawUnits(pen: Pen, run: Run, frame: Frame) {
+    const { side } = this;
+    const sheet = unitMaps(run, frame);
+    const cells = run.grid / 2;
+    for (const { number, name, at, bias } of this.units) {
+      const [left, middle] = at;
+      const top = middle - side / 2;
+      const isPointed = number === this.pointed.unit;
+      pen.fillStyle = colour(frame.dead[number] ? "line" : "paper");
+      pen.fillRect(left, top, side, side);
+      if (frame.dead[number])
+        write(pen, "dead", left + side / 2, middle, "center", "ink", side - 2);
+      else pen.drawImage(sheet, 0, number * cells + 0.5, cells, cells - 1, left, top, side, side);
+      pen.strokeStyle = colour(isPointed ? "ink" : "grey");
+      pen.lineWidth = isPointed ? 3 : 1;
+      pen.strokeRect(left, top, side, side);
+      if (bias === undefined) write(pen, name, LABELS - 5, middle, "right", "ink", LABELS - 6);
+    }
+  }
+
+  private drawBars(pen: Pen, frame: Frame, floor: number, isCrowded: boolean) {
+    write(pen, "gradient size", 0, floor - 24, "left", "gradient");
+    write(pen, "(log scale)", 0, floor - 9, "left");
+    const lefts = [...new Set(this.units.map(({ at }) => at[0]))].slice(1);
+    for (const [i, size] of frame.gradients.entries()) {
+      const share = size === null ? 1 : 1 + (Math.log10(size) - 1) / DECADES;
+      const tall = Math.max(0.02, Math.min(1, share)) * (BARS - 34);
+      const middle = (lefts[i] ?? 0) + this.side / 2;
+      pen.fillStyle = colour("gradient");
+      pen.fillRect(middle - 8, floor - tall, 16, tall);
+      write(pen, short(size, 2), middle, floor - tall - 8, "center", "gradient");
+      write(pen, isCrowded ? `${i + 1}` : `layer ${i + 1}`, middle, floor + 9);
+    }
+  }
 }

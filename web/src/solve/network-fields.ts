@@ -1,16 +1,8 @@
 // The controls of a network: its sizes, activations and loss, and a field for each number.
 
 import { counter, h, labelled, refill, row, select, textField } from "../dom";
+import { type Cell, type Entries, type Numbers, sizesOf } from "./source";
 
-type Cell = number | string;
-type Numbers = Cell | Cell[] | Cell[][];
-/** The entries of a network file. Python reads the text of a field. */
-export interface Entries {
-  activation: string[];
-  output: string;
-  loss: string;
-  [name: string]: Numbers;
-}
 export interface Choices {
   activations: string[];
   losses: string[];
@@ -22,14 +14,11 @@ interface Actions {
   reshaped(resize: (sizes: number[]) => number[], loss?: string): unknown;
 }
 
-export function sizesOf(entries: Entries): number[] {
-  const matrices = Object.keys(entries).filter((name) => name.startsWith("W"));
-  const rows = matrices.map((name) => entries[name] as Cell[][]);
-  return [rows[0]?.[0]?.length ?? 0, ...rows.map((matrix) => matrix.length)];
-}
+/** An error about one of these fields appears right under them. */
+const group = (...parts: Node[]) => h("div", { class: "row group" }, ...parts);
 
 /** The controls change `entries` in place. */
-export function fillEditor(
+export function fillFields(
   parent: HTMLElement,
   entries: Entries,
   choices: Choices,
@@ -104,7 +93,7 @@ export function fillEditor(
       "section",
       {},
       row(h("h2", {}, `Layer ${n}`), size(`neurons in layer ${n}`, n), activation(n)),
-      row(...[parameter("W", n), parameter("b", n)].flat()),
+      group(...parameter("W", n), ...parameter("b", n)),
     );
   const deeper = (layers: number) =>
     actions.reshaped((now) => {
@@ -112,6 +101,7 @@ export function fillEditor(
       return now.length > 2 ? now.toSpliced(-2, 1) : now;
     });
   const loss = select(choices.losses, entries.loss, (to) => actions.reshaped(same, to), {
+    name: "loss",
     "data-key": "loss",
   });
   const isClass =
@@ -127,14 +117,14 @@ export function fillEditor(
         h("h2", {}, "Layers"),
         counter("layers", last, [1, choices.layers], deeper),
       ),
-      row(numbers("x", h("b", {}, "x"))),
+      group(numbers("x", h("b", {}, "x"))),
     ),
     ...sizes.slice(1).map((_, i) => layer(i + 1)),
     h(
       "section",
       {},
-      labelled("Loss", loss),
-      row(numbers("y", isClass ? "class, from 0" : "target y"), numbers("lr", "rate η")),
+      group(labelled("Loss", loss)),
+      group(numbers("y", isClass ? "class, from 0" : "target y"), numbers("lr", "rate η")),
     ),
   );
 }

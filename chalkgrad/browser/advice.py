@@ -1,0 +1,48 @@
+"""A diagnosis in the Train view's own words, with each remedy as changes to its settings."""
+
+import re
+from typing import Any
+
+from nn.analysis.findings import Diagnosis, Remedy
+from nn.analysis.remedies import listed
+
+SETTINGS = {  # for each change of a remedy: the page's setting, and how to say it
+    "lr": ("rate", "a rate of {}"),
+    "optimizer": ("optimizer", "{}"),
+    "weight_decay": ("decay", "a weight decay of {}"),
+    "epochs": ("stop", "{} epochs"),
+    "init": ("init", "the start {}"),
+    "activation": ("activation", "the activation {}"),
+    "hidden": ("layers", "hidden layers of {}"),
+    "dropout": ("dropout", "a dropout of {}"),
+}
+
+
+def as_button(remedy: Remedy) -> dict[str, Any] | None:
+    """Return its words and the settings that it changes, or None if the page lacks one of them."""
+    if not remedy.changes or not remedy.changes.keys() <= SETTINGS.keys():
+        return None
+    settings = {}
+    phrases = []
+    for name, value in remedy.changes.items():
+        setting, words = SETTINGS[name]
+        settings[setting] = ",".join(map(str, value)) if isinstance(value, list) else str(value)
+        phrases.append(words.format(settings[setting].replace(",", "-")))
+    return {"words": listed(phrases, "and"), "settings": settings}
+
+
+def report(found: Diagnosis) -> dict[str, Any]:
+    tried = [(as_button(remedy), loss) for remedy, loss in found.tried.items()]
+    return {
+        "findings": [
+            {
+                "kind": finding.kind,
+                "problem": re.sub(r" \(numbered [^)]*\)", "", finding.problem),
+                "remedy": as_button(finding.remedy),
+            }
+            for finding in found.findings
+        ],
+        "hasLearned": found.has_learned,
+        "tried": [button | {"loss": loss} for button, loss in tried if button],
+        "measure": found.measure,
+    }

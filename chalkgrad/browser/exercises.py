@@ -1,0 +1,143 @@
+"""The Solve view's requests: an exercise or a network, with its solution to step through."""
+
+import json
+import re
+from typing import Any
+
+from chalkgrad.browser.sources import Source, example_in, open_names, small_network, source_of
+from chalkgrad.examples import Example, find_example
+from chalkgrad.network_files import entries_of, network_in, text_in
+from chalkgrad.sources import is_network
+from chalkgrad.worksheets.web_page import inline
+from engine.equations.arrays import entry_names, size_of
+from engine.explain.named_paths import Entry
+from engine.figures.choosing import Room
+from engine.parsing.functions import CALLS
+from engine.parsing.tokens import canonical_name
+from engine.printing.mathml import line_html
+from engine.printing.maths import row
+from engine.printing.notation import name_in_book
+from engine.printing.paths import path_lines
+from engine.printing.solution import Solution
+from engine.printing.typed import exercise_text
+from viz import draw
+from viz.playback import solution_player
+
+__all__ = ["example", "names", "show", "explain", "read", "as_equations", "export"]
+# Words that books use as one name. Any other run of letters may be a product.
+USUAL_NAMES = {"bias", "cost", "eps", "err", "loss", "lr", "net", "out", "rate", "target", "yhat"}
+
+
+def example(name: str) -> Source:
+    found = find_example(name)
+    if found is None:
+        raise ValueError(f"there is no example {name!r:.40}")
+    if found.formula:  # as an exercise, it can be edited like the others
+        text = found.formula.replace("; ", "\n")
+        return source_of(found) | {"kind": "exercise", "text": text}
+    return source_of(found)
+
+
+def names(source: Source) -> list[dict[str, str]]:
+    """Each name that needs a number, typeset, and what else may have been meant by it."""
+    times = " * " if source["kind"] == "formula" else " "
+    return [
+        {"name": name, "html": inline([name_in_book(name)]), "meant": _meant_by(name, times)}
+        for name in open_names(source)
+    ]
+
+
+def _meant_by(name: str, times: str) -> str:
+    """Return "w x" for wx and "sin(x)" for sinx, and nothing for a name that looks like one."""
+    is_greek = len(canonical_name(name)) == 1 or name_in_book(name).kind == "symbol"
+    if is_greek or name.lower() in USUAL_NAMES:
+        return ""
+    for function in sorted(CALLS, key=len, reverse=True):
+        if re.fullmatch(rf"{function}[^\W\d_]\d?", name):
+            return f"{function}({name.removeprefix(function)})"
+    factors = re.findall(r"[^\W\d_]\d?", name)
+    return times.join(factors) if "".join(factors) == name and 2 <= len(factors) <= 3 else ""
+
+
+def solution_of(found: Example) -> Solution:
+    exercise = found.exercise()
+    solution = found.solution(numbers=exercise.has_numbers).solution
+    assert solution
+    return solution
+
+
+def show(source: Source, room: Room) -> dict[str, Any]:
+    """The frames, the equations typeset, and the entries whose gradient `explain` can explain."""
+    found = example_in(source)
+    solution = solution_of(found)
+    exercise = solution.exercise
+    lines = exercise.forward
+    equations = [row(solution.symbol(e.name), "=", solution.typeset(e.printed[0])) for e in lines]
+    givens = exercise.givens.items()
+    return {
+        "steps": solution_player(solution, room).data(),
+        "title": exercise.title,
+        "equations": [inline([equation]) for equation in equations],
+        "explained": _explained(solution),
+        "numbers": {name: float(x.entries[0]) for name, x in givens if x.shape == (1, 1)},
+    }
+
+
+def _explained(solution: Solution) -> list[tuple[str, int, str, int]]:
+    """For each entry that has a gradient: its name and position, its label, and its figure key."""
+    exercise = solution.exercise
+    found = []
+    for key, name in enumerate([*exercise.shapes, *exercise.lines]):
+        if name != exercise.loss and exercise.gradient_name(name) in (solution.numbers or {}):
+            shape = exercise.shape_of(name)
+            depth = 0 if size_of(shape) == 1 else 1 if 1 in shape else 2
+            labels = entry_names(str(name), shape, depth)
+            found += [(name, i, _from_one(label), key) for i, label in enumerate(labels)]
+    return found
+
+
+def _from_one(label: str) -> str:
+    """Write W[0][1] as "W, row 1, column 2", since typeset entries count from 1."""
+    name, *numbers = re.split(r"\[(\d+)\](?=(?:\[\d+\])*$)", label)
+    places = [int(n) + 1 for n in numbers if n]
+    words = ["entry"] if len(places) == 1 else ["row", "column"]
+    return ", ".join([name, *(f"{word} {n}" for word, n in zip(words, places, strict=False))])
+
+
+def explain(source: Source, name: str, position: int) -> str:
+    lines = path_lines(solution_of(example_in(source)), Entry(name, position))
+    return "".join(map(line_html, lines))
+
+
+def read(name: str, content: list[int]) -> Source:
+    """The source in a file. An exercise's errors are left for its field to show."""
+    text = text_in(bytes(content), name)
+    if name.lower().endswith(".toml") or is_network(text):
+        return source_of(small_network(network_in(text, name)))
+    return {"kind": "exercise", "text": text, "values": {}}
+
+
+def as_equations(source: Source) -> Source:
+    return {"kind": "exercise", "text": exercise_text(example_in(source).exercise()), "values": {}}
+
+
+def export(source: Source, kind: str) -> str:
+    found = example_in(source)
+    if kind == "source" and found.model:
+        return "".join(f"{key} = {json.dumps(x)}\n" for key, x in entries_of(found).items())
+    if kind == "source":
+        if not found.stated:
+            return exercise_text(found.exercise())
+        passed = "".join(f"\n{name} = {x!r}" for name, x in found.stated.passed.items())
+        return f"{found.stated.text.rstrip()}{passed}\n"
+    worked = found.solution(numbers=found.exercise().has_numbers)
+    assert worked.solution
+    writers = {
+        "html": worked._page,
+        "tex": worked.document,
+        "slides": worked._slides,
+        "md": worked.markdown,
+        "svg": lambda: draw(worked).svg(),
+        "player": solution_player(worked.solution).html,
+    }
+    return writers[kind]()

@@ -1,0 +1,162 @@
+"""Problems to work by hand, one line at a time. The marker is that of the exams.
+
+A task has a `source`, and may say what to `vary` and which keys of `.values` to `ask` for. A
+problem is a task with `numbers`: each single given by its name, such as "W[0][1]".
+"""
+
+import json
+import warnings
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from chalkgrad.browser.fields import number_in, whole_in
+from chalkgrad.browser.sources import example_in
+from chalkgrad.marking import mark_entries, mark_in_symbols
+from chalkgrad.worksheets.copies import Copies
+from chalkgrad.worksheets.pages import Copy
+from chalkgrad.worksheets.question import Question
+from chalkgrad.worksheets.roster import Student
+from chalkgrad.worksheets.web_page import inline
+from engine.equations.derive import with_slopes_written_out
+from engine.figures.choosing import Room, fitting_figure
+from engine.figures.contents import Contents
+from engine.figures.svg import as_svg
+from engine.marking.marker import Mark
+from engine.printing.equations import Line, stated
+from engine.printing.mathml import line_html
+from engine.printing.maths import row
+from engine.printing.solution import Solution
+
+__all__ = ["fresh", "sheet", "mark"]
+MAX_BLANKS = 16  # a line with more numbers is shown, and not asked for
+Task = dict[str, Any]
+Numbers = dict[str, float]
+
+
+def fresh(task: Task, seed: Any) -> Numbers:
+    """Return new numbers, on which each classic mistake shows if it can."""
+    seed = whole_in(seed, "problem", 0, 10**9)
+    with warnings.catch_warnings(action="ignore"):  # those are for a lecturer who sets an exam
+        numbers, _ = next(iter(Copies(_question(json.dumps(task)), seed)))
+    return dict(numbers)
+
+
+@lru_cache(maxsize=8)
+def _question(task_text: str) -> Question:
+    task = json.loads(task_text)
+    example = example_in(task["source"])
+    if example.model:
+        example = example.rounded(2)
+    return Question(example, task.get("vary"), task.get("ask") or None)
+
+
+@lru_cache(maxsize=8)
+def _copy(task_text: str, numbers_text: str) -> Copy:
+    question = _question(task_text)
+    numbers = json.loads(numbers_text)
+    if not isinstance(numbers, dict) or numbers.keys() != question.given.keys():
+        raise ValueError("its numbers do not belong to its exercise")
+    given = {name: number_in(numbers[name], name, subject=name) for name in question.given}
+    by_hand = question.by_hand(given, question.decimals_for(given))
+    return Copy(question, 1, Student(), given, by_hand)
+
+
+def _lines(solution: Solution) -> list[tuple[str, Line]]:
+    """Return each line of working, with the title of its section."""
+    sections = solution.sections[1:]
+    return [(section.title, line) for section in sections for line in section.lines]
+
+
+def _keys(copy: Copy) -> dict[str, str]:
+    """Return the key of `.values` for each name in the working that has one."""
+    return {name: key for key, name in copy.question.names.items()}
+
+
+def sheet(task: Task, numbers: Numbers, room: Room) -> dict[str, Any]:
+    """What is given, and a step for each line. A step with `rows` asks for those entries."""
+    copy = _copy(json.dumps(task), json.dumps(numbers))
+    solution = copy.solution
+    in_symbols = {line.name: line for _, line in _lines(replace(solution, numbers=None))}
+    steps = []
+    for section, line in _lines(solution):
+        hint = in_symbols.get(line.name)
+        steps.append(
+            {
+                "key": _keys(copy).get(line.name, ""),
+                "section": section,
+                "label": inline([solution.symbol(line.name)]),
+                "rows": _blanks(copy, line, task.get("ask")),
+                "needs": _needs(solution, line),
+                "hint": line_html(hint) if hint else "",
+                "worked": line_html(line),
+            }
+        )
+    while steps and not steps[-1]["rows"]:
+        steps.pop()
+    return {
+        "picture": as_svg(fitting_figure(Contents(solution, "givens", is_played=True), room)),
+        "givens": [inline([given]) for given in copy.givens()],
+        "equations": [inline([formula]) for formula in copy.formulas()],
+        "definitions": [inline(item) for item in copy.definitions()],
+        "decimals": copy.by_hand.decimals,
+        "steps": steps,
+    }
+
+
+def _needs(solution: Solution, line: Line) -> list[str]:
+    """Return the numbers that a line uses, so that she need not scroll back for them."""
+    assert solution.numbers
+    formula = with_slopes_written_out(solution.working.by_name[line.name].printed[-1])
+    found = []
+    for name in dict.fromkeys(formula.names):
+        if name in solution.exercise.shapes:
+            sides = solution.given(name)
+        else:
+            sides = stated(solution.symbol(name), solution.numbers[name], solution.rounding)
+        found.append(inline([row(*sides)]))
+    return found
+
+
+def _blanks(copy: Copy, line: Line, asked: list[str] | None) -> list[list[str]]:
+    """Return the names of a line's entries in rows, or nothing if the line is not asked for."""
+    key = _keys(copy).get(line.name)
+    if key is None or line.result is None:
+        return []
+    entries = copy.question.entries(key)
+    is_repeated = copy.question.working.by_name[line.name].role == "after"
+    is_asked = key in asked if asked is not None else not is_repeated
+    if not is_asked or len(entries) > MAX_BLANKS:
+        return []
+    width = line.result.shape[1]
+    return [entries[start : start + width] for start in range(0, len(entries), width)]
+
+
+def mark(
+    task: Task, numbers: Numbers, key: str, answers: dict[str, str], in_symbols: bool = False
+) -> dict[str, tuple[str, str]]:
+    """The verdict and the message for each answer to one line. She has seen all earlier lines."""
+    copy = _copy(json.dumps(task), json.dumps(numbers))
+    question = copy.question
+    if in_symbols:
+        return {key: _reply(mark_in_symbols(question, key, answers[key]))}
+    assert copy.solution.numbers
+    exact = question.by_entry(copy.solution.numbers)
+    decimals = copy.by_hand.decimals
+    seen: dict[str, Any] = {}
+    for _, line in _lines(copy.solution):
+        if line.name == question.names[key]:
+            break
+        earlier = _keys(copy).get(line.name)
+        for entry in question.entries(earlier) if earlier else ():
+            seen[entry] = round(float(exact[entry]), decimals)
+    marks = mark_entries(question, copy.given, seen | answers, decimals)
+    return {entry: _reply(marks[entry]) for entry in answers}
+
+
+def _reply(found: Mark) -> tuple[str, str]:
+    if found.earns_credit:
+        return "right", "Right."
+    if found.verdict == "blank":
+        return "blank", "Fill in each box."
+    return "unclear" if found.mistake == "unreadable" else "wrong", found.message

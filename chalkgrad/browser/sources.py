@@ -1,0 +1,125 @@
+"""What the page sends for an exercise, and the Example that it stands for.
+
+A source has a `kind`. An "exercise" has a `text`, and `values` for the names that the text leaves
+open. A "formula", which only old links have, is the same with the rules of `parse`. A "network"
+has the `entries` of a network file. Any number may be text, as it was typed.
+"""
+
+import math
+import re
+from typing import Any
+
+from chalkgrad.browser.fields import FieldError, number_in
+from chalkgrad.examples import Example, filled, single_numbers
+from chalkgrad.network_files import entries_of, exercise_of
+from chalkgrad.worksheets.question import MAX_SIDE
+from engine.equations.arrays import size_of
+from engine.parsing import messages
+from engine.parsing.exercises import read_exercise
+from engine.parsing.formulas import variables
+from engine.parsing.source import FormulaError
+from engine.parsing.statements import Statements
+from engine.parsing.tokens import canonical_name
+from nn.inputs import as_list
+from nn.losses import check_head
+
+MAX_LENGTH = 5000  # characters
+MAX_EQUATIONS = 60
+MAX_ENTRIES = 2000  # of all givens and equations together
+MAX_LAYERS = 4
+WORDS = ("activation", "output", "loss", "learn")  # the entries that hold no numbers
+Source = dict[str, Any]
+Entries = dict[str, Any]
+
+
+def example_in(source: Source) -> Example:
+    if source["kind"] == "network":
+        return network_of(source["entries"])
+    typed = {canonical_name(name): x for name, x in source["values"].items()}
+    values = {
+        name: number_in(typed.get(canonical_name(name), ""), name) for name in open_names(source)
+    }
+    if source["kind"] == "formula":
+        return _limited(Example("", "", values, source["text"]))
+    return _limited(Example("", "", {}, stated=_read(read_exercise, source["text"], values)))
+
+
+def source_of(example: Example) -> Source:
+    if example.model:
+        return {"kind": "network", "entries": entries_of(example)}
+    if example.stated:
+        return {"kind": "exercise", "text": example.stated.text.strip(), "values": {}}
+    values = {name: str(x) for name, x in example.given.items()}
+    return {"kind": "formula", "text": example.formula, "values": values}
+
+
+def open_names(source: Source) -> list[str]:
+    """Return the names that get their numbers from fields beside the text."""
+    text = source["text"]
+    if len(text) > MAX_LENGTH:
+        raise ValueError(f"an exercise here has at most {MAX_LENGTH:,} characters")
+    if source["kind"] == "formula":
+        names = variables(text)
+    else:
+        names = _read(Statements, text, ()).open_names()
+    if len(names) > MAX_EQUATIONS // 2:
+        raise ValueError(f"at most {MAX_EQUATIONS // 2} names may be left without a value")
+    return names
+
+
+def _read(reader: Any, text: str, values: Any) -> Any:
+    """Call a reader of exercises. A formula that stands alone on the last line is the loss."""
+    try:
+        return reader(text, values)
+    except FormulaError as error:
+        rest = text[error.place :]
+        if messages.LEFT_SIDE not in error.cause or re.search(r"[=\n]", rest.strip()):
+            raise
+        place = error.place
+    lead = "out = " if re.search(r"\bL\b", text) else "L = "
+    try:
+        return reader(text[:place] + lead + rest, values)
+    except FormulaError as error:
+        error.place -= len(lead) if error.place > place else 0
+        raise
+
+
+def _limited(example: Example) -> Example:
+    exercise = example.exercise()
+    if not exercise.forward:
+        raise ValueError("a formula needs an operation, as in 2 * x")
+    names = [*exercise.shapes, *exercise.lines]
+    entries = sum(size_of(exercise.shape_of(name)) for name in names)
+    if len(exercise.forward) > MAX_EQUATIONS or entries > MAX_ENTRIES:
+        raise ValueError(
+            f"an exercise here has at most {MAX_EQUATIONS} equations and {MAX_ENTRIES:,} numbers. "
+            "The command chalkgrad solve takes larger ones"
+        )
+    return example
+
+
+def network_of(entries: Entries) -> Example:
+    numeric = {key: entry for key, entry in entries.items() if key not in WORDS}
+    numbers = {
+        name: number_in(typed, name, low=0 if name == "lr" else -math.inf)
+        for name, typed in single_numbers(numeric).items()
+    }
+    read = entries | {key: filled(key, entry, numbers) for key, entry in numeric.items()}
+    example = small_network(exercise_of(read))
+    assert example.model
+    x = example.given["x"]
+    first = x[0] if isinstance(x, list) and isinstance(x[0], list) else x
+    try:
+        check_head(example.loss, as_list(example.model(first)))
+    except ValueError as error:
+        raise FieldError(str(error), "loss") from None
+    return example
+
+
+def small_network(example: Example) -> Example:
+    if any(re.search(rf"\[{MAX_SIDE}\]|^W{MAX_LAYERS + 1}", name) for name in example.values):
+        raise ValueError(
+            f"a network here has at most {MAX_LAYERS} layers, and {MAX_SIDE} inputs, rows or "
+            "neurons in a layer. The command chalkgrad solve takes larger ones"
+        )
+    return example

@@ -1,0 +1,40 @@
+"""What the site shows before Python has loaded: the front page, and the gallery's pictures."""
+
+from typing import Any
+
+from chalkgrad import gallery
+from chalkgrad.browser import exercises
+from chalkgrad.browser.sources import example_in
+from engine.figures.choosing import best_figure
+from engine.figures.contents import Contents
+from engine.figures.svg import as_svg
+
+FRONT_PAGE = """
+x = 2
+w = -0.4
+z = w x
+a = σ(z)
+L = (a - 1)^2
+learn w
+move w from -2 to 2
+"""
+FIRST_EXAMPLE = "neuron"
+CLASSICS = {  # the named examples, by what they teach
+    "cs231n": "A sum and a product",
+    "olah": "A value that is used twice",
+    "baydin": "A logarithm and a sine",
+    "two-two-one": "A 2-2-1 network",
+    "mazur": "A network with two outputs",
+}
+THUMBNAIL = 420, 260, 0.0
+
+
+def examples() -> list[dict[str, Any]]:
+    titles = CLASSICS | {name: gallery.title_of(name) for name in gallery.NAMES}
+    found = []
+    for name, title in titles.items():
+        source = exercises.example(name)
+        solution = exercises.solution_of(example_in(source))
+        picture = as_svg(best_figure(Contents(solution, "names"), THUMBNAIL), has_ids=False)
+        found.append({"name": name, "title": title, "source": source, "picture": picture})
+    return found

@@ -1,0 +1,104 @@
+// The Learn view: the list of chapters, and one chapter with its problems.
+
+import { h, typeset } from "../dom";
+import type { View } from "../link";
+import { showTrouble } from "../messages";
+import { prepared, python } from "../python/client";
+import { type Size, sizeNow } from "../room";
+import { type Moves, moverFor } from "./mover";
+import { Problem, type Setting, type Sheet } from "./problem";
+import { chapterKey, loadProgress } from "./progress";
+import "./learn.css";
+
+interface Entry {
+  name: string;
+  title: string;
+  problems: number;
+}
+interface Chapter {
+  blocks: { html?: string; mover?: Moves }[];
+  problems: (Omit<Setting, "key"> & {
+    title: string;
+    html: string;
+    sheets?: Record<Size, Sheet>;
+  })[];
+}
+
+function solvedIn({ name, problems }: Entry) {
+  const keys = Array.from({ length: problems }, (_, i) => chapterKey(name, i));
+  return keys.filter((key) => loadProgress(key)?.isSolved).length;
+}
+
+const linkTo = ({ name }: Entry) => `#learn=${encodeURIComponent(name)}`;
+
+function contents(course: Entry[]) {
+  const next = course.find((entry) => solvedIn(entry) < entry.problems);
+  const item = (entry: Entry, i: number) => {
+    const solved = solvedIn(entry);
+    const isDone = solved === entry.problems;
+    let state = solved ? `${solved} of ${entry.problems}` : "";
+    if (isDone) state = "✓ Done";
+    else if (entry === next) state = i || solved ? "Go on here" : "Start here";
+    const parts = [h("b", {}, String(i + 1)), h("span", {}, entry.title), h("small", {}, state)];
+    return h("li", {}, h("a", { href: linkTo(entry), class: entry === next && "next" }, ...parts));
+  };
+  const about =
+    "You need no more than school algebra. Each chapter has something to move and a problem to " +
+    "work by hand. Your progress stays in this browser.";
+  return [
+    h("h1", {}, "Learn backpropagation"),
+    h("p", {}, about),
+    h("ol", { class: "chapters" }, ...course.map(item)),
+  ];
+}
+
+export async function create(): Promise<View> {
+  const course = await prepared<Entry[]>("course");
+  const element = h("article", { class: "learn" });
+  let turn = 0; // a later link wins
+
+  async function showChapter(index: number, entry: Entry) {
+    const mine = ++turn;
+    const chapter = await prepared<Chapter>(`chapter-${index + 1}`);
+    if (mine !== turn) return;
+    const following = course[index + 1];
+    const onward = following
+      ? h("a", { href: linkTo(following), class: "onward" }, `Next: ${following.title}`)
+      : h("a", { href: "#learn", class: "onward" }, "All chapters");
+    const problems = chapter.problems.map((found, i) => {
+      const key = chapterKey(entry.name, i);
+      const problem = new Problem({ ...found, key, sheet: found.sheets?.[sizeNow()] });
+      const heading = h("h2", {}, h("small", {}, "Your turn"), typeset("span", found.title));
+      return {
+        problem,
+        section: h("section", {}, heading, typeset("div", found.html), problem.element),
+      };
+    });
+    element.replaceChildren(
+      h("a", { href: "#learn", class: "place" }, `Chapter ${index + 1} of ${course.length}`),
+      h("h1", {}, entry.title),
+      ...chapter.blocks.map(({ html, mover }) =>
+        mover ? moverFor(mover) : typeset("div", html ?? "", { class: "prose" }),
+      ),
+      ...problems.map(({ section }) => section),
+      onward,
+    );
+    document.title = `${entry.title} · chalkgrad`;
+    scrollTo(0, 0);
+    python.start(); // it loads while she reads
+    for (const { problem } of problems) problem.show().catch((error) => showTrouble(error.message));
+  }
+
+  return {
+    element,
+    async open({ main }) {
+      const index = course.findIndex(({ name }, i) => main === name || main === String(i + 1));
+      const entry = course[index];
+      if (entry) return showChapter(index, entry);
+      turn += 1;
+      if (main) showTrouble("This link names no chapter of this course. Here are all of them.");
+      element.replaceChildren(...contents(course));
+      scrollTo(0, 0);
+    },
+  };
+}

@@ -1,0 +1,126 @@
+// The frame around a figure. Panzoom moves it, and `follow` keeps the current step in view.
+
+import Panzoom from "@panzoom/panzoom";
+import { button, h } from "../dom";
+import { Figure } from "./figure";
+
+const STEP = 1.4;
+const MARGIN = 15; // pixels
+const DRAG = 6; // a pointer that moves more pixels than this does not click
+
+export class Stage {
+  readonly figure = new Figure();
+  readonly element = h(
+    "div",
+    { class: "stage", role: "group", "aria-label": "The figure" },
+    this.figure.element,
+  );
+  readonly buttons = h(
+    "div",
+    { class: "zoom" },
+    button("+", () => this.zoomBy(STEP), { "aria-label": "Zoom in", title: "Zoom in (+)" }),
+    button("−", () => this.zoomBy(1 / STEP), { "aria-label": "Zoom out", title: "Zoom out (-)" }),
+    button("Fit", () => this.fit(), { title: "Show the whole figure (0)" }),
+  );
+  private panzoom?: ReturnType<typeof Panzoom>;
+  private pressed = { x: 0, y: 0 };
+  isZoomedByHand = false;
+
+  /** Call this once the stage is on the page. If it shares the page, the wheel scrolls that. */
+  start(sharesThePage: () => boolean) {
+    if (this.panzoom || !this.element.isConnected) return;
+    const panzoom = Panzoom(this.figure.element, {
+      canvas: true,
+      minScale: 1,
+      maxScale: 400,
+      panOnlyWhenZoomed: true,
+      touchAction: "",
+      cursor: "",
+    });
+    this.panzoom = panzoom;
+    this.element.addEventListener("pointerdown", ({ x, y }) => {
+      this.pressed = { x, y };
+    });
+    this.figure.element.addEventListener("panzoomchange", () => {
+      this.element.classList.toggle("zoomed", panzoom.getScale() > 1);
+    });
+    this.element.addEventListener("wheel", (event) => {
+      if (sharesThePage() && !event.ctrlKey) return;
+      this.isZoomedByHand = true;
+      panzoom.zoomWithWheel(event);
+    });
+  }
+
+  isEndOfDrag({ x, y, detail }: MouseEvent) {
+    return detail > 0 && Math.hypot(x - this.pressed.x, y - this.pressed.y) > DRAG;
+  }
+
+  /** The pixels for each point of the figure, when the whole of it is shown. */
+  get fittedScale() {
+    const { width, height } = this.figure.svg.viewBox.baseVal;
+    return Math.min(this.element.clientWidth / width, this.element.clientHeight / height);
+  }
+
+  zoomTo(scale: number) {
+    if (scale <= 1) this.panzoom?.reset({ animate: false });
+    else this.panzoom?.zoom(scale);
+  }
+
+  zoomBy(factor: number) {
+    this.isZoomedByHand = true;
+    this.zoomTo((this.panzoom?.getScale() ?? 1) * factor);
+  }
+
+  fit() {
+    this.isZoomedByHand = true;
+    this.zoomTo(1);
+  }
+
+  pan(right: number, down: number) {
+    const scale = this.panzoom?.getScale() ?? 1;
+    this.panzoom?.pan(right / scale, down / scale, { relative: true });
+  }
+
+  /** Bring these parts into view, and zoom out if they do not fit. */
+  follow(parts: Element[]) {
+    const { clientWidth: width, clientHeight: height } = this.element;
+    if (!this.panzoom || this.panzoom.getScale() === 1 || !parts.length || !width) return;
+    const [across, down] = this.spans(parts);
+    const fits = Math.min(
+      (width - 2 * MARGIN) / (across[1] - across[0]),
+      (height - 2 * MARGIN) / (down[1] - down[0]),
+    );
+    const scale = Math.min(this.panzoom.getScale(), fits);
+    this.zoomTo(scale);
+    const whole = this.spans([this.figure.svg.querySelector(".graph") as Element]);
+    const now = this.panzoom.getPan();
+    const x = shift(now.x, across, whole[0], width / scale, MARGIN / scale);
+    const y = shift(now.y, down, whole[1], height / scale, MARGIN / scale);
+    this.panzoom.pan(x, y);
+  }
+
+  /** From where to where some parts reach, measured from the middle, without any zoom. */
+  private spans(parts: Element[]): [Span, Span] {
+    const sheet = this.figure.element.getBoundingClientRect();
+    const zoom = sheet.width / this.element.clientWidth;
+    const boxes = parts.map((part) => part.getBoundingClientRect());
+    const span = (low: "left" | "top", high: "right" | "bottom"): Span => {
+      const middle = (sheet[low] + sheet[high]) / 2;
+      const from = Math.min(...boxes.map((box) => box[low]));
+      const to = Math.max(...boxes.map((box) => box[high]));
+      return [(from - middle) / zoom, (to - middle) / zoom];
+    };
+    return [span("left", "right"), span("top", "bottom")];
+  }
+}
+
+type Span = [number, number];
+
+/** Keep a pan that shows the part. Else centre the part, as far as the figure still fills the room. */
+function shift(now: number, part: Span, whole: Span, room: number, margin: number) {
+  if (whole[1] - whole[0] < room) return -(whole[0] + whole[1]) / 2;
+  const isInView = part[0] + now > margin - room / 2 && part[1] + now < room / 2 - margin;
+  if (isInView) return now;
+  const centred = -(part[0] + part[1]) / 2;
+  return Math.max(room / 2 - whole[1], Math.min(-room / 2 - whole[0], centred));
+}

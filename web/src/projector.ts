@@ -1,0 +1,26 @@
+// Projector mode: large type, nothing but the subject, and the Page keys that a clicker sends.
+
+const listeners: ((isOn: boolean) => unknown)[] = [];
+
+export const isProjecting = () => document.documentElement.classList.contains("projector");
+
+export function onProjector(listener: (isOn: boolean) => unknown) {
+  listeners.push(listener);
+}
+
+export function project(isOn: boolean) {
+  document.documentElement.classList.toggle("projector", isOn);
+  const toggle = document.getElementById("projector");
+  toggle?.setAttribute("aria-pressed", String(isOn));
+  toggle?.replaceChildren(isOn ? "Leave" : "Projector");
+  toggle?.blur(); // so that Space goes to the view
+  for (const listener of listeners) listener(isOn);
+}
+
+export function startProjector() {
+  document.getElementById("projector")?.addEventListener("click", () => project(!isProjecting()));
+  document.addEventListener("keydown", ({ key }) => {
+    if (key === "Escape" && isProjecting() && !document.querySelector("dialog[open]"))
+      project(false);
+  });
+}

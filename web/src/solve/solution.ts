@@ -1,0 +1,102 @@
+// A solution: its equations, the player, why a gradient has its value, and all lines together.
+
+import { h, select, typeset } from "../dom";
+import { flowing } from "../learn/problem";
+import { Player } from "../player/player";
+import type { Frame, Steps } from "../player/types";
+import { isProjecting, onProjector } from "../projector";
+import { python } from "../python/client";
+import type { Source } from "./source";
+
+type Explained = [name: string, position: number, label: string, key: number];
+export interface Shown {
+  steps: Steps;
+  title: string;
+  equations: string[];
+  explained: Explained[];
+  numbers: Record<string, number>;
+}
+
+export class Solution {
+  readonly player = new Player("Hide results", (keys) => this.explainOneOf(keys));
+  private readonly equations = h("div", { class: "typeset" });
+  private readonly chooser = h("label", { class: "row" });
+  private readonly paths = h("div", { class: "working", "aria-live": "polite" });
+  private readonly why = h("section", { class: "why" }, this.chooser, this.paths);
+  private readonly whole = h("div");
+  private readonly waiting = h("p", { class: "waiting", hidden: true });
+  private readonly body: HTMLElement;
+  readonly element: HTMLElement;
+  private source?: Source;
+  private explained: Explained[] = [];
+  private chosen = ""; // the label of the entry that is explained
+  private later = 0; // the long part of the page waits for a pause in the typing
+
+  constructor(actions: HTMLElement) {
+    const rest = h("div", { class: "answers" }, this.why, this.whole);
+    this.body = h("div", {}, this.equations, this.player.element, actions, rest);
+    this.element = h("div", { class: "solution" }, this.waiting, this.body);
+    this.player.fillsWindow = isProjecting();
+    onProjector((isOn) => {
+      this.player.fillsWindow = isOn;
+      if (isOn && this.source) this.player.go(0);
+    });
+  }
+
+  show(source: Source, shown: Shown, at?: number) {
+    this.source = structuredClone(source);
+    this.waiting.hidden = true;
+    this.body.style.visibility = "";
+    this.equations.replaceChildren(flowing(shown.equations));
+    this.player.show(shown.steps, at);
+    this.explained = shown.explained;
+    this.explain(this.chosen);
+    clearTimeout(this.later);
+    this.whole.replaceChildren();
+    this.later = setTimeout(
+      () => this.whole.replaceChildren(wholeSolution(shown.steps.frames)),
+      300,
+    );
+  }
+
+  /** The numbers on show belong to other inputs, so they go. The page keeps its height. */
+  hide(reason: string) {
+    this.waiting.textContent = reason;
+    this.waiting.hidden = false;
+    this.body.style.visibility = "hidden";
+    this.player.pause();
+  }
+
+  private async explainOneOf(keys: number[]) {
+    await this.explain(this.explained.find(([, , , key]) => keys.includes(key))?.[2] ?? "");
+    this.why.scrollIntoView({ block: "nearest" });
+  }
+
+  private async explain(label: string) {
+    const found = this.explained.find((entry) => entry[2] === label);
+    const { source } = this;
+    this.chosen = found ? label : "";
+    const labels = this.explained.map((entry) => entry[2]);
+    const menu = select([["", "Choose one…"], ...labels], this.chosen, (to) => this.explain(to));
+    const hadFocus = this.chooser.contains(document.activeElement);
+    this.chooser.replaceChildren(h("h2", {}, "Why has a gradient its value?"), menu);
+    if (hadFocus) menu.focus();
+    this.why.hidden = !labels.length;
+    this.paths.replaceChildren();
+    if (!found) return;
+    const [name, position] = found;
+    const { result } = await python.call<string>("exercises.explain", { source, name, position });
+    if (source === this.source && label === this.chosen) this.paths.innerHTML = result;
+  }
+}
+
+/** All the frames, one under another. */
+export function wholeSolution(frames: Frame[]) {
+  const whole = h("section", { class: "whole working" }, h("h2", {}, "The whole solution"));
+  for (const [i, frame] of frames.entries()) {
+    const kind = frame.isBackward ? "gradient" : "value";
+    if (frame.phase !== frames[i - 1]?.phase) whole.append(h("h3", { class: kind }, frame.phase));
+    whole.append(typeset("div", frame.html));
+  }
+  return whole;
+}

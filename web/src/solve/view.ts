@@ -1,0 +1,198 @@
+// The Solve view: type equations or edit a network, and step through the solution.
+
+import { copyLinkButton } from "../copy-link";
+import { button, contentOf, download, fileButton, h, row, select } from "../dom";
+import { type Link, type View, writeLink } from "../link";
+import { Message, showTrouble } from "../messages";
+import { onProjector } from "../projector";
+import { oneAtATime, prepared, python, Refusal } from "../python/client";
+import { onResize, roomIn, type Size, sizeNow } from "../room";
+import { galleryButton } from "./gallery";
+import { NetworkEditor } from "./network-editor";
+import type { Choices } from "./network-fields";
+import { practicePage, splitLink, startPractice } from "./practice";
+import { type Shown, Solution } from "./solution";
+import { linkTo, type Network, type Source, sourceIn, type Typed } from "./source";
+import { TextEditor } from "./text-editor";
+import "./solve.css";
+
+interface Prepared {
+  source: Typed;
+  shown: Record<Size, Shown>;
+  network: Network;
+  choices: Choices;
+}
+const DOWNLOADS: Record<string, [label: string, name: string]> = {
+  html: ["The solution, to print", "solution.html"],
+  player: ["The player, for offline", "player.html"],
+  slides: ["Beamer slides", "slides.tex"],
+  tex: ["LaTeX", "solution.tex"],
+  md: ["Markdown", "solution.md"],
+  svg: ["The figure", "figure.svg"],
+  source: ["The exercise itself", "exercise.txt"],
+};
+
+export async function create(): Promise<View> {
+  return new SolveView(await prepared<Prepared>("solve"));
+}
+
+class SolveView {
+  readonly element = h("div");
+  private readonly editors = h("div");
+  private readonly textMessage = new Message(this.editors);
+  private readonly networkMessage = new Message(this.editors);
+  private readonly actionMessage = new Message();
+  private readonly text = new TextEditor(this.textMessage.element, () => this.edited(false));
+  private readonly network: NetworkEditor;
+  private readonly solution = new Solution(this.actions());
+  private readonly tabs = [
+    button("Equations", () => this.load(this.text.source, true)),
+    button("Network", () => this.load(this.network.source, true)),
+  ];
+  private readonly page: HTMLElement;
+  private isNetwork = false;
+  private notes: string[] = []; // on what a change did, to be shown with its result
+  private startsAt?: number; // the step at which the next solution opens
+  private turn = 0; // a later link wins
+
+  constructor(private readonly first: Prepared) {
+    this.network = new NetworkEditor(first.network, first.choices, this.networkMessage, {
+      edited: (isStep, notes) => this.edited(isStep, notes),
+      wantsEquations: () => this.loadFrom("exercises.as_equations", { source: this.source }),
+    });
+    this.text.source = first.source;
+    const open = async (file: File) => this.loadFrom("exercises.read", await contentOf(file));
+    const tools = row(
+      h("span", { class: "tabs" }, ...this.tabs),
+      galleryButton((source) => this.load(source, true)),
+      fileButton("Open", ".toml,.txt", open, (error) => this.message.error(error)),
+    );
+    const lead = h("h1", {}, "Type your exercise as it is printed");
+    const editing = h("div", { class: "editing" }, lead, tools, this.editors);
+    this.page = h("div", { class: "solve" }, editing, this.solution.element);
+    const redraw = () => this.page.isConnected && this.refresh();
+    onProjector(redraw);
+    onResize(redraw);
+  }
+
+  private get source(): Source {
+    return this.isNetwork ? this.network.source : this.text.source;
+  }
+
+  private get message() {
+    return this.isNetwork ? this.networkMessage : this.textMessage;
+  }
+
+  private actions() {
+    const practise = () => startPractice(this.source).catch(this.actionMessage.error);
+    const kinds = Object.entries(DOWNLOADS).map(([kind, [label]]): [string, string] => [
+      kind,
+      label,
+    ]);
+    const menu = select(
+      [["", "Download…"], ...kinds],
+      "",
+      (kind) => {
+        menu.value = "";
+        this.save(kind).catch(this.actionMessage.error);
+      },
+      { "aria-label": "Download", class: "download" },
+    );
+    const buttons = row(
+      button("Practise with new numbers", practise),
+      copyLinkButton(() => linkTo(this.source)),
+      menu,
+    );
+    return h("div", { class: "actions" }, buttons, this.actionMessage.element);
+  }
+
+  private async save(kind: string) {
+    const { source } = this;
+    const { result } = await python.call<string>("exercises.export", { source, kind });
+    const isNetworkFile = kind === "source" && source.kind === "network";
+    download(isNetworkFile ? "network.toml" : (DOWNLOADS[kind]?.[1] ?? ""), result);
+  }
+
+  private edited(isStep: boolean, notes: string[] = []) {
+    this.notes = notes;
+    writeLink(linkTo(this.source), isStep); // at once, so that a reload keeps unfinished work
+    this.refresh();
+  }
+
+  private load(source: Source, isStep: boolean) {
+    this.isNetwork = source.kind === "network";
+    if (source.kind === "network") this.network.source = source;
+    else this.text.source = source;
+    this.editors.replaceChildren((this.isNetwork ? this.network : this.text).element);
+    for (const [i, tab] of this.tabs.entries())
+      tab.ariaPressed = String(i === Number(this.isNetwork));
+    if (isStep) writeLink(linkTo(source), true);
+    this.startsAt = 0;
+    if (JSON.stringify(source) === JSON.stringify(this.first.source) && !python.isReady) {
+      this.solution.show(source, this.first.shown[sizeNow()], 0);
+      python.start();
+    } else this.refresh();
+  }
+
+  private async loadFrom(request: string, parameters: object) {
+    try {
+      this.load((await python.call<Source>(request, parameters)).result, true);
+    } catch (error) {
+      this.message.error(error);
+    }
+  }
+
+  private readonly refresh = oneAtATime(async () => {
+    const { message, solution } = this;
+    if (!python.isReady) solution.hide("The solution appears when Python has loaded.");
+    this.actionMessage.note();
+    try {
+      const empty = this.isNetwork ? [] : await this.text.listNames();
+      if (empty.length) {
+        message.note();
+        return solution.hide(`Give ${empty.join(", ")} a value, and the solution appears here.`);
+      }
+      const source = structuredClone(this.source);
+      const request = { source, room: roomIn(solution.element) };
+      const { result, notes } = await python.call<Shown>("exercises.show", request);
+      solution.show(source, result, this.startsAt);
+      this.startsAt = undefined;
+      this.text.follow(result.numbers);
+      message.note(...this.notes, ...notes);
+    } catch (error) {
+      message.error(error);
+      solution.hide("The solution appears when the exercise can be read.");
+      if (error instanceof Refusal && typeof error.place === "number")
+        this.text.pointAt(error.place);
+    }
+  });
+
+  async open(link: Link) {
+    const turn = ++this.turn;
+    const { problem, rest } = splitLink(link);
+    const isBare = link.kind !== "network" && !link.main && !link.fields.length;
+    this.element.replaceChildren(this.page);
+    if (!isBare) this.solution.hide("This link opens when Python has loaded.");
+    try {
+      this.page.inert = true; // what is typed now would be replaced
+      const source = isBare ? this.first.source : await sourceIn(rest, this.first.network.entries);
+      const practice = problem && (await practicePage(source, problem));
+      if (turn !== this.turn) return;
+      if (!practice) return this.load(source, false);
+      this.element.replaceChildren(practice.element);
+      scrollTo(0, 0);
+      await practice.show();
+    } catch (error) {
+      if (turn !== this.turn) return;
+      showTrouble(`This link cannot be opened: ${(error as Error).message}.`);
+      this.element.replaceChildren(this.page);
+      this.load(this.source, false);
+    } finally {
+      this.page.inert = false;
+    }
+  }
+
+  leave() {
+    this.solution.player.pause();
+  }
+}
