@@ -1,8 +1,14 @@
-"""The site in Chromium: make site && python benchmarks/browser.py"""
+"""The site in Chromium, beside the release dd9a8e1: make site && python benchmarks/browser.py
+
+It builds the release's site in a temporary folder, which needs Node. The two take turns.
+"""
 
 import re
 import shutil
 import statistics
+import subprocess
+import sys
+import tempfile
 import threading
 import time
 from functools import partial
@@ -12,14 +18,20 @@ from pathlib import Path
 from common import hardware
 from playwright.sync_api import Page, sync_playwright
 
-SITE = Path(__file__).resolve().parent.parent / "out/site"
-PLAYGROUND = 53  # epochs a second of TensorFlow Playground on this job; this script does not run it
+ROOT = Path(__file__).resolve().parent.parent
+RELEASE = "dd9a8e1"
+ROUNDS = 3
+# For the same formula: the view's link, and the name of the field for its text.
+FORMULAS = {
+    "release": ("#formula=x*y%2Bz&x=1&y=2&z=3", "formula-text"),
+    "now": ("#exercise=x*y%2Bz&x=1&y=2&z=3", "equations"),
+}
 # From an edit of a field until the new picture has been painted.
 EDIT = """([name, text]) => new Promise(done => {
   const start = performance.now(), field = document.querySelector(`[name="${name}"]`);
   const painted = () => requestAnimationFrame(() => done(performance.now() - start));
   const watcher = new MutationObserver(() => { watcher.disconnect(); painted(); });
-  watcher.observe(document.querySelector(".picture"), {childList: true});
+  watcher.observe(document.querySelector(".picture, .figure"), {childList: true});
   field.value = text;
   field.dispatchEvent(new Event("input"));
 })"""
@@ -40,37 +52,51 @@ def edit_time(page: Page, name: str, text: str) -> float:
     return statistics.median(page.evaluate(EDIT, [name, f"{text}{k}"]) for k in range(1, 16))
 
 
-def measure(page: Page, address: str) -> None:
+def measure(page: Page, address: str, version: str) -> dict[str, float]:
+    found = {}
     start = time.perf_counter()
     page.route("**/worker-*.js", lambda route: None)  # no Python, for now
     page.goto(address)
-    page.wait_for_selector(".picture svg")
+    page.wait_for_selector(":is(.picture, .figure) svg")
+    found["first picture, s"] = time.perf_counter() - start
     sizes = page.evaluate("performance.getEntries().map(entry => entry.encodedBodySize ?? 0)")
-    print(f"first picture: {time.perf_counter() - start:.1f} s, from {sum(sizes) / 1e3:.0f} kB")
+    found["first screen, kB"] = sum(sizes) / 1e3
     page.unroute_all(behavior="ignoreErrors")
+    link, field = FORMULAS[version]
+    page.goto("about:blank")
     start = time.perf_counter()
-    page.reload()
-    page.evaluate(EDIT, ["x", "1"]) if page.wait_for_selector("[name=x]") else None
-    print(f"first edit: {time.perf_counter() - start:.1f} s")
-    print(f"an edit of the formula: {edit_time(page, 'formula-text', 'x * y + z * '):.0f} ms")
-    page.click("#network")
+    page.goto(address + link)
+    page.wait_for_selector("[name=x]")
+    page.evaluate(EDIT, ["x", "1"])
+    found["first edit, s"] = time.perf_counter() - start
+    found["an edit of a formula, ms"] = edit_time(page, field, "x * y + z * ")
+    page.goto(f"{address}#network=two-two-one")
     page.wait_for_selector("[name=lr]")
-    print(f"an edit of two-two-one: {edit_time(page, 'W1[0][0]', '0.'):.0f} ms")
+    page.wait_for_timeout(1000)
+    found["an edit of two-two-one, ms"] = edit_time(page, "W1[0][0]", "0.")
     page.goto(f"{address}#train&points=250&held=0&batch=10&layers=4,2")
-    page.wait_for_selector(".diagnosis h2")
+    page.get_by_text("Epoch 0").wait_for()
     page.select_option("[aria-label=Pace]", label="Fastest")
     page.get_by_role("button", name="Play").click()
     page.wait_for_timeout(2000)
-    texts = page.evaluate(FRAMES, seconds := 10)
+    texts = page.evaluate(FRAMES, 10)
     first, last = (int(re.findall(r"\d+", text)[0]) for text in (texts[0], texts[-1]))
-    rate = (last - first) / seconds
-    print(f"{rate:.0f} epochs a second, {rate / PLAYGROUND:.1f} times Playground's", end=", ")
-    print(f"at {len(texts) / seconds:.0f} frames a second")
+    found["epochs a second"] = (last - first) / 10
+    found["pictures a second"] = len(texts) / 10
+    return found
 
 
-def main() -> None:
-    print(hardware())
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=SITE)) as server:
+def build_release(folder: Path) -> None:
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    (folder / "web/node_modules").symlink_to(ROOT / "web/node_modules")
+    subprocess.run(["npm", "run", "--silent", "build"], cwd=folder / "web", check=True)
+    pack = "import runpy; runpy.run_path('web/pack.py', run_name='__main__')"
+    subprocess.run([sys.executable, "-c", pack, "out/site"], cwd=folder, check=True)
+
+
+def visit(site: Path, version: str) -> dict[str, float]:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Quiet, directory=site)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         with sync_playwright() as playwright:
             browser = playwright.chromium.launch(
@@ -78,8 +104,20 @@ def main() -> None:
             )
             page = browser.new_page(viewport={"width": 1280, "height": 720})
             page.set_default_timeout(120_000)
-            measure(page, f"http://127.0.0.1:{server.server_port}/")
+            found = measure(page, f"http://127.0.0.1:{server.server_port}/", version)
         server.shutdown()
+    return found
+
+
+def main() -> None:
+    print(hardware())
+    with tempfile.TemporaryDirectory() as folder:
+        build_release(Path(folder))
+        sites = {"now": ROOT / "out/site", "release": Path(folder, "out/site")}
+        rounds = [{name: visit(site, name) for name, site in sites.items()} for _ in range(ROUNDS)]
+    for measured in rounds[0]["now"]:
+        now, before = (statistics.median(each[name][measured] for each in rounds) for name in sites)
+        print(f"{measured:28}{now:8.2f}, and in the release {before:8.2f} ({now / before:.2f})")
 
 
 if __name__ == "__main__":

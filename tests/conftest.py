@@ -1,8 +1,8 @@
 import os
-import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
+from support import program
 
 from engine import Value
 
@@ -55,13 +55,6 @@ def cube():
         return out
 
     return cube
-
-
-def program(*names):
-    found = next(filter(None, map(shutil.which, names)), None)
-    if found is None and os.environ.get("CHALKGRAD_REQUIRE_PROGRAMS"):
-        pytest.fail(f"CHALKGRAD_REQUIRE_PROGRAMS is set, and there is no {names[0]} on PATH")
-    return found or pytest.skip(f"there is no {names[0]} on PATH")
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """What several test files share: random graphs, reference networks, and ways to run things."""
 
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -8,6 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import mpmath
+import pytest
 from hypothesis import strategies as st
 
 from engine import dot, maximum, minimum
@@ -56,6 +58,13 @@ def build(program, leaves, steps=ON_VALUES):
     for step, i, j in program:
         nodes.append(steps[step](nodes[i % len(nodes)], nodes[j % len(nodes)]))
     return sum(nodes[len(leaves) :])
+
+
+def program(*names):
+    found = next(filter(None, map(shutil.which, names)), None)
+    if found is None and os.environ.get("CHALKGRAD_REQUIRE_PROGRAMS"):
+        pytest.fail(f"CHALKGRAD_REQUIRE_PROGRAMS is set, and there is no {names[0]} on PATH")
+    return found or pytest.skip(f"there is no {names[0]} on PATH")
 
 
 def two_two_one_model(**options):

@@ -159,4 +159,6 @@ def _reply(found: Mark) -> tuple[str, str]:
         return "right", "Right."
     if found.verdict == "blank":
         return "blank", "Fill in each box."
-    return "unclear" if found.mistake == "unreadable" else "wrong", found.message
+    if found.mistake == "unreadable":
+        return "unclear", found.message
+    return "wrong", found.message if found.mistake else "That is not it. Work it out once more."

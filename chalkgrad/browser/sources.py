@@ -61,10 +61,15 @@ def open_names(source: Source) -> list[str]:
     if source["kind"] == "formula":
         names = variables(text)
     else:
-        names = _read(Statements, text, ()).open_names()
+        names = _read(Statements, text, _factors_before_brackets(text)).open_names()
     if len(names) > MAX_EQUATIONS // 2:
         raise ValueError(f"at most {MAX_EQUATIONS // 2} names may be left without a value")
     return names
+
+
+def _factors_before_brackets(text: str) -> list[str]:
+    """Return the x of x(y + 1). The letters f and g usually are functions, so they get an error."""
+    return re.findall(r"(?<![\w'′^])([a-eh-z]) ?\(", text)
 
 
 def _read(reader: Any, text: str, values: Any) -> Any:

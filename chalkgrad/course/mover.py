@@ -19,7 +19,7 @@ from nn import worked
 
 STEPS = 40  # of the slider
 DECIMALS = 3
-ROOMS: dict[str, Room] = {"wide": (660, 330, 11.5), "narrow": (340, 330, 11.5)}
+ROOMS: dict[str, Room] = {"wide": (670, 380, 11.5), "narrow": (350, 450, 10.5)}
 MOVE = re.compile(r"^ *move +(\S+) +from +(\S+) +to +(\S+) *$", re.IGNORECASE | re.MULTILINE)
 
 
@@ -35,10 +35,13 @@ def mover(text: str) -> dict[str, Any]:
         raise ValueError(f"move {name} needs a lower number and then a higher one")
     text = MOVE.sub("", text, count=1)
     positions = [float(f"{low + (high - low) * k / STEPS:.6g}") for k in range(STEPS + 1)]
-    solutions = [_solved(text, {name: x}) for x in positions]
     own = _solved(text, {})
     exercise = own.exercise
     whole = split_entry(name)[0]
+    if exercise.depths.get(name):
+        first = entry_names(name, exercise.shape_of(name), exercise.depths[name])[0]
+        raise ValueError(f"a slider moves one entry, such as {first}")
+    solutions = [_solved(text, {name: x}) for x in positions]
     gradient = exercise.gradient_name(whole)
     assert own.numbers
     if gradient not in own.numbers or exercise.upstream:

@@ -49,14 +49,15 @@ class _Grid:
 class _Block:
     """A box, with the names of the givens that it uses over it, and the arrow that leaves it."""
 
-    def __init__(self, contents: Contents, name: str, max_entries: int) -> None:
+    def __init__(self, contents: Contents, name: str, max_entries: int, lead: str = "") -> None:
+        """The given `lead` has a block in the chain, so it needs no name over this one."""
         self.contents = contents
         self.name = name
         solution, exercise = contents.solution, contents.solution.exercise
         self.line: Equation | None = exercise.lines.get(name)
         used = self.line.printed[0].names if self.line else ()
-        self.givens = [name for name in used if name in exercise.shapes]
-        self.sources = [name for name in used if name in exercise.lines]
+        self.givens = [name for name in used if name in exercise.shapes and name != lead]
+        self.sources = [name for name in used if name in exercise.lines or name == lead]
         title = solution.symbol(name)
         if self.line:
             longest = MAX_FORMULA if max_entries else MAX_NARROW_FORMULA
@@ -127,13 +128,17 @@ class Boxes:
         self.exercise = exercise = contents.solution.exercise
         lines = [line for line in exercise.forward if line.role == "forward"]
         self.uses = Counter(name for line in lines for name in line.printed[0].names)
-        self.blocks = [
-            _Block(contents, name, max_entries) for name in names or [line.name for line in lines]
-        ]
         givens = (
             _Block(contents, name, max_entries) for name in exercise.shapes if self.uses[name]
         )
         self.givens = [block for block in givens if block.has_numbers]
+        # A given that alone makes the first line starts the chain, as in a textbook's graph.
+        first = lines[0].printed[0].names if lines else ()
+        self.blocks = [b for b in self.givens if set(first) == {b.name} and self.uses[b.name] <= 2]
+        lead = self.blocks[0].name if self.blocks else ""
+        self.givens = [block for block in self.givens if block.name != lead]
+        for name in names or [line.name for line in lines]:
+            self.blocks.append(_Block(contents, name, max_entries, lead))
         self.is_partial = any(
             not block.has_numbers and contents.has_number(block.name) for block in self.blocks
         )

@@ -49,11 +49,18 @@ def _from_most_detail(contents: Contents, width: float, height: float) -> Iterat
         yield from _boxes(contents, width, height)
 
 
-def _boxes(contents: Contents, width: float, height: float) -> Iterator[Figure]:
+def _boxes(
+    contents: Contents, width: float, height: float, enough: float = 0.95
+) -> Iterator[Figure]:
+    """Figures with fewer and fewer numbers. Each is the lowest that reaches `enough` scale."""
+
+    def merit(figure: Figure) -> tuple[float, float]:
+        return min(figure.scale_in(width, height), enough), -figure.bounds()[3]
+
     for max_entries in (36, 16, 9, 4, 1) if contents.shows != "names" else (0,):
         boxes = Boxes(contents, max_entries)
         figures = map(boxes.in_rows, boxes.widths())
-        yield max(figures, key=lambda figure: _merit(figure, width, height))
+        yield max(figures, key=merit)
 
 
 def fitting_figure(contents: Contents, room: Room) -> Figure:
@@ -62,11 +69,11 @@ def fitting_figure(contents: Contents, room: Room) -> Figure:
     solution = contents.solution
 
     def with_numbers() -> Iterator[Figure]:
-        yield best_figure(contents, room)
         network = network_of(contents)
         if network:
-            yield circles(network, is_upright=True)
-            yield from _boxes(contents, width, height)
+            yield best_figure(contents, room)
+            yield circles(replace(network, headings=()), is_upright=True)
+        yield from _boxes(contents, width, height, enough=least / FONT)
 
     def with_names() -> Iterator[Figure]:
         yield best_figure(Contents(solution, "names"), room)
@@ -74,15 +81,10 @@ def fitting_figure(contents: Contents, room: Room) -> Figure:
 
     tried = []
     for figure in chain(with_numbers(), with_names()):
-        if figure.scale_in(width, height) * FONT >= least:
+        if figure.scale_in(width, height) >= least / FONT:
             return figure
         tried.append(figure)
     return max(tried, key=lambda figure: figure.scale_in(width, height))
-
-
-def _merit(figure: Figure, width: float, height: float) -> tuple[float, float]:
-    """Larger text is better, up to its natural size. After that, a lower figure is."""
-    return min(figure.scale_in(width, height), 0.95), -figure.bounds()[3]
 
 
 def readable_figure(solution: Solution, room: Room, shows: Shows = "everything") -> Figure | None:

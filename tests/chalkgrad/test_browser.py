@@ -14,7 +14,6 @@ from chalkgrad import load
 from chalkgrad.browser import answer
 from chalkgrad.browser.presets import DEFAULTS, PRESETS
 from chalkgrad.examples import single_numbers
-from chalkgrad.network_files import exercise_of
 
 TABLE = "Title\n\nmass;size;age;kind\n" + "".join(
     f"{100 + 7 * i},5;{i % 5};{i % 3};{['cat', 'dog', 'emu'][i % 3]}\n" for i in range(40)
@@ -35,77 +34,147 @@ def start(changes):
     return ask("training.start", settings=DEFAULTS | dict(p.split("=") for p in changes.split("&")))
 
 
-def test_the_first_two_views_need_no_numpy():
+ROOM = [600, 400, 11]
+
+
+def typed(text, kind="exercise", **values):
+    return {"kind": kind, "text": text, "values": values}
+
+
+def words(html):
+    return re.sub("<[^>]*>", "", html)
+
+
+def test_solving_and_practising_need_no_numpy():
     code = (
-        "import sys; from chalkgrad.browser import formula, network;"
-        "formula.show('x*x', {'x': '2'}); e = network.example('mazur'); network.show(e);"
-        "network.problem(e, 1); network.update(e); print('numpy' in sys.modules)"
+        "import sys; from chalkgrad.browser import exercises, network, problems;"
+        "s = exercises.example('mazur'); exercises.show(s, [600, 400, 11]);"
+        "exercises.explain(s, 'W1', 0); network.update(s['entries']); t = {'source': s};"
+        "problems.sheet(t, problems.fresh(t, 1), [600, 400, 11]); print('numpy' in sys.modules)"
     )
     assert python("-c", code).stdout == "False\n"
 
 
+@pytest.mark.parametrize("kind", ["exercise", "formula"])
 @pytest.mark.parametrize(
     ("text", "values", "place"),
     [("x + * 2", {"x": "1"}, 4), ("x * y", {"x": "1", "y": "a"}, "y"), ("1/x", {"x": "0"}, None)],
 )
-def test_a_mistake_has_its_place(text, values, place):
-    found = reply("formula.show", text=text, values=values)
+def test_a_mistake_has_its_place(kind, text, values, place):
+    found = reply("exercises.show", source=typed(text, kind, **values), room=ROOM)
     assert found["error"] and found["place"] == place
 
 
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [("(wx + b - y)^2", ["w x", "", ""]), ("3xy", ["x y"]), ("sinx", ["sin(x)"]),
+     ("-y log(p)", ["", ""]), ("x(y+1)", ["", ""]), ("theta net + y_hat", ["", "", ""])],
+)  # fmt: skip
+def test_names_get_no_invented_values_and_a_run_of_letters_gets_a_question(text, meant):
+    assert [name["meant"] for name in ask("exercises.names", source=typed(text))] == meant
+    assert "is empty" in reply("exercises.show", source=typed(text), room=ROOM)["error"]
+
+
+def test_an_old_formula_link_keeps_its_meaning():
+    shown = ask("exercises.show", source=typed("x = x*2; [0,5 + x]", "formula", x="3"), room=ROOM)
+    assert "=6.5" in words("".join(frame["html"] for frame in shown["steps"]["frames"]))
+
+
+@pytest.mark.parametrize(
+    ("change", "place"),
+    [({"loss": "cross_entropy", "W2": [[1, 2], [3, 4]], "b2": [0, 0]}, "loss"), ({"lr": "-1"}, "lr"),
+     ({"x": ["", 1]}, "x[0]"), ({"W1": [[1, "a"], [1, 1]]}, "W1[0][1]")],
+)  # fmt: skip
+def test_a_networks_errors_are_in_the_pages_words(change, place):
+    source = ask("exercises.example", name="two-two-one")
+    source["entries"] |= change
+    found = reply("exercises.show", source=source, room=ROOM)
+    assert found["place"] == place and not re.search(r"=|\blr\b|\[0\]|walk", found["error"])
+
+
+def test_why_multiplies_along_each_path_and_adds_over_them():
+    source = typed("c = a + b; d = b + 1; e = c d", a="2", b="1")
+    lines = words(ask("exercises.explain", source=source, name="b", position=0))
+    assert "∂e∂d·∂d∂b=3·1=3" in lines and lines.endswith("∂e∂b=3+2=5")
+
+
+@pytest.mark.parametrize("name", ["two-two-one", "rnn", "attention", "convolution", "batch-norm"])
+def test_the_paths_of_each_entry_add_up_to_its_gradient(name):
+    source = ask("exercises.example", name=name)
+    for own, position, *_ in ask("exercises.show", source=source, room=ROOM)["explained"][::7]:
+        assert "kink" not in ask("exercises.explain", source=source, name=own, position=position)
+
+
 def test_only_listed_requests_are_answered():
-    for name in ("formula._graph", "formula.parse", "os.system", "run.Run"):
+    for name in ("exercises._explained", "exercises.draw", "os.system", "run.Run"):
         assert "no request" in reply(name)["error"]
 
 
-def test_reshaping_keeps_the_numbers_and_says_what_it_changed():
-    entries = ask("network.example", name="two-two-one")
-    found = reply("network.reshape", entries=entries, sizes=[2, 3, 1], loss="hinge")
-    assert found["result"]["W1"][:2] == entries["W1"] and found["result"]["y"] == [1]
-    assert len(found["notes"]) == 2 and ask("network.show", entries=found["result"])
+def reshaped(entries, sizes, loss, typed=()):
+    return reply("network.reshape", entries=entries, sizes=sizes, loss=loss, typed=dict(typed))
 
 
-def test_a_saved_network_opens_as_it_was():
-    entries = ask("network.example", name="mazur")
-    entries = ask("network.reshape", entries=entries, sizes=[2, 3], loss="cross_entropy")
-    text = ask("network.export", entries=entries, kind="toml")
-    assert ask("network.read", name="a.toml", content=list(text.encode())) == entries
+def test_reshaping_keeps_what_was_typed_and_says_what_it_changed():
+    entries = ask("exercises.example", name="two-two-one")["entries"] | {"x": ["", "1/2"]}
+    found = reshaped(entries, [2, 3, 1], "hinge", {"b1[2]": "7"})
+    new = found["result"]
+    assert (new["W1"][:2], new["x"], new["b1"][2], new["y"]) == (
+        entries["W1"],
+        ["", "1/2"],
+        "7",
+        [1],
+    )
+    assert len(found["notes"]) == 2
 
 
-def answers_to(entries, slope_counts=True):
+def test_a_saved_exercise_or_network_opens_as_it_was():
+    entries = reshaped(ask("exercises.example", name="mazur")["entries"], [2, 3], "cross_entropy")
+    for source in ({"kind": "network", "entries": entries["result"]}, typed("x = 2\nL = x^2\n")):
+        text = ask("exercises.export", source=source, kind="source")
+        assert ask("exercises.read", name="a.txt", content=list(text.encode())) == source
+
+
+def answers_to(numbers, slope_counts=True):
     """A 2-2-1 sigmoid network by hand, as far as the gradient of W1."""
-    x, y, W1, b1, W2, b2 = (np.array(entries[k]) for k in ("x", "y", "W1", "b1", "W2", "b2"))
-    a1 = 1 / (1 + np.exp(-W1 @ x - b1))
+    x, y, W1, b1, W2, b2 = (
+        np.array([value for name, value in numbers.items() if name.startswith(key)])
+        for key in ("x", "y", "W1", "b1", "W2", "b2")
+    )
+    a1 = 1 / (1 + np.exp(-W1.reshape(2, 2) @ x - b1))
     yhat = 1 / (1 + np.exp(-W2 @ a1 - b2))
     delta2 = (yhat - y) * (yhat * (1 - yhat) if slope_counts else 1)
-    delta1 = W2.T @ delta2 * a1 * (1 - a1)
+    delta1 = W2 * delta2 * a1 * (1 - a1)
     lines = {"a1": a1, "yhat": yhat, "delta2": delta2, "delta1": delta1, "dW1": np.outer(delta1, x)}
-    single = single_numbers({name: numbers.tolist() for name, numbers in lines.items()})
-    return {name: f"{number:.4f}" for name, number in single.items()}
+    return {
+        key: {name: f"{x:.4f}" for name, x in single_numbers({key: line.tolist()}).items()}
+        for key, line in lines.items()
+    }
 
 
-def test_a_problem_names_a_forgotten_slope_once_and_the_later_boxes_follow():
-    entries = ask("network.example", name="two-two-one")
-    numbers = ask("network.problem", entries=entries, seed=143370)["entries"]
-    answers = answers_to(numbers, slope_counts=False)
-    marks = ask("network.mark", entries=entries, seed=143370, answers=answers)
-    wrong = [message for verdict, message in marks.values() if verdict == "wrong"]
-    assert wrong == ["In δ⁽²⁾, you left out the slope."]
-    assert marks["delta1[0]"][0] == marks["dW1[1][1]"][0] == "follows"
+@pytest.mark.parametrize("seed", [3, 143370])
+def test_a_problem_accepts_each_right_line_and_names_a_forgotten_slope(seed):
+    task = {"source": ask("exercises.example", name="two-two-one")}
+    problem = {"task": task, "numbers": ask("problems.fresh", task=task, seed=seed)}
+    for key, answers in answers_to(problem["numbers"]).items():
+        marks = ask("problems.mark", **problem, key=key, answers=answers)
+        assert {verdict for verdict, _ in marks.values()} == {"right"}
+    answers = answers_to(problem["numbers"], slope_counts=False)["delta2"]
+    [mark] = ask("problems.mark", **problem, key="delta2", answers=answers).values()
+    assert mark == ["wrong", "In δ⁽²⁾, you left out the slope."]
 
 
-@pytest.mark.parametrize("name", ["mazur", "two-two-one"])
+@pytest.mark.parametrize("name", ["mazur", "two-two-one", "rnn", "olah"])
 def test_the_printed_solution_of_a_problem_gets_full_marks(name):
-    entries = ask("network.example", name=name)
-    problem = ask("network.problem", entries=entries, seed=3)
-    frames = ask("network.show", entries=problem["entries"], decimals=problem["decimals"])["frames"]
-    printed = "".join(frame["html"] for frame in frames)
-    exact = single_numbers(exercise_of(problem["entries"]).solution().values)
-    blanks = [blank for block in problem["blocks"] for row in block["rows"] for blank in row]
-    answers = {blank: f"{exact[blank]:.{problem['decimals']}f}" for blank in blanks}
-    assert all(text.strip("-0.") in printed for text in answers.values())
-    marks = ask("network.mark", entries=entries, seed=3, answers=answers)
-    assert {verdict for verdict, _ in marks.values()} == {"right"}
+    task = {"source": ask("exercises.example", name=name)}
+    problem = {"task": task, "numbers": ask("problems.fresh", task=task, seed=3)}
+    for step in ask("problems.sheet", **problem, room=ROOM)["steps"]:
+        blanks = [blank for row in step["rows"] for blank in row]
+        result = re.split(">[=≈]<", step["worked"])[-1].replace("−</mo><mn>", "<mn>-")
+        printed = re.findall("<mn>(.*?)</mn>", result)
+        if blanks:
+            answers = dict(zip(blanks, printed, strict=True))
+            marks = ask("problems.mark", **problem, key=step["key"], answers=answers)
+            assert {verdict for verdict, _ in marks.values()} == {"right"}
 
 
 @pytest.mark.parametrize("preset", PRESETS, ids=lambda preset: preset.title)
@@ -137,27 +206,29 @@ def test_the_bars_and_the_diagnosis_measure_the_same():
 @pytest.mark.parametrize(
     "changes",
     ["features=x1,x2,x1x1,x2x2,x1x2,sin1,sin2&dropout=0.2&optimizer=AdamW&decay=0,1",
-     "data=wave&held=0&features=x1,x2,sin1", "data=csv&target=kind&features=x2,x1x2",
+     "l1=0.01&momentum=0.5", "data=wave&held=0&features=x1,x2,sin1", "data=csv&target=kind&features=x2,x1x2",
      "data=csv&target=mass", "data=csv&target=size"],
 )  # fmt: skip
 def test_the_downloaded_code_repeats_the_run(changes):
     Path("pets.csv").write_text(
         text := TABLE if "kind" in changes else re.sub(r";[a-z]+\n", "\n", TABLE)
     )
-    assert ask("training.upload", name="pets.csv", content=list(text.encode()))[0] == "mass"
-    start(changes)
+    opened = ask("training.upload", name="pets.csv", content=list(text.encode()))
+    assert opened["columns"][0] == "mass"
+    start(f"{changes}&file={opened['file']}")
     for steps in (30, 0, 1, 22):
         ask("training.advance", steps=steps, seconds=600)
-        ask("training.diagnosis"), ask("training.at_point", point=3)
-    Path("model.json").write_text(ask("training.export", kind="json"))
-    exec(ask("training.export", kind="py"), scope := {})
+        ask("training.diagnosis"), ask("training.at_point", point=3, room=ROOM)
+        ask("training.set_rate", rate=f"0,0{steps + 1}")
+    Path("model.json").write_text(ask("training.export", kind="json")["text"])
+    exec(ask("training.export", kind="py")["text"], scope := {})
     assert data_of(scope["model"]) == data_of(load("model.json"))
 
 
 def test_a_frame_has_the_numbers_of_a_single_neuron():
     run = start("layers=&held=0&points=20")
     frame = ask("training.advance", steps=5, seconds=600)
-    [layer] = json.loads(ask("training.export", kind="json"))["model"]["layers"]
+    [layer] = json.loads(ask("training.export", kind="json")["text"])["model"]["layers"]
     (a, b), c = layer["weights"][0], layer["biases"][0]
     ps = [(1 / (1 + math.exp(-a * x1 - b * x2 - c)), x1, x2, y) for x1, x2, y, _ in run["points"]]
     assert frame["loss"] == approx(-sum(math.log(p if y else 1 - p) for p, *_, y in ps) / 20)
@@ -168,5 +239,25 @@ def test_a_frame_has_the_numbers_of_a_single_neuron():
 
 def test_a_run_that_diverges_can_still_be_drawn():
     start("data=wave&activation=leaky_relu&rate=50")
-    assert "finite" in ask("training.advance", steps=2000, seconds=600)["ending"]
+    assert "too large" in ask("training.advance", steps=2000, seconds=600)["ending"]
     assert ask("training.diagnosis")["findings"][0]["kind"] == "diverged"
+    code = ask("training.export", kind="py")
+    assert "unstable" in code["note"] and "# This run is unstable" in code["text"]
+
+
+@pytest.mark.parametrize("preset", PRESETS, ids=lambda preset: preset.title)
+def test_the_best_remedy_that_was_tried_reaches_its_loss_when_it_is_applied(preset):
+    steps = 60 * start(preset.changes)["batches"]
+    before = ask("training.advance", steps=steps, seconds=600)["curves"][1][-1][1]
+    while not (trials := ask("training.try_remedies", seconds=600))["isDone"]:
+        pass
+    best = trials["tried"][0]
+    start("&".join([preset.changes, *(f"{k}={v}" for k, v in best["settings"].items())]))
+    more = 100 if "stop" in best["settings"] else 1
+    after = ask("training.advance", steps=more * steps, seconds=600)["curves"][1][-1][1]
+    assert after == approx(best["loss"], rel=1e-3) and after < before
+
+
+def test_the_l1_term_is_part_of_the_loss():
+    plain, penalised = (start(f"l1={l1}")["frame"] for l1 in (0, 0.5))
+    assert penalised["loss"] - plain["loss"] == approx(0.5 * sum(map(abs, plain["weights"])), 1e-3)

@@ -20,11 +20,12 @@ from engine.printing.mathml import line_html
 from engine.printing.maths import Math, on_one_line, row
 from engine.printing.rounding import Rounding
 from engine.printing.steps import StepLines
-from engine.printing.text import forward_numbers, notes_on
+from engine.printing.text import forward_numbers, heading, notes_on
 from engine.printing.unicode import as_line, equation_lines
 from viz.graph_view import GraphView
 from viz.scene import NOT_YET
 
+MAX_TYPESET = 1500  # edges; the working of a larger graph is plain text, which is quicker to make
 MOST_SHOWN = 100  # entries of an array that a figure could show
 MOST_ASKED = 12  # numbers of one frame
 Question = tuple[str, list[Band]]  # what is asked for, and the replies
@@ -67,12 +68,21 @@ def frames_of_walk(walk: Walk, view: GraphView) -> Iterator[Frame]:
     writer = StepLines(walk.root, names, Rounding(walk.digits, True), view.notation)
     computed = [node for node in names.nodes if node._prev]
     yield _start(view, "The inputs have values. Nothing else is computed yet.")
+    is_typeset = sum(len(node._prev) for node in computed) <= MAX_TYPESET
     for n, node in enumerate(computed, 1):
-        value, line = view.text(walk.value(node)), writer.forward(node)
-        lines = [f"{names[node]} = {node_formula(node, names, walk.digits)}"]
-        lines += [f"  = {forward_numbers(walk, node)}", f"  = {value}"]
-        frame = Frame(f"Forward pass, {n} of {len(computed)}", [node], lines.copy, line_html(line))
-        frame.texts, frame.hidden = {f"v{index[node]}": value}, _hiding(line, 3)
+        value = view.text(walk.value(node))
+        lines = [
+            f"{names[node]} = {node_formula(node, names, walk.digits)}",
+            f"  = {forward_numbers(walk, node)}",
+            f"  = {value}",
+        ]
+        frame = Frame(f"Forward pass, {n} of {len(computed)}", [node], lines.copy, _as_text(lines))
+        frame.hidden = _as_text([*lines[:-1], "  = ?"])
+        if is_typeset:
+            line = writer.forward(node)
+            frame.html = line_html(line)
+            frame.hidden = _hiding(line, 3)
+        frame.texts = {f"v{index[node]}": value}
         frame.questions = [(view.name(node), bands_for_number(walk.value(node)))]
         yield frame
     seed, root = f"{view.derivative(walk.root)} = 1", index[walk.root]
@@ -81,38 +91,52 @@ def frames_of_walk(walk: Walk, view: GraphView) -> Iterator[Frame]:
     )
     yield replace(frame, added=[(root, f"At the start: {seed}")])
     for step in walk:
-        yield _backward_frame(step, view, writer)
+        frame = _backward_frame(step, view)
+        if is_typeset:
+            _typeset(frame, step, writer)
+        if is_typeset or len(step.contributions) <= 2:
+            last_shares = {c.input: c for c in step.shown()}.values()  # x * x has two shares for x
+            frame.questions = [(_asked_for(step, c, view), bands_for(step, c)) for c in last_shares]
+        yield frame
 
 
-def _backward_frame(step: Step, view: GraphView, writer: StepLines) -> Frame:
-    walk, index = step.walk, view.index
-    known = [writer.forward(step.node), writer.upstream(step)]
+def _as_text(lines: Sequence[str]) -> str:
+    text = "\n".join(lines)
+    return f"<pre>{escape(text)}</pre>"
+
+
+def _backward_frame(step: Step, view: GraphView) -> Frame:
+    walk = step.walk
+    lines = step.lines()
+    phase = f"Backward pass, step {step.number} of {len(walk)}"
+    frame = Frame(phase, [step.node], lines.copy, _as_text(lines))
+    if step.contributions:
+        frame.hidden = _as_text(heading(step))
+    source = f"Step {step.number}, from {view.name(step.node)}"
+    upstream = view.text(step.upstream)
+    for c in step.contributions:
+        local, amount, total = map(view.text, (c.local, c.amount, c.total))
+        place = view.index[c.input]
+        frame.texts[f"g{place}"] = total if walk.is_complete(c.input) else f"{total} so far"
+        frame.texts[f"e{view.index[step.node]}_{c.position}"] = f"× {local}"
+        frame.added.append((place, f"{source}: {upstream} * {local} = {amount}, now {total}"))
+    return frame
+
+
+def _typeset(frame: Frame, step: Step, writer: StepLines) -> None:
+    """Put textbook notation in the place of a backward frame's text."""
+    known = line_html(writer.forward(step.node)) + line_html(writer.upstream(step))
     lines = [writer.contribution(step, c) for c in step.contributions]
     notes = "".join(f"<p>{escape(note)}</p>" for note in notes_on(step) if note)
-    phase = f"Backward pass, step {step.number} of {len(walk)}"
-    frame = Frame(
-        phase, [step.node], step.lines().copy, "".join(map(line_html, known + lines)) + notes
-    )
+    frame.html = known + "".join(map(line_html, lines)) + notes
     if lines:
-        frame.hidden = "".join([*map(line_html, known), *(_hiding(line, 2) for line in lines)])
-    frame.questions = [(_asked_for(step, c, view), bands_for(step, c)) for c in step.shown()]
-    for c in step.contributions:
-        upstream, local, amount, total = map(view.text, (step.upstream, c.local, c.amount, c.total))
-        frame.texts[f"g{index[c.input]}"] = total + " so far" * (not walk.is_complete(c.input))
-        frame.texts[f"e{index[step.node]}_{c.position}"] = f"× {local}"
-        source = f"Step {step.number}, from {view.name(step.node)}"
-        frame.added.append(
-            (index[c.input], f"{source}: {upstream} * {local} = {amount}, now {total}")
-        )
-    return frame
+        frame.hidden = known + "".join(_hiding(line, 2) for line in lines)
 
 
 def _asked_for(step: Step, c: Contribution, view: GraphView) -> str:
     """A node with several uses is asked for several times, so the question says which sum it is."""
     gradient = view.derivative(c.input)
-    later = step.contributions[step.contributions.index(c) + 1 :]
-    is_last = step.walk.is_complete(c.input) and all(other.input is not c.input for other in later)
-    if not is_last:
+    if not step.walk.is_complete(c.input):
         return f"{gradient} so far, with the share from {view.name(step.node)}"
     return gradient if c.before is None else f"{gradient}, with all its shares"
 

@@ -75,7 +75,7 @@ export function forgetEdits() {
 export function writeLink(link: Link, isStep = false) {
   const hash = hashOf(link);
   if (hash.length > MAX_LENGTH) return;
-  const tab = document.getElementById(tabOf(link));
+  const tab = document.getElementById(`tab-${tabOf(link)}`);
   tab?.setAttribute("href", hash);
   clearTimeout(waiting);
   if (hash === location.hash || !tab?.hasAttribute("aria-current")) return;

@@ -33,7 +33,7 @@ async function route() {
   const hash = location.hash;
   const name = tabOf(link);
   document.querySelector("header [aria-current]")?.removeAttribute("aria-current");
-  const tab = document.getElementById(name);
+  const tab = document.getElementById(`tab-${name}`);
   tab?.setAttribute("aria-current", "page");
   if (link.main || link.fields.length) tab?.setAttribute("href", hash);
   const subject = name === "home" ? "Backpropagation, step by step" : tab?.textContent;

@@ -112,7 +112,7 @@ class TrainView {
 
   private columns() {
     const { board, controls } = this;
-    const tip = h("span", { class: "tip" }, "Click a point, or take number");
+    const tip = h("span", { class: "tip" }, "Click a point, or");
     const picker = h(
       "form",
       { class: "row group picker" },

@@ -1,0 +1,63 @@
+"""The Labs view in Chromium."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+from site_visitor import assert_accessible, downloaded, press, says, shows
+
+from chalkgrad.cli import main
+from chalkgrad.grading.handouts import as_script
+from chalkgrad.grading.lab import find_lab, shipped
+
+pytestmark = pytest.mark.one_python
+
+
+def write(page, code):
+    page.click(".cm-content")
+    page.keyboard.press("Control+a")
+    page.keyboard.insert_text(code)
+
+
+def test_labs(site, page, capsys):
+    page.goto(f"{site}#lab=1")
+    solution = as_script(find_lab(1), solved=True)
+    write(page, solution.replace("h = 3 * x", "while True: print('again')"))
+    assert_accessible(page)
+    press(page, "Check")
+    says(page, "Checking [a-z]")
+    page.wait_for_timeout(500)
+    press(page, "Stop")
+    says(page, "The task .* was stopped")
+    page.reload()
+    assert "while True" in downloaded(page, "Download").read_text("utf-8")
+    write(page, solution.replace("h = 3 * x", "h = 4 * x"))
+    press(page, "Hint for task 3")
+    expect(page.locator(".hint")).to_have_count(1)
+    press(page, "Check")
+    shows(page, ".message", "4 of 5")
+    assert main(["lab", "check", str(downloaded(page, "Download"))]) == 1
+    assert "4 of 5" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("number", range(2, len(shipped()) + 1))
+def test_stored_work_of_version_1_opens_and_each_solution_passes(site, page, number):
+    lab = find_lab(number)
+    work = json.dumps({"version": 1, "code": as_script(lab, solved=True)})
+    page.add_init_script(f"localStorage.setItem('chalkgrad.lab.{lab.name}', {json.dumps(work)})")
+    page.goto(f"{site}#lab={number}")
+    press(page, "Check")
+    shows(page, ".message", "passed")
+    assert page.inner_text(".message") == f"{len(lab.tasks)} of {len(lab.tasks)} tasks passed."
+
+
+def test_an_idle_tab_never_writes_older_work_back(site, page):
+    idle = page.context.new_page()
+    for tab in (idle, page):
+        tab.context.route("**/worker-*.js", lambda route: route.abort())
+        tab.goto(f"{site}#lab=1")
+    write(page, "")
+    page.keyboard.type(text := "quickly = typed + in_one_tab")
+    for tab in (page, idle):
+        expect(tab.locator(".cm-content")).to_have_text(text)
+    assert text in page.evaluate("localStorage.getItem('chalkgrad.lab.lab01_chain_rule')")

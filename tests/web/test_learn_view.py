@@ -1,0 +1,82 @@
+"""The front page and the course in Chromium."""
+
+import json
+import math
+
+import pytest
+from playwright.sync_api import expect
+from site_visitor import assert_accessible, assert_legible, press, shows
+from support import ROOT
+
+pytestmark = pytest.mark.one_python
+
+
+def answer(problem, *typed):
+    for field, text in zip(problem.locator("input").all(), typed, strict=False):
+        field.fill(text)
+    press(problem, "Check")
+
+
+def test_the_front_page_moves_without_python_on_a_phones_first_screen(site, page):
+    page.set_viewport_size({"width": 390, "height": 740})
+    page.goto(site)
+    shows(page, "h1", "Backpropagation")
+    page.locator("[type=range]").fill("30")  # w = 1
+    a = 1 / (1 + math.exp(-2))
+    shows(page, ".readings", f"{(a - 1) ** 2:.3f}.*−{4 * a * (1 - a) ** 2:.2f}")
+    for way in page.locator(".ways a").all():
+        expect(way).to_be_in_viewport(ratio=1)
+    sizes = page.evaluate("performance.getEntries().map(entry => entry.encodedBodySize ?? 0)")
+    assert sum(sizes) < 300_000 and not any("runtime" in url for url in page.requested)
+    assert_accessible(page)
+
+
+def test_a_problem_is_marked_line_by_line_and_progress_is_kept(site, page):
+    page.goto(f"{site}#learn=two-paths")
+    problem = page.locator(".problem")
+    chapter = json.loads((ROOT / "out/site/prepared/chapter-3.json").read_text("utf-8"))
+    w, x = chapter["problems"][0]["numbers"].values()
+    a, b = w * x, w + 4
+    for step, right in enumerate([f"{w}*{x}", b, a * b, a, b], 2):
+        answer(problem, str(right))
+        shows(problem, ".count", f"Step {step} of 6")
+    answer(problem, str(b * x))
+    shows(problem, "form .reply", "missed|left out")
+    problem.locator("input").fill("1")
+    expect(problem.locator("form .reply")).to_be_empty()
+    page.reload()
+    expect(problem.locator("input")).to_have_value("1")
+    assert_accessible(page)
+    answer(problem, f"{b * x + a:.1f}".replace(".", ","))
+    shows(problem, ".count", "You have solved it")
+    press(page, "Again, with new numbers")
+    shows(problem, ".count", "Step 1 of 6")
+    page.click(".place")
+    shows(page, ".chapters li:nth-child(3)", "Done")
+    assert_accessible(page)
+
+
+def test_a_problem_that_was_shown_to_her_is_not_done(site, page):
+    page.goto(f"{site}#learn=3")
+    for _ in range(6):
+        press(page, "Show me")
+    shows(page, ".count", "try it alone")
+    page.goto(f"{site}#learn")
+    expect(page.locator(".chapters")).not_to_contain_text("Done")
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_each_chapter_is_legible_with_its_whole_working(site, page, width):
+    page.context.route("**/worker-*.js", lambda route: route.abort())
+    page.set_viewport_size({"width": width, "height": 740})
+    for n, chapter in enumerate(
+        json.loads((ROOT / "out/site/prepared/course.json").read_text()), 1
+    ):
+        page.goto(f"{site}#learn={n}")
+        shows(page, "h1", chapter["title"])
+        page.evaluate("""() => {
+            const isNext = (button) => /show me/i.test(button.textContent);
+            for (let next; (next = [...document.querySelectorAll("button")].find(isNext)); ) next.click();
+        }""")
+        assert_legible(page)
+        assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -1,0 +1,66 @@
+"""A short visit in Firefox and in WebKit, through Selenium."""
+
+import os
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.support.wait import WebDriverWait
+from support import program
+
+pytestmark = pytest.mark.one_python
+
+
+@contextmanager
+def firefox():
+    options = webdriver.FirefoxOptions()
+    options.binary_location = program("firefox-esr", "firefox")
+    options.add_argument("-headless")
+    with webdriver.Firefox(options, webdriver.FirefoxService(program("geckodriver"))) as driver:
+        yield driver
+
+
+@contextmanager
+def webkit():
+    """It has no headless mode, so it gets a virtual screen."""
+    path = program("WebKitWebDriver")
+    command = [program("Xvfb"), "-displayfd", "1", "-screen", "0", "1280x900x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as screen:
+        try:
+            display = f":{screen.stdout.readline().strip()}"
+            options = webdriver.WebKitGTKOptions()
+            options.binary_location = str(next(Path("/usr/lib").glob("*/webkit2gtk-*/MiniBrowser")))
+            options.add_argument("--automation")
+            service = webdriver.WebKitGTKService(path, env=os.environ | {"DISPLAY": display})
+            with webdriver.WebKitGTK(options=options, service=service) as driver:
+                yield driver
+        finally:
+            screen.terminate()
+
+
+@pytest.mark.parametrize("start", [firefox, webkit])
+def test_the_front_page_a_problem_a_solution_and_training(site, start):
+    def wait_for(selector, words):
+        read = "return document.querySelector(arguments[0])?.textContent ?? ''"
+        WebDriverWait(driver, 120).until(lambda _: words in driver.execute_script(read, selector))
+
+    def press(selector):
+        driver.execute_script("document.querySelector(arguments[0]).click()", selector)
+
+    with start() as driver:
+        driver.get(site)
+        wait_for(".readings", "0.476")
+        driver.get(f"{site}#learn=1")
+        wait_for(".count", "Step 1")
+        driver.find_element("name", "L").send_keys("-1\n")
+        wait_for("form .reply", "not it")
+        driver.get(f"{site}#exercise=L%3Dx*y%2Bx&x=2&y=3")
+        wait_for(".whole", "=8")
+        press(".player .next")
+        wait_for(".phase", "Forward")
+        driver.get(f"{site}#train&stop=60")
+        wait_for(".clock", "Epoch 0")
+        press(".toolbar .main")
+        wait_for(".clock", "Epoch 60")
