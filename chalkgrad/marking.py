@@ -68,7 +68,7 @@ def mark_entries(
         answers.setdefault(name, [None] * size)
         printed.setdefault(name, [None] * size)[i] = (tolerances or {}).get(entry)
         try:
-            answers[name][i] = _number(answer)
+            answers[name][i] = number_typed(answer)
         except (ValueError, ArithmeticError) as error:
             cause = plain(getattr(error, "cause", error))
             marks[entry] = Mark("wrong", "unreadable", f"This cannot be read as a number: {cause}.")
@@ -87,7 +87,7 @@ def mark_in_symbols(question: Question, key: str, text: str) -> Mark:
     return replace(found, message=plain(found.message), line=key if found.line else "")
 
 
-def _number(answer: Any) -> float | None:
+def number_typed(answer: Any) -> float | None:
     """None for a blank. Working may come first, as in 0.5 * 3 = 1.5."""
     if answer is None or (isinstance(answer, str) and answer.strip() in NO_ANSWER):
         return None

@@ -11,7 +11,7 @@ SETTINGS = {  # for each change of a remedy: the page's setting, and how to say 
     "optimizer": ("optimizer", "{}"),
     "weight_decay": ("decay", "a weight decay of {}"),
     "epochs": ("stop", "{} epochs"),
-    "init": ("init", "the start {}"),
+    "init": ("init", "a new start ({})"),
     "activation": ("activation", "the activation {}"),
     "hidden": ("layers", "hidden layers of {}"),
     "dropout": ("dropout", "a dropout of {}"),

@@ -5,6 +5,7 @@ problem is a task with `numbers`: each single given by its name, such as "W[0][1
 """
 
 import json
+import math
 import warnings
 from dataclasses import replace
 from functools import lru_cache
@@ -12,7 +13,7 @@ from typing import Any
 
 from chalkgrad.browser.fields import number_in, whole_in
 from chalkgrad.browser.sources import example_in
-from chalkgrad.marking import mark_entries, mark_in_symbols
+from chalkgrad.marking import mark_entries, mark_in_symbols, number_typed
 from chalkgrad.worksheets.copies import Copies
 from chalkgrad.worksheets.pages import Copy
 from chalkgrad.worksheets.question import Question
@@ -21,6 +22,7 @@ from chalkgrad.worksheets.web_page import inline
 from engine.equations.derive import with_slopes_written_out
 from engine.figures.choosing import Room, fitting_figure
 from engine.figures.contents import Contents
+from engine.figures.neurons import network_of
 from engine.figures.svg import as_svg
 from engine.marking.marker import Mark
 from engine.printing.equations import Line, stated
@@ -30,8 +32,11 @@ from engine.printing.solution import Solution
 
 __all__ = ["fresh", "sheet", "mark"]
 MAX_BLANKS = 16  # a line with more numbers is shown, and not asked for
+DECIMALS = 4
+SMALL = 0.0005  # an answer below this needs more decimals
 Task = dict[str, Any]
 Numbers = dict[str, float]
+Reply = tuple[str, str]  # a verdict and a message
 
 
 def fresh(task: Task, seed: Any) -> Numbers:
@@ -58,7 +63,9 @@ def _copy(task_text: str, numbers_text: str) -> Copy:
     if not isinstance(numbers, dict) or numbers.keys() != question.given.keys():
         raise ValueError("its numbers do not belong to its exercise")
     given = {name: number_in(numbers[name], name, subject=name) for name in question.given}
-    by_hand = question.by_hand(given, question.decimals_for(given))
+    by_hand = question.by_hand(given, DECIMALS)
+    if any(0 < abs(by_hand.numbers[name].value) < SMALL for name in question.asked):
+        by_hand = question.by_hand(given, question.decimals_for(given))
     return Copy(question, 1, Student(), given, by_hand)
 
 
@@ -94,8 +101,12 @@ def sheet(task: Task, numbers: Numbers, room: Room) -> dict[str, Any]:
         )
     while steps and not steps[-1]["rows"]:
         steps.pop()
+    contents = Contents(solution, "givens", is_played=True)
+    if not network_of(contents):  # boxes would show each given twice
+        contents = Contents(solution, "names")
+    figure = fitting_figure(contents, room)
     return {
-        "picture": as_svg(fitting_figure(Contents(solution, "givens", is_played=True), room)),
+        "picture": as_svg(figure, has_ids=False) if len(solution.exercise.forward) > 1 else "",
         "givens": [inline([given]) for given in copy.givens()],
         "equations": [inline([formula]) for formula in copy.formulas()],
         "definitions": [inline(item) for item in copy.definitions()],
@@ -134,7 +145,7 @@ def _blanks(copy: Copy, line: Line, asked: list[str] | None) -> list[list[str]]:
 
 def mark(
     task: Task, numbers: Numbers, key: str, answers: dict[str, str], in_symbols: bool = False
-) -> dict[str, tuple[str, str]]:
+) -> dict[str, Reply]:
     """The verdict and the message for each answer to one line. She has seen all earlier lines."""
     copy = _copy(json.dumps(task), json.dumps(numbers))
     question = copy.question
@@ -151,10 +162,17 @@ def mark(
         for entry in question.entries(earlier) if earlier else ():
             seen[entry] = round(float(exact[entry]), decimals)
     marks = mark_entries(question, copy.given, seen | answers, decimals)
-    return {entry: _reply(marks[entry]) for entry in answers}
+    replies = {entry: _reply(marks[entry]) for entry in answers}
+    for entry, (verdict, _) in replies.items():
+        if verdict == "wrong":
+            position = question.place(entry)[1]
+            found = _about_this_line(line, position, number_typed(answers[entry]), decimals)
+            if found and (found[0] == "unclear" or marks[entry].mistake in (None, "factor")):
+                replies[entry] = found
+    return replies
 
 
-def _reply(found: Mark) -> tuple[str, str]:
+def _reply(found: Mark) -> Reply:
     if found.earns_credit:
         return "right", "Right."
     if found.verdict == "blank":
@@ -162,3 +180,31 @@ def _reply(found: Mark) -> tuple[str, str]:
     if found.mistake == "unreadable":
         return "unclear", found.message
     return "wrong", found.message if found.mistake else "That is not it. Work it out once more."
+
+
+def _about_this_line(line: Line, position: int, answer: Any, decimals: int) -> Reply | None:
+    """What can be said of a wrong answer because all that came before it is known to be right."""
+    assert line.result
+    right = float(line.result.entries[position])
+    for fewer in range(1, decimals):
+        is_rounded = answer == round(answer, fewer) and abs(answer - right) <= 0.51 * 10**-fewer
+        if is_rounded and answer:
+            return "unclear", f"That is close. Give it to {decimals} decimals."
+    slips = [
+        (2 * right, "That is twice the right size. Check each factor."),
+        (right / 2, "That is half the right size. Check each factor."),
+    ]
+    if line.factors:
+        upstream, local = (float(factor.entries[position]) for factor in line.factors)
+        slips = [
+            (local, "That is only the local derivative. Multiply it by the gradient that arrives."),
+            (
+                upstream,
+                "That is only the gradient that arrives. Multiply it by the local one.",
+            ),
+            *slips,
+        ]
+    for x, message in slips:
+        if math.isclose(answer, x, rel_tol=0.002, abs_tol=0.6 * 10**-decimals):
+            return "wrong", message
+    return None

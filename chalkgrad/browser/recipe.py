@@ -89,10 +89,15 @@ class Recipe:
         X = table.X
         y = list(table.y)
         labels = sorted(set(y))
-        if len(y) > MAX_ROWS or len(table.columns) > MAX_COLUMNS:
+        if len(y) > MAX_ROWS:
+            raise ValueError(f"{file.name} has {len(y):,} rows, and the limit here is {MAX_ROWS:,}")
+        if len(table.columns) > MAX_COLUMNS:
+            widest = max(table.report, key=lambda column: len(column.inputs))
+            fix = "Untick some columns"
+            if len(widest.inputs) > 1:
+                fix = f"Untick {widest.name}, whose texts take {len(widest.inputs)} of them"
             raise ValueError(
-                f"this gives {len(y):,} rows and {len(table.columns)} inputs, and the limits here "
-                f"are {MAX_ROWS:,} and {MAX_COLUMNS}. Untick columns, or use fit in Python"
+                f"that makes {len(table.columns)} inputs, and the limit is {MAX_COLUMNS}. {fix}"
             )
         if len(labels) == 1 or len(table.classes) > MAX_CLASSES:
             raise ValueError(

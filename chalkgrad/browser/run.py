@@ -22,7 +22,7 @@ class Run:
         self.recipe, self.loop = recipe, recipe.trainer._loop
         model, layers = recipe.trainer.model, recipe.network.layers
         self.sizes = [len(recipe.inputs), *(len(layer.neurons) for layer in layers)]
-        self.measured = Measurements(model, *recipe.part(recipe.training), recipe.loss, True)
+        self.measured = Measurements(model, *recipe.part(recipe.training), recipe.data_loss, True)
         self.measured.prepare()
         self._all = Compiled(self._activations, model.parameters(), self.sizes[0], [model])
         X = np.array(recipe.X, dtype=float)

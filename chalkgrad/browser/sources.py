@@ -17,6 +17,7 @@ from engine.equations.arrays import size_of
 from engine.parsing import messages
 from engine.parsing.exercises import read_exercise
 from engine.parsing.formulas import variables
+from engine.parsing.functions import CALLS
 from engine.parsing.source import FormulaError
 from engine.parsing.statements import Statements
 from engine.parsing.tokens import canonical_name
@@ -62,6 +63,7 @@ def open_names(source: Source) -> list[str]:
         names = variables(text)
     else:
         names = _read(Statements, text, _factors_before_brackets(text)).open_names()
+        names = [name for name in names if name.lower() not in CALLS]  # it has lost its brackets
     if len(names) > MAX_EQUATIONS // 2:
         raise ValueError(f"at most {MAX_EQUATIONS // 2} names may be left without a value")
     return names

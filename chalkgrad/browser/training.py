@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from contextlib import chdir
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -76,10 +77,8 @@ def upload(name: str, content: list[int]) -> dict[str, Any]:
     """Keep a CSV file. Return its number among the files, and its columns."""
     file = Path(tempfile.mkdtemp(), Path(name).name or "data.csv")
     file.write_bytes(bytes(content))
-    try:
-        columns = header_of(file)
-    except ValueError as error:
-        raise ValueError(str(error).replace(str(file), file.name)) from None
+    with chdir(file.parent):
+        columns = header_of(Path(file.name))
     _state.files.append(file)
     return {"file": str(len(_state.files) - 1), "name": file.name, "columns": columns}
 
@@ -92,11 +91,12 @@ def _recipe(settings: dict[str, str]) -> recipe.Recipe:
         raise FieldError("a link holds no data: open your CSV file, or choose a data set", "data")
     file = files[settings["file"]]
     try:
-        return recipe.Recipe(settings, file)
+        with chdir(file.parent):  # so that messages name the file alone
+            return recipe.Recipe(settings, Path(file.name))
     except FieldError:
         raise
     except ValueError as error:
-        raise FieldError(str(error).replace(str(file), file.name), "columns") from None
+        raise FieldError(str(error), "columns") from None
 
 
 def start(settings: dict[str, str]) -> dict[str, Any]:
@@ -107,6 +107,7 @@ def start(settings: dict[str, str]) -> dict[str, Any]:
     _state.run = run
     _state.trials = None
     held = set(made.held)
+    loss = "the cross-entropy" if made.classes else "the squared error"
     examples = enumerate(zip(made.X, made.y, strict=True))
     return {
         "points": [[*x[:2], y, i in held] for i, (x, y) in examples],
@@ -114,7 +115,7 @@ def start(settings: dict[str, str]) -> dict[str, Any]:
         "grid": GRID,
         "sizes": run.sizes,
         "batches": made.batches,
-        "loss": made.data_loss.__name__ + ("" if made.loss is made.data_loss else " + L1"),
+        "loss": loss if made.loss is made.data_loss else f"{loss}, plus the L1 term",
         "frame": run.frame(),
         "inputs": made.inputs,
         "columns": made.columns,
@@ -138,20 +139,27 @@ def set_rate(rate: str) -> None:
 def diagnosis() -> dict[str, Any]:
     from chalkgrad.browser.advice import report
 
-    return report(examine(_run().measured, _run().loop.history))
+    run = _run()
+    found = report(examine(run.measured, run.loop.history))
+    for finding in found["findings"]:
+        if finding["kind"] == "chance" and run.recipe.loss is not run.recipe.data_loss:
+            finding["problem"] += " The L1 term may be too strong."
+    return found
 
 
 def try_remedies(seconds: float) -> dict[str, Any]:
     """Go on with the trials for so long, and return what they have shown so far."""
     from chalkgrad.browser.advice import report
+    from nn.analysis.measuring import Measurements
     from nn.analysis.trials import Trials
 
     run = _run()
     if run.recipe.rate_changes:
         raise ValueError("the rate changed during this run, so it cannot be repeated: press Reset")
     if _state.trials is None:
+        made = run.recipe
         _state.trials = Trials(
-            run.measured,
+            Measurements(made.trainer.model, *made.part(made.training), made.loss, True),
             run.loop.history,
             seconds=TRIAL_SECONDS,
             seed=run.recipe.seed,

@@ -111,7 +111,8 @@ class OnPaper(StepByStep):
         if isinstance(result, Fraction):
             return _bounded(result)
         largest = max(map(abs, terms))
-        is_saturated = largest == 1 and len(terms) == 2  # 1 - σ(35) is tiny, and no noise
+        # 1 - σ(35) is tiny, and no noise. Only a difference in the last bit is.
+        is_saturated = largest == 1 and len(terms) == 2 and abs(result) > math.ulp(1.0)
         return 0.0 if abs(result) < NOISE * largest < math.inf and not is_saturated else result
 
     def _run(self, term: Term, args: Sequence[Number]) -> Any:

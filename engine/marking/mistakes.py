@@ -8,11 +8,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine import ops
 from engine.equations.arrays import size_of
 from engine.equations.derive import slope_of
+from engine.equations.evaluate import evaluate
 from engine.equations.exercise import Equation
 from engine.equations.expressions import (
     ONE,
@@ -339,7 +340,16 @@ def wrong_updates(equation: Equation, working: Working) -> Iterator[Slip]:
     yield Slip("rate", "left out the learning rate", old - gradient, is_classic=True)
     for factor in (number(10), number(Fraction(1, 10))):
         words = f"used {float(factor.detail):g} times the learning rate"
-        yield Slip("rate", words, old - factor * rate * gradient)
+        if factor.detail * _size_of(rate, working) != 1:  # which would be to leave it out
+            yield Slip("rate", words, old - factor * rate * gradient)
+
+
+def _size_of(rate: Expression, working: Working) -> Any:
+    """Return the learning rate, or 0 if the exercise has no numbers."""
+    exercise = working.exercise
+    if not exercise.givens.keys() >= set(rate.names):
+        return 0
+    return evaluate(rate, exercise.givens, exercise.arithmetic()).entries[0]
 
 
 RULES = (

@@ -95,7 +95,8 @@ def on_own_function(name: str) -> str:
 
 
 def on_function(name: str, functions: Collection[str]) -> str:
-    close = difflib.get_close_matches(name.lower(), functions, 1, 0.9)  # at 0.8, tan gets tanh
+    likeness = 0.9 if len(name) < 6 else 0.8  # at 0.8, tan would get tanh
+    close = difflib.get_close_matches(name.lower(), functions, 1, likeness)
     if name.lower() in IN_OTHER_WORDS:
         return f"unknown function '{name}': write {IN_OTHER_WORDS[name.lower()]}"
     remedy = f"did you mean {close[0]}?" if close else f"use {', '.join(functions)}"

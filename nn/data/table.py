@@ -49,7 +49,7 @@ class Table:
         if self.short_rows:
             yield (
                 f"row {self.short_rows[0]} has fewer cells than the header, so its last ones count "
-                "as missing. If another is missing, add a separator in its place"
+                "as missing. Check that its cells stand under the right names"
             )
         number, cells = self.rows[-1]
         first = key_of(next(filter(None, cells))).removesuffix(":")
@@ -102,7 +102,8 @@ def _header_place(rows: list[Row], target: str) -> int:
     """The header is the first row as wide as the table, unless only another names the target."""
     top = [cells for _, cells in rows]
     widths = [_width(cells) for cells in top]
-    usual_width = max(set(widths), key=lambda width: (widths.count(width), width))
+    of_names = {_width(cells) for cells in top if not any(map(is_number, cells))}
+    usual_width = max(set(widths), key=lambda n: (widths.count(n), n in of_names and n > 1, n))
     first_full = next(i for i, width in enumerate(widths) if width >= usual_width)
     if _names(top[first_full], target) and not any(map(is_number, top[first_full])):
         return first_full

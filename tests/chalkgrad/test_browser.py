@@ -82,8 +82,8 @@ def test_an_old_formula_link_keeps_its_meaning():
 
 @pytest.mark.parametrize(
     ("change", "place"),
-    [({"loss": "cross_entropy", "W2": [[1, 2], [3, 4]], "b2": [0, 0]}, "loss"), ({"lr": "-1"}, "lr"),
-     ({"x": ["", 1]}, "x[0]"), ({"W1": [[1, "a"], [1, 1]]}, "W1[0][1]")],
+    [({"loss": "cross_entropy", "W2": [[1, 2], [3, 4]], "b2": [0, 0]}, "loss"),
+     ({"lr": "-1"}, "lr"), ({"x": ["", 1]}, "x[0]"), ({"W1": [[1, "a"], [1, 1]]}, "W1[0][1]")],
 )  # fmt: skip
 def test_a_networks_errors_are_in_the_pages_words(change, place):
     source = ask("exercises.example", name="two-two-one")
@@ -206,8 +206,8 @@ def test_the_bars_and_the_diagnosis_measure_the_same():
 @pytest.mark.parametrize(
     "changes",
     ["features=x1,x2,x1x1,x2x2,x1x2,sin1,sin2&dropout=0.2&optimizer=AdamW&decay=0,1",
-     "l1=0.01&momentum=0.5", "data=wave&held=0&features=x1,x2,sin1", "data=csv&target=kind&features=x2,x1x2",
-     "data=csv&target=mass", "data=csv&target=size"],
+     "l1=0.01&momentum=0.5", "data=wave&held=0&features=x1,x2,sin1",
+     "data=csv&target=kind&features=x2,x1x2", "data=csv&target=mass", "data=csv&target=size"],
 )  # fmt: skip
 def test_the_downloaded_code_repeats_the_run(changes):
     Path("pets.csv").write_text(
@@ -258,6 +258,21 @@ def test_the_best_remedy_that_was_tried_reaches_its_loss_when_it_is_applied(pres
     assert after == approx(best["loss"], rel=1e-3) and after < before
 
 
-def test_the_l1_term_is_part_of_the_loss():
-    plain, penalised = (start(f"l1={l1}")["frame"] for l1 in (0, 0.5))
-    assert penalised["loss"] - plain["loss"] == approx(0.5 * sum(map(abs, plain["weights"])), 1e-3)
+def test_the_l1_term_is_part_of_the_loss_and_too_much_of_it_is_not_healthy():
+    first = start("l1=0.1&batch=2000")["frame"]
+    [[_, loss]] = ask("training.advance", steps=1, seconds=600)["curves"][0]
+    assert loss == approx(first["loss"] + 0.1 * sum(map(abs, first["weights"])), rel=1e-3)
+    ask("training.advance", steps=150 * start("l1=0.1")["batches"], seconds=600)
+    assert any("L1" in finding["problem"] for finding in ask("training.diagnosis")["findings"])
+
+
+@pytest.mark.parametrize(
+    ("answer", "verdict", "words"),
+    [("0,492", "unclear", "close"), ("4", "wrong", "only the local"), ("0.9848", "wrong", "twice"),
+     ("0.1231", "wrong", "only the gradient"), ("7", "wrong", "not it"), ("x", "unclear", "read")],
+)  # fmt: skip
+def test_one_line_at_a_time_has_replies_of_its_own(answer, verdict, words):
+    task = {"source": typed("w = 1; x = 4; c = 0.1231; z = w x; L = c z; learn w")}
+    problem = {"task": task, "numbers": {"w": 1, "x": 4, "c": 0.1231}, "key": "dL/dw"}
+    [found] = ask("problems.mark", **problem, answers={"dL/dw": answer}).values()
+    assert found[0] == verdict and words in found[1]

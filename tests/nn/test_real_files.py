@@ -76,6 +76,7 @@ def test_amounts_are_numbers_and_no_classes(cells, numbers, said):
         ("x,y\n1,5%\n2,6\n3,7%\n", "row 3, column 'y' holds '6'"),
         ('x,y\n0,a\n1,"x\n2,b\n3,c\n', "row 3 opens a quote"),
         ("x,y\n1,a\nx,y\n2,b\n", "row 3 repeats the header"),
+        ("a,b,y\n1,2\n3,4,5,6\n", "row 3 has '6' in column 4"),
         ("1.5,2,y\n0.5,1,y\n", "no header"),
         ("name,x,y\n" + "".join(f"n{i},{i},1\n" for i in range(30)), r"columns=\['x'\]"),
     ],

@@ -11,9 +11,8 @@ from support import ROOT
 pytestmark = pytest.mark.one_python
 
 
-def answer(problem, *typed):
-    for field, text in zip(problem.locator("input").all(), typed, strict=False):
-        field.fill(text)
+def answer(problem, typed):
+    problem.locator("input").fill(typed)
     press(problem, "Check")
 
 
@@ -76,7 +75,8 @@ def test_each_chapter_is_legible_with_its_whole_working(site, page, width):
         shows(page, "h1", chapter["title"])
         page.evaluate("""() => {
             const isNext = (button) => /show me/i.test(button.textContent);
-            for (let next; (next = [...document.querySelectorAll("button")].find(isNext)); ) next.click();
+            const next = () => [...document.querySelectorAll("button")].find(isNext);
+            while (next()) next().click();
         }""")
         assert_legible(page)
         assert page.evaluate("document.documentElement.scrollWidth") <= width

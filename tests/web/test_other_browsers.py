@@ -44,7 +44,7 @@ def webkit():
 def test_the_front_page_a_problem_a_solution_and_training(site, start):
     def wait_for(selector, words):
         read = "return document.querySelector(arguments[0])?.textContent ?? ''"
-        WebDriverWait(driver, 120).until(lambda _: words in driver.execute_script(read, selector))
+        WebDriverWait(driver, 60).until(lambda _: words in driver.execute_script(read, selector))
 
     def press(selector):
         driver.execute_script("document.querySelector(arguments[0]).click()", selector)
@@ -54,7 +54,8 @@ def test_the_front_page_a_problem_a_solution_and_training(site, start):
         wait_for(".readings", "0.476")
         driver.get(f"{site}#learn=1")
         wait_for(".count", "Step 1")
-        driver.find_element("name", "L").send_keys("-1\n")
+        driver.find_element("name", "L").send_keys("-777")
+        press(".question .main")
         wait_for("form .reply", "not it")
         driver.get(f"{site}#exercise=L%3Dx*y%2Bx&x=2&y=3")
         wait_for(".whole", "=8")

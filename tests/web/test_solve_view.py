@@ -20,6 +20,8 @@ def test_an_example_comes_before_python_and_a_failed_download_can_be_tried_again
     shows(page, "#status", "could not be loaded")
     page.fill("textarea", "x = 2,5\nL = 3 x")
     expect(page.locator(".player")).to_be_hidden()  # those numbers are of another exercise
+    page.wait_for_timeout(500)
+    shows(page, "#status", "could not be loaded")
     page.context.unroute("**/*.wasm")
     press(page, "Try again")
     shows(page, ".whole", r"=7\.5")
@@ -89,8 +91,8 @@ def test_links_of_the_release_and_wrong_ones(site, page):
     page.goto(f"{site}#network=two-two-one&problem=7")
     says(page, "numbers may have changed")
     shows(page, ".count", "Step 1 of")
-    wrong = ["formula=%E0%A4", "formula=x&link-version=2", "<b>=1", "network=1-1&W1=5&x=[[", "network=9-1",
-             "network=olah", "exercise=L%3Dx&x=1&problem-numbers=[]"]  # fmt: skip
+    wrong = ["formula=%E0%A4", "formula=x&link-version=2", "<b>=1", "network=1-1&W1=5&x=[[",
+             "network=9-1", "network=olah", "exercise=L%3Dx&x=1&problem-numbers=[]"]  # fmt: skip
     for link in wrong:
         page.goto(f"{site}#learn")
         expect(page.locator("#trouble")).to_be_empty()
@@ -110,6 +112,7 @@ def test_editing_a_network(site, page):
     assert float(page.input_value('[name="W2[0][1]"]')) == approx(solution.values["new_W2"][0][1])
     page.go_back()
     expect(page.locator('[name="W2[0][1]"]')).to_have_value("-0.5")
+    shows(page, ".whole", "The loss fell")
     upload(page, "bad.toml", "x = [1]\nW1 = [[1, 2]]")
     says(page, "bad.toml: W1 must be")
     upload(page, "a.toml", "x = [2, 1]\ny = 1\nW1 = [[0.5, -0.3]]\nb1 = [0.1]")

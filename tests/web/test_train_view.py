@@ -54,8 +54,21 @@ def test_a_tried_remedy_is_a_button_and_the_earlier_run_stays_on_the_chart(site,
     page.locator(".tried button").first.click()
     shows(page, ".earlier", "earlier: .*rate 5")
     shows(page, ".diagnosis", "Healthy")
+    page.select_option("[aria-label=Lesson]", "overfitting")
     press(page, "xor")
     expect(page.locator(".lesson")).to_be_empty()
+
+
+def test_a_typo_in_a_setting_does_not_cost_the_run(site, page):
+    page.goto(f"{site}#train&stop=5")
+    press(page, "Play")
+    shows(page, ".clock", "Epoch 5")
+    page.fill("[name=momentum]", "9")
+    page.keyboard.press("Enter")
+    says(page, "Momentum must be from 0")
+    page.fill("[name=momentum]", "0")
+    page.keyboard.press("Enter")
+    shows(page, ".clock", "Epoch 5")
 
 
 def test_files_of_her_own(site, page):
@@ -63,7 +76,7 @@ def test_files_of_her_own(site, page):
     rows = "".join(f"{i},5;{i % 4};{i % 3};<b>{i % 2}\n" for i in range(20))
     upload(page, "a.csv", f"length;width;age;<i>\n{rows}")
     shows(page, ".legend", "<b>1")
-    page.get_by_label("width").uncheck()
+    page.get_by_role("checkbox", name="width").uncheck()
     upload(page, "bare.csv", "1.5,2,0\n0.5,1,1")
     says(page, "bare.csv: it has no header")
     upload(page, "bad.csv", "a,b\n1,2\nx,3\n2,2")
@@ -77,7 +90,7 @@ def test_files_of_her_own(site, page):
 
 def test_a_run_that_diverges_and_a_setting_past_its_limit(site, page):
     page.goto(f"{site}#train&data=wave&activation=leaky_relu&rate=50")
-    shows(page, ".board", "mse")
+    shows(page, ".board", "squared error")
     press(page, "Play")
     press(page, "Start again at a tenth of the rate")
     expect(page.locator("[name=rate]")).to_have_value("5")

@@ -32,6 +32,8 @@ export class Message {
       field.setAttribute("aria-invalid", String(isCulprit));
       if (isCulprit) culprit = field;
     }
+    const label = culprit?.closest(".field")?.firstElementChild?.textContent;
+    if (label) this.text.textContent = words.replace(/^This\b/, label);
     const group = culprit?.closest(".group");
     if (group) group.after(this.text);
     else if (this.text.parentElement !== this.element) this.element.append(this.text);

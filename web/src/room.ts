@@ -16,7 +16,7 @@ export function onResize(listener: () => unknown) {
 }
 
 export function roomIn(element: HTMLElement): Room {
-  if (isProjecting()) return [innerWidth - 40, 0.52 * innerHeight, 17];
+  if (isProjecting()) return [innerWidth - 40, 0.55 * innerHeight, 14];
   const width = element.clientWidth || innerWidth - 24;
   return [width, narrow.matches ? 450 : Math.max(340, 0.5 * innerHeight), 10.5];
 }

@@ -92,9 +92,18 @@ export class Problem {
     this.drawSteps();
   }
 
+  /** Whether she has begun it and not come to its end. */
+  get isUnderWay() {
+    return this.progress.step > 0 && this.progress.step < this.steps.length;
+  }
+
+  scrollToStep() {
+    this.open.scrollIntoView({ block: "center" });
+  }
+
   private drawGiven({ picture, givens, equations, definitions, decimals }: Sheet) {
     const figure = new Figure();
-    figure.show(picture);
+    if (picture) figure.show(picture);
     this.decimals = decimals;
     this.given.replaceChildren(
       flowing(givens),
@@ -151,7 +160,8 @@ export class Problem {
       this.advance();
     });
     const label = step.kind ? h("span", {}, step.key) : typeset("span", step.label);
-    const how = `Round to ${this.decimals} decimals, or type the sum itself, as in 2*0.3 + 1.`;
+    const round = `Round to ${this.decimals} decimals.`;
+    const how = "You may also type the sum itself, as in 2*0.3 + 1.";
     const form = h(
       "form",
       { class: "question" },
@@ -162,7 +172,7 @@ export class Problem {
       h("div", { class: "numbers" }, label, "=", grid),
       reply,
       row(h("button", { class: "main" }, "Check"), showHint, giveUp),
-      step === asked[0] && !step.kind && h("p", { class: "tip" }, how),
+      !step.kind && h("p", { class: "tip" }, step === asked[0] ? `${round} ${how}` : round),
     );
     form.addEventListener("submit", (event) => {
       event.preventDefault();
@@ -185,6 +195,7 @@ export class Problem {
   private async check(step: Line | Extra, fields: HTMLInputElement[], reply: HTMLElement) {
     const typed = () => Object.fromEntries(fields.map((field) => [field.name, field.value]));
     const answers = typed();
+    this.open.querySelector(".praise")?.remove();
     const empty = fields.find((field) => !field.value.trim());
     reply.dataset.kind = "";
     if (empty) {
@@ -217,7 +228,9 @@ export class Problem {
     if (isOver && !progress.wasHelped) progress.isSolved = true;
     this.save();
     if (praise)
-      this.open.prepend(h("p", { class: "reply", "data-kind": "right", role: "status" }, praise));
+      this.open.prepend(
+        h("p", { class: "reply praise", "data-kind": "right", role: "status" }, praise),
+      );
     this.open.querySelector<HTMLElement>("input, button")?.focus({ preventScroll: true });
     this.open.scrollIntoView({ block: "nearest" });
     if (isOver) this.setting.finished?.();

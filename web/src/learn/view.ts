@@ -24,10 +24,11 @@ interface Chapter {
   })[];
 }
 
-function solvedIn({ name, problems }: Entry) {
-  const keys = Array.from({ length: problems }, (_, i) => chapterKey(name, i));
-  return keys.filter((key) => loadProgress(key)?.isSolved).length;
+function progressIn({ name, problems }: Entry) {
+  return Array.from({ length: problems }, (_, i) => loadProgress(chapterKey(name, i)));
 }
+
+const solvedIn = (entry: Entry) => progressIn(entry).filter((each) => each?.isSolved).length;
 
 const linkTo = ({ name }: Entry) => `#learn=${encodeURIComponent(name)}`;
 
@@ -36,8 +37,10 @@ function contents(course: Entry[]) {
   const item = (entry: Entry, i: number) => {
     const solved = solvedIn(entry);
     const isDone = solved === entry.problems;
-    let state = solved ? `${solved} of ${entry.problems}` : "";
+    let state = solved ? `${solved} of ${entry.problems} solved` : "";
     if (isDone) state = "✓ Done";
+    else if (progressIn(entry).some((each) => each?.wasHelped && !each.isSolved))
+      state = "Try it alone";
     else if (entry === next) state = i || solved ? "Go on here" : "Start here";
     const parts = [h("b", {}, String(i + 1)), h("span", {}, entry.title), h("small", {}, state)];
     return h("li", {}, h("a", { href: linkTo(entry), class: entry === next && "next" }, ...parts));
@@ -86,7 +89,11 @@ export async function create(): Promise<View> {
     document.title = `${entry.title} · chalkgrad`;
     scrollTo(0, 0);
     python.start(); // it loads while she reads
-    for (const { problem } of problems) problem.show().catch((error) => showTrouble(error.message));
+    await Promise.all(problems.map(({ problem }) => problem.show())).catch((error) =>
+      showTrouble(error.message),
+    );
+    const begun = problems.find(({ problem }) => problem.isUnderWay);
+    if (mine === turn && !scrollY) begun?.problem.scrollToStep();
   }
 
   return {

@@ -263,7 +263,10 @@ export class Player {
   /** In pixels, with room for the heading and a question. The longest step is taken as the tallest. */
   private tallestWorking() {
     const [givens, ...steps] = this.steps.frames as [Frame, ...Frame[]];
-    const longest = steps.reduce((a, b) => (b.html.length > a.html.length ? b : a), steps[0] ?? givens);
+    const longest = steps.reduce(
+      (a, b) => (b.html.length > a.html.length ? b : a),
+      steps[0] ?? givens,
+    );
     this.working.innerHTML = longest.html;
     const lines = longest.questions.length ? 6.5 : 2.5;
     const height = this.working.offsetHeight + lines * this.phase.offsetHeight;

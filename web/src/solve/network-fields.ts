@@ -100,10 +100,15 @@ export function fillFields(
       if (layers > last) return now.length > choices.layers ? now : now.toSpliced(-1, 0, 2);
       return now.length > 2 ? now.toSpliced(-2, 1) : now;
     });
-  const loss = select(choices.losses, entries.loss, (to) => actions.reshaped(same, to), {
-    name: "loss",
-    "data-key": "loss",
-  });
+  const loss = select(
+    choices.losses.map((name): [string, string] => [name, name.replaceAll("_", " ")]),
+    entries.loss,
+    (to) => actions.reshaped(same, to),
+    {
+      name: "loss",
+      "data-key": "loss",
+    },
+  );
   const isClass =
     entries.loss === "cross_entropy" && [entries.y].flat(2).length < (sizes[last] ?? 0);
   refill(

@@ -39,7 +39,6 @@ export class Solution {
     this.player.fillsWindow = isProjecting();
     onProjector((isOn) => {
       this.player.fillsWindow = isOn;
-      if (isOn && this.source) this.player.go(0);
     });
   }
 
@@ -79,7 +78,7 @@ export class Solution {
     const labels = this.explained.map((entry) => entry[2]);
     const menu = select([["", "Choose one…"], ...labels], this.chosen, (to) => this.explain(to));
     const hadFocus = this.chooser.contains(document.activeElement);
-    this.chooser.replaceChildren(h("h2", {}, "Why has a gradient its value?"), menu);
+    this.chooser.replaceChildren(h("h2", {}, "Where does a gradient come from?"), menu);
     if (hadFocus) menu.focus();
     this.why.hidden = !labels.length;
     this.paths.replaceChildren();

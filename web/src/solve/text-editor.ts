@@ -88,9 +88,11 @@ export class TextEditor {
   /** Make the fields for the names in the text. Returns those that have no value yet. */
   async listNames() {
     this.pointAt(null);
+    this.variables.classList.add("unsure"); // its questions are about the text as it was
     const { result: found } = await python.call<OpenName[]>("exercises.names", {
       source: this.source,
     });
+    this.variables.classList.remove("unsure");
     const names = found.map(({ name }) => name);
     if (names.join() !== this.names.join() || this.variables.children.length !== names.length) {
       this.names = names;

@@ -7,6 +7,7 @@ import { Message, showTrouble } from "../messages";
 import { onProjector } from "../projector";
 import { oneAtATime, prepared, python, Refusal } from "../python/client";
 import { onResize, roomIn, type Size, sizeNow } from "../room";
+import { draftOf, keepDraft } from "./drafts";
 import { galleryButton } from "./gallery";
 import { NetworkEditor } from "./network-editor";
 import type { Choices } from "./network-fields";
@@ -56,11 +57,16 @@ class SolveView {
   private turn = 0; // a later link wins
 
   constructor(private readonly first: Prepared) {
-    this.network = new NetworkEditor(first.network, first.choices, this.networkMessage, {
-      edited: (isStep, notes) => this.edited(isStep, notes),
-      wantsEquations: () => this.loadFrom("exercises.as_equations", { source: this.source }),
-    });
-    this.text.source = first.source;
+    this.network = new NetworkEditor(
+      draftOf("network") ?? first.network,
+      first.choices,
+      this.networkMessage,
+      {
+        edited: (isStep, notes) => this.edited(isStep, notes),
+        wantsEquations: () => this.loadFrom("exercises.as_equations", { source: this.source }),
+      },
+    );
+    this.text.source = draftOf("text") ?? first.source;
     const open = async (file: File) => this.loadFrom("exercises.read", await contentOf(file));
     const tools = row(
       h("span", { class: "tabs" }, ...this.tabs),
@@ -115,6 +121,7 @@ class SolveView {
 
   private edited(isStep: boolean, notes: string[] = []) {
     this.notes = notes;
+    keepDraft(this.source);
     writeLink(linkTo(this.source), isStep); // at once, so that a reload keeps unfinished work
     this.refresh();
   }
@@ -127,6 +134,7 @@ class SolveView {
     for (const [i, tab] of this.tabs.entries())
       tab.ariaPressed = String(i === Number(this.isNetwork));
     if (isStep) writeLink(linkTo(source), true);
+    keepDraft(source);
     this.startsAt = 0;
     if (JSON.stringify(source) === JSON.stringify(this.first.source) && !python.isReady) {
       this.solution.show(source, this.first.shown[sizeNow()], 0);
@@ -175,7 +183,7 @@ class SolveView {
     if (!isBare) this.solution.hide("This link opens when Python has loaded.");
     try {
       this.page.inert = true; // what is typed now would be replaced
-      const source = isBare ? this.first.source : await sourceIn(rest, this.first.network.entries);
+      const source = isBare ? this.text.source : await sourceIn(rest, this.first.network.entries);
       const practice = problem && (await practicePage(source, problem));
       if (turn !== this.turn) return;
       if (!practice) return this.load(source, false);

@@ -9,6 +9,13 @@ import type { Diagnosis, Remedy, Settings, Trials } from "./types";
 const EARLY = 30; // epochs in which a loss at chance is no alarm
 const MAX_BUTTONS = 5;
 
+/** Each further change has to earn its place, by halving the loss. */
+function simplestFirst(tried: Trials["tried"]) {
+  const cost = ({ loss, settings }: (typeof tried)[number]) =>
+    (loss ?? Number.MAX_VALUE) * 2 ** Object.keys(settings).length;
+  return tried.toSorted((a, b) => cost(a) - cost(b) || 0);
+}
+
 export class Advice {
   private readonly findings = h("div");
   private readonly tried = h("div", { class: "tried", "aria-live": "polite" });
@@ -93,7 +100,7 @@ export class Advice {
     const words = `${lead} Each number is the ${measure} that a copy reached.`;
     this.tried.replaceChildren(
       h("p", { class: "tip" }, words),
-      ...tried.slice(0, MAX_BUTTONS).map(offer),
+      ...simplestFirst(tried).slice(0, MAX_BUTTONS).map(offer),
     );
   }
 }

@@ -66,7 +66,7 @@ export class Board {
     const [training, held] = frame.accuracy.map((share) => `${Math.round(100 * share)}%`);
     let words = `The loss is ${run.loss}.`;
     if (training)
-      words += held ? ` Right: ${training}, and ${held} held out.` : ` Right: ${training}.`;
+      words += ` It gets ${training} of the training points right${held ? `, and ${held} of the validation points` : ""}.`;
     this.accuracy.textContent = words;
   }
 }
@@ -82,6 +82,6 @@ const key = (mark: string, ink: string, words: string) =>
 function keysOf({ classes, points, box }: Run) {
   const names = classes.length || !box[1] ? classes : ["below the mean", "above it"];
   const keys = names.map((name, k) => key(MARKS[k] ?? "", `class-${k}`, name));
-  if (points.some((point) => point.at(-1))) keys.push(key("○", "grey", "held out"));
+  if (points.some((point) => point.at(-1))) keys.push(key("○", "grey", "validation"));
   return keys;
 }

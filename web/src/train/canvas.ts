@@ -25,7 +25,8 @@ export class Canvas {
     this.element = h("canvas", { class: name, role: "img", "aria-label": label });
     new ResizeObserver(([entry]) => {
       this.size = entry?.contentRect ?? this.size;
-      this.zoom = Number.parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
+      const type = Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
+      this.zoom = Math.max(1, type / 20);
       resized();
     }).observe(this.element);
   }

@@ -10,9 +10,9 @@ export interface EarlierRun {
 }
 
 const LEFT = 40;
-const LOOKS: [name: string, dash: number[]][] = [
-  ["training", []],
-  ["validation", [5, 3]],
+const LOOKS: [name: string, ink: string, dash: number[]][] = [
+  ["training", "value", []],
+  ["validation", "ink", [5, 3]],
 ];
 export const inkOfEarlier = (i: number) => `class-${2 + i}`;
 
@@ -21,7 +21,9 @@ export function drawCurves(canvas: Canvas, frame: Frame, earlier: EarlierRun[]) 
   const top = 22;
   const bottom = height - 18;
   const own = frame.curves.flat().map(([, loss]) => loss ?? 0);
-  const most = Math.max(...own, frame.loss ?? 0) || 1; // an earlier run that exploded is cut off
+  const highest = Math.max(...own, frame.loss ?? 0) || 1;
+  const before = earlier.flatMap(({ curve }) => curve.map(([, loss]) => loss ?? 0));
+  const most = Math.min(Math.max(highest, ...before), 4 * highest); // a run that exploded is cut off
   const last = Math.max(frame.epochs, 10, ...earlier.map(({ curve }) => curve.at(-1)?.[0] ?? 0));
   const at = ([epoch, loss]: Curve[number]): [number, number] => [
     LEFT + (epoch / last) * (width - LEFT - 2),
@@ -42,22 +44,22 @@ export function drawCurves(canvas: Canvas, frame: Frame, earlier: EarlierRun[]) 
   write(pen, "0", LEFT - 4, bottom, "right");
   write(pen, `epoch ${last}`, width, bottom + 10, "right");
   for (const [i, { curve }] of earlier.entries()) polyline(pen, curve.map(at), inkOfEarlier(i), 1);
-  for (const [i, [name, dash]] of LOOKS.entries()) {
+  for (const [i, [name, ink, dash]] of LOOKS.entries()) {
     const curve = frame.curves[i] ?? [];
     if (i && !curve.length) continue;
     const left = LEFT + (i * (width - LEFT)) / 2.15;
-    polyline(pen, curve.map(at), "value", 2, dash);
+    polyline(pen, curve.map(at), ink, 2, dash);
     polyline(
       pen,
       [
         [left, 8],
         [left + 14, 8],
       ],
-      "value",
+      ink,
       2,
       dash,
     );
     const now = curve.length ? curve.at(-1)?.[1] : frame.loss;
-    write(pen, `${name} ${short(now)}`, left + 18, 8, "left", "value");
+    write(pen, `${name} ${short(now)}`, left + 18, 8, "left", ink);
   }
 }

@@ -30,7 +30,7 @@ export class Session {
   async play(pace: () => number) {
     const turn = ++this.turn;
     let before = performance.now();
-    let diagnosed = before;
+    let diagnosed = before - 0.8 * BETWEEN_DIAGNOSES; // the first comes soon
     let owed = 1; // steps
     this.isPlaying = true;
     let ahead: Promise<unknown> | undefined;
@@ -64,10 +64,16 @@ export class Session {
     this.pause();
   }
 
+  /** It goes on after all, since no other run could take its place. */
+  resume() {
+    this.isOver = false;
+  }
+
   /** Another run takes its place. */
   end() {
     this.turn++;
     this.isOver = true;
+    this.isPlaying = false;
   }
 
   async diagnose() {

@@ -6,7 +6,7 @@ import type { Choices, CsvFile, Settings } from "./types";
 export const LABELS: Record<string, string> = {
   points: "Points",
   noise: "Noise",
-  held: "Held out",
+  held: "Validation",
   seed: "Seed",
   target: "Target",
   missing: "Missing values",
@@ -46,6 +46,9 @@ export class Controls {
     const [target = "", ...others] = file.columns.toReversed();
     const columns = JSON.stringify(others.toReversed());
     const settings = { data: "csv", file: file.file, target, columns, features: "x1,x2" };
+    for (const other of this.files.keys()) {
+      if (other.name === file.name) this.files.delete(other); // she has edited it
+    }
     this.files.set(file, settings);
     this.changed(settings, true);
   }
@@ -78,8 +81,9 @@ export class Controls {
 
   private typed(name: string) {
     const attributes = { name, inputmode: "decimal", "data-key": name };
-    const edited = (text: string) => this.changed({ [name]: text }, false);
-    return labelled(LABELS[name] ?? "", textField(this.settings[name] ?? "", attributes, edited));
+    const field = textField(this.settings[name] ?? "", attributes);
+    field.addEventListener("change", () => this.changed({ [name]: field.value }, false));
+    return labelled(LABELS[name] ?? "", field);
   }
 
   private chosen(

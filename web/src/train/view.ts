@@ -27,6 +27,7 @@ const CHANGED_RATE =
   "The rate has changed during this run. The Python code repeats that, but a link starts with the new rate.";
 const OWN_DATA = "A link holds no data, so whoever opens it needs your file.";
 
+const isSame = (a: Settings, b: Settings) => JSON.stringify(a) === JSON.stringify(b);
 const slug = (title: string) => title.toLowerCase().replaceAll(" ", "-");
 const settingsIn = (changes = ""): Settings => Object.fromEntries(new URLSearchParams(changes));
 
@@ -84,13 +85,7 @@ class TrainView {
     });
     this.rate.addEventListener("change", () => this.setRate(this.rate.value));
     document.addEventListener("keydown", (event) => this.clicker(event));
-    this.element.append(
-      this.toolbar(),
-      this.lessonText,
-      this.message.element,
-      this.columns(),
-      this.dialog.element,
-    );
+    this.element.append(this.toolbar(), this.lessonText, this.columns(), this.dialog.element);
   }
 
   private toolbar() {
@@ -153,7 +148,13 @@ class TrainView {
       ),
       column(
         "The loss",
-        [board.curves.element, board.earlierLegend, board.accuracy, this.advice.element],
+        [
+          board.curves.element,
+          board.earlierLegend,
+          board.accuracy,
+          this.message.element,
+          this.advice.element,
+        ],
         [controls.learning, files],
       ),
     );
@@ -187,6 +188,7 @@ class TrainView {
 
   private apply(remedy: Settings) {
     this.playsOn = true;
+    this.lesson = ""; // its text is about the run that is now cured
     this.change(remedy, true);
   }
 
@@ -205,7 +207,7 @@ class TrainView {
 
   private async setRate(rate: string) {
     this.rate.value = rate;
-    if (!this.session?.frame.updates || this.session.frame.ending)
+    if (!this.session?.frame.updates || this.session.frame.ending || this.session.isOver)
       return this.change({ rate }, true);
     try {
       await python.call("training.set_rate", { rate });
@@ -219,42 +221,47 @@ class TrainView {
   }
 
   private readonly restart = oneAtATime(async () => {
-    this.endRun();
     const settings = { ...this.settings };
-    const isFirst = JSON.stringify(settings) === JSON.stringify(this.choices.defaults);
-    if (!this.session)
-      this.board.follow(isFirst ? { run: this.firstRun, frame: this.firstRun.frame } : undefined);
+    const before = this.session;
+    const wasRefused = before?.isOver;
+    this.playsOn ||= before?.isPlaying ?? false;
+    before?.end();
+    this.advice.follow();
+    if (before && wasRefused && isSame(settings, this.sessionSettings)) {
+      before.resume(); // she has taken back a setting that was refused
+      this.message.note();
+      return this.follow(before);
+    }
+    const first = { run: this.firstRun, frame: this.firstRun.frame };
+    if (!before) this.board.follow(isSame(settings, this.choices.defaults) ? first : undefined);
     try {
       const { result: run, notes } = await python.call<Run>("training.start", { settings });
-      this.session = new Session(run, {
+      const curve = before?.frame.curves[0] ?? [];
+      if (curve.length > 1) this.earlier.push({ settings: this.sessionSettings, curve });
+      this.sessionSettings = settings;
+      this.message.note(...run.notes, ...notes, ...(settings.data === "csv" ? [OWN_DATA] : []));
+      const session = new Session(run, {
         changed: () => this.changed(),
         diagnosed: (found) => this.advice.tell(found),
         failed: this.message.error,
       });
-      this.sessionSettings = settings;
-      this.board.follow(this.session, this.earlierRuns(settings));
-      this.advice.follow(this.session);
-      this.message.note(...run.notes, ...notes, ...(settings.data === "csv" ? [OWN_DATA] : []));
-      if (this.playsOn) this.session.play(() => Number(this.pace.value));
-      this.playsOn = false;
-      this.session.diagnose();
+      this.follow(session);
     } catch (error) {
-      this.session = undefined;
       this.playsOn = false;
       this.board.follow();
+      this.changed();
       this.message.error(error);
     }
-    this.changed();
   });
 
-  private endRun() {
-    const { session } = this;
-    this.advice.follow();
-    if (!session || session.isOver) return;
-    this.playsOn ||= session.isPlaying;
-    session.end();
-    const curve = session.frame.curves[0] ?? [];
-    if (curve.length > 1) this.earlier.push({ settings: this.sessionSettings, curve });
+  private follow(session: Session) {
+    this.session = session;
+    this.board.follow(session, this.earlierRuns(this.sessionSettings));
+    this.advice.follow(session);
+    if (this.playsOn) session.play(() => Number(this.pace.value));
+    this.playsOn = false;
+    session.diagnose();
+    this.changed();
   }
 
   /** The last few runs on the same data, each labelled with the settings in which it differs. */
@@ -267,7 +274,7 @@ class TrainView {
       .slice(-MAX_EARLIER);
     return this.earlier.map(({ settings, curve }) => {
       const said = differences(settings).map(
-        (key) => `${LABELS[key]?.toLowerCase() ?? key} ${settings[key] || "none"}`,
+        (key) => `${LABELS[key] ?? key} ${settings[key] || "none"}`,
       );
       return { label: said.join(", ") || "the same", curve };
     });
@@ -277,7 +284,7 @@ class TrainView {
     const { session } = this;
     this.play.textContent = session?.isPlaying || this.playsOn ? "Pause" : "Play";
     this.board.redraw();
-    if (!session?.frame.ending) return;
+    if (!session?.frame.ending || session.isOver) return;
     if (!session.frame.hasDiverged) return this.message.note(session.frame.ending);
     const tenth = Number((Number(this.settings.rate?.replace(",", ".")) / 10).toPrecision(6));
     const again = () => this.apply({ rate: String(tenth || 0.01) });
@@ -302,7 +309,7 @@ class TrainView {
 
   private async work(point: string) {
     const { session } = this;
-    if (!session) return;
+    if (!session || session.isOver) return;
     await session.step(0);
     this.board.plane.chosen = Number(point) - 1;
     this.point.value = point;
