@@ -14,6 +14,7 @@ from engine.explain.named_paths import Entry
 from engine.figures.choosing import Room
 from engine.parsing.functions import CALLS
 from engine.parsing.tokens import canonical_name
+from engine.printing.equations import stated
 from engine.printing.mathml import line_html
 from engine.printing.maths import row
 from engine.printing.notation import name_in_book
@@ -76,11 +77,19 @@ def show(source: Source, room: Room) -> dict[str, Any]:
     givens = exercise.givens.items()
     return {
         "steps": solution_player(solution, room).data(),
-        "title": exercise.title,
+        "result": _result(solution),
         "equations": [inline([equation]) for equation in equations],
         "explained": _explained(solution),
         "numbers": {name: float(x.entries[0]) for name, x in givens if x.shape == (1, 1)},
     }
+
+
+def _result(solution: Solution) -> str:
+    """The last line of the forward pass, which a phone shows beside the fields."""
+    name = solution.exercise.forward[-1].name
+    if solution.numbers is None or size_of(solution.numbers[name].shape) > 1:
+        return ""
+    return inline([row(*stated(solution.symbol(name), solution.numbers[name], solution.rounding))])
 
 
 def _explained(solution: Solution) -> list[tuple[str, int, str, int]]:

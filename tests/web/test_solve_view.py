@@ -114,7 +114,7 @@ def test_editing_a_network(site, page):
     expect(page.locator('[name="W2[0][1]"]')).to_have_value("-0.5")
     shows(page, ".whole", "The loss fell")
     upload(page, "bad.toml", "x = [1]\nW1 = [[1, 2]]")
-    says(page, "bad.toml: W1 must be")
+    says(page, "bad.toml: W1 looks transposed")
     upload(page, "a.toml", "x = [2, 1]\ny = 1\nW1 = [[0.5, -0.3]]\nb1 = [0.1]")
     page.wait_for_url("**network=2-1&*")
     press(page, "More layers")

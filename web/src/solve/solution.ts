@@ -11,7 +11,7 @@ import type { Source } from "./source";
 type Explained = [name: string, position: number, label: string, key: number];
 export interface Shown {
   steps: Steps;
-  title: string;
+  result: string;
   equations: string[];
   explained: Explained[];
   numbers: Record<string, number>;
@@ -19,6 +19,8 @@ export interface Shown {
 
 export class Solution {
   readonly player = new Player("Hide results", (keys) => this.explainOneOf(keys));
+  /** On a phone the figure is below the fields, so this stays in view while she edits. */
+  readonly result = h("p", { class: "result-now value" });
   private readonly equations = h("div", { class: "typeset" });
   private readonly chooser = h("label", { class: "row" });
   private readonly paths = h("div", { class: "working", "aria-live": "polite" });
@@ -47,6 +49,7 @@ export class Solution {
     this.waiting.hidden = true;
     this.body.style.visibility = "";
     this.equations.replaceChildren(flowing(shown.equations));
+    this.result.innerHTML = shown.result;
     this.player.show(shown.steps, at);
     this.explained = shown.explained;
     this.explain(this.chosen);
@@ -61,6 +64,7 @@ export class Solution {
   /** The numbers on show belong to other inputs, so they go. The page keeps its height. */
   hide(reason: string) {
     this.waiting.textContent = reason;
+    this.result.replaceChildren();
     this.waiting.hidden = false;
     this.body.style.visibility = "hidden";
     this.player.pause();

@@ -74,7 +74,7 @@ class SolveView {
       fileButton("Open", ".toml,.txt", open, (error) => this.message.error(error)),
     );
     const lead = h("h1", {}, "Type your exercise as it is printed");
-    const editing = h("div", { class: "editing" }, lead, tools, this.editors);
+    const editing = h("div", { class: "editing" }, lead, tools, this.editors, this.solution.result);
     this.page = h("div", { class: "solve" }, editing, this.solution.element);
     const redraw = () => this.page.isConnected && this.refresh();
     onProjector(redraw);
