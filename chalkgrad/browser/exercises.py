@@ -21,6 +21,8 @@ from engine.printing.notation import name_in_book
 from engine.printing.paths import path_lines
 from engine.printing.solution import Solution
 from engine.printing.typed import exercise_text
+from nn import worked
+from nn.analysis.worked import Worked
 from viz import draw
 from viz.playback import solution_player
 
@@ -62,7 +64,7 @@ def _meant_by(name: str, times: str) -> str:
 
 def solution_of(found: Example) -> Solution:
     exercise = found.exercise()
-    solution = found.solution(numbers=exercise.has_numbers).solution
+    solution = worked(exercise, numbers=exercise.has_numbers).solution
     assert solution
     return solution
 
@@ -139,14 +141,14 @@ def export(source: Source, kind: str) -> str:
             return exercise_text(found.exercise())
         passed = "".join(f"\n{name} = {x!r}" for name, x in found.stated.passed.items())
         return f"{found.stated.text.rstrip()}{passed}\n"
-    worked = found.solution(numbers=found.exercise().has_numbers)
-    assert worked.solution
+    solution = solution_of(found)
+    pages = Worked(solution)
     writers = {
-        "html": worked._page,
-        "tex": worked.document,
-        "slides": worked._slides,
-        "md": worked.markdown,
-        "svg": lambda: draw(worked).svg(),
-        "player": solution_player(worked.solution).html,
+        "html": pages._page,
+        "tex": pages.document,
+        "slides": pages._slides,
+        "md": pages.markdown,
+        "svg": lambda: draw(pages).svg(),
+        "player": lambda: solution_player(solution).html(),
     }
     return writers[kind]()

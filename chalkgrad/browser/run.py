@@ -15,6 +15,7 @@ from nn.record.layers import fired_in, in_mode
 
 GRID = 48
 CURVE_POINTS = 150
+BETWEEN_MEASUREMENTS = 0.25  # seconds
 
 
 class Run:
@@ -24,6 +25,7 @@ class Run:
         self.sizes = [len(recipe.inputs), *(len(layer.neurons) for layer in layers)]
         self.measured = Measurements(model, *recipe.part(recipe.training), recipe.data_loss, True)
         self.measured.prepare()
+        self._measured_at = -math.inf
         self._all = Compiled(self._activations, model.parameters(), self.sizes[0], [model])
         X = np.array(recipe.X, dtype=float)
         low, high = X.min(axis=0), X.max(axis=0)
@@ -65,13 +67,22 @@ class Run:
                 if self.ending or math.isnan(self.loop.step()) or time.perf_counter() > deadline:
                     break
 
-    def frame(self) -> dict[str, Any]:
-        history, theta, recipe = self.loop.history, self.loop.point.theta, self.recipe
+    def _measure(self, theta: Any, is_playing: bool) -> None:
+        """The gradient sizes take a pass for each of many points, so a playing run skips some."""
+        now = time.perf_counter()
+        if not is_playing or now > self._measured_at + BETWEEN_MEASUREMENTS:
+            self._loss, self._gradient_sizes = self.measured.loss_and_gradient_sizes(theta)
+            self._measured_at = now
+
+    def frame(self, is_playing: bool = False) -> dict[str, Any]:
+        history = self.loop.history
+        recipe = self.recipe
         with np.errstate(all="ignore"):
-            self._all.theta[:] = theta = np.clip(theta, -1e30, 1e30)  # so that it can be drawn
+            theta = np.clip(self.loop.point.theta, -1e30, 1e30)  # so that it can be drawn
+            self._all.theta[:] = theta
             values = np.nan_to_num(self._all.values([self._table]))
             grid, at_points = values[: GRID * GRID], values[GRID * GRID :]
-            loss, sizes = self.measured.loss_and_gradient_sizes(theta)
+            self._measure(theta, is_playing and not self.ending)
             classes, strength = self._decided(grid[:, -self.sizes[-1] :])
             is_right = self._decided(at_points[:, -self.sizes[-1] :])[0] == self._y
             maps = grid.reshape(GRID, GRID, -1)[::2, ::2].reshape(-1, grid.shape[1]).T
@@ -84,7 +95,7 @@ class Run:
             "updates": history.updates,
             "ending": self.ending,
             "hasDiverged": history.diverged,
-            "loss": loss,
+            "loss": self._loss,
             "accuracy": [is_right[rows].mean() for rows in (recipe.training, recipe.held) if rows]
             if recipe.classes
             else [],
@@ -92,7 +103,7 @@ class Run:
                 [[i + 1, losses[i]] for i in shown if i < len(losses)]
                 for losses in (history.loss, history.validation)
             ],
-            "gradients": sizes,
+            "gradients": self._gradient_sizes,
             "weights": theta.round(3).tolist(),
             "dead": (~at_points[recipe.training].any(axis=0) & can_die).tolist(),
             "classes": _bytes(classes),

@@ -125,11 +125,11 @@ def start(settings: dict[str, str]) -> dict[str, Any]:
     }
 
 
-def advance(steps: int, seconds: float) -> dict[str, Any]:
+def advance(steps: int, seconds: float, is_playing: bool = False) -> dict[str, Any]:
     if steps:
         _state.trials = None
     _run().advance(steps, seconds)
-    return _run().frame()
+    return _run().frame(is_playing)
 
 
 def set_rate(rate: str) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from engine.figures.boxes import Boxes
-from engine.figures.circles import circles
+from engine.figures.circles import Network, circles
 from engine.figures.contents import Contents, Shows
 from engine.figures.figure import FONT, Figure
 from engine.figures.neurons import network_of
@@ -38,15 +38,20 @@ def best_figure(contents: Contents, room: Room = SLIDE) -> Figure:
 
 
 def _from_most_detail(contents: Contents, width: float, height: float) -> Iterator[Figure]:
-    if network := network_of(contents):
-        figure = circles(network)
-        exercise = contents.solution.exercise
-        examples = exercise.shapes["x"][0] if network.headings and exercise.depths["x"] == 2 else 1
-        if examples > 1 and contents.shows != "names":
-            figure.add_note(f"Example 1 of {examples}")
-        yield figure
+    network = network_of(contents)
+    if network:
+        yield _circles(contents, network)
     else:
         yield from _boxes(contents, width, height)
+
+
+def _circles(contents: Contents, network: Network, is_upright: bool = False) -> Figure:
+    figure = circles(replace(network, headings=()) if is_upright else network, is_upright)
+    exercise = contents.solution.exercise
+    has_rows = network.headings and exercise.depths["x"] == 2
+    if has_rows and exercise.shapes["x"][0] > 1 and contents.shows != "names":
+        figure.add_note(f"Example 1 of {exercise.shapes['x'][0]}")
+    return figure
 
 
 def _boxes(
@@ -71,8 +76,8 @@ def fitting_figure(contents: Contents, room: Room) -> Figure:
     def with_numbers() -> Iterator[Figure]:
         network = network_of(contents)
         if network:
-            yield best_figure(contents, room)
-            yield circles(replace(network, headings=()), is_upright=True)
+            yield _circles(contents, network)
+            yield _circles(contents, network, is_upright=True)
         yield from _boxes(contents, width, height, enough=least / FONT)
 
     def with_names() -> Iterator[Figure]:

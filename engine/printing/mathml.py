@@ -149,15 +149,19 @@ def unbroken(m: Math) -> list[Math]:
     return pieces(m, lambda part: width(part) <= UNBROKEN_EMS)
 
 
-def _side_html(side: Math) -> str:
-    """A line breaks between sides if it can, and else between the pieces of one."""
-    maths = [f'<math displaystyle="true">{as_mathml(part)}</math>' for part in unbroken(side)]
-    return f'<span class="side">{"<wbr>".join(maths)}</span>' if maths[1:] else maths[0]
+@lru_cache(maxsize=1024)
+def _side_html(side: Math) -> tuple[str, float]:
+    """Return a side as HTML that may break between its pieces, and the width of the widest."""
+    parts = unbroken(side)
+    maths = [f'<math displaystyle="true">{as_mathml(part)}</math>' for part in parts]
+    html = f'<span class="side">{"<wbr>".join(maths)}</span>' if maths[1:] else maths[0]
+    return html, max(map(width, parts))
 
 
 def line_html(line: Line) -> str:
-    maths = "<wbr>".join(map(_side_html, line.sides))
-    widest = max(width(part) for side in line.sides for part in unbroken(side))
+    sides = [_side_html(side) for side in line.sides]
+    maths = "<wbr>".join(html for html, _ in sides)
+    widest = max(ems for _, ems in sides)
     size = f' style="--ems:{widest:.0f}"' if widest > UNBROKEN_EMS else ""
     words = f"<p>{inline(line.words)}:</p>" if line.words else ""
     return f'<div class="line">{words}<div class="equation"{size}>{maths}</div></div>'

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import lru_cache, partial
 from html import escape
 from typing import Any
 
@@ -45,9 +45,15 @@ class Frame:
 
 def _hiding(line: Line, keep: int) -> str:
     """Its first sides, and a question mark. A side that reads as the result is left out."""
-    result = as_line(row(*line.sides[-1].parts[1:]))
-    sides = [s for s in line.sides[1:-1] if as_line(row(*s.parts[1:])) != result][: keep - 1]
+    result = _reading(line.sides[-1])
+    sides = [side for side in line.sides[1:-1] if _reading(side) != result][: keep - 1]
     return line_html(replace(line, sides=[line.sides[0], *sides, row("=", Math("text", "?"))]))
+
+
+@lru_cache(maxsize=1024)
+def _reading(side: Math) -> str:
+    """Return a side as text, without the = or ≈ that it starts with."""
+    return as_line(row(*side.parts[1:]))
 
 
 def _said(phase: str, words: str, texts: dict[str, str]) -> Frame:

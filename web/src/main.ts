@@ -3,12 +3,13 @@
 import "./player/colours.css";
 import "./styles/base.css";
 import { button } from "./dom";
+import * as home from "./home/view";
 import { forgetEdits, type Link, readLink, tabOf, type View, type ViewName } from "./link";
 import { showTrouble } from "./messages";
 import { startProjector } from "./projector";
 
 const MODULES = {
-  home: () => import("./home/view"),
+  home: async () => home, // it comes with this file, so that the front page is quick
   learn: () => import("./learn/view"),
   solve: () => import("./solve/view"),
   train: () => import("./train/view"),

@@ -55,6 +55,7 @@ export class Session {
     this.turn++;
     this.isPlaying = false;
     this.listener.changed();
+    this.advance(0, 0); // with every number up to date
     this.diagnose();
   }
 
@@ -82,7 +83,8 @@ export class Session {
   }
 
   private async advance(steps: number, seconds: number) {
-    const frame = await this.ask<Frame>("training.advance", { steps, seconds });
+    const request = { steps, seconds, is_playing: this.isPlaying };
+    const frame = await this.ask<Frame>("training.advance", request);
     this.frame = frame ?? this.frame;
     this.listener.changed();
   }
