@@ -14,15 +14,15 @@ from engine.equations.exercise import Exercise
 from engine.equations.expressions import number
 from engine.explain.as_equations import exercise_of_graph
 from engine.explain.names import Name, Names
-from engine.formatting import abridged, plain
 from engine.parsing.exercises import read_exercise
 from engine.parsing.tokens import canonical_name
+from engine.support.formatting import abridged, plain
 from nn import MLP, Module, cross_entropy, half_squared_error, worked
 from nn.analysis.model_equations import ModelReader, as_rows
 from nn.analysis.worked import Worked
-from nn.inputs import as_list, bare_if_single
 from nn.losses import Loss, check_head
-from nn.targets import check_targets_of
+from nn.support.inputs import as_list, bare_if_single
+from nn.training.targets import check_targets_of
 
 
 @dataclass(frozen=True)

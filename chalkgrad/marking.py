@@ -9,12 +9,12 @@ from typing import Any
 from chalkgrad.sources import Source, read_source
 from chalkgrad.worksheets.question import Givens, Question, whole_name
 from engine.equations.arrays import size_of, split_entry
-from engine.formatting import abridged, plain
 from engine.marking.marker import BLANK, Mark
 from engine.marking.symbols import mark_formula
 from engine.parsing.formulas import read_number
 from engine.parsing.source import AmbiguousComma
 from engine.parsing.tokens import canonical_name
+from engine.support.formatting import abridged, plain
 
 NO_ANSWER = ("", "-", "–", "—", "?")
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from chalkgrad.examples import Example
-from engine.formatting import count
+from engine.support.formatting import count
 from engine.symbolic import is_inline
 from engine.value import Constant
 from nn import MLP, cross_entropy

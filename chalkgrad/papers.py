@@ -8,10 +8,10 @@ from chalkgrad.worksheets import Worksheet
 from chalkgrad.worksheets.files import Files, Papers
 from chalkgrad.worksheets.question import Names, Question
 from chalkgrad.worksheets.roster import Student, read_roster
-from engine.callers import warn
-from engine.formatting import plain
-from nn.files import PathLike
+from engine.support.callers import warn
+from engine.support.formatting import plain
 from nn.losses import Loss
+from nn.support.files import PathLike
 
 MAX_COPIES = 1000
 

@@ -11,16 +11,16 @@ from typing import Any
 from chalkgrad import gallery
 from chalkgrad.examples import EXAMPLES, Example, find_example, similar_example
 from chalkgrad.network_files import loss_named, network_in, read_text
-from engine.callers import warn
 from engine.equations.exercise import Exercise
-from engine.formatting import plain
 from engine.parsing.exercises import read_exercise
 from engine.parsing.formulas import variables
 from engine.parsing.source import FormulaError
+from engine.support.callers import warn
+from engine.support.formatting import plain
 from nn import Module, load
 from nn.analysis.worked import checked_rate
-from nn.files import PathLike
 from nn.losses import Loss
+from nn.support.files import PathLike
 
 Source = PathLike | Module | Example | Exercise
 

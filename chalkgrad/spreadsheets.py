@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterable
 
-from engine.formatting import plain
+from engine.support.formatting import plain
 
 
 def as_csv(rows: Iterable[Iterable[object]]) -> bytes:

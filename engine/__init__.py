@@ -5,11 +5,11 @@ from engine.calculus import grad, jvp
 from engine.checks.check_op import check_op
 from engine.checks.gradcheck import gradcheck
 from engine.compiled import compile_batch
-from engine.copying import keep_old_names
 from engine.lookup import pick
 from engine.ops import Op, maximum, minimum
 from engine.parsing.formulas import parse
 from engine.repl import Step, Walk, nudge, walk, why
+from engine.support.released import keep_old_names
 from engine.value import Value, dot
 
 __all__ = [
@@ -21,8 +21,11 @@ keep_old_names({
     "engine.checks.gradcheck": ["engine.check"],
     "engine.checks.check_op": ["engine.mistakes"],
     "engine.checks.finite_differences": ["engine.differences"],
-    "engine.formatting": ["engine.text"],
     "engine.parsing.formulas": ["engine.parsing.parser"],
     "engine.parsing.source": ["engine.parsing.translation"],
     "engine.repl": [f"engine.explain.{name}" for name in ("walking", "step", "paths", "nudging")],
+    "engine.support.callers": ["engine.callers"],
+    "engine.support.copying": ["engine.copying"],
+    "engine.support.errors": ["engine.errors"],
+    "engine.support.formatting": ["engine.formatting", "engine.text"],
 })  # fmt: skip

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
-from engine import copying, errors
+from engine.support import copying, errors
 
 
 class Op:

@@ -12,9 +12,9 @@ from engine.explain.nudge import NudgeTest
 from engine.explain.quiz import HELP, Quiz, Score
 from engine.explain.walk import BackwardPass, ChainRule, Contribution
 from engine.explain.why import Path, SumOverPaths
-from engine.formatting import DIGITS, Notice, Printable, Text, encodable, number, wrapped
 from engine.graph import expect_value
 from engine.printing import text
+from engine.support.formatting import DIGITS, Notice, Printable, Text, encodable, number, wrapped
 from engine.symbolic import formula_of, local_formula
 from engine.value import Value
 

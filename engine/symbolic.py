@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from engine import ops
-from engine.formatting import rounded
 from engine.graph import rule_of
 from engine.ops import Op
+from engine.support.formatting import rounded
 from engine.value import Constant, Value
 
 

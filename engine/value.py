@@ -9,8 +9,9 @@ from itertools import filterfalse
 from operator import attrgetter
 from typing import Any, NoReturn, Self
 
-from engine import copying, errors, ops
+from engine import ops
 from engine.ops import Op
+from engine.support import copying, errors
 
 
 def binary(op: Op) -> Callable[[Value, Value | float], Value]:

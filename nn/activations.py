@@ -10,8 +10,8 @@ from engine import Op, Value, maximum, ops
 from engine.graph import rule_of
 from engine.printing.formulas import function_name
 from engine.value import tracer
-from nn.inputs import Inputs, as_list
 from nn.record.calls import recorded
+from nn.support.inputs import Inputs, as_list
 
 Activation = str | Callable[[Value], Value]
 

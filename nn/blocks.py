@@ -8,10 +8,10 @@ from engine import dot, pick
 from engine.explain.names import Name
 from nn.dropout import Dropout
 from nn.init import Seed, generator
-from nn.inputs import Inputs, Outputs, as_list, bare_if_single, check_count, is_several
-from nn.labels import label_layer
 from nn.mlp import MLP, Layer, Neuron
 from nn.module import Module, Parameter
+from nn.record.labels import label_layer
+from nn.support.inputs import Inputs, Outputs, as_list, bare_if_single, check_count, is_several
 
 
 class Embedding(Module):

@@ -7,8 +7,8 @@ from contextvars import ContextVar
 from engine import Value
 from engine.value import tracer
 from nn.init import Seed, generator
-from nn.inputs import Inputs, Outputs, as_list, bare_if_single
 from nn.module import Module
+from nn.support.inputs import Inputs, Outputs, as_list, bare_if_single
 
 # `fit` draws the masks of a whole batch ahead and hands them out through this function of p.
 # That makes them inputs of the graph, which the compiled path can replay.

@@ -12,9 +12,9 @@ from engine.lookup import is_traced
 from engine.symbolic import Guarded, Inline
 from engine.value import as_value
 from nn.activations import log_softmax
-from nn.inputs import Inputs, as_list, is_sequence, is_several
 from nn.record.calls import recorded
 from nn.record.layers import unit_at
+from nn.support.inputs import Inputs, as_list, is_sequence, is_several
 
 Loss = Callable[[Any, Any], Value]
 PADDING = -1

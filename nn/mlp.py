@@ -9,10 +9,18 @@ from engine.explain.names import Name
 from nn.activations import Activation, activate, activation_name, checked_activation, softmax
 from nn.dropout import Dropout
 from nn.init import Init, Seed, generator, initial_weights
-from nn.inputs import Inputs, Outputs, Shared, as_list, bare_if_single, check_count, one_for_each
-from nn.labels import label_layer, label_network, parameter_names
 from nn.module import Module, Parameter
 from nn.record.calls import fired
+from nn.record.labels import label_layer, label_network, parameter_names
+from nn.support.inputs import (
+    Inputs,
+    Outputs,
+    Shared,
+    as_list,
+    bare_if_single,
+    check_count,
+    one_for_each,
+)
 
 Activations = Activation | Sequence[Activation]  # one for all hidden layers, or one for each
 

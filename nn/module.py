@@ -9,11 +9,11 @@ from typing import Any, Self
 
 from engine import Value
 from engine.graph import is_parameter
-from nn.attributes import contents
-from nn.inputs import Inputs, Outputs
+from nn.record.attributes import contents
 from nn.record.calls import Recorded
-from nn.state import load_numbers, named_parameters, numbers_of
-from nn.summary import Summary
+from nn.record.state import load_numbers, named_parameters, numbers_of
+from nn.record.summary import Summary
+from nn.support.inputs import Inputs, Outputs
 
 
 class Parameter(Value):

@@ -9,8 +9,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from engine import Value
-from engine.callers import warn
 from engine.graph import has_gradient
+from engine.support.callers import warn
 
 State = tuple[Any, ...]  # what is remembered of earlier gradients: floats, or arrays of them
 

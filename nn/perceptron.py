@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from nn.inputs import as_list, check_count
 from nn.mlp import Neuron
+from nn.support.inputs import as_list, check_count
 
 
 class Perceptron(Neuron):

@@ -17,16 +17,16 @@ from engine.figures.contents import Contents
 from engine.figures.figure import Figure
 from engine.figures.neurons import network_of
 from engine.figures.svg import as_svg
-from engine.formatting import DIGITS, checked_digits
 from engine.graph import gradients as gradients_of
 from engine.printing.rounding import Rounding
 from engine.printing.solution import Solution
 from engine.printing.text import heading
+from engine.support.formatting import DIGITS, checked_digits
 from nn.analysis.worked import Worked, worked
-from nn.files import PathLike, write_atomically
-from nn.inputs import check_count, flattened
 from nn.module import Module
 from nn.record.layers import any_pass
+from nn.support.files import PathLike, write_atomically
+from nn.support.inputs import check_count, flattened
 from viz import dot, placed, rendering
 from viz.graph_view import GraphView
 from viz.levels import LEVELS, operations, scene_at

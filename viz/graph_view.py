@@ -11,7 +11,6 @@ from engine import Op, Value, Walk
 from engine.equations.arithmetic import without_noise
 from engine.explain.as_equations import formula_in
 from engine.explain.names import Names
-from engine.formatting import DIGITS, abridged, count, number
 from engine.graph import data_when_used, has_gradient, local_slopes, rule_of
 from engine.printing.formulas import function_name, node_formula
 from engine.printing.maths import Math, derivative, numeral
@@ -19,6 +18,7 @@ from engine.printing.notation import name_in_book, name_in_code
 from engine.printing.rounding import Rounding
 from engine.printing.typeset import typeset
 from engine.printing.unicode import as_line
+from engine.support.formatting import DIGITS, abridged, count, number
 from nn.module import Parameter
 from viz.scene import NOT_YET, Box, Cell, Role
 

@@ -15,7 +15,7 @@ from contextlib import contextmanager, redirect_stderr
 from contextvars import ContextVar
 from pathlib import Path
 
-from engine.callers import in_notebook
+from engine.support.callers import in_notebook
 
 PNG_DPI, CELL_POINTS = 144, 600
 NEVER_SHOW = "CHALKGRAD_NEVER_SHOW"  # an environment variable, set while work is graded

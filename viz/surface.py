@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from engine import Value
 from engine.figures.figure import INK
-from engine.formatting import number, plain
+from engine.support.formatting import number, plain
 from nn import Module
 from nn.losses import Loss
 from nn.training.history import MAX_PATH, History

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from engine import Value, Walk
 from engine.equations.exercise import Exercise
-from engine.formatting import DIGITS, encodable
 from engine.printing.formulas import node_formula
+from engine.support.formatting import DIGITS, encodable
 from viz.diagram import view_of
 
 DEEPEST = 12  # a branch that goes deeper continues further down, at the left margin

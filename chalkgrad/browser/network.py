@@ -9,7 +9,7 @@ from chalkgrad.browser.sources import MAX_LAYERS, WORDS, Entries, network_of
 from chalkgrad.examples import filled, single_numbers
 from chalkgrad.network_files import entries_of, exercise_of, loss_named
 from chalkgrad.worksheets.question import MAX_SIDE
-from engine.callers import warn
+from engine.support.callers import warn
 from nn import cross_entropy, hinge
 from nn.activations import ACTIVATIONS
 from nn.losses import BUILT_IN

@@ -15,7 +15,7 @@ from engine.figures.choosing import Room
 from nn import datasets, save, worked
 from nn.analysis.diagnose import examine
 from nn.data.reading import header_of
-from nn.inputs import as_list
+from nn.support.inputs import as_list
 from viz.playback import solution_player
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from importlib import metadata
 
 from chalkgrad.cli import graphs, labs, marking
-from engine.formatting import plain
+from engine.support.formatting import plain
 from viz.rendering import NoRenderer
 
 

@@ -13,12 +13,12 @@ from chalkgrad.sources import read_source
 from chalkgrad.worksheets.files import Files
 from chalkgrad.worksheets.question import listed_names, whole_name
 from engine import Value, walk
-from engine.formatting import DIGITS, plain, table
 from engine.graph import forward_order
 from engine.parsing.formulas import read_number
 from engine.printing.typed import exercise_text
-from nn.files import write_atomically
+from engine.support.formatting import DIGITS, plain, table
 from nn.module import Parameter
+from nn.support.files import write_atomically
 from viz import as_text, draw, player
 from viz.levels import LEVELS
 

@@ -13,8 +13,8 @@ from chalkgrad.grading.register import Register
 from chalkgrad.grading.runner import SECONDS, Grade, grade, grade_all
 from chalkgrad.grading.submission import SUFFIXES, lab_named_in
 from chalkgrad.worksheets.roster import read_roster
-from engine.formatting import count, plain, table, wrapped
-from nn.files import write_together
+from engine.support.formatting import count, plain, table, wrapped
+from nn.support.files import write_together
 
 WHICH = "a lab's number, or an instructor's lab file"
 

@@ -9,8 +9,8 @@ from chalkgrad.sources import read_source
 from chalkgrad.spreadsheets import as_csv
 from chalkgrad.worksheets.files import refuse_replacing
 from chalkgrad.worksheets.question import Question
-from engine.formatting import count, plain
-from nn.files import write_together
+from engine.support.formatting import count, plain
+from nn.support.files import write_together
 
 if TYPE_CHECKING:
     from chalkgrad.exams.file import Exam

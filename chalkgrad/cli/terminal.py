@@ -5,8 +5,8 @@ import sys
 from collections.abc import Callable
 
 from engine import Walk
-from engine.formatting import encodable, plain, wrapped
 from engine.repl import Why
+from engine.support.formatting import encodable, plain, wrapped
 
 PROMPT = "[Enter] step  [b]ack  [r]un  [q]uit  [?] more > "
 END_PROMPT = "Finished.  [Enter] or [q]uit  [b]ack  [?] more > "

@@ -11,7 +11,7 @@ from chalkgrad.worksheets import copies_of, moodle, summary_of
 from chalkgrad.worksheets.files import Files, Papers, Row, rows_of
 from chalkgrad.worksheets.pages import Copy, short_code
 from chalkgrad.worksheets.roster import Student
-from engine.formatting import plain
+from engine.support.formatting import plain
 from nn.training.progress import with_progress
 
 

@@ -13,8 +13,8 @@ from chalkgrad.exams import prose
 from chalkgrad.network_files import read_text
 from chalkgrad.sources import read_source
 from chalkgrad.worksheets.question import Question
-from engine.formatting import plain
 from engine.parsing.exercises import read_exercise
+from engine.support.formatting import plain
 
 MAX_QUESTIONS = 30
 MAX_PARTS = 26  # of a question, lettered from a to z

@@ -16,9 +16,9 @@ from chalkgrad.exams.key import CopyKey, QuestionKey, reading, table_of
 from chalkgrad.marking import mark_entries, mark_in_symbols
 from chalkgrad.worksheets.question import Question
 from engine.equations.arithmetic import without_noise
-from engine.formatting import Printable, count, plain
 from engine.marking.marker import BLANK, Mark
 from engine.printing.rounding import Rounding
+from engine.support.formatting import Printable, count, plain
 from nn.training.progress import with_progress
 
 VERDICTS = {"right": "Right", "follows": "Follows", "wrong": "Wrong", "blank": "No answer"}

@@ -8,9 +8,9 @@ from pathlib import Path
 from chalkgrad.exams.file import Exam
 from chalkgrad.exams.key import CopyKey, as_typed, reading, table_of
 from chalkgrad.worksheets.roster import Student, find_student
-from engine.callers import warn
-from engine.formatting import abridged, plain
 from engine.parsing.tokens import canonical_name
+from engine.support.callers import warn
+from engine.support.formatting import abridged, plain
 from nn.data.csv_files import SEPARATORS, Row, key_of, records
 
 MOODLE_LABEL = re.compile(r"\s*Question (\d+)(?:, copy (\d+)| \(([a-z])\))", re.IGNORECASE)

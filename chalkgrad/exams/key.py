@@ -11,8 +11,8 @@ from pathlib import Path
 from chalkgrad.exams.file import Exam, ExamQuestion
 from chalkgrad.worksheets.files import KEY_COLUMNS
 from engine.equations.exercise import compute
-from engine.formatting import plain
 from engine.marking.marker import FLOATS
+from engine.support.formatting import plain
 from nn.data.csv_files import SEPARATORS, TITLE_ROWS, Row, key_of, records, text_of
 
 MAX_BYTES = 100_000_000

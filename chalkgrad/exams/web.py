@@ -13,10 +13,10 @@ from chalkgrad.worksheets import web_page
 from chalkgrad.worksheets.pages import Block, Copy, Phrase
 from engine.figures.figure import FONT, Figure
 from engine.figures.svg import as_svg
-from engine.formatting import plain
 from engine.printing import mathml
 from engine.printing.equations import Section
 from engine.printing.maths import Math, row
+from engine.support.formatting import plain
 
 
 def document(title: str, articles: Sequence[str], has_font: bool = True) -> str:

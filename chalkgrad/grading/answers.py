@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from engine.callers import is_ours
+from engine.support.callers import is_ours
 
 
 class Answers:

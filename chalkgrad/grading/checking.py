@@ -13,8 +13,8 @@ from typing import Any
 
 from chalkgrad.grading.lab import Lab, Task, find_lab
 from chalkgrad.shadowing import ROOT
-from engine.callers import OUR_PACKAGES
-from engine.formatting import Printable, Text, plain, wrapped
+from engine.support.callers import OUR_PACKAGES
+from engine.support.formatting import Printable, Text, plain, wrapped
 
 PASSED = "passed"
 FAILED = "failed"

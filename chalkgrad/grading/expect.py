@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from engine import Value
-from engine.formatting import abridged, number
+from engine.support.formatting import abridged, number
 
 Function = Callable[..., Any]
 

@@ -10,7 +10,7 @@ from chalkgrad.grading.hand_ins import FEEDBACK_RECORD, is_litter
 from chalkgrad.grading.register import Register
 from chalkgrad.grading.reports import for_student
 from chalkgrad.grading.runner import Grade
-from engine.formatting import plain
+from engine.support.formatting import plain
 
 MAX_NAME_BYTES = 200
 WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")

@@ -8,7 +8,7 @@ from chalkgrad.grading.register import Register
 from chalkgrad.grading.runner import Grade
 from chalkgrad.spreadsheets import as_csv
 from chalkgrad.worksheets.roster import Student
-from engine.formatting import count, plain, table
+from engine.support.formatting import count, plain, table
 
 MARKS = {PASSED: "ok", FAILED: "X", NOT_ATTEMPTED: "."}
 MAX_NOTE_IN_TABLE = 57  # characters

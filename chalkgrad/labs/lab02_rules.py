@@ -16,7 +16,7 @@ from typing import Any
 
 from chalkgrad import Lab, Value, check_op, expect, ops
 from chalkgrad.grading.expect import Function
-from engine.errors import FloatOfValue
+from engine.support.errors import FloatOfValue
 
 lab = Lab(__doc__)
 

@@ -10,9 +10,9 @@ from chalkgrad.worksheets.files import Files, Papers, Row, rows_of
 from chalkgrad.worksheets.pages import Copy
 from chalkgrad.worksheets.question import Question, whole_name
 from chalkgrad.worksheets.roster import Student
-from engine.callers import warn
-from engine.formatting import count, plain, wrapped
-from engine.released import keep_old_classes
+from engine.support.callers import warn
+from engine.support.formatting import count, plain, wrapped
+from engine.support.released import keep_old_classes
 from nn.training.progress import with_progress
 
 keep_old_classes({

@@ -9,9 +9,9 @@ from operator import itemgetter
 
 from chalkgrad.worksheets.exposure import Exposure
 from chalkgrad.worksheets.question import Givens, Question, whole_name
-from engine.callers import warn
 from engine.equations.arrays import Array
 from engine.marking.rounded import Rounded, RoundedWorking
+from engine.support.callers import warn
 from nn import cross_entropy, hinge
 
 # How many times wider than at first the range is, and how many decimals are added.

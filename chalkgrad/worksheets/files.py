@@ -8,8 +8,8 @@ from pathlib import Path
 from chalkgrad.spreadsheets import as_csv
 from chalkgrad.worksheets.pages import Copy
 from chalkgrad.worksheets.roster import Student
-from engine.formatting import Printable
-from nn.files import PathLike, write_together
+from engine.support.formatting import Printable
+from nn.support.files import PathLike, write_together
 
 KEY_COLUMNS = ("copy", "student", "name", "role", "value", "tolerance", "question", "points")
 Row = tuple[object, ...]

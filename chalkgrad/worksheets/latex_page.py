@@ -13,11 +13,11 @@ from chalkgrad.worksheets.pages import (
     unbroken,
 )
 from chalkgrad.worksheets.roster import Student
-from engine.callers import warn
 from engine.figures.tikz import as_tikz
-from engine.formatting import plain
 from engine.printing.latex import as_latex, as_text
 from engine.printing.maths import numeral
+from engine.support.callers import warn
+from engine.support.formatting import plain
 
 BETWEEN = "\\hspace{1em}\n"
 PREAMBLE = rf"""\documentclass[10pt]{{article}}

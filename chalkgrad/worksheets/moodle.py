@@ -13,8 +13,8 @@ from chalkgrad.worksheets.pages import Answer, Block, Copy, Phrase
 from engine.figures.choosing import best_figure
 from engine.figures.contents import Contents
 from engine.figures.svg import as_svg
-from engine.formatting import plain
 from engine.printing import latex
+from engine.support.formatting import plain
 
 # Moodle makes a field as wide as its longest answer, which would give a 0 away. This wrong answer
 # is longer than any right one.

@@ -17,7 +17,6 @@ from engine.equations.expressions import variable as named
 from engine.figures.choosing import best_figure
 from engine.figures.contents import Contents
 from engine.figures.figure import FONT, Figure
-from engine.formatting import listed
 from engine.marking.rounded import DEFINITIONS, LARGE, RoundedWorking
 from engine.parsing.statements import UNTITLED
 from engine.printing.maths import (
@@ -38,6 +37,7 @@ from engine.printing.maths import (
 from engine.printing.notation import function_symbol, name_in_book, updated, variable
 from engine.printing.solution import Solution
 from engine.printing.typeset import function_of, typeset
+from engine.support.formatting import listed
 from engine.symbolic import Symbol
 
 # In millimetres. The page is what A4 and Letter have in common, inside the margins.

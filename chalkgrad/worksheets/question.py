@@ -9,12 +9,10 @@ from typing import Any
 
 from chalkgrad.examples import Example
 from engine import Value, ops
-from engine.callers import warn
 from engine.equations.arithmetic import as_typed
 from engine.equations.arrays import Array, entry_names, split_entry
 from engine.equations.exercise import Numbers
 from engine.equations.working import Working
-from engine.formatting import abridged, plain
 from engine.marking.marker import Marker
 from engine.marking.rounded import RoundedWorking, Rounding
 from engine.parsing.formulas import variables
@@ -24,6 +22,8 @@ from engine.printing.maths import on_one_line
 from engine.printing.rounding import MAX_ROWS
 from engine.printing.solution import Solution
 from engine.printing.unicode import as_line
+from engine.support.callers import warn
+from engine.support.formatting import abridged, plain
 from nn.analysis.model_equations import RATE
 from nn.losses import BUILT_IN
 

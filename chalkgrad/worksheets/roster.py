@@ -8,10 +8,10 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.callers import warn
-from engine.formatting import abridged, plain
+from engine.support.callers import warn
+from engine.support.formatting import abridged, plain
 from nn.data.csv_files import TITLE_ROWS, Row, key_of, records, text_of
-from nn.files import PathLike
+from nn.support.files import PathLike
 
 MAX_BYTES = 2_000_000
 MAX_STUDENTS = 10_000

@@ -13,12 +13,12 @@ from chalkgrad.worksheets.pages import (
     Phrase,
     unbroken,
 )
-from engine.callers import warn
 from engine.figures.figure import FONT
 from engine.figures.svg import as_svg
-from engine.formatting import plain
 from engine.printing import mathml
 from engine.printing.mathml import as_mathml
+from engine.support.callers import warn
+from engine.support.formatting import plain
 
 
 def document(title: str, pages: Sequence[str]) -> str:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from engine.checks.finite_differences import TOLERANCE, Slope
 from engine.checks.gradcheck import Function, call, check_input, moved, value_at
-from engine.formatting import Printable, count, number, plain
 from engine.graph import forward_order, gradients, keeping_grads
 from engine.ops import Op
+from engine.support.formatting import Printable, count, number, plain
 from engine.value import Value
 
 # No 0, 1 or 2, where wrong rules are often right by chance. The far ones suit narrow domains.

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from engine.checks.finite_differences import TOLERANCE, Slope, one_sided, rounding_size
-from engine.errors import ComplexNumber
-from engine.formatting import Printable, number, table
 from engine.graph import gradients
+from engine.support.errors import ComplexNumber
+from engine.support.formatting import Printable, number, table
 from engine.value import Value
 
 Function = Callable[..., Any]

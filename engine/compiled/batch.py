@@ -18,8 +18,8 @@ from engine.compiled.snapshot import Snapshot
 from engine.compiled.tables import as_table
 from engine.compiled.trace import CannotCompile, Function, Trace, trace
 from engine.compiled.undo import undone
-from engine.formatting import Printable
 from engine.graph import is_parameter
+from engine.support.formatting import Printable
 from engine.value import Value
 
 MAX_NUMBERS = 2**20  # in a table of one pass; a larger batch is replayed in pieces

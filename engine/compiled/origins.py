@@ -7,7 +7,7 @@ from itertools import pairwise
 from types import CodeType, FunctionType, ModuleType
 from typing import Any, NamedTuple
 
-from engine.callers import is_ours
+from engine.support.callers import is_ours
 
 # These libraries remember nothing between calls, except in objects that reach.py watches.
 STATELESS = {

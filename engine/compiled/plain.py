@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from engine.callers import warn
 from engine.compiled.kernels import Array
 from engine.compiled.trace import Function, as_outputs
 from engine.explain.names import Name
-from engine.formatting import abridged
 from engine.graph import Input, expect_value, gradients, is_parameter, setting
+from engine.support.callers import warn
+from engine.support.formatting import abridged
 from engine.value import Constant, Value
 
 STALE = (

@@ -13,8 +13,8 @@ from engine.compiled.blocks import Vector, as_blocks
 from engine.compiled.lowering import Lowering
 from engine.compiled.schedule import ROWS, Cell, Kind, Task, in_batches
 from engine.compiled.trace import Trace
-from engine.formatting import abridged, count, plain, table
 from engine.ops import Op
+from engine.support.formatting import abridged, count, plain, table
 
 MOST_PADDING = 2  # sums of different lengths are filled up with zeros, to this many times the work
 Places = NDArray[np.intp]

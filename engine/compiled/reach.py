@@ -21,10 +21,10 @@ from types import (
 )
 from typing import Any, NamedTuple
 
-from engine.callers import is_ours
 from engine.compiled import origins
 from engine.compiled.trace import UNKNOWN, Traced
 from engine.ops import Op
+from engine.support.callers import is_ours
 from engine.value import Value
 
 IMMUTABLE = (type(None), int, float, complex, str, bytes, range)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from engine.compiled.kernels import Array
-from engine.formatting import count, plain
+from engine.support.formatting import count, plain
 
 
 def as_table(data: Any, name: str) -> Array:

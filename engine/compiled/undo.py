@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from engine.callers import is_ours
 from engine.compiled import origins
 from engine.compiled.snapshot import Snapshot, is_same
 from engine.compiled.trace import UNKNOWN, Traced
+from engine.support.callers import is_ours
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from engine.equations.arrays import SCALAR, Array, Shape, size_of
 from engine.equations.evaluate import evaluate
 from engine.equations.expansion import OnValues
 from engine.equations.expressions import ONE, Expression, variable
-from engine.formatting import count, plain
+from engine.support.formatting import count, plain
 from engine.value import Value
 
 MAX_EXACT_ENTRIES = 5000  # an exercise with more given numbers is computed on plain floats

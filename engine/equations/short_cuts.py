@@ -18,7 +18,7 @@ from engine.equations.evaluate import evaluate
 from engine.equations.exercise import Equation, Exercise, Notation, Numbers, compute
 from engine.equations.expressions import ONE, Expression, number, place, variable
 from engine.equations.tidy import tidy
-from engine.formatting import abridged, plain
+from engine.support.formatting import abridged, plain
 
 POINTS = 4
 RANGES = ((-2.0, 2.0), (0.05, 0.95), (1.05, 20.0))  # the first that is inside the domain is used

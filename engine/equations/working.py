@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from engine.callers import warn
 from engine.equations.arrays import Array, Shape
 from engine.equations.derive import derive
 from engine.equations.exercise import Equation, Exercise, Numbers, compute, value_of
 from engine.equations.expressions import Expression, variable
 from engine.equations.short_cuts import with_short_cuts
-from engine.formatting import plain
 from engine.graph import gradients
+from engine.support.callers import warn
+from engine.support.formatting import plain
 
 
 @dataclass(frozen=True, eq=False)

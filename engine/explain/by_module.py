@@ -10,8 +10,8 @@ from collections.abc import Sequence
 
 from engine.calls import Modules, name_of
 from engine.explain.names import Names
-from engine.formatting import checked_digits
 from engine.graph import gradients, local_slopes, passed_back
+from engine.support.formatting import checked_digits
 from engine.value import Value
 
 DIRECT = "direct"

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from engine.explain.walk import ChainRule, Contribution
-from engine.formatting import number, rounded
 from engine.graph import local_slopes
+from engine.support.formatting import number, rounded
 from engine.symbolic import evaluate
 
 CLOSE = "Close. Give it to three significant digits."

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Self
 
-from engine.callers import users_frame
 from engine.calls import Firing, enclosing, record_on
-from engine.formatting import DIGITS, number, plain
 from engine.graph import expect_value, forward_order
+from engine.support.callers import users_frame
+from engine.support.formatting import DIGITS, number, plain
 from engine.symbolic import is_inline
 from engine.value import Value
 

@@ -4,10 +4,10 @@ import math
 
 from engine.checks.finite_differences import Slope, one_sided, rounding_size
 from engine.explain.names import Names
-from engine.formatting import number
 from engine.graph import data_when_used, gradients, required_rule, rule_of
 from engine.lookup import chosen
 from engine.ops import detach
+from engine.support.formatting import number
 from engine.symbolic import clamp_note
 from engine.value import Value, record
 

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 
 from engine.explain.marking import PRODUCT, Band, bands_for
 from engine.explain.walk import ChainRule, Contribution, Pass
-from engine.formatting import Printable
 from engine.parsing.formulas import read_number
 from engine.parsing.source import AmbiguousComma, FormulaError
+from engine.support.formatting import Printable
 
 TRIES = 3
 HELP = "Type a number or arithmetic (0.5 * 3), or h for a hint, s to skip, q to quit."

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from engine.explain.names import Names
-from engine.formatting import DIGITS, abridged, checked_digits
 from engine.graph import added_by_closure, data_when_used, local_slopes, passed_back, rule_of
+from engine.support.formatting import DIGITS, abridged, checked_digits
 from engine.symbolic import Term, formula_of, local_formula
 from engine.value import Value, backward_order
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine.explain.names import Names
-from engine.formatting import checked_digits
 from engine.graph import local_slopes, passed_back
+from engine.support.formatting import checked_digits
 from engine.value import Value
 
 

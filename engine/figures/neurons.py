@@ -11,10 +11,10 @@ from engine.explain.names import Name
 from engine.figures.circles import MAX_LAYERS, MAX_NEURONS, Connection, Network, Neuron
 from engine.figures.contents import Contents
 from engine.figures.figure import Label, Role
-from engine.formatting import abridged
 from engine.printing.maths import Math, row
 from engine.printing.notation import variable
 from engine.printing.typeset import function_of
+from engine.support.formatting import abridged
 
 WEIGHT_LETTERS = "wWθΘuUvV"
 MAX_RESULT_LINES = 7

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from engine.callers import warn
 from engine.equations.arithmetic import OnPaper
 from engine.equations.arrays import Array
 from engine.equations.exercise import (
@@ -20,7 +19,6 @@ from engine.equations.exercise import (
 from engine.equations.expressions import ONE, Expression, number, variable
 from engine.equations.tidy import tidy, unstretched
 from engine.equations.working import Working
-from engine.formatting import plain
 from engine.parsing import messages
 from engine.parsing.functions import CALLS
 from engine.parsing.givens import Given, Passed
@@ -29,6 +27,8 @@ from engine.parsing.shapes import DEPTHS, FORMS, Misfit, Typed, typed
 from engine.parsing.source import FormulaError
 from engine.parsing.statements import Statements, defined_by
 from engine.parsing.syntax import Syntax
+from engine.support.callers import warn
+from engine.support.formatting import plain
 
 BACKWARD_NAME = re.compile(r"^[δΔ∇]|^delta|^new_|_new$")
 

@@ -5,12 +5,12 @@ import re
 from collections.abc import Mapping
 
 from engine import ops
-from engine.callers import warn
 from engine.ops import Op
 from engine.parsing import messages
 from engine.parsing.source import FormulaError, Source
 from engine.parsing.syntax import Syntax, statements_of
 from engine.parsing.tokens import Token, canonical_name
+from engine.support.callers import warn
 from engine.value import Value, record
 
 MAX_LENGTH = 10_000  # characters

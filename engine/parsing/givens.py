@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from engine.equations.arithmetic import Number, as_typed
 from engine.equations.arrays import Array, indices, split_entry
-from engine.formatting import plain
 from engine.parsing.tokens import canonical_name
+from engine.support.formatting import plain
 from engine.value import Value
 
 

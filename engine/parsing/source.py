@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from engine.formatting import plain
+from engine.support.formatting import plain
 
 LINE_END = re.compile(r"\r\n|\r|\n")
 

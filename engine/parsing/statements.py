@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection
 
-from engine.formatting import plain
 from engine.parsing import messages
 from engine.parsing.formulas import is_power_of_e
 from engine.parsing.functions import CALLS
 from engine.parsing.source import FormulaError, Source
 from engine.parsing.syntax import Syntax, statements_of
 from engine.parsing.tokens import defined_names
+from engine.support.formatting import plain
 
 MAX_LENGTH = 200_000  # characters
 MAX_LINES = 2000

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from engine import ops
 from engine.explain.names import Names
-from engine.formatting import DIGITS, abridged, number, plain
+from engine.support.formatting import DIGITS, abridged, number, plain
 from engine.symbolic import Applied, Symbol, Term, digits_needed, formula_of
 from engine.value import Value
 

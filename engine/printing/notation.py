@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from engine.explain.names import Name
-from engine.formatting import plain
 from engine.parsing.tokens import RAISED, canonical_name
 from engine.printing.maths import NOTHING, Math, group, primed, scripts
+from engine.support.formatting import plain
 
 GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho "

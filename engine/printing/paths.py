@@ -7,10 +7,10 @@ from engine.equations.arithmetic import without_noise
 from engine.equations.arrays import Array, indices
 from engine.explain.named_paths import Entry, NamedPaths
 from engine.explain.why import Path
-from engine.formatting import count
 from engine.printing.equations import Line
 from engine.printing.maths import NOTHING, Math, brackets, derivative, joined, row, scripts
 from engine.printing.solution import Solution
+from engine.support.formatting import count
 
 MAX_PATHS = 5  # that get a line of their own
 

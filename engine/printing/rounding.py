@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from engine.equations.arithmetic import Number
 from engine.equations.arrays import Array
-from engine.formatting import abridged
 from engine.printing.maths import DOTS, Math, matrix, numeral
+from engine.support.formatting import abridged
 
 MAX_ROWS = 10  # a matrix with more rows is shortened with dots
 MAX_ROW_LENGTH = 62  # characters: so is one with more than 6 columns, and longer rows than this

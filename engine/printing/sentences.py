@@ -9,9 +9,9 @@ from engine.equations.evaluate import evaluate, windows
 from engine.equations.exercise import Equation, Exercise, is_named_like_loss
 from engine.equations.expressions import Expression
 from engine.equations.short_cuts import agree
-from engine.formatting import abridged, listed
 from engine.printing.maths import Math, Words
 from engine.printing.typeset import function_of
+from engine.support.formatting import abridged, listed
 
 Symbols = Callable[[str], Math]
 FORWARD = {

@@ -19,7 +19,6 @@ from engine.equations.expressions import Expression, variable
 from engine.equations.rules import has_named_slope
 from engine.equations.tidy import tidy
 from engine.equations.working import Working
-from engine.formatting import abridged
 from engine.printing import sentences
 from engine.printing.equations import (
     Calculator,
@@ -45,6 +44,7 @@ from engine.printing.maths import (
 from engine.printing.notation import name_in_book, updated
 from engine.printing.rounding import Rounding
 from engine.printing.typeset import exact_numeral, function_of, typeset
+from engine.support.formatting import abridged
 
 GIVENS_EMS = 28  # the width of a line of givens
 TITLES = {

@@ -10,9 +10,9 @@ from engine.explain.names import Name
 from engine.explain.nudge import NudgeTest
 from engine.explain.walk import MOST_SHOWN, ChainRule, Contribution, Pass
 from engine.explain.why import Path, SumOverPaths
-from engine.formatting import WIDTH, abridged, count, number, packed, plain, table, wrapped
 from engine.graph import rule_of
 from engine.printing.formulas import in_names, in_numbers, node_formula, write
+from engine.support.formatting import WIDTH, abridged, count, number, packed, plain, table, wrapped
 from engine.symbolic import Applied, Symbol, clamp_note, formula_of, local_formula
 from engine.value import Value
 

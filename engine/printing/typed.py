@@ -8,9 +8,9 @@ from engine.equations.arrays import SCALAR, Array
 from engine.equations.exercise import Exercise
 from engine.equations.expressions import Expression, variable
 from engine.equations.tidy import tidy
-from engine.formatting import plain
 from engine.parsing.formulas import FUNCTIONS
 from engine.printing.typeset import as_function, index_text
+from engine.support.formatting import plain
 
 SUM, ENTRYWISE, PRODUCT, POWER, ATOM = range(5)
 NAMES = {op: name for name, op in reversed(FUNCTIONS.items())}

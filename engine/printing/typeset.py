@@ -10,7 +10,6 @@ from engine.equations.arithmetic import Number, as_typed
 from engine.equations.arrays import SCALAR
 from engine.equations.expressions import Block, Expression, number
 from engine.equations.tidy import reads_as_fraction
-from engine.formatting import abridged
 from engine.printing.maths import (
     DOTS,
     NOTHING,
@@ -30,6 +29,7 @@ from engine.printing.maths import (
     width,
 )
 from engine.printing.notation import function_symbol
+from engine.support.formatting import abridged
 
 # A part with a lower precedence gets brackets inside a part with a higher one.
 LABEL, SUM, ENTRYWISE, PRODUCT, POWER, ATOM = range(6)

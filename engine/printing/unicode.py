@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
 
-from engine.formatting import WIDTH, wrapped
 from engine.printing.equations import Line, Section, broken
 from engine.printing.maths import CLOSING, GAP, Math, Words, needs_space
 from engine.printing.notation import ACCENTS, GREEK
+from engine.support.formatting import WIDTH, wrapped
 
 ABOVE = dict(zip("0123456789()+−⊤′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾⁺⁻ᵀ′", strict=True))
 BELOW = dict(zip("0123456789,aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉,ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))

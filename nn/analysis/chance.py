@@ -11,9 +11,9 @@ from engine import Value
 from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain
 from engine.compiled.trace import CannotCompile
-from nn.inputs import Inputs, Outputs, bare_if_single
 from nn.losses import BUILT_IN, Loss, cross_entropy
 from nn.module import Module, Parameter
+from nn.support.inputs import Inputs, Outputs, bare_if_single
 from nn.training.objective import Objective
 
 MAX_ROWS = 4096  # a larger data set is sampled

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.formatting import Printable, abridged, count, number, table, wrapped
+from engine.support.formatting import Printable, abridged, count, number, table, wrapped
 
 MAX_FINDINGS, MAX_LAYERS = 7, 25  # that are printed
 

@@ -17,10 +17,10 @@ from engine.compiled.undo import undone
 from engine.graph import rule_of
 from nn.analysis.chance import constant_loss, quiet_runner
 from nn.analysis.findings import LayerStatistics
-from nn.inputs import flattened, is_sequence
 from nn.losses import BUILT_IN, Loss, half_squared_error, mse
 from nn.module import Module
 from nn.record.layers import LayerRecord, Unit, fired_in, layers_in, unit_at
+from nn.support.inputs import flattened, is_sequence
 from nn.training.objective import Objective
 
 FLAT_BEYOND = {"sigmoid": 6.0, "tanh": 3.0}  # past this |z|, the slope is under 1% of its peak

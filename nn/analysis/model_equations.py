@@ -26,15 +26,15 @@ from engine.equations.expressions import (
     variable,
 )
 from engine.explain.names import Name
-from engine.formatting import count, plain
 from engine.graph import Input
+from engine.support.formatting import count, plain
 from nn.analysis.lifting import Lifter, inputs_of, too_irregular
 from nn.blocks import input_size
-from nn.inputs import as_list, bare_if_single, is_several
 from nn.losses import BUILT_IN, Loss, bce_of_logit, bce_with_logits, check_head, cross_entropy
 from nn.module import Module
 from nn.record.layers import Unit, fired_in, in_mode
-from nn.targets import check_targets_of
+from nn.support.inputs import as_list, bare_if_single, is_several
+from nn.training.targets import check_targets_of
 
 MAX_ROWS = 10
 MAX_PARAMETERS = 120_000

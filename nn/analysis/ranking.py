@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from engine.formatting import number
+from engine.support.formatting import number
 from nn.analysis.findings import Diagnosis, Finding, Remedy
 from nn.training.history import History
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from engine import Value
-from engine.formatting import DIGITS, Printable, abridged, checked_digits, number, table
 from engine.graph import gradients
-from nn.inputs import Inputs, as_list
+from engine.support.formatting import DIGITS, Printable, abridged, checked_digits, number, table
 from nn.losses import Loss, check_head, half_squared_error
 from nn.module import Module
 from nn.record.layers import LayerRecord, one_pass
+from nn.support.inputs import Inputs, as_list
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from engine.compiled.kernels import Array
-from engine.formatting import number
 from engine.graph import forward_order
+from engine.support.formatting import number
 from nn.analysis.chance import UNSUITED, ConstantGuess
 from nn.analysis.findings import Remedy
 from nn.analysis.measuring import Measurements

@@ -17,23 +17,23 @@ from typing import Any
 import numpy as np
 
 from engine import Value
-from engine.callers import is_ours
 from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain
 from engine.compiled.reach import Reach
 from engine.compiled.snapshot import Snapshot
 from engine.compiled.undo import undone
+from engine.support.callers import is_ours
 from nn.analysis.chance import quiet_runner
 from nn.analysis.measuring import Measurements
 from nn.analysis.remedies import Changes, init_for, plain_network
 from nn.blocks import Sequential, Standardize
 from nn.dropout import Dropout
 from nn.init import initial_weights
-from nn.inputs import Inputs, Outputs, as_list, bare_if_single
 from nn.mlp import MLP, Layer, Neuron
 from nn.module import Module
 from nn.optim import SGD, Adam, AdamW
 from nn.record.layers import LayerRecord
+from nn.support.inputs import Inputs, Outputs, as_list, bare_if_single
 from nn.training.history import History, Setup
 from nn.training.loop import Loop
 from nn.training.objective import Objective

@@ -10,7 +10,7 @@ from statistics import fmean
 
 import numpy as np
 
-from engine.formatting import abridged, count, number, plain
+from engine.support.formatting import abridged, count, number, plain
 from nn.analysis.findings import Diagnosis, Finding, LayerStatistics, Remedy
 from nn.analysis.measuring import Measurements
 from nn.analysis.remedies import RANGES, Remedies

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.formatting import count, number, plain
+from engine.support.formatting import count, number, plain
 from nn.analysis.findings import Diagnosis, Remedy
 from nn.analysis.measuring import Measurements
 from nn.analysis.ranking import Ranking, Trial

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from engine import Value
-from engine.callers import is_ours
 from engine.compiled.snapshot import Snapshot
 from engine.compiled.undo import undone
 from engine.equations.exercise import Exercise, Numbers
@@ -18,16 +17,17 @@ from engine.equations.working import Working
 from engine.explain.as_equations import exercise_of_graph
 from engine.explain.names import Names
 from engine.figures.choosing import html_figure, latex_figure, opening_figure, slide_figure
-from engine.formatting import Printable
 from engine.printing import latex, mathml, slides, unicode
 from engine.printing.equations import Section
 from engine.printing.rounding import Rounding
 from engine.printing.solution import Solution
+from engine.support.callers import is_ours
+from engine.support.formatting import Printable
 from nn.analysis.model_equations import ModelReader
-from nn.files import PathLike, write_atomically
 from nn.losses import BUILT_IN, Loss, half_squared_error
 from nn.module import Module
 from nn.record.layers import checked_model
+from nn.support.files import PathLike, write_atomically
 
 
 class Worked(Printable):

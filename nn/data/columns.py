@@ -7,7 +7,7 @@ from dataclasses import replace
 from math import fsum
 from typing import Literal
 
-from engine.formatting import abridged
+from engine.support.formatting import abridged
 from nn.data.cells import DASHES, MISSING, Number, is_no_number, is_number, number_in
 from nn.data.csv_files import key_of
 from nn.data.dataset import Column

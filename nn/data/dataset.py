@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from engine.formatting import Printable, abridged, count, number, plain, wrapped
+from engine.support.formatting import Printable, abridged, count, number, plain, wrapped
 
 MAX_SHOWN = 30  # columns, when a data set is printed
 

@@ -7,14 +7,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Literal
 
-from engine.callers import warn
-from engine.formatting import abridged, count, plain
+from engine.support.callers import warn
+from engine.support.formatting import abridged, count, plain
 from nn.data.cells import needed_mark, number_in
 from nn.data.columns import MAX_CATEGORIES, ColumnReader
 from nn.data.csv_files import text_of
 from nn.data.dataset import Column, Dataset, Labels, Rows
 from nn.data.table import Table, table_in
-from nn.files import PathLike
+from nn.support.files import PathLike
 
 MAX_NUMBERS = 50_000_000  # in X
 Missing = Literal["drop", "mean"] | None

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from engine.formatting import abridged
+from engine.support.formatting import abridged
 from nn.data.cells import is_number, number_in
 from nn.data.csv_files import SEPARATORS, TITLE_ROWS, Row, check_quotes, key_of, records
 

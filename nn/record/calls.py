@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 from engine import Value
 from engine.calls import Call, Firing, record_on
 from engine.graph import is_parameter
-from nn.attributes import contents
+from nn.record.attributes import contents
 
 F = TypeVar("F", bound=Callable[..., Any])
 

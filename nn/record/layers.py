@@ -10,8 +10,8 @@ from engine.calls import Call, Firing, record_on
 from engine.graph import forward_order, rule_of, setting
 from engine.printing.formulas import function_name
 from engine.symbolic import is_inline
-from nn.inputs import as_list, check_count
 from nn.record.calls import Recorded, watcher
+from nn.support.inputs import as_list, check_count
 
 
 @dataclass(eq=False)

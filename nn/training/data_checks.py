@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from engine.callers import warn
 from engine.compiled.kernels import Array
 from engine.compiled.tables import finite_table
-from engine.formatting import abridged, count, plain
+from engine.support.callers import warn
+from engine.support.formatting import abridged, count, plain
 from nn.blocks import input_size
 from nn.data.dataset import Labels, Rows
 from nn.losses import Loss
 from nn.module import Module
 from nn.record.layers import checked_model
-from nn.targets import rules_for, unsuitable
+from nn.training.targets import rules_for, unsuitable
 
 USE_LIKE = "Read this file with read_csv(..., like=train), where train is the training data set"
 

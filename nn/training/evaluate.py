@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from engine import Value, ops
-from engine.formatting import Printable, abridged, number, plain, table
 from engine.graph import rule_of
+from engine.support.formatting import Printable, abridged, number, plain, table
 from nn.activations import threshold
-from nn.inputs import flattened, is_sequence
 from nn.losses import CUTS, PADDING, SQUARED_ERRORS, Loss
 from nn.module import Module
 from nn.record.layers import in_mode
+from nn.support.inputs import flattened, is_sequence
 
 if TYPE_CHECKING:
     from engine.compiled.kernels import Array

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from nn.init import Seed
-from nn.inputs import check_count
 from nn.losses import Loss
 from nn.module import Module
+from nn.support.inputs import check_count
 from nn.training.history import History
 from nn.training.progress import Progress, say
 

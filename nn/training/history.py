@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.formatting import Printable, count, number
+from engine.support.formatting import Printable, count, number
 
 MAX_PATH = 200_000  # numbers that are kept of a run's path
 

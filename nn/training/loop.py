@@ -14,15 +14,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine import Value
-from engine.callers import warn
 from engine.compiled.batch import Compiled
 from engine.compiled.kernels import Array
 from engine.compiled.plain import Plain
 from engine.compiled.snapshot import Snapshot
 from engine.compiled.undo import undone
+from engine.support.callers import warn
 from nn.init import Seed, generator
-from nn.inputs import check_count
 from nn.optim import SGD, Adam, AdamW, Optimizer, State
+from nn.support.inputs import check_count
 from nn.training.history import History, Setup
 from nn.training.objective import Objective
 

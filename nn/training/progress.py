@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
-from engine.callers import in_notebook
+from engine.support.callers import in_notebook
 
 T = TypeVar("T")
 QUIET_SECONDS = 1.0

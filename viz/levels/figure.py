@@ -5,9 +5,9 @@ from engine.calls import Call, record_on
 from engine.figures import circles
 from engine.figures.circles import MAX_LAYERS, MAX_NEURONS, Connection, Neuron
 from engine.figures.figure import Figure, Label, Role, Style
-from engine.formatting import abridged
 from engine.printing.maths import NOTHING, Math
 from engine.printing.notation import function_symbol, variable
+from engine.support.formatting import abridged
 from nn.record.layers import LayerRecord
 from viz.levels.network import Network
 from viz.scene import Cell

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from engine import Value
-from engine.formatting import abridged, count
+from engine.support.formatting import abridged, count
 from nn.record.layers import LayerRecord
 from viz.graph_view import GraphView, tally
 from viz.levels.network import Network

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from engine import Value
 from engine.calls import Call, Modules, enclosing, name_of
-from engine.formatting import count, plain
 from engine.graph import is_parameter
+from engine.support.formatting import count, plain
 from viz.graph_view import GraphView, tally
 from viz.scene import Box, Cell, Link, Scene
 

@@ -3,7 +3,7 @@
 import math
 
 from engine import Value
-from engine.formatting import count
+from engine.support.formatting import count
 from engine.symbolic import is_inline
 from nn.record.layers import Unit
 from viz.levels.columns import Columns

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from engine import Value
-from engine.formatting import count
+from engine.support.formatting import count
 from viz.graph_view import GraphView
 from viz.scene import Box, Cell, Link, Scene
 

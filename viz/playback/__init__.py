@@ -18,13 +18,13 @@ from engine.figures import svg
 from engine.figures.choosing import Room, best_figure, fitting_figure
 from engine.figures.contents import Contents
 from engine.figures.figure import Figure
-from engine.formatting import count
 from engine.graph import expect_value, keeping_grads
 from engine.printing.mathml import style
 from engine.printing.solution import Solution
 from engine.printing.unicode import as_line
+from engine.support.formatting import count
 from nn.analysis.worked import Worked
-from nn.files import PathLike, write_atomically
+from nn.support.files import PathLike, write_atomically
 from viz import dot, rendering
 from viz.diagram import Diagram, checked_options, solution_for_figure, view_of
 from viz.graph_view import GraphView

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from engine import Value, ops
 from engine.calls import Call, Modules, name_of, record_on
-from engine.formatting import Printable, plain, table
 from engine.graph import forward_order, rule_of
+from engine.support.formatting import Printable, plain, table
 from engine.symbolic import partial_formula
-from nn.inputs import flattened
 from nn.record.layers import LayerRecord, any_pass
+from nn.support.inputs import flattened
 
 
 class Summary(Printable):

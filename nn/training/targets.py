@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from engine.formatting import count
+from engine.support.formatting import count
 from nn import losses
 from nn.losses import Loss
 

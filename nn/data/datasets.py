@@ -8,7 +8,7 @@ from typing import Any
 
 from nn.data.reading import read_csv as read_csv
 from nn.init import Seed, generator
-from nn.inputs import check_count
+from nn.support.inputs import check_count
 
 Data = tuple[list[list[float]], list[int]]
 Curve = Callable[[int, float], tuple[float, float]]  # a class and a position from 0 to 1 along it

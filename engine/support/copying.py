@@ -31,11 +31,6 @@ def _find_op(module: str, name: str) -> Any:
     return getattr(importlib.import_module(module), name)
 
 
-def keep_old_names(moved: dict[str, list[str]]) -> None:
-    """A pickle names each class by its module, so modules keep the names of earlier releases."""
-    sys.modules.update({old: sys.modules[new] for new, names in moved.items() for old in names})
-
-
 def share(thing: Any, memo: object) -> Any:
     return thing
 

@@ -7,8 +7,8 @@ from numbers import Real
 from typing import Any
 
 from engine import Value
-from engine.formatting import abridged, plain
-from nn.attributes import contents
+from engine.support.formatting import abridged, plain
+from nn.record.attributes import contents
 from nn.record.calls import modules_in
 
 

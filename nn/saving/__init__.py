@@ -1,0 +1,1 @@
+"""Saving a model as a JSON file, and loading it."""

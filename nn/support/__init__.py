@@ -1,0 +1,1 @@
+"""Plumbing for the modules: checking inputs and writing files."""
