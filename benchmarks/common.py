@@ -17,7 +17,8 @@ def race(works: Sequence[Callable[[], object]], rounds: int = 7, turn: float = 1
     times: list[list[float]] = [[] for _ in works]
     for _ in range(rounds):
         for work, seconds in zip(works, times, strict=True):
-            calls, start = 0, time.perf_counter()
+            calls = 0
+            start = time.perf_counter()
             while calls < 4 or time.perf_counter() - start < turn:
                 work()
                 calls += 1

@@ -52,7 +52,9 @@ class Work(NamedTuple):
 
     def timed(self, step: Callable[[Any, Any], Any], X: Any, y: Any) -> tuple[float, float]:
         """The loop around a peer's step: shuffled batches, and the mean loss of each epoch."""
-        n, rng, began = len(self.y), np.random.default_rng(0), time.perf_counter()
+        n = len(self.y)
+        rng = np.random.default_rng(0)
+        began = time.perf_counter()
         for _ in range(self.epochs):
             if self.batch == n:
                 loss = float(step(X, y))
@@ -124,7 +126,9 @@ def own_code_run(work: Work) -> tuple[float, float]:
 
 def products_run(work: Work) -> tuple[float, float]:
     """Only the matrix products of a step, into arrays that exist already."""
-    sizes, rng, calls = list(pairwise(work.sizes)), np.random.default_rng(0), []
+    sizes = list(pairwise(work.sizes))
+    rng = np.random.default_rng(0)
+    calls = []
     for n, m in sizes:
         a, W, z = (rng.random(shape) for shape in ((work.batch, n), (n, m), (work.batch, m)))
         calls += [(a, W, z.copy()), (a.T, z, W.copy())] + [(z, W.T, a.copy())] * (n != sizes[0][0])
@@ -144,15 +148,18 @@ def numpy_run(work: Work) -> tuple[float, float]:
         z = inputs[-1] @ layers[-1][0] + layers[-1][1]
         if work.is_hinge:
             margins = np.maximum(1 - y * z[:, 0], 0)
-            loss, delta = margins.mean(), (-y * (margins > 0) / len(y))[:, None]
+            loss = margins.mean()
+            delta = (-y * (margins > 0) / len(y))[:, None]
         else:
             exps = np.exp(z - z.max(axis=1, keepdims=True))
-            delta, right = exps / exps.sum(axis=1, keepdims=True), (np.arange(len(y)), y)
+            delta = exps / exps.sum(axis=1, keepdims=True)
+            right = (np.arange(len(y)), y)
             loss = -np.log(delta[right]).mean()
             delta[right] -= 1
             delta /= len(y)
         for (W, b), a in zip(layers[::-1], inputs[::-1], strict=True):
-            dW, db = a.T @ delta, delta.sum(axis=0)
+            dW = a.T @ delta
+            db = delta.sum(axis=0)
             if a is not X:
                 delta = (delta @ W.T) * (a > 0)
             W -= LR * dW
@@ -218,7 +225,8 @@ def micrograd_step(work: Work) -> float:
     """It has no exp, so the large network's loss is a sum of squares; one row is timed."""
     from micrograd.nn import MLP
 
-    model, rows = MLP(work.sizes[0], work.sizes[1:]), work.batch if work.is_hinge else 1
+    model = MLP(work.sizes[0], work.sizes[1:])
+    rows = work.batch if work.is_hinge else 1
     sys.setrecursionlimit(10_000)
     began = time.perf_counter()
     outs = [model(row) for row in work.X[:rows].tolist()]

@@ -41,7 +41,8 @@ def main() -> None:
     print(hardware())
     start = time.perf_counter()
     trainers = {32: ours(32)}
-    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    seconds = time.perf_counter() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(trainers[32]._loop.runner)
     print(f"set-up {seconds:.2f} s; the whole process has taken {peak / 1e3:.0f} MB")
     trainers[1] = ours(1)
@@ -51,7 +52,8 @@ def main() -> None:
 
     for batch, trainer in sorted(trainers.items()):
         weights = weights_from(trainer.model.state_dict(), 27)
-        adam, data = torch.optim.Adam(weights.values(), 0.01), torch.tensor(np.array([X, Y]))
+        adam = torch.optim.Adam(weights.values(), 0.01)
+        data = torch.tensor(np.array([X, Y]))
 
         def theirs(weights=weights, adam=adam, data=data, batch=batch) -> None:  # type: ignore[no-untyped-def]
             for first in range(0, STEPS * batch, batch):

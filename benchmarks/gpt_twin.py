@@ -25,7 +25,8 @@ def loss_of(w: dict[str, torch.Tensor], X: torch.Tensor, Y: torch.Tensor) -> tor
     def normed(x: torch.Tensor, name: str) -> torch.Tensor:
         return functional.linear(functional.rms_norm(x, [16], eps=1e-5), w[name])
 
-    (batch, length), linear = X.shape, functional.linear
+    batch, length = X.shape
+    linear = functional.linear
     x = functional.embedding(X, w["emb.rows"]) + w["pos.rows"][:length]
     inside = functional.rms_norm(x, [16], eps=1e-5)
     heads = (

@@ -19,7 +19,8 @@ def chain(nodes: int) -> Value:
 
 def seconds_per_step(nodes: int) -> float:
     """To take a step, write it out and undo it."""
-    steps, times = walk(chain(nodes)), []
+    steps = walk(chain(nodes))
+    times = []
     for _ in range(2000):
         start = time.perf_counter()
         str(steps.step())
@@ -35,14 +36,16 @@ def exam() -> None:
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
         worksheet(model, x=[2, 1], y=1, lr=0.1, count=200).save(f"{folder}/exam.html")
-    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    seconds = time.perf_counter() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(f"200 copies of a 2-3-1 exam, with keys: {seconds:.1f} s and {peak / 1e3:.0f} MB")
 
 
 def main() -> None:
     print(hardware())
     exam()
-    small, large = seconds_per_step(10), seconds_per_step(100_000)
+    small = seconds_per_step(10)
+    large = seconds_per_step(100_000)
     print(
         f"a step among 100,000 nodes: {large * 1e6:.0f} us, {large / small:.2f} times one among 10"
     )

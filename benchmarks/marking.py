@@ -36,7 +36,8 @@ def mistakes(cases: list[Any], lists_misses: bool) -> None:
             right = {name: worked(stated).values[name] for name in case.asked}
             for mistake in case.mistakes:
                 answers = case.work(givens, mistake.id)
-                if not (changed := first_changed(answers, right)):
+                changed = first_changed(answers, right)
+                if not changed:
                     continue
                 wrong = {k: m for k, m in mark(stated, answers).items() if m.verdict == "wrong"}
                 first = next(iter(wrong.values()), None)

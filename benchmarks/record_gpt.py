@@ -22,7 +22,8 @@ weights = {  # the same formula is in tests/test_gpt.py
     )
     for name, (n, m) in shapes(27).items()
 }
-(loss := loss_of(weights, X, Y)).backward()
+loss = loss_of(weights, X, Y)
+loss.backward()
 grads = {name: w.grad.round(decimals=12).tolist() for name, w in weights.items()}
 record = {"torch": torch.__version__, "X": X.tolist(), "Y": Y.tolist(), "loss": loss.item()}
 print(json.dumps(record | {"grads": grads}, separators=(",", ":")).replace(']],"', ']],\n"'))

@@ -32,7 +32,8 @@ LOSSES = [
 def path_of(name, options):
     """Twenty steps on (a*b - 1)**2 + sin(a) + b**2 / 10, from (1.5, -0.5)."""
     w = torch.tensor([1.5, -0.5], requires_grad=True)
-    optimizer, path = getattr(torch.optim, name)([w], **options), []
+    optimizer = getattr(torch.optim, name)([w], **options)
+    path = []
     for _ in range(20):
         optimizer.zero_grad()
         ((w[0] * w[1] - 1) ** 2 + w[0].sin() + w[1] ** 2 / 10).backward()
@@ -43,7 +44,8 @@ def path_of(name, options):
 
 def loss_of(name, f, prediction, target):
     x = torch.tensor(prediction, requires_grad=True)
-    (loss := f(x, torch.tensor(target))).backward()
+    loss = f(x, torch.tensor(target))
+    loss.backward()
     given = {"name": name, "prediction": prediction, "target": target}
     return given | {"loss": loss.item(), "grads": x.grad.tolist()}
 

@@ -59,7 +59,8 @@ def layers(value: Any, width: int, examples: int) -> Work:
     def matrix(rows: int) -> list[list[Any]]:
         return [[value(source.gauss(0, width**-0.5)) for _ in range(width)] for _ in range(rows)]
 
-    weights, inputs = [matrix(width) for _ in range(3)], matrix(examples)
+    weights = [matrix(width) for _ in range(3)]
+    inputs = matrix(examples)
 
     def output(xs: list[Any]) -> Any:
         for W in weights:
@@ -89,7 +90,8 @@ def bytes_per_node(value: Any, nodes: int, *, backward: bool) -> float:
 
 def main() -> None:
     print(hardware())
-    ours, theirs = (engine.Value, nn.MLP), (micrograd.engine.Value, micrograd.nn.MLP)
+    ours = (engine.Value, nn.MLP)
+    theirs = (micrograd.engine.Value, micrograd.nn.MLP)
     contests = [
         ("training step", 15, [training_step(*side, hand=False) for side in (ours, theirs)]),
         ("neurons by hand", 4, [training_step(*side, hand=True) for side in (ours, theirs)]),

@@ -63,7 +63,8 @@ class Example:
         if not numbers:
             return made
         known = made.values
-        if unknown := numbers.keys() - known.keys():
+        unknown = numbers.keys() - known.keys()
+        if unknown:
             listed = ", ".join(abridged(list(known), 40, "..."))
             raise ValueError(f"this example has no {min(unknown)}: it has {listed}")
         made = replace(made, model=copy.deepcopy(made.model))
@@ -111,7 +112,8 @@ class Example:
 
     def _loss_of(self, model: Module, x: list[float], y: list[float]) -> Value:
         output = model([Value(v, label=Name("x", None, (i,))) for i, v in enumerate(x)])
-        check_head(self.loss, outputs := as_list(output))
+        outputs = as_list(output)
+        check_head(self.loss, outputs)
         check_targets_of(self.loss, len(outputs), y)
         if self.loss is cross_entropy and len(y) == 1:
             return self.loss(output, y[0])

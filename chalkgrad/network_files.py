@@ -23,7 +23,8 @@ COMMAS = "write decimals with a point, as in 0.5"
 
 def loss_named(name: object) -> Loss:
     losses = {loss.__name__: loss for loss in BUILT_IN}
-    if (key := re.sub(r"[- ]", "_", str(name).strip().lower())) not in losses:
+    key = re.sub(r"[- ]", "_", str(name).strip().lower())
+    if key not in losses:
         raise ValueError(f"there is no loss {name!r}: choose from {', '.join(losses)}")
     return losses[key]
 
@@ -89,7 +90,8 @@ def exercise_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
     rows = x if isinstance(x, list) and x and isinstance(x[0], list) else None
     size = len(rows[0] if rows else x if isinstance(x, list) else [x])
     _shaped(entries, "x", [len(rows), size] if rows else [size], "the inputs")
-    weights, biases = [], []
+    weights = []
+    biases = []
     for n in range(1, depth + 1):
         W = _entry(entries, f"W{n}", f"a row of {count(size, 'weight')} for each neuron")
         neurons = len(W) if isinstance(W, list) and W and isinstance(W[0], list) else 1
@@ -180,4 +182,5 @@ def _shaped(entries: dict[str, Any], key: str, shape: list[int], meaning: str) -
         advice = f"; {COMMAS}" * isinstance(found, list | str)
         raise ValueError(f"{key} must be {expected} ({meaning}), but it is {found!r:.80}{advice}")
 
-    return shaped(found := _entry(entries, key, f"{expected}: {meaning}"), shape)
+    found = _entry(entries, key, f"{expected}: {meaning}")
+    return shaped(found, shape)

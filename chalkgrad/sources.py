@@ -104,11 +104,13 @@ def _formula(text: str, values: Mapping[str, Any]) -> Example:
             f"there is no example {text!r}: choose from {', '.join([*EXAMPLES, *gallery.NAMES])}, "
             'or give a formula, such as "x * y + 1"'
         )
-    if lists := [name for name in values if isinstance(values[name], list)]:
+    lists = [name for name in values if isinstance(values[name], list)]
+    if lists:
         raise ValueError(
             f"{lists[0]} is a list, but each name of a formula is one number: "
             "for vectors and matrices, put the equations in an exercise file, such as net.txt"
         )
-    if unused := sorted(values.keys() - {"e", "pi", *variables(text)}):
+    unused = sorted(values.keys() - {"e", "pi", *variables(text)})
+    if unused:
         warn(plain(f"the formula takes no value for {', '.join(unused)}."))
     return Example("", "", values, text)

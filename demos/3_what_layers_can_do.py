@@ -16,7 +16,8 @@ widest = max(h for h in range(1, 30) if len(MLP(4, [h, 2]).parameters()) <= 100)
 print(f"The widest 4-h-2 network within 100 parameters has h = {widest}")
 
 print("\n== Linear layers collapse ==")
-W1, W2 = np.array([[1, 2], [3, 4], [5, 6]]), np.array([[1, -1, 2]])
+W1 = np.array([[1, 2], [3, 4], [5, 6]])
+W2 = np.array([[1, -1, 2]])
 stack = MLP.from_weights([W1, W2], [[0, 0, 0], [0]], activation="linear")
 single = MLP.from_weights([W2 @ W1], [[0]])
 print(f"W2 W1 = {(W2 @ W1).tolist()}")
@@ -27,7 +28,8 @@ absolute = MLP.from_weights([[[1], [-1]], [[1, 1]]], [[0, 0], [0]])  # relu(x) +
 print("abs at -3, 0, 2:", predict(absolute, [-3, 0, 2]).tolist())
 
 # One ReLU for each breakpoint, weighted by how much the slope changes there.
-breakpoints, slopes = [0, 0.25, 0.5, 0.75], [4, -2, 0, 2]
+breakpoints = [0, 0.25, 0.5, 0.75]
+slopes = [4, -2, 0, 2]
 changes = np.diff(slopes, prepend=0)
 zigzag = MLP.from_weights([[[1]] * 4, [changes]], [[-c for c in breakpoints], [0]])
 print("zigzag at 0, 0.25, ..., 1:", predict(zigzag, [0, 0.25, 0.5, 0.75, 1]).tolist())

@@ -24,7 +24,8 @@ from chalkgrad import (
 
 print("== Dropout ==")
 # Each mask is another thinned network. What is kept is doubled, so evaluation is their average.
-units, weights = [1.0, 2.0, 3.0], [0.5, -1.0, 2.0]
+units = [1.0, 2.0, 3.0]
+weights = [0.5, -1.0, 2.0]
 dropout = Dropout(0.5, seed=0)
 seen = {tuple(v.data for v in dropout(units)) for _ in range(200)}
 average = np.mean([dot(weights, kept).data for kept in seen])
@@ -53,7 +54,8 @@ print(
 
 print("\n== Mini-batches ==")
 X, y = datasets.moons()
-rows, rng = np.column_stack([X, y]), np.random.default_rng(0)
+rows = np.column_stack([X, y])
+rng = np.random.default_rng(0)
 histories = {}
 for size in (100, 10):
     model = MLP(2, [16, 16, 1], init="he", seed=0)

@@ -39,7 +39,8 @@ def read_idx(folder, part, kind, dimensions):
 
 
 def read_part(folder, part):
-    images, labels = read_idx(folder, part, "images", 3), read_idx(folder, part, "labels", 1)
+    images = read_idx(folder, part, "images", 3)
+    labels = read_idx(folder, part, "labels", 1)
     if len(images) != len(labels):
         sys.exit(f"{folder} has {len(images)} {part} images but {len(labels)} labels.\n{WHERE}")
     return images, images.reshape(len(images), -1) / np.float32(255), labels

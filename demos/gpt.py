@@ -14,7 +14,9 @@ from matplotlib import pyplot
 
 from chalkgrad import Adam, Embedding, Module, Value, cross_entropy, dot, evaluate, fit, softmax
 
-WIDTH, HEADS, POSITIONS = 16, 4, 16
+WIDTH = 16
+HEADS = 4
+POSITIONS = 16
 Vector = list[Value]
 Past = list[tuple[Vector, Vector, list[Vector]]]  # each position's key, value and head weights
 
@@ -44,7 +46,9 @@ class Attention(Module):
         self.q, self.k, self.v, self.out = (Linear(WIDTH, WIDTH) for _ in range(4))
 
     def __call__(self, xs: Vector, past: Past) -> Vector:
-        query, size, mixed = self.q(xs), WIDTH // HEADS, []
+        query = self.q(xs)
+        size = WIDTH // HEADS
+        mixed = []
         past.append((self.k(xs), self.v(xs), kept := []))
         for start in range(0, WIDTH, size):
             head = slice(start, start + size)
@@ -58,9 +62,11 @@ class GPT(Module):
     """One block: attention and then an MLP, each with a skip connection around it."""
 
     def __init__(self, tokens: int) -> None:
-        self.emb, self.pos = Embedding(tokens, WIDTH), Embedding(POSITIONS, WIDTH)
+        self.emb = Embedding(tokens, WIDTH)
+        self.pos = Embedding(POSITIONS, WIDTH)
         self.attn = Attention()
-        self.up, self.down = Linear(WIDTH, 4 * WIDTH), Linear(4 * WIDTH, WIDTH)
+        self.up = Linear(WIDTH, 4 * WIDTH)
+        self.down = Linear(4 * WIDTH, WIDTH)
         self.head = Linear(WIDTH, tokens)
 
     def scores_after(self, token: Value | int, past: Past) -> Vector:
@@ -75,10 +81,13 @@ class GPT(Module):
 
 
 def sample(model: GPT, letters: str) -> tuple[str, Past]:
-    word, token, past = "", 0, []
+    word = ""
+    token = 0
+    past = []
     while len(past) < POSITIONS:
         chances = [p.data for p in softmax(model.scores_after(token, past))]
-        if not (token := random.choices(range(len(letters)), chances)[0]):
+        token = random.choices(range(len(letters)), chances)[0]
+        if not token:
             break
         word += letters[token]
     return word, past
@@ -124,13 +133,18 @@ def plot_attention(word: str, past: Past, path: Path) -> None:
 
 def main(path: Path | None, steps: int = 1500) -> None:
     random.seed(0)
-    random.shuffle(words := read_words(path))
-    letters, length = " " + "".join(sorted(set("".join(words)))), 1 + max(map(len, words))
+    words = read_words(path)
+    random.shuffle(words)
+    letters = " " + "".join(sorted(set("".join(words))))
+    length = 1 + max(map(len, words))
     X = [[letters.index(c) for c in f" {word}".ljust(length)] for word in words]  # 0 starts a word
     Y = [[letters.index(c) for c in f"{word} "] + [-1] * (length - len(word) - 1) for word in words]
-    n, model = len(words) * 9 // 10, GPT(len(letters))
-    train, test = (X[:n], Y[:n]), (X[n:], Y[n:])
-    epochs, adam = min(ceil(32 * steps / n), 15), Adam(model.parameters(), lr=0.01)
+    n = len(words) * 9 // 10
+    model = GPT(len(letters))
+    train = (X[:n], Y[:n])
+    test = (X[n:], Y[n:])
+    epochs = min(ceil(32 * steps / n), 15)
+    adam = Adam(model.parameters(), lr=0.01)
     fit(model, *train, loss=cross_entropy, optimizer=adam, epochs=epochs, batch_size=32, seed=0)
     for name, rival in (("GPT", model), ("bigram", bigram(*train, len(letters)))):
         print(f"Held-out loss of the {name}: {evaluate(rival, *test, loss=cross_entropy).loss:.3f}")

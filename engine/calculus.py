@@ -35,7 +35,8 @@ def grad(y: Value, xs: Iterable[Value] | Value) -> list[Value]:
             continue
         times = _gated if required_rule(node, "grad").is_gate else ops.mul
         for i, local in zip(places, _slopes_as_values(node, places), strict=True):
-            child, amount = id(node._prev[i]), times(totals[id(node)], local)
+            child = id(node._prev[i])
+            amount = times(totals[id(node)], local)
             totals[child] = totals[child] + amount if child in totals else amount
     return [totals.get(id(x), Constant(0.0)) for x in wanted]
 
@@ -90,7 +91,8 @@ def jvp(y: Value, xs: Iterable[Value] | Value, tangents: Iterable[float] | float
         )
     tangent: dict[Value, float] = {}
     for x, speed in zip(moved, speeds, strict=True):
-        if number := as_value(speed).data:  # an input at rest adds nothing, even at slope inf
+        number = as_value(speed).data
+        if number:  # an input at rest adds nothing, even at slope inf
             tangent[x] = tangent.get(x, 0.0) + number
     for node in forward_order([expect_value(y, "jvp")]):
         if any(child in tangent for child in node._prev):

@@ -27,24 +27,27 @@ class Call:
 
 
 @dataclass(eq=False, slots=True)
-class Firing:
+class NeuronCall:
     """One call of a neuron. The node that keeps this record is its output, a."""
 
     parent: Call | None
     inputs: Sequence[Value]
     prefix: str
-    time: int  # counts up with every firing
+    time: int  # counts up with every call of a neuron
     activation: str
     weights: Sequence[Value]
     bias: Value
     z: Value | None  # None if z is the output itself
 
 
-def record_on(node: Value) -> Call | Firing | None:
+Firing = NeuronCall  # its name in the pickles of release dd9a8e1
+
+
+def record_on(node: Value) -> Call | NeuronCall | None:
     return getattr(node, "_call", None)
 
 
-def enclosing(record: Call | Firing | None) -> list[Call]:
+def enclosing(record: Call | NeuronCall | None) -> list[Call]:
     """The calls in which a record lies, from the outermost inwards."""
     calls = [record] if isinstance(record, Call) else []
     while record and (record := record.parent):
@@ -62,35 +65,38 @@ class Modules:
         calls = filter(None, own.values())
         self._containers = {outer for call in calls for outer in enclosing(call.parent)}
 
-    def innermost(self, node: Value) -> Call | Firing | None:
+    def innermost(self, node: Value) -> Call | NeuronCall | None:
         """That call, unless it calls other modules: then the node only joins those."""
-        return None if (call := self.call_of.get(node)) in self._containers else call
+        call = self.call_of.get(node)
+        return None if call in self._containers else call
 
 
-def _module_of(record: Call | Firing) -> Call | Firing | None:
+def _module_of(record: Call | NeuronCall) -> Call | NeuronCall | None:
     """A neuron counts as its layer, if it has one, and a function as the module that calls it."""
-    if isinstance(record, Firing) and (not record.parent or record.prefix != record.parent.prefix):
+    if isinstance(record, NeuronCall) and (
+        not record.parent or record.prefix != record.parent.prefix
+    ):
         return record
     return next((call for call in enclosing(record)[::-1] if call.kind), None)
 
 
-def name_of(call: Call | Firing) -> str:
+def name_of(call: Call | NeuronCall) -> str:
     return (call.path or call.kind) if isinstance(call, Call) else call.prefix[:-1] or "Neuron"
 
 
-def makers(nodes: Sequence[Value]) -> dict[Value, Call | Firing]:
+def makers(nodes: Sequence[Value]) -> dict[Value, Call | NeuronCall]:
     """The innermost call that made each computed node. The nodes are in forward order.
 
     A node without a record of its own belongs to the call that used it, unless it was passed in.
     """
-    made: dict[Value, Call | Firing] = {}
-    inputs: dict[Call | Firing, set[Value]] = {}
+    made: dict[Value, Call | NeuronCall] = {}
+    inputs: dict[Call | NeuronCall, set[Value]] = {}
     for node in reversed(nodes):
         if not node._prev or not (maker := record_on(node) or made.get(node)):
             continue
         made[node] = maker
         for child in (v for v in node._prev if v._prev and not record_on(v)):
-            call: Call | Firing | None = maker
+            call: Call | NeuronCall | None = maker
             while call and child in (inputs.get(call) or inputs.setdefault(call, set(call.inputs))):
                 call = call.parent
             if call:

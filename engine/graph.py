@@ -34,7 +34,9 @@ def forward_order(roots: Iterable[Value]) -> list[Value]:
 
 def _inputs_from_the_right(node: Value) -> Sequence[Value]:
     if not hasattr(node, "_saved"):  # a subclass with micrograd's own __init__ lacks these
-        node._prev, node._rule, node._saved = tuple(node._prev), None, ()
+        node._prev = tuple(node._prev)
+        node._rule = None
+        node._saved = ()
         node.label = getattr(node, "label", "")
     return node._prev[::-1]
 
@@ -48,7 +50,8 @@ def rule_of(node: Value) -> Op | None:
 
 def required_rule(node: Value, feature: str) -> Op:
     """The Op behind a computed node, for features that would go wrong on a closure."""
-    if (op := rule_of(node)) is None:
+    op = rule_of(node)
+    if op is None:
         raise TypeError(
             f"{feature} cannot see inside the closure node {node.label or node._op or '?'!r}: "
             "write that operation as Op(name, forward, partial) instead"

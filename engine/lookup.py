@@ -40,7 +40,8 @@ def pick(values: Sequence[Any], index: Value | float) -> Any:
     """
     if isinstance(values, Value | Mapping | Set) or not len(values := list(values)):
         raise ValueError("pick needs a list of values to choose from, as in pick([a, b], index)")
-    at, has_rows = as_value(index), hasattr(values[0], "__len__")
+    at = as_value(index)
+    has_rows = hasattr(values[0], "__len__")
     if tracer.get() and is_traced(at):
         if has_rows:
             return [record(gather, (*column, at)) for column in zip(*values, strict=True)]

@@ -111,7 +111,8 @@ def leaky_relu(slope: float) -> Op:
         lambda x: relu(x) - slope * relu(-x),
         lambda x, out: step(x) + slope * (1 - step(x)),
     )
-    op.family, op.setting = "leaky_relu", slope
+    op.family = "leaky_relu"
+    op.setting = slope
     return op
 
 

@@ -27,7 +27,8 @@ class Step(Printable, ChainRule):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "formula" not in state:  # a pickle from version 0.1.0 holds no formulas
-            node, state["formula"] = state["node"], formula_of(state["node"])
+            node = state["node"]
+            state["formula"] = formula_of(state["node"])
             state["contributions"] = tuple(
                 replace(c, formula=local_formula(node, c.position)) for c in state["contributions"]
             )
@@ -144,7 +145,8 @@ def why(
     value = _entries(root, value) or value
     root = expect_value(root_of(root), "why")
     is_list = isinstance(value, Iterable) and not isinstance(value, str)
-    if (how := str(by or "").strip().lower()) not in ("", "module", *["path"] * (not is_list)):
+    how = str(by or "").strip().lower()
+    if how not in ("", "module", *["path"] * (not is_list)):
         raise ValueError(f'by is "module" or, for a single value, "path"; got {by!r}')
     names = Names([root])
     listed: list[Any] = list(value) if is_list else [value]  # type: ignore[arg-type]
@@ -188,7 +190,8 @@ def _run_quiz(walk: Walk, steps: int) -> Score:
                 if kind == "quit":
                     _say("")
                     return quiz.score
-                if message := text.hint(step, question) if kind == "hint" else message:
+                message = text.hint(step, question) if kind == "hint" else message
+                if message:
                     _say(*wrapped(message, "    "))
                 if kind == "out of tries":
                     _say(f"    It is {number(question.total, walk.digits)}.")

@@ -30,7 +30,9 @@ class Guarded(Op):
     def __init__(self, *op: Any, textbook: Sequence[Callable[..., Any]], note: str = "",
                  textbook_value: Any = None) -> None:  # fmt: skip
         super().__init__(*op)
-        self.textbook, self.note, self.textbook_value = textbook, note, textbook_value
+        self.textbook = textbook
+        self.note = note
+        self.textbook_value = textbook_value
 
 
 class Formula:
@@ -95,7 +97,8 @@ def forward_formula(op: Op) -> Term | None:
 
 def formula_of(node: Value) -> Term:
     """The formula that made a node, over its inputs."""
-    op, n = rule_of(node), len(node._prev)
+    op = rule_of(node)
+    n = len(node._prev)
     if isinstance(op, Inline) and (term := forward_formula(op)) is not None:
         return term
     if op is ops.weighted_sum and n > 1 and is_inline(bias := node._prev[-1]) and not bias.data:
@@ -113,7 +116,8 @@ def is_inline(node: Value) -> bool:
 
 def local_formula(node: Value, i: int) -> Term | None:
     """d(node)/d(input i) over the node's inputs and output; None if only a number is known."""
-    op, n = rule_of(node), len(node._prev)
+    op = rule_of(node)
+    n = len(node._prev)
     if op is ops.weighted_sum:
         return 1.0 if i == n - 1 else Symbol((i + n // 2) % (n - 1))
     if isinstance(op, Guarded) and _textbook_holds(op, node, i):
@@ -129,7 +133,8 @@ def clamp_note(node: Value, i: int) -> str:
 
 def _textbook_holds(op: Guarded, node: Value, i: int) -> bool:
     with suppress(ArithmeticError, ValueError):
-        usual, real = op.textbook[i](*node._saved), op.partials[i](*node._saved)
+        usual = op.textbook[i](*node._saved)
+        real = op.partials[i](*node._saved)
         return math.isclose(usual, real, rel_tol=1e-6)
     return False
 

@@ -29,7 +29,8 @@ def weighted_sums(nodes: Sequence[Value], keep: Collection[Value]) -> dict[Value
             products = list(zip(node._prev[:n], node._prev[n:-1], strict=True))
             sums[node] = Sum(products, [v for v in node._prev[-1:] if not _is_zero(v)], [])
         elif rule_of(node) is ops.add:
-            found, stack = Sum([], [], []), list(reversed(node._prev))
+            found = Sum([], [], [])
+            stack = list(reversed(node._prev))
             while stack:
                 term = stack.pop()
                 op = (

@@ -24,12 +24,15 @@ detach = ops.detach  # pickles from version 0.1.0 look for it here
 
 def _step(z: Any) -> Any:
     """By hand, 0.1 + 0.7 - 0.8 is 0. So a z that is within rounding of 0 counts as 0."""
-    products, rest = [], z
+    products = []
+    rest = z
     if rule_of(z) is ops.weighted_sum:
-        n, rest = len(z._prev) // 2, z._prev[-1]
+        n = len(z._prev) // 2
+        rest = z._prev[-1]
         products = list(zip(z._prev[:n], z._prev[n:-1], strict=True))
     while rule_of(rest) is ops.add and rule_of(rest._prev[1]) is ops.mul:  # with expand=True
-        products, rest = [*products, rest._prev[1]._prev], rest._prev[0]
+        products = [*products, rest._prev[1]._prev]
+        rest = rest._prev[0]
     size = abs if tracer.get() else lambda v: abs(v.data)
     terms = sum((size(w) * size(x) for w, x in products), size(rest))
     rounding = (len(products) + 2) * sys.float_info.epsilon * terms
@@ -104,7 +107,8 @@ def _shifted(zs: Inputs) -> list[Value]:
     Softmax ignores a common shift, so the shift needs no gradient. It is found with `maximum`
     and not through `.data`, which lets the compiled path find it again for every row.
     """
-    if not (scores := as_list(zs, "z")):
+    scores = as_list(zs, "z")
+    if not scores:
         raise ValueError("softmax needs at least one score, but the list is empty")
     largest = reduce(maximum, scores).detach()
     return [z - largest for z in scores]

@@ -94,7 +94,8 @@ def cross_entropy(prediction: Inputs, target: Inputs) -> Value:
 
 
 def _logs(prediction: Inputs) -> list[Value]:
-    if len(scores := as_list(prediction, "z")) < 2:
+    scores = as_list(prediction, "z")
+    if len(scores) < 2:
         raise ValueError("cross_entropy needs a score for each class; for one, use bce_with_logits")
     return log_softmax(scores)
 
@@ -110,7 +111,8 @@ def _over_positions(rows: Any, target: Any) -> Value:
     if any(is_traced(k) for _, k in pairs):  # the same without a branch: padding picks the 0
         logs = [pick([0.0, *_logs(scores)], k + 1) for scores, k in pairs]
         return -_total(logs) / _total([ops.step(k + 1) for _, k in pairs])
-    if not (logs := [_picked(_logs(scores), k.data) for scores, k in pairs if k.data != PADDING]):
+    logs = [_picked(_logs(scores), k.data) for scores, k in pairs if k.data != PADDING]
+    if not logs:
         raise ValueError("every target of this sequence is -1 (padding), so it has no loss")
     return -_mean(logs)
 
@@ -155,7 +157,8 @@ CUTS = {"binary_cross_entropy": 0.5, "bce_with_logits": 0.0, "hinge": 0.0}  # be
 
 def check_head(loss: Loss, outputs: list[Value]) -> None:
     """Refuse a model whose outputs do not suit the loss. Every function that takes both asks."""
-    out, op = outputs[0], rule_of(outputs[0])
+    out = outputs[0]
+    op = rule_of(outputs[0])
     is_softmax = op is ops.div and rule_of(out._prev[0]) is ops.exp
     if loss in WANT_LOGITS and (is_softmax or op is ops.sigmoid):
         other = ", or use binary_cross_entropy" if op is ops.sigmoid else ""
@@ -174,7 +177,8 @@ def check_head(loss: Loss, outputs: list[Value]) -> None:
 
 
 def _pairs(prediction: Inputs, target: Inputs) -> list[tuple[Value, Value]]:
-    predictions, targets = as_list(prediction, "yhat"), as_list(target, "y")
+    predictions = as_list(prediction, "yhat")
+    targets = as_list(target, "y")
     if len(predictions) != len(targets) or not targets:
         raise ValueError(
             f"there are {len(predictions)} prediction(s) and {len(targets)} target(s): "

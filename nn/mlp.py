@@ -30,7 +30,8 @@ class Neuron(Module):
 
     activation: Activation = "relu"
     expand, labels, _init = False, ("", ""), ""  # the labels are those of z and a
-    _is_neuron, _sized_by = True, "w"
+    _is_neuron = True
+    _sized_by = "w"
 
     def __init__(self, nin: int, nonlin: bool = True, *, activation: Activation = "relu",
                  init: Init = "uniform", seed: Seed = None, expand: bool = False,
@@ -38,7 +39,9 @@ class Neuron(Module):
         weights = initial_weights(init, check_count("nin", nin), fan_out, seed)
         self.w = [Parameter(w, label=Name("w", None, (i,))) for i, w in enumerate(weights)]
         self.b = Parameter(0.0, label=Name("b"))
-        self.activation, self.expand, self._init = checked_activation(activation), expand, str(init)
+        self.activation = checked_activation(activation)
+        self.expand = expand
+        self._init = str(init)
         self.nonlin = nonlin and self.activation != "linear"
 
     def __call__(self, x: Inputs) -> Value:
@@ -65,7 +68,8 @@ class Layer(Module):
     _labels_its_parts = True
 
     def __init__(self, nin: int, nout: int, *, seed: Seed = None, **options: Any) -> None:
-        source, nout = generator(seed), check_count("nout", nout)
+        source = generator(seed)
+        nout = check_count("nout", nout)
         self.neurons = [Neuron(nin, seed=source, fan_out=nout, **options) for _ in range(nout)]
         label_layer(self)
 
@@ -82,13 +86,15 @@ class Layer(Module):
 class MLP(Module):
     """A stack of layers, of the sizes in nouts. `output` is the last layer's activation."""
 
-    softmax, _labels_its_parts = False, True
+    softmax = False
+    _labels_its_parts = True
     dropout: Dropout | None = None
 
     def __init__(self, nin: int, nouts: Iterable[int], *, activation: Activations = "relu",
                  output: Activation = "linear", init: Init = "uniform", dropout: float = 0.0,
                  seed: Seed = None, expand: bool = False) -> None:  # fmt: skip
-        self.softmax, source = str(output).strip().lower() == "softmax", generator(seed)
+        self.softmax = str(output).strip().lower() == "softmax"
+        source = generator(seed)
         self.layers = [
             Layer(n, m, activation=f, init=init, seed=source, expand=expand)
             for n, m, f in _each_layer(nin, nouts, activation, output, self.softmax)
@@ -154,7 +160,8 @@ def _each_layer(
 
 def _sizes(weights: Any, biases: Any) -> tuple[int, list[int]]:
     try:
-        nin, nouts = len(weights[0][0]), [len(matrix) for matrix in weights]
+        nin = len(weights[0][0])
+        nouts = [len(matrix) for matrix in weights]
         shapes = [[len(row) for row in matrix] for matrix in weights]
         bias_counts = [len(vector) for vector in biases]
     except (TypeError, IndexError):

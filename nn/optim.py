@@ -33,7 +33,8 @@ class Optimizer:
     def step(self) -> None:
         if not any(map(has_gradient, self.params)):
             warn("no parameter has a gradient: call loss.backward() before optimizer.step()")
-        pairs, t = zip(self.params, self.state, strict=True), self.steps + 1
+        pairs = zip(self.params, self.state, strict=True)
+        t = self.steps + 1
         updates = [self.update(p.data, p.grad, state, t) for p, state in pairs]
         self.steps = t
         for i, p in enumerate(self.params):

@@ -24,7 +24,8 @@ class Perceptron(Neuron):
         """The learning rule: on a mistake, add y * x to the weights. Returns whether it was one."""
         if y not in (-1, 0, 1):
             raise ValueError(f"a perceptron's labels are 0 and 1, or -1 and 1, not {y!r}")
-        sign, xs = 1 if y == 1 else -1, as_list(x)
+        sign = 1 if y == 1 else -1
+        xs = as_list(x)
         if sign * self(xs)._prev[0].data > 0:  # a point on the boundary counts as a mistake
             return False
         for w, v in zip(self.w, xs, strict=True):

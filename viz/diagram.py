@@ -123,7 +123,8 @@ def draw(
         blanks = frozenset(kind for kind, is_shown in shown.items() if not is_shown)
         return Diagram(best_figure(Contents(solution, blanks=blanks)))
     view = view_of(thing, nin, notation, digits)
-    view.values, view.gradients = values, gradients
+    view.values = values
+    view.gradients = gradients
     steps = view.walk.taken if view.walk is not None else []
     active = steps[-1].node if steps else None
     if focus is None:
@@ -176,7 +177,8 @@ def view_of(
     usual = "book" if isinstance(thing, Exercise | Worked) else "code"
     view.is_book = (_checked_notation(notation) or usual) == "book"
     if digits is not None:
-        view.digits, view.rounding = checked_digits(digits), None
+        view.digits = checked_digits(digits)
+        view.rounding = None
     return view
 
 
@@ -202,7 +204,8 @@ def _view_of(thing: Any, nin: int | None) -> GraphView:
 
 
 def checked_options(level: str, direction: str | None) -> tuple[str, str | None]:
-    level, direction = str(level).strip().lower(), direction and str(direction).strip().upper()
+    level = str(level).strip().lower()
+    direction = direction and str(direction).strip().upper()
     if level not in LEVELS:
         raise ValueError(f"unknown level {level!r}: choose from {', '.join(LEVELS)}")
     if direction not in (None, *dot.PORTS):

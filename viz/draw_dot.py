@@ -45,7 +45,8 @@ class BundledDigraph(Digraph):  # type: ignore[misc]
         if outfile is not None:
             outfile = Path(directory or self.directory, outfile)
             filename = filename or Path(outfile.name).with_suffix(".gv")
-            directory, format = outfile.parent, format or outfile.suffix[1:].lower()
+            directory = outfile.parent
+            format = format or outfile.suffix[1:].lower()
         picture = self.pipe(format, **options)
         source = self.save(filename, directory=directory)
         path = write_atomically(outfile or f"{source}.{format or self.format}", picture)
@@ -58,7 +59,8 @@ class BundledDigraph(Digraph):  # type: ignore[misc]
 
 def draw_dot(root: Value, format: str = "svg", rankdir: str = "LR") -> Digraph:
     """Every node as a box, in a graphviz Digraph. A graph too large for that is folded."""
-    view, (_, direction) = view_of(root), checked_options("op", rankdir)
+    view = view_of(root)
+    _, direction = checked_options("op", rankdir)
     scene = scene_at(view, "auto" if operations.is_too_large(view) else "op", direction)
     assert isinstance(scene, Scene)  # only the notation "book" gives a Figure
     return dot.fill(BundledDigraph(format=format), scene, dot.Moment())

@@ -124,7 +124,8 @@ class GraphView:
 
     def title(self, node: Value) -> list[list[Cell]]:
         """The name and formula, on two lines if they are long."""
-        name, formula = self.name(node), self.formula(node)
+        name = self.name(node)
+        formula = self.formula(node)
         if re.sub("[ ()]", "", formula) == re.sub("[ ()]", "", name):  # labelled as in "x1*w1"
             formula = ""
         if formula and len(name + formula) > 14:
@@ -170,7 +171,8 @@ class GraphView:
 
     def changes(self) -> list[str]:
         leaves = (v for v in self.names.nodes if not v._prev and not math.isnan(v.data))
-        if changed := [self.names[v] for v in leaves if v.data != self.data(v)]:
+        changed = [self.names[v] for v in leaves if v.data != self.data(v)]
+        if changed:
             listed = ", ".join(abridged(changed, 3, "..."))
             return [f"Changed since the graph was built: {listed}. The old numbers are shown."]
         return []

@@ -76,7 +76,8 @@ class _Writer:
 
     def _shape(self, shape: Shape) -> None:
         x, y = shape.at
-        across, down = shape.size[0] / 2, shape.size[1] / 2
+        across = shape.size[0] / 2
+        down = shape.size[1] / 2
         if shape.kind == "matrix":
             for edge, tip in ((x - across, x - across + 4), (x + across, x + across - 4)):
                 corners = [(tip, y - down), (edge, y - down), (edge, y + down), (tip, y + down)]

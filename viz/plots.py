@@ -125,7 +125,8 @@ def plot_boundary(
     classes = np.unique(labels)
     if len(classes) > 20:
         raise ValueError(f"y has {len(classes)} different values: plot_boundary needs class labels")
-    low, high = points.min(axis=0).astype(float), points.max(axis=0).astype(float)
+    low = points.min(axis=0).astype(float)
+    high = points.max(axis=0).astype(float)
     margin = 0.2 * np.where(high > low, high - low, 1.0)
     sides = np.linspace(low - margin, high + margin, GRID if compiled else GRID // 4).T
     xs, ys = np.meshgrid(*sides)
@@ -191,11 +192,13 @@ def _halfway(classes: Any) -> list[float]:
 
 def _unit_lines(ax: Axes, model: Module, low: Any, high: Any) -> None:
     """From z at the corners, so that they are in the data's units, also after `Standardize`."""
-    label, (width, height) = "z = 0 of a unit\nin layer 1", high - low
+    label = "z = 0 of a unit\nin layer 1"
+    width, height = high - low
     corners = [[float(x), float(y)] for y in (low[1], high[1]) for x in (low[0], high[0])]
     for units in zip(*(one_pass(model, x)[1][0].units for x in corners), strict=False):
         z, right, above, far = (unit.z.data for unit in units)
-        a, b = (right - z) / width, (above - z) / height
+        a = (right - z) / width
+        b = (above - z) / height
         if (a or b) and abs(z + far - right - above) < 1e-9 * (abs(z) + abs(right) + abs(above)):
             x, y = (at - z * w / (a * a + b * b) for at, w in zip(low, (a, b), strict=True))
             ax.axline((x, y), (x - b, y + a), color=INK, linestyle="--", linewidth=1, label=label)

@@ -17,7 +17,8 @@ from pathlib import Path
 
 from engine.support.callers import in_notebook
 
-PNG_DPI, CELL_POINTS = 144, 600
+PNG_DPI = 144
+CELL_POINTS = 600
 NEVER_SHOW = "CHALKGRAD_NEVER_SHOW"  # an environment variable, set while work is graded
 layout: ContextVar[Callable[[str, str, str], bytes] | None] = ContextVar("layout", default=None)
 _one_at_a_time = threading.Lock()  # Graphviz keeps its state in global variables
@@ -51,7 +52,8 @@ def _graphviz(source: str, suffix: str, program: str) -> bytes:
     try:
         import pygraphviz
     except ImportError:
-        if not (found := shutil.which(program)):
+        found = shutil.which(program)
+        if not found:
             raise NoRenderer from None
         done = subprocess.run([found, f"-T{suffix}"], input=source.encode(), capture_output=True)
         if done.returncode:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from chalkgrad.browser.sources import Source, example_in, open_names, small_network, source_of
@@ -143,7 +144,7 @@ def export(source: Source, kind: str) -> str:
         return f"{found.stated.text.rstrip()}{passed}\n"
     solution = solution_of(found)
     pages = Worked(solution)
-    writers = {
+    writers: dict[str, Callable[[], str]] = {
         "html": pages._page,
         "tex": pages.document,
         "slides": pages._slides,

@@ -111,7 +111,8 @@ class Recipe:
             self.classes = table.classes or [f"{target} = {label}" for label in labels]
             self.code += [] if table.classes else [f"y = [{labels}.index(t) for t in y]"]
             return X, [labels.index(t) for t in y]
-        mean, spread = fmean(y), pstdev(y)
+        mean = fmean(y)
+        spread = pstdev(y)
         self.target += ", standardized"
         self.code += [f"y = [(t - {mean}) / {spread} for t in y]"]
         self.notes += [f"The network predicts ({target} − {mean:.4g}) / {spread:.4g}."]

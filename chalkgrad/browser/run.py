@@ -20,15 +20,18 @@ BETWEEN_MEASUREMENTS = 0.25  # seconds
 
 class Run:
     def __init__(self, recipe: Recipe) -> None:
-        self.recipe, self.loop = recipe, recipe.trainer._loop
-        model, layers = recipe.trainer.model, recipe.network.layers
+        self.recipe = recipe
+        self.loop = recipe.trainer._loop
+        model = recipe.trainer.model
+        layers = recipe.network.layers
         self.sizes = [len(recipe.inputs), *(len(layer.neurons) for layer in layers)]
         self.measured = Measurements(model, *recipe.part(recipe.training), recipe.data_loss, True)
         self.measured.prepare()
         self._measured_at = -math.inf
         self._all = Compiled(self._activations, model.parameters(), self.sizes[0], [model])
         X = np.array(recipe.X, dtype=float)
-        low, high = X.min(axis=0), X.max(axis=0)
+        low = X.min(axis=0)
+        high = X.max(axis=0)
         margin = 0.12 * np.where(high > low, high - low, 1.0)
         self.box = np.array([low - margin, high + margin]).T[:2]
         places = np.tile(X.mean(axis=0), (GRID * GRID, 1))
@@ -81,7 +84,8 @@ class Run:
             theta = np.clip(self.loop.point.theta, -1e30, 1e30)  # so that it can be drawn
             self._all.theta[:] = theta
             values = np.nan_to_num(self._all.values([self._table]))
-            grid, at_points = values[: GRID * GRID], values[GRID * GRID :]
+            grid = values[: GRID * GRID]
+            at_points = values[GRID * GRID :]
             self._measure(theta, is_playing and not self.ending)
             classes, strength = self._decided(grid[:, -self.sizes[-1] :])
             is_right = self._decided(at_points[:, -self.sizes[-1] :])[0] == self._y

@@ -20,7 +20,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = _parser()
     options, words = parser.parse_known_args(arguments)
     # A formula may start with a minus, which argparse would take for an option.
-    if stray := [w for w in words if w.startswith("--") or "takes_formula" not in options]:
+    stray = [w for w in words if w.startswith("--") or "takes_formula" not in options]
+    if stray:
         parser.error(f"unknown argument {plain(stray[0])}")
     options.words = words
     try:

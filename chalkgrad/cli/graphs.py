@@ -149,7 +149,8 @@ def _drawn(source: Example, options: argparse.Namespace) -> Any:
 
 
 def _draw(options: argparse.Namespace) -> int:
-    root, path = _drawn(_source(options), options), options.output
+    root = _drawn(_source(options), options)
+    path = options.output
     looks = {name: getattr(options, name) for name in ("level", "direction", "digits", "notation")}
     is_page = path is not None and path.suffix.lower() in (".html", ".htm")
     is_still = path is not None and not (is_page or options.frames)

@@ -51,7 +51,8 @@ def _ask_for_commands(walk: Walk, say: Callable[[object], None]) -> None:
         except (EOFError, KeyboardInterrupt):
             print()
             return
-        command, was_done = command.lower(), walk.done
+        command = command.lower()
+        was_done = walk.done
         if command in ("q", "quit", "exit") or (walk.done and not command):
             return
         try:

@@ -29,7 +29,8 @@ def _value(text: str) -> Any:
     """A number, a list or a list of rows. With decimal commas, a list is written [0,5; 1]."""
     if not (text.startswith("[") and text.endswith("]")):
         return read_number(text)
-    if "[" in (inside := text[1:-1]):
+    inside = text[1:-1]
+    if "[" in inside:
         if re.sub(r"\[[^][]*\]|[,; ]", "", inside):
             raise ValueError("write rows as [[2,1],[0,3]]")
         return [_value(part) for part in re.findall(r"\[[^][]*\]", inside)]

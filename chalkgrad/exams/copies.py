@@ -57,7 +57,8 @@ class ExamPapers(Papers):
             found = (elements(name, q, self.copies.get(q.number, [])) for q in exam.questions)
             return [moodle.document([element for question in found for element in question])]
         form: Format = web.Web() if suffix == ".html" else latex.Latex()
-        papers, keys = [], []
+        papers = []
+        keys = []
         for index in with_progress(range(len(self.students)), "writing copy"):
             copy = self.copy(index)
             papers.append(written(form, exam, copy, is_key=False))

@@ -164,7 +164,8 @@ class _Reader:
         lines = fence.content.split("\n")
         settings: dict[str, str] = {}
         for i, line in enumerate(lines):
-            if match := re.fullmatch(r"\s*(vary|from)\s+([^=#]*?)\s*(#.*)?", line, re.IGNORECASE):
+            match = re.fullmatch(r"\s*(vary|from)\s+([^=#]*?)\s*(#.*)?", line, re.IGNORECASE)
+            if match:
                 if match[1].lower() in settings:
                     raise _error(fence, f"this exercise has two {match[1]} lines: keep one")
                 settings[match[1].lower()] = match[2]

@@ -127,11 +127,13 @@ class Gradebook(Printable):
                 habits.update(list(dict.fromkeys(_habit(m) for m in marks if m.verdict == "wrong")))
             for habit, n in habits.most_common():
                 lines.append(f"  Question {question.number}: {n} of {len(present)} {habit}")
-        if open_parts := [name for name, (_, part) in self.parts.items() if part.kind == "write"]:
+        open_parts = [name for name, (_, part) in self.parts.items() if part.kind == "write"]
+        if open_parts:
             lines.append(
                 f"Left for you to mark: {', '.join(open_parts)} ({points_text(self.open)})"
             )
-        if absent := [result.who for result in self.results if not result.has_answers]:
+        absent = [result.who for result in self.results if not result.has_answers]
+        if absent:
             lines.append(f"No answers from: {'; '.join(absent)}")
         for result in self.results:
             where = f"row {result.hand_in.row} ({result.who})"

@@ -103,7 +103,8 @@ def _columns(header: list[str], exam: Exam) -> list[str]:
         if not column and cell:
             warn(plain(f"the column {cell!r:.40} is no blank of the exam, so it is not marked."))
         columns.append(column)
-    if missing := [blank for blank in blanks if blank not in columns]:
+    missing = [blank for blank in blanks if blank not in columns]
+    if missing:
         listed = ", ".join(abridged(missing, 8, "..."))
         raise ValueError(f"it has no column for {listed}. Add it, if only with empty cells")
     return columns
@@ -164,7 +165,9 @@ def _from_moodle(rows: list[Row], exam: Exam, key: dict[int, CopyKey]) -> Iterat
 def _add_response(
     hand_in: HandIn, label: re.Match[str], response: str, exam: Exam, key: dict[int, CopyKey]
 ) -> None:
-    number, copy, letter = int(label[1]), int(label[2] or 0), label[3]
+    number = int(label[1])
+    copy = int(label[2] or 0)
+    letter = label[3]
     question = next((q for q in exam.questions if q.number == number), None)
     parts = question.parts if question else []
     parts = [part for part in parts if (part.letter == letter if letter else part.kind == "ask")]

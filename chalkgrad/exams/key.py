@@ -102,7 +102,8 @@ def check_key(exam: Exam, copies: dict[int, CopyKey], path: Path) -> None:
             raise ValueError(f"{path} is the key of another exam: it has more questions than this")
         for question in exam.questions:
             key = copy.questions[question.number]
-            if cause := _difference(question, key):
+            cause = _difference(question, key)
+            if cause:
                 where = f"row {key.row}: " if key.row else ""
                 raise ValueError(
                     plain(

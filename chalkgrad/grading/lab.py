@@ -102,7 +102,8 @@ def find_lab(wanted: int | str | Path) -> Lab:
         raise ValueError(f"the lab in {wanted} raised {type(error).__name__}: {error}") from error
     if not isinstance(found, Lab) or not found.tasks:
         raise ValueError(f"{wanted} defines no lab: it needs `lab = Lab(__doc__)` and a @lab.task")
-    if unchecked := [task.name for task in found.tasks if task.check is None]:
+    unchecked = [task.name for task in found.tasks if task.check is None]
+    if unchecked:
         raise ValueError(f"the task {unchecked[0]} in {wanted} needs a @lab.check after it")
     found.path = path
     return found

@@ -68,12 +68,14 @@ class Index:
     def _platform_clues(self, path: Path) -> list[Clue] | None:
         """The clues in the part of a path that Moodle or Canvas named, or None if neither did."""
         for part in path.parts:
-            if moodle := MOODLE.match(part):
+            moodle = MOODLE.match(part)
+            if moodle:
                 # The number is no student ID. Only Moodle's grading worksheet has it.
                 participant = self._with_id(f"Participant {moodle['number']}")
                 return [participant, *self._moodle_clues(moodle["name"])]
         for part in path.parts:
-            if canvas := CANVAS.match(part):
+            canvas = CANVAS.match(part)
+            if canvas:
                 named = self._with_name(canvas["name"])
                 numbered = self._with_id(canvas["number"])
                 if len(canvas["number"]) < MIN_ID_LENGTH:

@@ -46,7 +46,8 @@ class Copies:
         """Where values are left open, the best of some draws takes the teacher's place."""
 
         def flaws(draw: dict[str, float]) -> tuple[float, ...]:
-            if not (working := self._work(draw, 4)):
+            working = self._work(draw, 4)
+            if not working:
                 return (math.inf,)
             sizes = sum(abs(x.value) > 1e4 for x in working.numbers.values())
             risks = sum(is_flat for is_flat, _ in working.saturation) + sizes
@@ -55,7 +56,8 @@ class Copies:
 
         names = [name for name, x in self.question.given.items() if math.isnan(x)]
         draws = (self._redrawn(self.question.given, names, at) for at in LEVELS for _ in range(60))
-        if flaws(best := min(draws, key=flaws))[0] == math.inf:
+        best = min(draws, key=flaws)
+        if flaws(best)[0] == math.inf:
             raise ValueError(
                 "no small numbers were found inside the formula's domain: "
                 "give values that work, such as x=100"
@@ -110,8 +112,10 @@ class Copies:
                 break
             some = self._random.sample(varied, self._random.randint(1, min(3, len(varied))))
             draw = self._redrawn(best, varied if NO_NUMBERS in faults else some, level)
-            if len(now := self._faults(draw)) <= len(faults):
-                best, faults = draw, now
+            now = self._faults(draw)
+            if len(now) <= len(faults):
+                best = draw
+                faults = now
         return (best if faults else self._improved(best, level)), faults
 
     def _improved(self, best: dict[str, float], level: Level) -> dict[str, float]:
@@ -124,7 +128,8 @@ class Copies:
             some = self._random.sample(varied, self._random.randint(1, min(4, len(varied))))
             draw = self._redrawn(best, some, level)
             if not self._faults(draw) and (now := self._wishes(draw)) <= wishes:
-                best, wishes = draw, now
+                best = draw
+                wishes = now
         return best
 
     def _wishes(self, numbers: Givens) -> float:
@@ -158,7 +163,8 @@ class Copies:
 
     def _label(self, name: str) -> Givens:
         """A target that is a class stays a class."""
-        question, loss = self.question, self.question.example.loss
+        question = self.question
+        loss = self.question.example.loss
         if not question.is_network or whole_name(name) != "y":
             return {}
         if loss is cross_entropy or question.head == "softmax":
@@ -176,13 +182,17 @@ class Copies:
         """Never 0, and 1 or -1 only in the place of such a number: they make the work too easy."""
         given = self.question.given
         group = [x for k, x in given.items() if whole_name(k) == whole_name(name)]
-        centre, decimals, steps = 0.0, 0, 5
+        centre = 0.0
+        decimals = 0
+        steps = 5
         if not math.isnan(given[name]):
-            centre, decimals = given[name], max(map(_decimals, group))
+            centre = given[name]
+            decimals = max(map(_decimals, group))
             if not any(group) and not self.question.example.formula:  # biases of 0 take tenths
                 decimals = int(whole_name(name) not in "xy")
             steps = max(2, min(10, round(0.4 * max(map(abs, group)) * 10**decimals)))
-        reach, decimals = steps * width * 10**extra, decimals + extra
+        reach = steps * width * 10**extra
+        decimals = decimals + extra
         while True:
             x: float = round(centre + self._random.randint(-reach, reach) / 10**decimals, decimals)
             if x and (abs(x) != 1 or abs(given[name]) in (0, 1)) and self._is_alike(name, x):
@@ -198,7 +208,8 @@ class Copies:
         return x > 0 and (x < 1 or hers >= 1)
 
     def _work(self, numbers: Givens, decimals: int) -> RoundedWorking | None:
-        if (key := tuple(numbers.values())) not in self._workings:
+        key = tuple(numbers.values())
+        if key not in self._workings:
             try:
                 working = self.question.by_hand(numbers, decimals)
                 is_finite = all(math.isfinite(x.value + x.error) for x in working.numbers.values())
@@ -215,9 +226,11 @@ class Copies:
         return len(set(map(tuple, x.rows())))
 
     def _faults(self, numbers: Givens) -> list[str]:
-        if not (working := self._work(numbers, self.decimals)):
+        working = self._work(numbers, self.decimals)
+        if not working:
             return [NO_NUMBERS] * 1000
-        model, question = self._model, self.question
+        model = self._model
+        question = self.question
         faults = [
             "other ReLUs are off" for a, b in zip(working.off, model.off, strict=True) if a != b
         ]

@@ -43,7 +43,8 @@ def document(title: str, pages: Sequence[str]) -> str:
 
 def sheet(copy: Copy) -> str:
     parts = [_flow(copy.givens()), _flow(copy.formulas())]
-    if figure := copy.figure():
+    figure = copy.figure()
+    if figure:
         picture = as_tikz(
             figure, PAGE_WIDTH * POINTS_IN_MM, 0.85 * copy.room_for_figure * POINTS_IN_MM
         )

@@ -41,8 +41,15 @@ from engine.support.formatting import listed
 from engine.symbolic import Symbol
 
 # In millimetres. The page is what A4 and Letter have in common, inside the margins.
-PAGE_WIDTH, PAGE_HEIGHT, HEADING = 186, 252, 20
-BLANK_WIDTH, BLANK_HEIGHT, LABEL, EM, LINE, GAP = 25.6, 8, 14, 3.7, 5, 2
+PAGE_WIDTH = 186
+PAGE_HEIGHT = 252
+HEADING = 20
+BLANK_WIDTH = 25.6
+BLANK_HEIGHT = 8
+LABEL = 14
+EM = 3.7
+LINE = 5
+GAP = 2
 Phrase = str | Math
 POINTS_IN_MM = 72 / 25.4
 TITLE = "Backpropagation by hand"
@@ -150,7 +157,8 @@ class Copy:
 
     def _symbols(self) -> Iterator[list[Phrase]]:
         """What the names of gradients mean, and how the update goes."""
-        solution, exercise = self.solution, self.question.exercise
+        solution = self.solution
+        exercise = self.question.exercise
         asked = {self.question.names[whole_name(name)] for name in self.question.asked}
         equations = [equation for equation in solution.working.equations if equation.name in asked]
         for equation in equations:
@@ -239,7 +247,8 @@ class Copy:
     def room_for_figure(self) -> float:
         words = [phrase for item in self.instructions() for phrase in ("•", *item)]
         parts: list[Sequence[Phrase]] = [[self.question.example.formula], self.formulas(), words]
-        if (room := self.room - sum(map(height_of, parts))) < 0:
+        room = self.room - sum(map(height_of, parts))
+        if room < 0:
             raise ValueError(
                 f"{len(self.answers)} blanks do not fit one page with this exercise: "
                 "name fewer in --ask"
@@ -335,7 +344,8 @@ def unbroken(m: Math) -> list[Math]:
 
 def height_of(phrases: Sequence[Phrase]) -> float:
     """An estimate, for phrases that flow from line to line."""
-    rows, used = [0.0], 0.0
+    rows = [0.0]
+    used = 0.0
     for phrase in phrases:
         if isinstance(phrase, str):
             sizes = [(0.46 * EM * (len(word) + 1), 1.0) for word in phrase.split()]

@@ -17,7 +17,8 @@ from engine.value import Value
 # No 0, 1 or 2, where wrong rules are often right by chance. The far ones suit narrow domains.
 NEAR = (0.7, -1.3, 2.3, -0.4, 0.3, 1.6, -2.6, 3.4, 0.15, -0.85, 7.3, -6.2)
 FAR = (0.03, -0.02, 0.93, 12.5, -17.0, 41.0, 130.0, -150.0, 1700.0)
-UPSTREAM, EARLIER = 1.7, -0.6
+UPSTREAM = 1.7
+EARLIER = -0.6
 
 
 class Sample(NamedTuple):
@@ -59,7 +60,8 @@ def check_op(f: Function, arity: int = 1) -> OpReport:
     name = plain(getattr(f, "name", None) or getattr(f, "__name__", "the op"))
     name = "the op" if name == "<lambda>" else name
     try:
-        if problem := _wiring(f, arity):
+        problem = _wiring(f, arity)
+        if problem:
             return OpReport(name, 0, [problem])
         samples = _samples(f, arity, NEAR)
         if len(samples) < 4:

@@ -61,7 +61,9 @@ class GradientReport(Printable):
 
 
 def _remark(check: InputCheck) -> str:
-    left, right, measured = check.left, check.right, check.measured.value
+    left = check.left
+    right = check.right
+    measured = check.measured.value
     if left and right and not left.agrees(right):
         sides = [number(0 if side.agrees(0) else side.value) for side in (left, right)]
         return "{}: the slope is {} on the left and {} on the right".format(check.verdict, *sides)
@@ -98,7 +100,8 @@ def _with_neighbours(f: Function, point: list[float], i: int, tolerance: float) 
         return replace(check, verdict="wrong")
     slopes = [side for side in (check.left, check.right) if side]
     if slopes and all(side.error < 1e-6 * max(1, abs(side.value)) for side in slopes):
-        low, high = min(slopes).value, max(slopes).value
+        low = min(slopes).value
+        high = max(slopes).value
         nearest = min(max(low, check.got), high)
         if not math.isclose(check.got, nearest, rel_tol=1e-3, abs_tol=1e-3):
             check = replace(check, verdict="wrong")

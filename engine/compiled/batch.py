@@ -140,7 +140,9 @@ class Compiled(Plain, Printable):
     def keep_activations(self) -> None:
         """If the function stores what it computed, run the last row again so that it does."""
         if self._last_row:
-            (row, theta), now, self._last_row = self._last_row, self.theta.copy(), None
+            row, theta = self._last_row
+            now = self.theta.copy()
+            self._last_row = None
             self.theta[:] = theta
             try:
                 super().values(row)
@@ -212,14 +214,17 @@ class Compiled(Plain, Printable):
     @np.errstate(all="raise", under="ignore")
     def _values(self, blocks: Sequence[Array]) -> Array:
         pieces = [self._replay(piece).outputs.T.copy() for piece in self._pieces(blocks)]
-        self._check(outputs := np.concatenate(pieces))
+        outputs = np.concatenate(pieces)
+        self._check(outputs)
         return outputs
 
     @np.errstate(all="raise", under="ignore")
     def _mean_gradient(self, blocks: Sequence[Array]) -> float:
-        if (rows := len(blocks[0])) <= self._piece:
+        rows = len(blocks[0])
+        if rows <= self._piece:
             return self._replay(blocks).backward() / rows
-        total, gradient = 0.0, np.zeros_like(self.gradient)
+        total = 0.0
+        gradient = np.zeros_like(self.gradient)
         for piece in self._pieces(blocks):
             total += self._replay(piece).backward()
             gradient += self.gradient * (len(piece[0]) / rows)
@@ -237,11 +242,13 @@ class Compiled(Plain, Printable):
 
     def _replay(self, blocks: Sequence[Array]) -> Program:
         """Run the forward pass."""
-        if (size := len(blocks[0])) not in self._programs:
+        size = len(blocks[0])
+        if size not in self._programs:
             if len(self._programs) == MAX_PROGRAMS:
                 self._programs.clear()
             self._programs[size] = Program(self._plan, self._shared, self._grads, size)
-        program, self._last_row = self._programs[size], None
+        program = self._programs[size]
+        self._last_row = None
         program.run(blocks)
         if self._stores:
             self._last_row = [block[-1:] for block in blocks], self.theta.copy()

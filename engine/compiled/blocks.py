@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from engine.compiled.schedule import Cell
 
-MOST_WASTE = 4  # entries that are computed, for each one that is wanted
+MAX_WASTE = 4  # entries that are computed, for each one that is wanted
 Vector = tuple[Cell, ...]
 
 
@@ -27,7 +27,7 @@ class Blocks(NamedTuple):
 def as_blocks(pairs: Sequence[tuple[Vector, Vector]]) -> Blocks:
     found = _joined(_extended(pairs))
     blocks, rows, columns = found.shape
-    if blocks * rows * columns <= MOST_WASTE * len(pairs):
+    if blocks * rows * columns <= MAX_WASTE * len(pairs):
         return found
     alone = [(i, 0, 0) for i in range(len(pairs))]
     return Blocks([[a] for a, _ in pairs], [[b] for _, b in pairs], alone)
@@ -40,7 +40,8 @@ def _extended(pairs: Sequence[tuple[Vector, Vector]]) -> list[tuple[Vector, Vect
     lefts, rights = ({pair[side][0]: pair[side] for pair in by_length} for side in (0, 1))
     found = []
     for a, b in pairs:
-        long_a, long_b = lefts[a[0]], rights[b[0]]
+        long_a = lefts[a[0]]
+        long_b = rights[b[0]]
         if len(long_b) > len(b) and long_b[: len(b)] == b:
             found.append((a, long_b))
         else:

@@ -94,7 +94,8 @@ class Calls(list[Callable[[], object]]):
 
     def one_by_one(self, f: Callable[..., Any], args: Sequence[Any], out: Array | None) -> Array:
         """For a user's function that needs real numbers, as `math.erf` does: slow, but right."""
-        result, each = _blank(args) if out is None else out, np.vectorize(f, otypes=[float])
+        result = _blank(args) if out is None else out
+        each = np.vectorize(f, otypes=[float])
         self.append(lambda: np.copyto(result, each(*args)))
         return result
 
@@ -103,8 +104,12 @@ class LookUp:
     """out[n] is the line choices[n][indices[n]] of a table, for each row of the batch."""
 
     def __init__(self, table: Array, choices: NDArray[np.intp], indices: Array, out: Array) -> None:
-        self.table, self.indices, self.out, self.columns = table, indices, out, table.shape[1]
-        self._choices, self._width = choices.ravel() * self.columns, choices.shape[1]
+        self.table = table
+        self.indices = indices
+        self.out = out
+        self.columns = table.shape[1]
+        self._choices = choices.ravel() * self.columns
+        self._width = choices.shape[1]
         self._starts = np.arange(0, choices.size, self._width)[:, None]
         self._column = np.arange(self.columns)
         self._chosen = np.zeros(out.shape, dtype=np.intp)

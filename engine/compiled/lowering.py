@@ -16,7 +16,7 @@ from engine.lookup import gather
 from engine.value import Constant, Value
 from engine.weighted_sums import Sum, weighted_sums
 
-MOST_LONE_PRODUCTS = 8  # more sums than this, each over inputs of its own, are multiplied out
+MAX_LONE_PRODUCTS = 8  # more sums than this, each over inputs of its own, are multiplied out
 
 
 class Lowering:
@@ -59,10 +59,11 @@ class Lowering:
         readers = Counter(reads.values())
         lone = {node for node, xs in reads.items() if xs and readers[xs] == 1}
         for node in traced.nodes:
-            if (key := id(node)) in self._cells or key in inside:
+            key = id(node)
+            if key in self._cells or key in inside:
                 continue
             if key in reads:
-                cell = self._sum(sums[node], key in lone and len(lone) > MOST_LONE_PRODUCTS)
+                cell = self._sum(sums[node], key in lone and len(lone) > MAX_LONE_PRODUCTS)
             elif key in maxima:
                 cell = self._largest(self._cells_of(maxima[key]))
             elif isinstance(node, Traced) and (op := rule_of(node)):
@@ -101,8 +102,12 @@ class Lowering:
 
     def _sum(self, found: Sum, multiply_out: bool) -> Cell:
         """Products of a weight and a row, with the biases, make one row of a matrix product."""
-        ws, xs, pairs, terms = [], [], [], self._cells_of(found.others)
-        size, cells = 1 + len(found.inside), self._cells
+        ws = []
+        xs = []
+        pairs = []
+        terms = self._cells_of(found.others)
+        size = 1 + len(found.inside)
+        cells = self._cells
         for a, b in found.products:
             w, x = cells[id(a)], cells[id(b)]
             if w.space != x.space and not multiply_out:
@@ -116,7 +121,9 @@ class Lowering:
         shared, rows = ([t for t in terms if t.space == space] for space in (SHARED, ROWS))
         if xs:
             rows.append(self._row_of_product(ws + shared, xs))
-            rows[-1].size, shared, size = size, [], 0
+            rows[-1].size = size
+            shared = []
+            size = 0
         if pairs:
             rows.append(self._add("dot" if pairs[2:] else ops.mul, pairs, size))
             size = 0
@@ -126,7 +133,8 @@ class Lowering:
         return total
 
     def _row_of_product(self, weights: list[Cell], xs: list[Cell]) -> Cell:
-        if (key := (len(weights), *xs)) not in self._products:
+        key = (len(weights), *xs)
+        if key not in self._products:
             self._products[key] = Task("matmul", xs)
             self.tasks.append(self._products[key])
         task = self._products[key]

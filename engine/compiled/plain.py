@@ -29,7 +29,8 @@ def _staying_data(method: Any) -> Any:
         if out is NotImplemented or not all(isinstance(v, Datum | Constant) for v in out._prev):
             return out
         datum = Datum(out.data, out._prev)
-        datum._rule, datum._saved = out._rule, out._saved
+        datum._rule = out._rule
+        datum._saved = out._saved
         return datum
 
     return operator
@@ -71,7 +72,8 @@ class Plain:
     is_single = False  # f returns a bare Value
 
     def __init__(self, f: Function, params: Iterable[Value]) -> None:
-        self.f, self.has_warned = f, False
+        self.f = f
+        self.has_warned = False
         self.params = list(dict.fromkeys(expect_value(p, "the list of parameters") for p in params))
         if any(p._prev for p in self.params):
             raise ValueError("each parameter must be a leaf, such as Value(0.5), not a result")
@@ -118,10 +120,13 @@ class Plain:
 
     def mean_gradient(self, blocks: Sequence[Array]) -> float:
         """Return the mean of f's single output, and leave that mean's gradient in `gradient`."""
-        total, rows, sums = 0.0, len(blocks[0]), defaultdict[Value, float](float)
+        total = 0.0
+        rows = len(blocks[0])
+        sums = defaultdict[Value, float](float)
         for row, outputs in enumerate(self.graphs(blocks)):
             check_single(len(outputs))
-            grads, total = gradients(outputs[0]), total + outputs[0].data
+            grads = gradients(outputs[0])
+            total = total + outputs[0].data
             for leaf in filter(is_parameter, grads):
                 sums[leaf] += grads[leaf] / rows
             if row == 0 and _has_stale_node(grads, self._last_graph):

@@ -16,7 +16,7 @@ from engine.compiled.trace import Trace
 from engine.ops import Op
 from engine.support.formatting import abridged, count, plain, table
 
-MOST_PADDING = 2  # sums of different lengths are filled up with zeros, to this many times the work
+MAX_PADDING = 2  # sums of different lengths are filled up with zeros, to this many times the work
 Places = NDArray[np.intp]
 
 
@@ -43,7 +43,8 @@ class Group(NamedTuple):
 class Plan:
     def __init__(self, traced: Trace) -> None:
         lowered = Lowering(traced)
-        self.n_inputs, self.n_params = len(traced.inputs), len(traced.params)
+        self.n_inputs = len(traced.inputs)
+        self.n_params = len(traced.params)
         self.constants = lowered.constants
         # The last fixed line of each table holds 0, to fill up short sums.
         self.zeros = [self.n_params + len(self.constants), self.n_inputs + 1]
@@ -60,7 +61,8 @@ class Plan:
             tasks.sort(key=lambda task: task.inputs[lead].place)
         cells = [cell for task in tasks for cell in task.cells]
         space = cells[0].space
-        start, size = self.sizes[space], len(cells)
+        start = self.sizes[space]
+        size = len(cells)
         places: Any = range(size)
         if first.kind == "dot":
             blocks = as_blocks([(tuple(t.inputs[::2]), tuple(t.inputs[1::2])) for t in tasks])
@@ -79,11 +81,13 @@ class Plan:
         return Group(first.kind, out, operands, sum(cell.size for cell in cells))
 
     def _operands(self, tasks: list[Task]) -> list[Operand]:
-        kind, inputs = tasks[0].kind, [task.inputs for task in tasks]
+        kind = tasks[0].kind
+        inputs = [task.inputs for task in tasks]
         if isinstance(kind, Op):
             return [_operand(column) for column in zip(*inputs, strict=True)]
         if kind == "pick":
-            values, indices = [row[:-1] for row in inputs], [row[-1] for row in inputs]
+            values = [row[:-1] for row in inputs]
+            indices = [row[-1] for row in inputs]
             return [self._matrix(values), _operand(indices)]
         if kind == "sum":
             return [self._matrix(inputs)]
@@ -102,7 +106,8 @@ class Plan:
         return found._replace(places=found.places.reshape(len(blocks), height, -1))
 
     def _matrix(self, rows: Sequence[Sequence[Cell]]) -> Operand:
-        space, width = rows[0][0].space, max(map(len, rows))
+        space = rows[0][0].space
+        width = max(map(len, rows))
         zero = Cell(space, place=self.zeros[space])
         flat = _operand([cell for row in rows for cell in (*row, *[zero] * (width - len(row)))])
         return flat._replace(places=flat.places.reshape(len(rows), width))
@@ -111,7 +116,8 @@ class Plan:
         rows = []
         for _, run in groupby(self.groups, lambda g: g.kind if isinstance(g.kind, Op) else id(g)):
             first, *more = groups = list(run)
-            nodes, becomes = sum(group.nodes for group in groups), self._describe(first)
+            nodes = sum(group.nodes for group in groups)
+            becomes = self._describe(first)
             becomes += f", and {count(len(more), 'more time')}" if more else ""
             rows += [[count(nodes, "node"), "->", becomes]] if nodes else [["", "->", becomes]]
         title = (
@@ -122,7 +128,8 @@ class Plan:
         return [title, *(f"  {line}" for line in table(abridged(rows, 61, ["..."]), right=[0]))]
 
     def _describe(self, group: Group) -> str:
-        n, batch = len(group.out.places), "batch" if group.out.space == ROWS else "1"
+        n = len(group.out.places)
+        batch = "batch" if group.out.space == ROWS else "1"
         if isinstance(group.kind, Op):
             return f"'{plain(group.kind.name)}' on each element of ({n} x {batch})"
         *blocks, rows, width = map(int, group.operands[0].places.shape)
@@ -153,9 +160,10 @@ def _parts(tasks: list[Task]) -> Iterator[list[Task]]:
     work = 0
     for task in sorted(tasks, key=lambda task: -len(task.inputs)):
         work += len(task.inputs)
-        if part and (len(part) + 1) * len(part[0].inputs) > MOST_PADDING * work:
+        if part and (len(part) + 1) * len(part[0].inputs) > MAX_PADDING * work:
             yield part
-            part, work = [], len(task.inputs)
+            part = []
+            work = len(task.inputs)
         part.append(task)
     yield part
 

@@ -51,7 +51,8 @@ class Program:
             return [look_up, values._replace(places=lines)]
         args = [self._read(operand) for operand in group.operands]
         if group.kind == "matmul":
-            x, result = _as_columns(args[1]), _as_columns(_by_use(out, args[1]))
+            x = _as_columns(args[1])
+            result = _as_columns(_by_use(out, args[1]))
             self.forward.add(np.matmul, args[0][..., 0], x, result)
         elif group.kind == "dot":
             self.forward.products(args[0], args[1].swapaxes(1, 2), _by_block(out, args[0]))
@@ -76,7 +77,8 @@ class _Backward(Calls):
     """The chain rule for each group, last to first."""
 
     def __init__(self, plan: Plan, grads: list[Array], operands: list[list[Any]]) -> None:
-        self._plan, self._grads = plan, grads
+        self._plan = plan
+        self._grads = grads
         self._reached = [np.zeros(len(table), dtype=bool) for table in grads]
         batch = grads[ROWS].shape[1]
         self._give(plan.outputs, batch, lambda out: self.add(out.fill, 1 / batch))
@@ -87,11 +89,13 @@ class _Backward(Calls):
         self._start_at_zero(SHARED, np.arange(plan.n_params))
 
     def _bind(self, group: Group, saved: list[Any], upstream: Array) -> None:
-        batch, spread = upstream.shape[1], upstream[:, None]
+        batch = upstream.shape[1]
+        spread = upstream[:, None]
         if group.kind == "matmul":
             self._bind_product(group.operands, saved[0][..., 0], saved[1], upstream)
         elif group.kind == "dot":
-            (lefts, rights), up = group.operands, _by_block(upstream, saved[0])
+            lefts, rights = group.operands
+            up = _by_block(upstream, saved[0])
             self._give(lefts, batch, partial(self.products, up, saved[1]))
             self._give(rights, batch, partial(self.products, up.swapaxes(1, 2), saved[0]))
         elif group.kind == "sum":
@@ -104,7 +108,8 @@ class _Backward(Calls):
                 self._bind_partial(group.kind, i, operand, saved, upstream)
 
     def _bind_product(self, operands: list[Operand], W: Array, x: Array, up: Array) -> None:
-        (weights, inputs), batch = operands, up.shape[-1]
+        weights, inputs = operands
+        batch = up.shape[-1]
         x, up = _as_columns(x), _as_columns(_by_use(up, x))
 
         def for_weights(out: Array) -> None:
@@ -138,7 +143,9 @@ class _Backward(Calls):
         """`grad += amount`, where `produce` adds the calls that put the amount into an array."""
         if not to.learns:
             return
-        table, index, reached = self._grads[to.space], to.places, self._reached[to.space]
+        table = self._grads[to.space]
+        index = to.places
+        reached = self._reached[to.space]
         is_real = index != self._plan.zeros[to.space]
         lines, uses = np.unique(index[is_real], return_counts=True)
         target = _view(table, index) if len(lines) == index.size else None
@@ -155,7 +162,8 @@ class _Backward(Calls):
 
     def _totals(self, amounts: Array, sources: Places, uses: Places) -> Array:
         """A sum for each count in `uses`, over that many of the `sources` among the amounts."""
-        if (most := int(uses.max())) * len(uses) > 4 * len(sources):  # a few have most of the uses
+        most = int(uses.max())
+        if most * len(uses) > 4 * len(sources):  # a few have most of the uses
             totals = np.empty((len(uses), amounts.shape[1]))
             starts = np.cumsum(uses) - uses
             self.add(np.add.reduceat, _read(self, amounts, sources), starts, 0, None, totals)
@@ -167,18 +175,21 @@ class _Backward(Calls):
         return self.row_sums(_read(self, amounts, table))
 
     def _add_to(self, space: int, lines: Places, totals: Array) -> None:
-        table, is_first = self._grads[space], not self._reached[space][lines].any()
+        table = self._grads[space]
+        is_first = not self._reached[space][lines].any()
         if not is_first:
             self._start_at_zero(space, lines)
             before = _read(self, table, lines)
             self.add(np.add, before, totals, totals := before)
-        if (target := _view(table, lines)) is None:
+        target = _view(table, lines)
+        if target is None:
             self.add(table.__setitem__, lines, totals)
         elif is_first:
             self.add(np.copyto, target, totals)
 
     def _start_at_zero(self, space: int, lines: Places) -> None:
-        if len(fresh := lines[~self._reached[space][lines]]):
+        fresh = lines[~self._reached[space][lines]]
+        if len(fresh):
             self.add(self._grads[space].__setitem__, fresh, 0.0)
 
 
@@ -206,7 +217,8 @@ def _by_block(lines: Array, lefts: Array) -> Array:
 
 def _read(calls: Calls, table: Array, index: Places) -> Array:
     """table[index]: a view if the lines are evenly spaced, else gathered on each pass."""
-    if (lines := _view(table, index)) is None:
+    lines = _view(table, index)
+    if lines is None:
         lines = np.empty((*index.shape, table.shape[1]))
         calls.add(table.take, index, 0, lines, "clip")
     return lines
@@ -214,7 +226,8 @@ def _read(calls: Calls, table: Array, index: Places) -> Array:
 
 def _view(table: Array, index: Places) -> Array | None:
     """table[index] without a copy, if the lines are evenly spaced in a way that BLAS accepts."""
-    first, shape = int(index.flat[0]), index.shape
+    first = int(index.flat[0])
+    shape = index.shape
     steps = [
         int(index.take(1, axis).flat[0]) - first if size > 1 else math.prod(shape[axis + 1 :])
         for axis, size in enumerate(shape)

@@ -7,7 +7,8 @@ from typing import Literal
 
 from engine.ops import Op
 
-SHARED, ROWS = 0, 1
+SHARED = 0
+ROWS = 1
 Kind = Op | Literal["matmul", "dot", "sum", "max", "pick"]
 
 
@@ -60,10 +61,12 @@ def in_batches(tasks: Sequence[Task]) -> Iterator[list[Task]]:
     freed = [task for task in tasks if not missing[task]]
     while freed or ready:
         for task in freed:
-            ready[key := task.likeness()].append(task)
+            key = task.likeness()
+            ready[key].append(task)
             urgency[key] = max(urgency.get(key, 0), heights[task])
         del urgency[key := max(urgency, key=urgency.__getitem__)]
-        yield (batch := ready.pop(key))
+        batch = ready.pop(key)
+        yield batch
         freed = [user for task in batch for user in _freed_by(task, users, missing)]
 
 
@@ -77,7 +80,8 @@ def _heights(
     tasks: Sequence[Task], users: dict[Task, list[Task]], missing: dict[Task, int]
 ) -> dict[Task, int]:
     """For each task, the most tasks on a path from it to an output."""
-    order, heights = [task for task in tasks if not missing[task]], dict[Task, int]()
+    order = [task for task in tasks if not missing[task]]
+    heights = dict[Task, int]()
     for task in order:
         order += _freed_by(task, users, missing)
     for task in reversed(order):

@@ -43,7 +43,8 @@ def refuse(act: str, remedy: str) -> NoReturn:
         f for f in traceback.extract_stack()[::-1] if ENGINE not in Path(f.filename).parents
     )
     error = CannotCompile(f"{line.name} (line {line.lineno}) {act}; {remedy}")
-    if isinstance(active := tracer.get(), _Tracer):
+    active = tracer.get()
+    if isinstance(active, _Tracer):
         active.refusal = active.refusal or error
     raise error
 
@@ -106,7 +107,8 @@ class _Tracer:
     def __call__(self, op: Op, children: list[Value]) -> Value | None:
         if not any(child.data is UNKNOWN for child in children):
             return None
-        _unknown(out := Traced(0.0, children))
+        out = Traced(0.0, children)
+        _unknown(out)
         out.is_data = all(getattr(v, "is_data", isinstance(v, Constant)) for v in children)
         out._rule, out._saved = op, (math.nan,) * (len(children) + 1)
         return out
@@ -121,7 +123,8 @@ def extra_input() -> Value:
     """One more input of the function being traced. These come first in each row of its table."""
     active = tracer.get()
     assert isinstance(active, _Tracer)
-    active.extra_inputs.append(node := _unknown(Traced(0.0)))
+    node = _unknown(Traced(0.0))
+    active.extra_inputs.append(node)
     return node
 
 

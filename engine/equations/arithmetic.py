@@ -88,7 +88,8 @@ class OnPaper(StepByStep):
             return self._product(op, args)
         if op is ops.raise_to and isinstance(args[1], Fraction):
             return self.apply(ops.power(float(args[1])), args[:1])
-        if (formula := _definition(op)) is not None:
+        formula = _definition(op)
+        if formula is not None:
             return self._run(formula, args)
         is_whole_power = isinstance(op.setting, int) and op.family == "power"
         if op.family in RATIONAL or (is_whole_power and abs(op.setting or 0) <= 64):

@@ -47,7 +47,8 @@ def _add(expression: Expression, known: Mapping[str, Array], arithmetic: Arithme
 
 
 def _entries(expression: Expression, args: list[Array], arithmetic: Arithmetic) -> list[Any]:
-    shape, detail = expression.shape, expression.detail
+    shape = expression.shape
+    detail = expression.detail
     match expression.kind, args:
         case "number", []:
             return [arithmetic.number(detail)] * size_of(shape)

@@ -71,7 +71,8 @@ def unbroadcast(gradient: Expression, shape: Shape) -> Expression:
 
 def partial(node: Expression, i: int, out: Expression) -> Expression:
     """The local derivative of an entry-wise node for its argument i."""
-    op, symbols = node.detail, [*node.args, out]
+    op = node.detail
+    symbols = [*node.args, out]
     term = partial_formula(op, i)
     if term is None:
         return entrywise(_numeric_partial(op, i), *node.args)
@@ -97,7 +98,8 @@ def _through_conv(node: Expression, i: int, upstream: Expression) -> Expression:
     at_each_place = place(upstream, visited, (rows, columns))
     if i == 1:
         return conv(x, at_each_place)
-    top, left = kernel.shape[0] - 1, kernel.shape[1] - 1
+    top = kernel.shape[0] - 1
+    left = kernel.shape[1] - 1
     middle = Block(range(top, top + rows), range(left, left + columns))
     padded = place(at_each_place, middle, (rows + 2 * top, columns + 2 * left))
     return conv(padded, flip(kernel))

@@ -71,7 +71,8 @@ def unstretched(expression: Expression) -> Expression:
 
 def factors_of(expression: Expression) -> Product:
     """Any expression as a product of tidy factors. It may need broadcasting to the full shape."""
-    args, op = expression.args, expression.op
+    args = expression.args
+    op = expression.op
     match expression.kind:
         case "number":
             return Product(expression.detail, {})
@@ -153,7 +154,8 @@ def _transposed(x: Expression) -> Product:
 
 def _reduced(total: Expression) -> Product:
     """A factor that is the same along the whole sum moves in front of it."""
-    x, axis = total.args[0], total.detail
+    x = total.args[0]
+    axis = total.detail
     summed = (0, 1) if axis is None else (axis,)
     outer, inner = factors_of(x).split(lambda factor: all(factor.shape[i] == 1 for i in summed))
     for i in summed:
@@ -189,7 +191,8 @@ def _sum_of(terms: Iterable[Expression]) -> Product:
     collected: list[Product] = []
     for term in (part for whole in terms for part in _terms_of(factors_of(whole))):
         for i, other in enumerate(collected):
-            if (both := _merged(other, term)) is not None:
+            both = _merged(other, term)
+            if both is not None:
                 collected[i] = both
                 break
         else:

@@ -21,10 +21,14 @@ class ByModule:
     """`parts` has a share for each value, by module. The shares add up to those in `total`."""
 
     def __init__(self, root: Value, values: Sequence[Value], names: Names, digits: int) -> None:
-        self._root, self._values, self._names = root, values, names
-        self._digits, grads = checked_digits(digits), gradients(root)
+        self._root = root
+        self._values = values
+        self._names = names
+        self._digits = checked_digits(digits)
+        grads = gradients(root)
         nodes = [node for node in names.nodes if node in grads]
-        modules, place = Modules(nodes), {node: i for i, node in enumerate(nodes)}
+        modules = Modules(nodes)
+        place = {node: i for i, node in enumerate(nodes)}
         users: dict[Value, list[Value]] = defaultdict(list)
         for node in nodes:
             for child in node._prev:
@@ -46,8 +50,10 @@ def _fan(
     start, *later = nodes
     calls = filter(None, map(modules.innermost, users[start]))
     homes = {call for call in set(calls) if start not in call.inputs}  # these are not entered
-    before, exits = {start: None}, dict[Value, str]()
-    waiting, after = set(users[start]), set[Value]()
+    before = {start: None}
+    exits = dict[Value, str]()
+    waiting = set(users[start])
+    after = set[Value]()
     for node in later:
         if not waiting:
             break

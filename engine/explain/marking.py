@@ -94,7 +94,8 @@ def _one_factor(upstream: float, local: float) -> Mistakes:
 
 def _mistakes(step: ChainRule, c: Contribution) -> Mistakes:
     """What each common mistake would give. Where two give the same number, the first is told."""
-    walk, name = step.walk, step.walk.names[c.input]
+    walk = step.walk
+    name = step.walk.names[c.input]
     if c.before:
         earlier = number(c.before, walk.digits)
         yield c.amount, f"That is this step's share. Add the earlier contribution, {earlier}."

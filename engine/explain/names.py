@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Self
 
-from engine.calls import Firing, enclosing, record_on
+from engine.calls import NeuronCall, enclosing, record_on
 from engine.graph import expect_value, forward_order
 from engine.support.callers import users_frame
 from engine.support.formatting import DIGITS, number, plain
@@ -35,7 +35,10 @@ class Name(str):
     ) -> Self:
         text = f"{prefix}{symbol}{layer or ''}" + "[%d]" * len(indices) % indices
         name = super().__new__(cls, text)
-        name.symbol, name.layer, name.indices, name.prefix = symbol, layer, indices, prefix
+        name.symbol = symbol
+        name.layer = layer
+        name.indices = indices
+        name.prefix = prefix
         return name
 
 
@@ -101,15 +104,14 @@ class Names:
     def _names_in_a_pass(self) -> Iterator[tuple[str, Value]]:
         """The names that `read_pass` prints: delta1[0] means z1[0], and db1[0] means b1[0]."""
         for a in reversed(self.nodes):
-            if isinstance(firing := record_on(a), Firing) and isinstance(
-                b := firing.bias.label, Name
-            ):
-                z = a if firing.z is None else firing.z
+            call = record_on(a)
+            if isinstance(call, NeuronCall) and isinstance(b := call.bias.label, Name):
+                z = a if call.z is None else call.z
                 for symbol, node in (("z", z), ("delta", z), ("a", a)) if z in self else ():
-                    yield Name(symbol, b.layer, b.indices, firing.prefix), node
+                    yield Name(symbol, b.layer, b.indices, call.prefix), node
                     if isinstance(a.label, Name):
-                        yield Name(symbol, b.layer, a.label.indices, firing.prefix), node
-                yield from ((f"d{self[p]}", p) for p in (*firing.weights, firing.bias) if p in self)
+                        yield Name(symbol, b.layer, a.label.indices, call.prefix), node
+                yield from ((f"d{self[p]}", p) for p in (*call.weights, call.bias) if p in self)
 
 
 def _label(node: Value, known: str) -> str:
@@ -133,7 +135,7 @@ def _recorded_names(nodes: Sequence[Value]) -> Iterator[tuple[Value, str]]:
         yield from ((leaf, call.prefix + path) for leaf, path in call.leaves.items())
         yield from prefixed(call.prefix, list(call.leaves))
     for node, record in records.items():
-        inside = (*record.weights, record.bias, record.z) if isinstance(record, Firing) else ()
+        inside = (*record.weights, record.bias, record.z) if isinstance(record, NeuronCall) else ()
         yield from prefixed(record.prefix, (node, *inside))
 
 

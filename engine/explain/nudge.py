@@ -27,7 +27,8 @@ class NudgeTest:
         if leaf._prev:
             raise ValueError(f"{names[leaf]} is computed from other nodes: nudge a leaf instead")
         data = data_when_used(root)
-        start, before = data.get(leaf, leaf.data), data.get(root, root.data)
+        start = data.get(leaf, leaf.data)
+        before = data.get(root, root.data)
         if not math.isfinite(h) or start + h == start:
             raise ValueError(f"h = {h} does not move {number(start)}: try one such as 0.001")
 
@@ -50,8 +51,10 @@ class NudgeTest:
             except (ArithmeticError, ValueError):
                 return math.nan
 
-        moved, grads = recomputed(start + h), gradients(root)
-        self.h, self.gradient = h, grads[leaf]
+        moved = recomputed(start + h)
+        grads = gradients(root)
+        self.h = h
+        self.gradient = grads[leaf]
         self.change, self.predicted = moved[root].data - before, self.gradient * h
         size = rounding_size(grads)
         self.left, self.right = (one_sided(result_at, start, side, size) for side in (-1, 1))

@@ -41,13 +41,15 @@ class Quiz:
     """Call `next_step`, and then `ask` and `answer` in turn until `ask` gives None."""
 
     def __init__(self, walk: Pass) -> None:
-        self.walk, self.score = walk, Score()
+        self.walk = walk
+        self.score = Score()
         self._waiting: list[Contribution] = []
         self._misses = 0
 
     def next_step(self) -> ChainRule | None:
         step = next(iter(self.walk), None)
-        self._waiting, self._misses = step.shown() if step else [], 0
+        self._waiting = step.shown() if step else []
+        self._misses = 0
         return step
 
     def ask(self) -> Contribution | None:
@@ -74,7 +76,8 @@ class Quiz:
         self._misses += 1
         if reply.kind == "wrong" and self._misses < TRIES:
             return reply
-        self._waiting, self._misses = self._waiting[1:], 0
+        self._waiting = self._waiting[1:]
+        self._misses = 0
         return Reply("out of tries", reply.message) if reply.kind == "wrong" else reply
 
 

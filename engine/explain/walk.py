@@ -14,7 +14,7 @@ from engine.support.formatting import DIGITS, abridged, checked_digits
 from engine.symbolic import Term, formula_of, local_formula
 from engine.value import Value, backward_order
 
-MOST_SHOWN = 9  # contributions that are printed or asked for; a step holds them all
+MAX_SHOWN = 9  # contributions that are printed or asked for; a step holds them all
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class ChainRule:
 
     def shown(self) -> list[Contribution]:
         """All the contributions or, for a node with many inputs, the first and last few."""
-        return [c for c in abridged(self.contributions, MOST_SHOWN, None) if c]
+        return [c for c in abridged(self.contributions, MAX_SHOWN, None) if c]
 
 
 S = TypeVar("S", bound=ChainRule, covariant=True)
@@ -58,7 +58,9 @@ class BackwardPass(Generic[S]):
     def __init__(
         self, root: Value, names: Names, digits: int = DIGITS, wrt: Iterable[Value] | None = None
     ) -> None:
-        self.root, self.names, self.digits = root, names, checked_digits(digits)
+        self.root = root
+        self.names = names
+        self.digits = checked_digits(digits)
         self._order = backward_order(root)  # the order of `backward`, so the sums round alike
         if wrt is not None:
             self._wanted = wanted = set(wrt)
@@ -91,12 +93,16 @@ class BackwardPass(Generic[S]):
 
     def _advance(self) -> S:
         node = self._order[len(self.taken)]
-        op, upstream, slopes = rule_of(node), self._grads[node], local_slopes(node)
+        op = rule_of(node)
+        upstream = self._grads[node]
+        slopes = local_slopes(node)
         self._undo.append({v: self._grads.get(v) for v in node._prev if self.is_wanted(v)})
         if op:
-            amounts, totals = [passed_back(node, upstream, local) for local in slopes], {}
+            amounts = [passed_back(node, upstream, local) for local in slopes]
+            totals = {}
         else:
-            amounts, totals = added_by_closure(node, upstream), self._run_closure(node)
+            amounts = added_by_closure(node, upstream)
+            totals = self._run_closure(node)
         found = []
         for i, (child, local, amount) in enumerate(zip(node._prev, slopes, amounts, strict=True)):
             if not self.is_wanted(child):

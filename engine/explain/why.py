@@ -43,7 +43,9 @@ class SumOverPaths:
     """`total` is the gradient: the products of `paths`, plus the `remainder` of all `count`."""
 
     def __init__(self, root: Value, value: Value, names: Names, limit: int, digits: int) -> None:
-        self._root, self._value, self._names = root, value, names
+        self._root = root
+        self._value = value
+        self._names = names
         self._digits = checked_digits(digits)
         # Paths multiply with depth, so they are never listed. A node's largest paths are among
         # those that continue its inputs' largest, and the others can be summed as they drop out.
@@ -59,10 +61,14 @@ class SumOverPaths:
 
 
 def _gather(node: Value, below: dict[Value, _Below], pool: list[_Tail], limit: int) -> _Below:
-    paths, remainder, total, all_shut = 0, 0.0, 0.0, True
+    paths = 0
+    remainder = 0.0
+    total = 0.0
+    all_shut = True
     tails: list[_Tail] = []
     for position, (child, local) in enumerate(zip(node._prev, local_slopes(node), strict=True)):
-        if not (under := below.get(child)):
+        under = below.get(child)
+        if not under:
             continue
         paths += under.number
         is_shut = under.is_shut or (not local and not passed_back(node, math.inf, local))
@@ -79,7 +85,10 @@ def _gather(node: Value, below: dict[Value, _Below], pool: list[_Tail], limit: i
 
 
 def _unfold(root: Value, tail: _Tail, pool: list[_Tail]) -> Path:
-    nodes, factors, positions, product = [root], [], [], tail.product
+    nodes = [root]
+    factors = []
+    positions = []
+    product = tail.product
     while tail.rest >= 0:
         nodes.append(nodes[-1]._prev[tail.position])
         factors.append(tail.factor)

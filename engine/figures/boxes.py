@@ -53,7 +53,8 @@ class _Block:
         """The given `lead` has a block in the chain, so it needs no name over this one."""
         self.contents = contents
         self.name = name
-        solution, exercise = contents.solution, contents.solution.exercise
+        solution = contents.solution
+        exercise = contents.solution.exercise
         self.line: Equation | None = exercise.lines.get(name)
         used = self.line.printed[0].names if self.line else ()
         self.givens = [name for name in used if name in exercise.shapes and name != lead]
@@ -115,7 +116,8 @@ class _Block:
         )
 
     def add_numbers(self, figure: Figure) -> None:
-        x, y = self.end - self.arrow / 2 - 7, self.at[1]
+        x = self.end - self.arrow / 2 - 7
+        y = self.at[1]
         self.value.add_to(figure, (x, y - self.value.size[1] / 2 - 4))
         self.gradient.add_to(figure, (x, y + self.gradient.size[1] / 2 + 5))
 
@@ -243,7 +245,8 @@ class Boxes:
         lane = half + 4
         for block in self.blocks:
             for source in (self.blocks[order[name]] for name in block.sources if name in order):
-                start, end = source.at[1], block.at[1]
+                start = source.at[1]
+                end = block.at[1]
                 points = [(0.0, start + source.size[1] / 2), (0.0, end - block.size[1] / 2)]
                 if order[source.name] + 1 != order[block.name]:
                     lane += LANE

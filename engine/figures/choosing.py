@@ -108,7 +108,8 @@ def readable_figure(solution: Solution, room: Room, shows: Shows = "everything")
 def narrow_figure(solution: Solution, width: float, height: float, near: str = "") -> Figure:
     """Names alone, for a tall room. With `near`, a long chain shows the boxes around that name."""
     contents = Contents(solution, "names")
-    if network := network_of(contents):
+    network = network_of(contents)
+    if network:
         figures = [
             circles(replace(network, headings=()), is_upright) for is_upright in (False, True)
         ]

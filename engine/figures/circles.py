@@ -133,7 +133,8 @@ class _Layout:
         return end
 
     def _place(self, neuron: Neuron, shape: Shape) -> None:
-        shape.role, shape.keys = neuron.role, neuron.keys
+        shape.role = neuron.role
+        shape.keys = neuron.keys
         x, y = shape.at
         rows = (
             self._rows(neuron) if shape.kind == "ellipse" else [[label] for label in neuron.labels]
@@ -181,7 +182,8 @@ class _Layout:
 
     def _path(self, source: Neuron, target: Neuron) -> Path:
         """A straight wire or, if other neurons are in its way, the flattest arc that is clear."""
-        first, last = self.shapes[source], self.shapes[target]
+        first = self.shapes[source]
+        last = self.shapes[target]
         columns = range(
             self.column_of[source] + 1, self.column_of.get(target, len(self.network.columns))
         )
@@ -217,7 +219,8 @@ def _between(start: Point, end: Point, share: float) -> Point:
 def _arc(first: Shape, last: Shape, bend: Point) -> Path:
     middle = _between(first.at, last.at, 0.5)
     control = middle[0] + bend[0], middle[1] + bend[1]
-    start, end = _edge_of(first, control), _edge_of(last, control)
+    start = _edge_of(first, control)
+    end = _edge_of(last, control)
     shares = [k / 16 for k in range(17)]
     return tuple(
         _between(_between(start, control, t), _between(control, end, t), t) for t in shares

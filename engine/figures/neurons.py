@@ -45,7 +45,8 @@ def network_of(contents: Contents) -> Network | None:
 def _is_stack(exercise: Exercise) -> bool:
     """Whether a model has become z1, a1, z2, ..., in which each layer reads the one before."""
     lines = exercise.forward[:-1]
-    sums, outputs = lines[::2], lines[1::2]
+    sums = lines[::2]
+    outputs = lines[1::2]
     inputs = ["x", *(line.name for line in outputs)]
     for n, (z, before) in enumerate(zip(sums, inputs, strict=False), 1):
         is_layer = isinstance(z.name, Name) and z.name == f"z{n}" and f"W{n}" in z.formula.names
@@ -105,7 +106,8 @@ class _Stack:
         return Neuron(labels, tuple(shown), role, under)
 
     def _result(self) -> Neuron:
-        contents, loss = self.contents, self.exercise.loss
+        contents = self.contents
+        loss = self.exercise.loss
         labels = []
         if "y" in self.exercise.shapes and contents.has_number("y"):
             size = self.exercise.shapes["y"][self.exercise.depths["y"] - 1]
@@ -253,7 +255,8 @@ class _SingleNeurons:
         if any(map(contents.is_off, unit.names)):
             role = "off"
         neuron = Neuron(labels, tuple(x.names[0] for x in shown), role)
-        if gradient := contents.gradient_name(unit.names[0]):
+        gradient = contents.gradient_name(unit.names[0])
+        if gradient:
             neuron.under = contents.gradient(gradient, 0, contents.solution.symbol(gradient))
         return neuron
 

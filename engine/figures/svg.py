@@ -82,7 +82,8 @@ def _wire(wire: Wire, is_marked: bool) -> str:
 
 def _shape(shape: Shape, is_marked: bool) -> str:
     x, y = shape.at
-    across, down = shape.size[0] / 2, shape.size[1] / 2
+    across = shape.size[0] / 2
+    down = shape.size[1] / 2
     if shape.kind == "matrix":
         left = f"M{x - across + 4:.1f},{y - down:.1f} h-4 v{2 * down:.1f} h4"
         right = f"M{x + across - 4:.1f},{y - down:.1f} h4 v{2 * down:.1f} h-4"
@@ -91,7 +92,8 @@ def _shape(shape: Shape, is_marked: bool) -> str:
     look = f'fill="{fill}" stroke="{line}"{OUTLINES.get(shape.role, "")}'
     if shape.kind == "ellipse":
         return f'<ellipse {look} cx="{x:.1f}" cy="{y:.1f}" rx="{across:.1f}" ry="{down:.1f}"/>'
-    wide, high = 2 * across - 10, 2 * down - 10
+    wide = 2 * across - 10
+    high = 2 * down - 10
     top_and_right = f"h{wide:.1f} q5,0 5,5 v{high:.1f} q0,5 -5,5"
     outline = f"{top_and_right} h{-wide:.1f} q-5,0 -5,-5 v{-high:.1f} q0,-5 5,-5"
     return f'<path {look} d="M{x - across + 5:.1f},{y - down:.1f} {outline}"/>'

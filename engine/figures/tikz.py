@@ -54,7 +54,8 @@ def _wire(wire: Wire, is_marked: bool) -> str:
 
 def _shape(shape: Shape, is_marked: bool) -> str:
     x, y = shape.at
-    across, down = shape.size[0] / 2, shape.size[1] / 2
+    across = shape.size[0] / 2
+    down = shape.size[1] / 2
     if shape.kind == "matrix":
         left = f"{_at((x - across + 4, y - down))} -| ++(-4,{2 * down:.0f}) -- ++(4,0)"
         right = f"{_at((x + across - 4, y - down))} -| ++(4,{2 * down:.0f}) -- ++(-4,0)"

@@ -185,7 +185,8 @@ class _Paper:
     def _explained(self, name: str, wrong: list[int]) -> Mark:
         """The mark for a line's wrong entries. A mistake that it names holds from here on."""
         spell = self.marker.spell
-        if decimals := self._too_few_decimals(name):
+        decimals = self._too_few_decimals(name)
+        if decimals:
             told = self.arithmetic.decimals
             self.arithmetic = Rounding(decimals)
             message = f"You rounded to {decimals} decimals along the way. Keep {told} at each step."
@@ -197,7 +198,8 @@ class _Paper:
             line = next(line for line in mistake.formulas if line in self.marker.sources[name])
             message = self.marker.message(mistake, line)
             return Mark("wrong", mistake.kind, message, line, mistake.words)
-        answers, own = self.answers[name], self.own[name].entries
+        answers = self.answers[name]
+        own = self.own[name].entries
         if not fitting and all(_is_near(-(answers[i] or 0), own[i]) for i in wrong):
             message = f"The size of {spell(name)} is right, but its sign is wrong."
             return Mark("wrong", "sign", message, name, "got the wrong sign")

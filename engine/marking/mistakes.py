@@ -103,7 +103,8 @@ def _slope_in(part: Expression, working: Working) -> Expression | None:
 
 def wrong_slopes(equation: Equation, working: Working) -> Iterator[Slip]:
     def change(part: Expression) -> Iterator[Slip]:
-        if not (slope := _slope_in(part, working)):
+        slope = _slope_in(part, working)
+        if not slope:
             return
         z = slope.args[1]
         function = entrywise(slope.detail, z)

@@ -94,7 +94,8 @@ class _Reading:
     def _look_up(self, tree: Syntax) -> Typed:
         if tree.kind == "gradient":
             return self._gradient(tree)
-        key, name = tree.token.text, tree.token.typed
+        key = tree.token.text
+        name = tree.token.typed
         if key in self.variables:
             found = self.variables[key]
             return typed(found.expression, "matrix") if self.is_literal else found
@@ -125,7 +126,8 @@ class _Reading:
             if key not in self.statements.defining:
                 self._give(key, name, passed.put_into(key, passed.whole[key]))
         for statement in self.statements.givens:
-            key, name = statement.parts[0].token.text, statement.parts[0].token.typed
+            key = statement.parts[0].token.text
+            name = statement.parts[0].token.typed
             if key not in passed.whole and statement.parts[1].token.text in ("vector", "matrix"):
                 self._give_shape(statement)
                 continue
@@ -157,7 +159,8 @@ class _Reading:
         is_counted = all(size % 1 == 0 and size > 0 for size in sizes)
         if FORMS.index(call.token.text) != len(sizes) or not is_counted:
             raise self._error("write a shape as in vector(3) or matrix(3, 2)", call)
-        rows, columns = int(sizes[0]), int(sizes[1]) if sizes[1:] else 1
+        rows = int(sizes[0])
+        columns = int(sizes[1]) if sizes[1:] else 1
         if rows * columns > MAX_ENTRIES:
             raise self._error(f"an exercise holds arrays of {MAX_ENTRIES:,} entries", call)
         shape = (columns, rows) if name.token.typed in self.rows else (rows, columns)

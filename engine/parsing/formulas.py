@@ -66,7 +66,8 @@ def read_number(text: str) -> float:
     words = {"inf": math.inf, "infinity": math.inf, "nan": math.nan}
     text = text.strip().lower().replace("∞", "inf").removeprefix("=")
     text = re.sub(r"(?<=[\d) ])x(?=[-−\d(. ])", "*", text)  # among numbers, x means times
-    if names := [name for name in variables(text) if name not in words]:
+    names = [name for name in variables(text) if name not in words]
+    if names:
         raise ValueError(f"{names[0]} is a name: put in its number")
     result = _Formula(text, words).result()
     return result.data if isinstance(result, Value) else result

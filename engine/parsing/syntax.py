@@ -178,7 +178,8 @@ class _Parser:
         parts = [self.signed()]
         signs: list[Token] = []
         while True:
-            if sign := self.accept(*written):
+            sign = self.accept(*written)
+            if sign:
                 signs.append(sign)
             elif self._is_at_factor():
                 self._refuse_two_readings(parts[-1], bool(signs) and signs[-1].text == "/")
@@ -190,7 +191,8 @@ class _Parser:
     def _is_at_factor(self) -> bool:
         """Whether a factor follows with no sign before it, as in 2x and W x."""
         self._split_double_bar()
-        last, token = self.peek(-1), self.peek()
+        last = self.peek(-1)
+        token = self.peek()
         starts_operand = token.kind in ("name", "gradient") or token.text in (*CLOSING, "√")
         if not self.is_exercise:
             needs_sign = last.kind == "name" and "π" not in (last.typed, token.typed)
@@ -309,7 +311,8 @@ class _Parser:
 
     def _with_decimal_comma(self, whole: Token) -> Token:
         """0,5 is one number, unless the comma can separate two entries or arguments."""
-        comma, part = self.peek(), self.peek(1)
+        comma = self.peek()
+        part = self.peek(1)
         is_tight = comma.text == "," and not (comma.follows_space or part.follows_space)
         has_digits = whole.text.isdigit() and re.fullmatch(r"\d+(e.*)?", part.text, re.IGNORECASE)
         if not (is_tight and has_digits):

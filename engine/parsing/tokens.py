@@ -105,7 +105,8 @@ def tokens_of(source: Source, names: Collection[str] = ()) -> list[Token]:
 
 
 def _tokens_in(match: re.Match[str], source: Source) -> Iterator[Token]:
-    typed, place = match[0], match.start()
+    typed = match[0]
+    place = match.start()
     text = unicodedata.normalize("NFKC", typed).replace("−", "-")
     match match.lastgroup:
         case "number":

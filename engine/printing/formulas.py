@@ -39,7 +39,8 @@ def _written(term: Term, symbols: Symbols) -> tuple[str, int]:
     if not isinstance(term, Applied):
         text = symbols(term.index) if isinstance(term, Symbol) else f"{term:g}"
         return text, SIGNED if text.startswith("-") else ATOM
-    op, args = term.op, term.args
+    op = term.op
+    args = term.args
 
     def part(i: int, least: int = SUM) -> str:
         text, precedence = _written(args[i], symbols)

@@ -56,7 +56,8 @@ def as_latex(m: Math, any_script: bool = False) -> str:
         case "group":
             return " ".join(parts)
         case "brackets":
-            opening, closing = text or "(", COMMANDS.get(CLOSING[m.text], ")")
+            opening = text or "("
+            closing = COMMANDS.get(CLOSING[m.text], ")")
             if height(m) > 1:
                 return rf"\left{opening} {parts[0]} \right{closing}"
             return f"{opening}{parts[0]}{closing}"

@@ -74,7 +74,8 @@ def as_mathml(m: Math) -> str:
             return _bracket(text, len(parts) > 1, f' minsize="{1.15 * len(parts):.1f}em"')
         case "brackets":
             is_tall = height(m) > 1
-            opening, closing = _bracket(text or "(", is_tall), _bracket(CLOSING[m.text], is_tall)
+            opening = _bracket(text or "(", is_tall)
+            closing = _bracket(CLOSING[m.text], is_tall)
             return f"<mrow>{opening}{parts[0]}{closing}</mrow>"
         case "fraction":
             return f"<mfrac>{parts[0]}{parts[1]}</mfrac>"

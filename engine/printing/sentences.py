@@ -101,7 +101,8 @@ def on_gradient(equation: Equation, exercise: Exercise, symbol: Symbols) -> Word
 
 
 def _on_one_use(line: Equation, equation: Equation, symbol: Symbols) -> Words:
-    own, user = symbol(equation.about), symbol(line.name)
+    own = symbol(equation.about)
+    user = symbol(line.name)
     paths = list(_paths_to(equation.about, _meaning(line.printed[0])))
     if paths[1:]:
         return [own, " occurs more than once in ", user, ", so add up its shares"]

@@ -83,7 +83,8 @@ class Solution:
         return symbols
 
     def _symbol_of(self, equation: Equation, symbols: dict[str, Math]) -> Math:
-        exercise, about = self.exercise, equation.about
+        exercise = self.exercise
+        about = equation.about
         is_array = not equation.formula.is_scalar
         if equation.role == "gradient" and equation.name == exercise.gradient_name(about):
             return derivative(symbols[exercise.loss], symbols[about])
@@ -211,7 +212,8 @@ class Solution:
             return []
         if len(users) < len(equation.uses):  # a given gradient is one of its terms
             return []
-        loss, own = self.symbol(exercise.loss), self.symbol(equation.about)
+        loss = self.symbol(exercise.loss)
+        own = self.symbol(equation.about)
         terms = []
         for name in users:
             local = derivative(self.symbol(name), own)

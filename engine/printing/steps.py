@@ -17,7 +17,9 @@ from engine.symbolic import clamp_note
 from engine.value import Value
 
 # These stand for a step's own numbers. No node has such a name, since a name has no line end.
-UPSTREAM, LOCAL, EARLIER = "\nupstream", "\nlocal", "\nearlier"
+UPSTREAM = "\nupstream"
+LOCAL = "\nlocal"
+EARLIER = "\nearlier"
 
 
 @dataclass

@@ -8,7 +8,7 @@ from engine import ops
 from engine.explain.by_module import DIRECT, ByModule
 from engine.explain.names import Name
 from engine.explain.nudge import NudgeTest
-from engine.explain.walk import MOST_SHOWN, ChainRule, Contribution, Pass
+from engine.explain.walk import MAX_SHOWN, ChainRule, Contribution, Pass
 from engine.explain.why import Path, SumOverPaths
 from engine.graph import rule_of
 from engine.printing.formulas import in_names, in_numbers, node_formula, write
@@ -17,7 +17,7 @@ from engine.symbolic import Applied, Symbol, clamp_note, formula_of, local_formu
 from engine.value import Value
 
 ROOM = WIDTH - 2  # for a line of working, after its indent
-MOST_ROWS = 2001  # in a table of nodes
+MAX_ROWS = 2001  # in a table of nodes
 TINY = 1e-3  # a gradient below this is worth explaining
 WEAK = 0.05  # and a factor below this is named as the cause
 
@@ -33,7 +33,8 @@ def steps_lines(steps: Sequence[ChainRule]) -> list[str]:
 
 
 def heading(step: ChainRule) -> list[str]:
-    walk, node = step.walk, step.node
+    walk = step.walk
+    node = step.node
     formula = in_names(step.formula, node, walk.names, walk.digits)
     title = f"Step {step.number} of {len(walk)}:  {walk.names[node]} = {formula}"
     title += f" = {_value(walk, node)}"
@@ -55,10 +56,11 @@ def working(step: ChainRule) -> list[str]:
 
 
 def _contributions(step: ChainRule, times: str) -> list[str]:
-    walk, rows = step.walk, []
-    for c in abridged(step.contributions, MOST_SHOWN, None):
+    walk = step.walk
+    rows = []
+    for c in abridged(step.contributions, MAX_SHOWN, None):
         if c is None:
-            hidden = len(step.contributions) - MOST_SHOWN + 1
+            hidden = len(step.contributions) - MAX_SHOWN + 1
             rows.append([f"... {hidden:,} more, in .contributions"])
             continue
         upstream, local, amount, total = (
@@ -96,7 +98,8 @@ def _local_lines(step: ChainRule, c: Contribution) -> list[str]:
 def notes_on(step: ChainRule) -> Iterator[str]:
     for c in step.shown():
         if c.before is not None:
-            n, name = step.walk.uses(c.input), step.walk.names[c.input]
+            n = step.walk.uses(c.input)
+            name = step.walk.names[c.input]
             before, amount, total = (
                 number(x, step.walk.digits) for x in (c.before, abs(c.amount), c.total)
             )
@@ -128,7 +131,8 @@ def forward_numbers(walk: Pass, node: Value) -> str:
 
 
 def forward_table(walk: Pass) -> list[str]:
-    leaves, rows = [], [["node", "formula", "with numbers", "value"]]
+    leaves = []
+    rows = [["node", "formula", "with numbers", "value"]]
     for node in _listed(walk):
         if node is None:
             rows.append(["..."])
@@ -148,7 +152,8 @@ def forward_table(walk: Pass) -> list[str]:
 
 def gradient_table(walk: Pass) -> list[str]:
     def row(node: Value) -> list[str]:
-        start, gradient = [walk.names[node], _value(walk, node)], walk.gradient(node)
+        start = [walk.names[node], _value(walk, node)]
+        gradient = walk.gradient(node)
         if gradient is None:
             return [*start, "not yet" if walk.is_wanted(node) else "-", ""]
         return [*start, number(gradient, walk.digits), "" if walk.is_complete(node) else "so far"]
@@ -173,7 +178,7 @@ def _listed(walk: Pass) -> list[Value | None]:
         under = max((depth[child] for child in node._prev), default=0)
         depth[node] = (getattr(node.label, "layer", None) or under) if node._prev else 0
     named = [v for v in walk.names.nodes if v in walk.names]
-    return abridged(sorted(named, key=place), MOST_ROWS, None)
+    return abridged(sorted(named, key=place), MAX_ROWS, None)
 
 
 def givens(step: ChainRule) -> list[str]:
@@ -184,8 +189,10 @@ def givens(step: ChainRule) -> list[str]:
 
 
 def before_question(step: ChainRule, c: Contribution) -> Iterator[str]:
-    walk, inputs, op = step.walk, step.node._prev, rule_of(step.node)
-    if len(step.contributions) > MOST_SHOWN or op is None:  # the screen does not show enough
+    walk = step.walk
+    inputs = step.node._prev
+    op = rule_of(step.node)
+    if len(step.contributions) > MAX_SHOWN or op is None:  # the screen does not show enough
         yield from _local_lines(step, c)
     if inputs.count(c.input) > 1 and op:
         yield f"Take only operand {c.position + 1} of {len(inputs)} this time."
@@ -205,7 +212,9 @@ def hint(step: ChainRule, c: Contribution) -> str:
 
 
 def why_lines(why: SumOverPaths) -> list[str]:
-    names, root, value = why._names, why._root, why._value
+    names = why._names
+    root = why._root
+    value = why._value
 
     def show(x: float) -> str:
         return number(x, why._digits)
@@ -234,8 +243,12 @@ def why_lines(why: SumOverPaths) -> list[str]:
 
 def module_lines(split: ByModule, why: SumOverPaths | None = None) -> list[str]:
     """A row for each module, and a column for each value. `why` is given for a single value."""
-    names, root, values, digits = split._names, split._root, split._values, split._digits
-    columns, own = abridged(range(len(values)), 5, None), [names[v] for v in values]
+    names = split._names
+    root = split._root
+    values = split._values
+    digits = split._digits
+    columns = abridged(range(len(values)), 5, None)
+    own = [names[v] for v in values]
     stems = {name.rpartition("[")[0] for name in own}
     stem = stems.pop() if len(stems) == 1 else ""
 
@@ -270,7 +283,8 @@ def _reasons(why: SumOverPaths) -> list[str]:
     verdict = f"It is {'tiny' if why.total else '0'}"
     paths = why.paths[:1] if why.total else why.paths
     if not abs(why.total) < TINY:
-        verdict, paths = "A path is 0", [path for path in why.paths if path.product == 0]
+        verdict = "A path is 0"
+        paths = [path for path in why.paths if path.product == 0]
     elif abs(why.paths[0].product) >= TINY:
         return [f"{verdict} because the paths cancel each other."]
     return [f"{verdict} because {cause}." for path in paths for cause in _causes(why, path)]
@@ -287,8 +301,11 @@ def _causes(why: SumOverPaths, path: Path) -> list[str]:
 
 
 def _cause(why: SumOverPaths, path: Path, k: int) -> str:
-    names, node, child = why._names, path.nodes[k], path.nodes[k + 1]
-    op, term = rule_of(node), local_formula(node, path.positions[k])
+    names = why._names
+    node = path.nodes[k]
+    child = path.nodes[k + 1]
+    op = rule_of(node)
+    term = local_formula(node, path.positions[k])
     local = number(path.factors[k], why._digits)
     factor = f"{names.derivative(node, child)} = {local}"
     if op is None:

@@ -83,7 +83,8 @@ def _written(node: Expression) -> tuple[str, int]:
 
 
 def _entrywise(node: Expression) -> tuple[str, int]:
-    op, args = node.detail, node.args
+    op = node.detail
+    args = node.args
     if op is ops.neg:
         return f"-{_part(args[0], PRODUCT)}", ENTRYWISE
     if op is ops.mul and not any(arg.is_scalar for arg in args):

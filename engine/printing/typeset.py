@@ -132,7 +132,8 @@ class _Typesetter:
         return Part(row(*parts[1:]), SUM)
 
     def _entrywise(self, node: Expression) -> Part:
-        op, args = node.detail, node.args
+        op = node.detail
+        args = node.args
         match op.family, args:
             case (("+" | "-"), [a, b]):  # a closure's node, which has only the name
                 return self._sum(a + b if op.family == "+" else a - b)
@@ -184,7 +185,8 @@ class _Typesetter:
             return Part(row(left, "⊙", right), ENTRYWISE)
         left = self.operand(a, POWER if _is_dot(a) else PRODUCT, is_first=True)
         right = self.operand(b, POWER if _is_dot(b) else PRODUCT)
-        before, after = row(left).parts[-1], row(right).parts[0]
+        before = row(left).parts[-1]
+        after = row(right).parts[0]
         is_wordy = _is_word(before) or (_is_word(after) and a.kind != "number")
         needs_dot = _is_numeral(after) or (a.is_scalar and b.is_scalar and is_wordy)
         if needs_dot or (self.in_numbers and not (_is_half(before) and after.kind != "matrix")):
@@ -201,7 +203,8 @@ class _Typesetter:
 
     def _quotient(self, a: Expression, b: Expression) -> Part:
         """A fraction, unless it would be too tall or too wide to read."""
-        top, bottom = self.whole(a), self.whole(b)
+        top = self.whole(a)
+        bottom = self.whole(b)
         if max(height(top), height(bottom)) <= 1 and max(width(top), width(bottom)) < 16:
             return Part(fraction(top, bottom), POWER)
         share = fraction(numeral("1"), bottom)
@@ -246,7 +249,8 @@ def as_function(node: Expression) -> tuple[str, list[str]]:
         case "pool" if node.spelling == "max":
             return "max", [] if node.is_scalar else [f"axis={int(node.shape[1] == 1)}"]
         case "pool":
-            size, stride = max(detail.shape), detail.stride[0]
+            size = max(detail.shape)
+            stride = detail.stride[0]
             return "maxpool", [str(size)] if stride == size else [str(size), f"stride={stride}"]
         case "place":
             return "dilate" if max(side.step for side in detail) > 1 else "pad", []

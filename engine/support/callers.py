@@ -13,9 +13,11 @@ def is_ours(module: object) -> bool:
 
 def users_frame() -> tuple[FrameType, int]:
     """The nearest code that is not chalkgrad's own, and how many calls away it is."""
-    frame, distance = sys._getframe(1), 1
+    frame = sys._getframe(1)
+    distance = 1
     while frame.f_back and is_ours(frame.f_globals.get("__name__")):
-        frame, distance = frame.f_back, distance + 1
+        frame = frame.f_back
+        distance = distance + 1
     return frame, distance
 
 

@@ -25,7 +25,9 @@ from nn.training.objective import Objective
 
 FLAT_BEYOND = {"sigmoid": 6.0, "tanh": 3.0}  # past this |z|, the slope is under 1% of its peak
 SATURATED_SHARE = 0.9  # of the rows
-GRADIENT_ROWS, SAMPLE_ROWS, ROWS_AT_ONCE = 64, 512, 4096
+GRADIENT_ROWS = 64
+SAMPLE_ROWS = 512
+ROWS_AT_ONCE = 4096
 
 
 class Activity(NamedTuple):
@@ -198,7 +200,8 @@ class Measurements:
     @property
     def is_regression(self) -> bool:
         """Whether each output is meant to equal its target."""
-        loss, targets = self.objective.loss, self.objective.targets
+        loss = self.objective.loss
+        targets = self.objective.targets
         if self.positions or targets.shape[1] != self.outputs:
             return False
         if loss in BUILT_IN:
@@ -208,7 +211,8 @@ class Measurements:
     @cached_property
     def constant_loss(self) -> float:
         """The lowest loss of a model that ignores its inputs."""
-        loss, targets = self.objective.loss, self.objective.targets
+        loss = self.objective.loss
+        targets = self.objective.targets
         return constant_loss(loss, targets, self.outputs, self.positions, self.compiled)
 
 

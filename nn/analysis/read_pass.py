@@ -37,7 +37,8 @@ class Pass(Printable):
     def lines(self) -> list[str]:
         lines = []
         for n, layer in enumerate(self.layers, 1):
-            title, suffix = layer.name or n, n if layer.name in ("", str(n)) else ""
+            title = layer.name or n
+            suffix = n if layer.name in ("", str(n)) else ""
             again = f": z, a and delta are of the first of {layer.calls} calls" * (layer.calls > 1)
             headings = [f"{name}{suffix}[j]" for name in ("W", "b", "z", "a", "delta", "dW", "db")]
             columns = [self._matrix(layer.W), *map(self._column, (layer.b, layer.z, layer.a))]

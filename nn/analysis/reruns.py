@@ -120,7 +120,8 @@ class Variant:
         old = plain_network(self.model)
         if old is None:
             raise CannotTry("only an MLP can be built again in another size")
-        first, last = old.layers[0].neurons[0], old.layers[-1].neurons[0]
+        first = old.layers[0].neurons[0]
+        last = old.layers[-1].neurons[0]
         output = last.activation if last.nonlin else "linear"
         new = MLP(
             len(first.w),

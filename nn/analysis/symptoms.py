@@ -190,7 +190,8 @@ class Symptoms:
                 yield self.finding("unscaled_target", 0, f"The target is not scaled: {scale}.")
 
     def output_out_of_reach(self) -> Iterator[Finding]:
-        head, targets = self.measured.head, self.measured.objective.targets
+        head = self.measured.head
+        targets = self.measured.objective.targets
         if head not in RANGES or not self.measured.is_regression:
             return
         low, high = RANGES[head]
@@ -257,7 +258,8 @@ class Symptoms:
         yield self.finding("diverged", 0, problem)
 
     def sign_of_high_rate(self, inside: list[Finding]) -> str:
-        losses, start = self.losses, self.remedies.start
+        losses = self.losses
+        start = self.remedies.start
         if self.history and self.history.diverged:
             return "the loss stopped being finite"
         if not math.isfinite(self.loss):
@@ -319,7 +321,9 @@ class Symptoms:
         if not layers or not math.isfinite(self.loss):
             return
         sizes = [layer.gradient for layer in layers]
-        first, last, head = sizes[0], sizes[-1], layers[-1].activation
+        first = sizes[0]
+        last = sizes[-1]
+        head = layers[-1].activation
         span = (
             f"{number(first)} in layer {layers[0].name} and "
             f"{number(last)} in layer {layers[-1].name}"

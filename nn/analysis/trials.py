@@ -74,7 +74,8 @@ class Trials:
             planned = (history.setup.epochs or UNKNOWN_EPOCHS) * self._batches
             self._updates = max(planned, history.updates)
         self._is_cut_short = False
-        self._seconds, self._runs = seconds, runs
+        self._seconds = seconds
+        self._runs = runs
         self._seconds_spent = 0.0
         self._runs_spent = 0.0
         self._began = self._deadline = 0.0  # of the present call of `advance`
@@ -191,11 +192,13 @@ class Trials:
             self._leave_out("another learning rate", "the optimiser has no number called lr")
             return base
         usual = 0.01 if "optimizer" in base.remedy.changes else self._remedies.usual_rate
-        best, best_rate = base, rate
+        best = base
+        best_rate = rate
         if "lr" not in base.remedy.changes and not usual / 8 < rate < usual * 8:
             trial = yield from self._try_rate(base, usual)
             if trial and trial.loss <= best.loss:
-                best, best_rate = trial, usual
+                best = trial
+                best_rate = usual
         while math.isinf(best.loss) and best_rate > 1e-12:
             best_rate = lower(lower(best_rate))
             trial = yield from self._try_rate(base, best_rate)
@@ -208,7 +211,8 @@ class Trials:
                 trial = yield from self._try_rate(base, move(best_rate))
                 if trial is None or not trial.loss < 0.99 * best.loss:
                     break
-                best, best_rate = trial, move(best_rate)
+                best = trial
+                best_rate = move(best_rate)
             if best is not before:
                 break
         return best

@@ -96,7 +96,8 @@ class Worked(Printable):
             ".html": self._page,
             ".htm": self._page,
         }
-        name, suffix = Path(path).name, Path(path).suffix.lower()
+        name = Path(path).name
+        suffix = Path(path).suffix.lower()
         if slides and suffix != ".tex":
             raise ValueError(f"slides are Beamer frames: end the name {name!r} with .tex")
         if suffix not in writers:

@@ -16,7 +16,8 @@ Curve = Callable[[int, float], tuple[float, float]]  # a class and a position fr
 
 def xor(n: int = 4, *, noise: float = 0.0, seed: Seed = 0) -> Data:
     """The four corners of the unit square, in turn; the class is 1 where the two inputs differ."""
-    source, corners = _noise(noise, seed), [divmod(i % 4, 2) for i in range(check_count("n", n))]
+    source = _noise(noise, seed)
+    corners = [divmod(i % 4, 2) for i in range(check_count("n", n))]
     return [[c + source.gauss(0, noise) for c in at] for at in corners], [a ^ b for a, b in corners]
 
 
@@ -31,7 +32,8 @@ def moons(n: int = 100, *, noise: float = 0.1, seed: Seed = 0) -> Data:
     """Two half circles that reach into each other."""
 
     def curve(k: int, t: float) -> tuple[float, float]:
-        x, y = math.cos(math.pi * t), math.sin(math.pi * t)
+        x = math.cos(math.pi * t)
+        y = math.sin(math.pi * t)
         return (1 - x, 0.5 - y) if k else (x, y)
 
     return _along(curve, 2, n, noise, seed)
@@ -86,7 +88,8 @@ def _noise(noise: float, seed: Seed) -> Any:
 
 def _along(curve: Curve, classes: int, n: int, noise: float, seed: Seed) -> Data:
     check_count("n", n, least=check_count("classes", classes, least=2))
-    source, each = _noise(noise, seed), math.ceil(n / classes)
+    source = _noise(noise, seed)
+    each = math.ceil(n / classes)
     places = [(i % classes, (i // classes + 0.5) / each) for i in range(n)]
     source.shuffle(places)
     X = [[c + source.gauss(0, noise) for c in curve(k, t)] for k, t in places]

@@ -15,7 +15,8 @@ def contents(module: object, *, skip_data: bool = False) -> Iterator[tuple[str, 
     `skip_data` passes over a list that starts with a number or an activation. It is a data set
     or a log, which can be long.
     """
-    stack, seen = list(vars(module).items())[::-1], set()
+    stack = list(vars(module).items())[::-1]
+    seen = set()
     while stack:
         path, item = stack.pop()
         inside: Any = item.items() if isinstance(item, dict) else None

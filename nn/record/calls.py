@@ -9,7 +9,7 @@ from types import FunctionType
 from typing import Any, NamedTuple, TypeVar, cast
 
 from engine import Value
-from engine.calls import Call, Firing, record_on
+from engine.calls import Call, NeuronCall, record_on
 from engine.graph import is_parameter
 from nn.record.attributes import contents
 
@@ -27,7 +27,8 @@ class Recorded:
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        if isinstance(call := vars(cls).get("__call__"), FunctionType) and not cls._is_neuron:
+        call = vars(cls).get("__call__")
+        if isinstance(call, FunctionType) and not cls._is_neuron:
             cls.__call__ = recorded()(call)  # type: ignore[method-assign]
 
 
@@ -52,7 +53,8 @@ def recorded(title: str = "") -> Callable[[F], F]:
     def wrap(function: F) -> F:
         @wraps(function)
         def call(*args: Any, **keywords: Any) -> Any:
-            outer, module = _running.get(), None if title else args[0]
+            outer = _running.get()
+            module = None if title else args[0]
             if outer and module is not None and outer.module is module:  # super().__call__(x)
                 return function(*args, **keywords)
             inputs = _values_in([*args, *keywords.values()])
@@ -81,7 +83,8 @@ def _begin(outer: _Running | None, module: Any, title: str, inputs: list[Value])
         parts = [] if is_container else list(contents(module, skip_data=True))
         leaves[key] = {part: path for path, part in parts[::-1] if is_parameter(part)}
     title, kind = (title, "") if title else (module._title, type(module).__name__)
-    parent, place = outer.call if outer else None, _place(outer, module)
+    parent = outer.call if outer else None
+    place = _place(outer, module)
     call = Call(parent, inputs, *place, uses[key] - 1, title, leaves[key], kind)
     return _Running(call, module, {}, uses, leaves)
 
@@ -132,7 +135,8 @@ def fired(neuron: Any, inputs: list[Value], z: Value, a: Value) -> Value:
         prefix = _place(outer, neuron)[1]
     z.label, a.label = neuron.labels
     parts = neuron.kind, neuron.w, neuron.b, None if z is a else z
-    a._call = Firing(call, inputs, prefix, next(_clock), *parts)
-    if (outputs := watcher.get()) is not None:
+    a._call = NeuronCall(call, inputs, prefix, next(_clock), *parts)
+    outputs = watcher.get()
+    if outputs is not None:
         outputs.append(a)
     return a

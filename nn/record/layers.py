@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from engine import Value
-from engine.calls import Call, Firing, record_on
+from engine.calls import Call, NeuronCall, record_on
 from engine.graph import forward_order, rule_of, setting
 from engine.printing.formulas import function_name
 from engine.symbolic import is_inline
@@ -60,21 +60,25 @@ class LayerRecord:
 
 def unit_at(a: Value) -> Unit | None:
     """The call of a neuron whose output is this node, if there is one."""
-    if not isinstance(firing := record_on(a), Firing):
+    call = record_on(a)
+    if not isinstance(call, NeuronCall):
         return None
-    z, name, op = a if firing.z is None else firing.z, firing.activation, rule_of(a)
+    z = a if call.z is None else call.z
+    name = call.activation
+    op = rule_of(a)
     applied = function_name(op) if op and a._prev[0] is z else ""
     if applied in ("relu", "sigmoid", "tanh"):
         name = applied  # also if it was given as a function, such as Value.relu
     elif name in ("relu", "sigmoid", "tanh", "leaky_relu") and name != applied:
         name = "custom"  # a user's own function with a well-known name
-    bias = None if is_inline(firing.bias) else firing.bias  # a network file may leave it out
-    return Unit(firing.weights, firing.inputs, bias, z, a, name, firing.parent, firing.time)
+    bias = None if is_inline(call.bias) else call.bias  # a network file may leave it out
+    return Unit(call.weights, call.inputs, bias, z, a, name, call.parent, call.time)
 
 
 def depths(nodes: Sequence[Value], units: Iterable[Unit]) -> dict[Value, int]:
     """For each node, the most neurons on a path from a leaf to it."""
-    sums, depth = {unit.z for unit in units}, dict[Value, int]()
+    sums = {unit.z for unit in units}
+    depth = dict[Value, int]()
     for node in nodes:
         depth[node] = max((depth[child] for child in node._prev), default=0) + (node in sums)
     return depth

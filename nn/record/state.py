@@ -14,7 +14,8 @@ from nn.record.calls import modules_in
 
 def named_parameters(module: Any) -> list[tuple[str, Value]]:
     """The names follow from the structure alone. Labels would not do, since they can change."""
-    modules, found = list(modules_in(module)), dict[int, str]()
+    modules = list(modules_in(module))
+    found = dict[int, str]()
     for path, part in modules:
         for name, p in part._weights_by_name():
             found.setdefault(id(p), path + name)
@@ -22,7 +23,8 @@ def named_parameters(module: Any) -> list[tuple[str, Value]]:
     leaves.sort(key=lambda leaf: -len(re.findall(r"[.\[]", leaf[0])))  # a table before its alias
     for name, p in leaves:
         found.setdefault(id(p), name)
-    uses, named = Counter(found.values()), []
+    uses = Counter(found.values())
+    named = []
     for i, p in enumerate(dict.fromkeys(module.parameters())):
         name = found.get(id(p), "")
         is_usable = uses[name] == 1 and " at 0x" not in name  # as under a key that is an object
@@ -48,7 +50,8 @@ def numbers_of(module: Any) -> dict[str, float]:
 def load_numbers(module: Any, state: Mapping[str, Any]) -> None:
     if not isinstance(state, Mapping):
         raise TypeError(f"expected a dictionary such as state_dict() gives, not {state!r:.40}")
-    params, measured = dict(named_parameters(module)), _measured(module)
+    params = dict(named_parameters(module))
+    measured = _measured(module)
     problems = {
         "missing": [name for name in (*params, *measured) if name not in state],
         "not in the model": [name for name in state if name not in params and name not in measured],

@@ -52,7 +52,8 @@ class _Part(NamedTuple):
 
 def _parts(nodes: list[Value], layers: list[LayerRecord]) -> list[_Part]:
     """The layers, and the other modules that hold parameters and call no module."""
-    modules, parts = Modules(nodes), []
+    modules = Modules(nodes)
+    parts = []
     for layer in layers:
         firings = {record_on(unit.a) for calls in layer.neurons for unit in calls}
         inside = [node for node, maker in modules.makers.items() if maker in firings]
@@ -60,10 +61,13 @@ def _parts(nodes: list[Value], layers: list[LayerRecord]) -> list[_Part]:
         parts.append(
             _Part([layer.name, shape, layer.activation], {*layer.parameters}, inside, True)
         )
-    in_layers, others = {node for part in parts for node in part.nodes}, dict[str, _Part]()
+    in_layers = {node for part in parts for node in part.nodes}
+    others = dict[str, _Part]()
     for node in (node for node in nodes if node not in in_layers):
-        if isinstance(call := modules.innermost(node), Call) and call.leaves:
-            if (name := name_of(call)) not in others:
+        call = modules.innermost(node)
+        if isinstance(call, Call) and call.leaves:
+            name = name_of(call)
+            if name not in others:
                 others[name] = _Part([plain(name), "", ""], set(call.leaves), [], False)
             others[name].nodes.append(node)
     place = {node: i for i, node in enumerate(nodes)}

@@ -31,12 +31,15 @@ def save(model: Module, path: PathLike) -> None:
     if not isinstance(model, Module):
         raise TypeError(f"save takes the model and then the path, but got {model!r:.40} first")
     try:
-        described, parts = _describe(model), _parts(model)
+        described = _describe(model)
+        parts = _parts(model)
         version = 2 if any(isinstance(part, Standardize | Embedding) for part in parts) else 1
         record: Record = {"format": version, "model": described, "training": model.training}
-        if labels := _own_labels(model, record["model"]):
+        labels = _own_labels(model, record["model"])
+        if labels:
             record["labels"] = labels
-        if others := [place for place, part in enumerate(parts) if part.training != model.training]:
+        others = [place for place, part in enumerate(parts) if part.training != model.training]
+        if others:
             record["in_other_mode"] = others
     except (ValueError, TypeError) as error:
         raise ValueError(
@@ -64,7 +67,8 @@ def load(path: PathLike) -> Any:
             for place, part in enumerate(model.modules()):
                 part.training = training != (place in others)
             known = {"model": _describe(model)} | dict.fromkeys(TOP_LEVEL)
-            if unknown := ", ".join(map(repr, sorted(set(_unknown_keys(record, known))))):
+            unknown = ", ".join(map(repr, sorted(set(_unknown_keys(record, known)))))
+            if unknown:
                 warn(
                     plain(
                         f"{path} has entries that the format lacks, which were not read: {unknown}"
@@ -141,7 +145,8 @@ def _describe_neurons(neurons: list[Neuron]) -> Record:
 
 
 def _data(values: Iterable[Any]) -> list[float]:
-    for p in (params := list(values)):
+    params = list(values)
+    for p in params:
         if not isinstance(p, Value) or not math.isfinite(p.data):
             raise ValueError(f"the parameter {getattr(p, 'label', '')} is {p}, not a finite Value")
     return [float(p.data) for p in params]
@@ -153,11 +158,13 @@ def _own_labels(model: Module, described: Record) -> dict[int, str]:
     for part, rebuilt in zip(_parts(model), copy.modules(), strict=False):
         if type(part) is not type(rebuilt):
             raise ValueError("it holds your own code")
-        if extra := vars(part).keys() - vars(rebuilt).keys() - {"training", "_last_fit"}:
+        extra = vars(part).keys() - vars(rebuilt).keys() - {"training", "_last_fit"}
+        if extra:
             raise ValueError(f"a {type(part).__name__} has the added attribute {min(extra)!r}")
     if _describe(copy) != described:
         raise ValueError("a part of it was changed in a way that the file cannot hold")
-    params, copies = model.parameters(), copy.parameters()
+    params = model.parameters()
+    copies = copy.parameters()
     if len(params) != len(copies):
         raise ValueError("it uses a parameter in several places (tied weights)")
     pairs = enumerate(zip(params, copies, strict=True))
@@ -213,7 +220,8 @@ def _build(record: Record) -> Any:
 
 
 def _build_layer(record: Record) -> Layer:
-    weights, biases = _field(record, "weights", list), _field(record, "biases", list)
+    weights = _field(record, "weights", list)
+    biases = _field(record, "biases", list)
     kinds = _field(record, "activation", str | list)
     kinds = [kinds] * len(weights) if isinstance(kinds, str) else kinds
     if not len(weights) == len(biases) == len(kinds) or len({len(row) for row in weights}) != 1:
@@ -229,7 +237,8 @@ def _build_layer(record: Record) -> Layer:
 
 def _build_mlp(record: Record) -> MLP:
     layers = [_build_layer(layer) for layer in _field(record, "layers", list)]
-    nins, nouts = [len(layer.neurons[0].w) for layer in layers], [len(x.neurons) for x in layers]
+    nins = [len(layer.neurons[0].w) for layer in layers]
+    nouts = [len(x.neurons) for x in layers]
     if not layers or nins[1:] != nouts[:-1]:
         raise ValueError(f"layers with {nins} inputs and {nouts} outputs do not fit together")
     output = "softmax" if _field(record, "softmax", bool) else "linear"

@@ -51,7 +51,8 @@ class Shared(list[Value]):
 
 
 def one_for_each(weights: list[Any], x: Inputs) -> list[Value]:
-    if len(xs := x if type(x) is Shared else as_list(x)) != len(weights):
+    xs = x if type(x) is Shared else as_list(x)
+    if len(xs) != len(weights):
         raise ValueError(
             f"this neuron takes {len(weights)} input(s) but got {len(xs)}: "
             "pass one example at a time, with one number for each weight"

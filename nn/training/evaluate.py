@@ -30,11 +30,13 @@ def predict(model: Module, X: Any, *, compiled: bool = True) -> Array:
     shape: list[int] = []
 
     def flat_outputs(row: list[Value]) -> Any:
-        shape[:] = _shape_of(found := model(row))
+        found = model(row)
+        shape[:] = _shape_of(found)
         return flattened(found) if shape else found
 
     with in_mode(model, training=False):
-        rows, params = inputs_table(model, X), model.parameters()
+        rows = inputs_table(model, X)
+        params = model.parameters()
         runner = (
             Compiled(flat_outputs, params, rows.shape[1], [model])
             if compiled
@@ -51,7 +53,8 @@ def _shape_of(outputs: Any) -> list[int]:
     """The positions and the scores of a sequence, or else nothing."""
     if not is_sequence(outputs):
         return []
-    if len(sizes := {len(scores) for scores in outputs}) > 1:
+    sizes = {len(scores) for scores in outputs}
+    if len(sizes) > 1:
         raise ValueError(f"each position needs the same number of scores, but they have {sizes}")
     return [len(outputs), *sizes]
 
@@ -69,7 +72,8 @@ class Evaluation(Printable):
         if self.confusion is None or self.classes is None:
             return [f"loss {number(self.loss)}"]
         right = sum(row[k] for k, row in enumerate(self.confusion))
-        total, names = sum(map(sum, self.confusion)), [plain(name) for name in self.classes]
+        total = sum(map(sum, self.confusion))
+        names = [plain(name) for name in self.classes]
         rows = [["true \\ predicted", *names]]
         rows += [[name, *map(str, row)] for name, row in zip(names, self.confusion, strict=True)]
         shown = abridged([abridged(row, 13, "...") for row in rows], 13, ["..."])
@@ -93,11 +97,16 @@ def evaluate(model: Module, X: Any, y: Any, *, loss: Loss, compiled: bool = True
     runner = objective.runner(model.parameters(), compiled, outputs_and_loss)
     found = runner.values(objective.blocks(slice(None), runner))
     runner.keep_activations()
-    scores, mean, targets = found[:, :-1], float(found[:, -1].mean()), objective.targets
-    if shape := _shape_of(objective.prediction):  # each position counts as an example
+    scores = found[:, :-1]
+    mean = float(found[:, -1].mean())
+    targets = objective.targets
+    shape = _shape_of(objective.prediction)
+    if shape:  # each position counts as an example
         is_real = targets.ravel() != PADDING
-        scores, targets = scores.reshape(-1, shape[1])[is_real], targets.reshape(-1, 1)[is_real]
-    labels, n = set(np.unique(targets).tolist()), scores.shape[1]
+        scores = scores.reshape(-1, shape[1])[is_real]
+        targets = targets.reshape(-1, 1)[is_real]
+    labels = set(np.unique(targets).tolist())
+    n = scores.shape[1]
     names = [str(k) for k in range(max(n, 2))]
     true: Any
     if n == 1 and (labels <= {0, 1} or labels <= {-1, 1}):
@@ -106,12 +115,15 @@ def evaluate(model: Module, X: Any, y: Any, *, loss: Loss, compiled: bool = True
         )
         if cut is None:
             return Evaluation(mean)
-        true, predicted = targets[:, 0] > 0, scores[:, 0] > cut
+        true = targets[:, 0] > 0
+        predicted = scores[:, 0] > cut
         names[0] = "-1" if -1 in labels else "0"
     elif n > 1 and targets.shape[1] == 1 and labels <= set(range(n)):
-        true, predicted = targets[:, 0], scores.argmax(axis=1)
+        true = targets[:, 0]
+        predicted = scores.argmax(axis=1)
     elif n > 1 and targets.shape[1] == n and labels <= {0, 1} and (targets.sum(axis=1) == 1).all():
-        true, predicted = targets.argmax(axis=1), scores.argmax(axis=1)
+        true = targets.argmax(axis=1)
+        predicted = scores.argmax(axis=1)
     else:
         return Evaluation(mean)
     check_class_count(y, len(names))

@@ -58,7 +58,8 @@ class Progress:
 
 
 def with_progress(items: Sequence[T], noun: str) -> Iterator[T]:
-    bar, done = Progress(len(items), noun), 0
+    bar = Progress(len(items), noun)
+    done = 0
     try:
         for item in items:
             yield item

@@ -31,7 +31,8 @@ class Columns:
         return sources
 
     def _wire(self, sources: list[Box], column: int) -> Box:
-        if (key := (column, *sources)) not in self._wires:
+        key = (column, *sources)
+        if key not in self._wires:
             wire = self._wires[key] = Box([], "wire", [])
             front = [Box([], "wire", [])] * any(stack.front for stack in self._stacks[column])
             self.wiring += [Link(box, [*front, wire][0], None, arrow=False) for box in sources]

@@ -69,7 +69,8 @@ class _Reader:
         return Neuron([label], (x,), "input")
 
     def _neuron(self, layer: LayerRecord, j: int) -> Neuron:
-        view, unit = self.view, layer.units[j]
+        view = self.view
+        unit = layer.units[j]
         index = (j,) if len(layer.neurons) > 1 else ()
         is_last = layer is self.network.layers[-1]
         a = self.outputs[j] if is_last else unit.a

@@ -14,7 +14,8 @@ from viz.graph_view import GraphView
 
 def find_units(view: GraphView, nodes: Sequence[Value], guess: bool) -> dict[Unit, list[Value]]:
     """The neurons among these nodes, each with its nodes. `guess` lets any leaf be a weight."""
-    everything, roots = view.names.nodes, set(view.roots)
+    everything = view.names.nodes
+    roots = set(view.roots)
     by_type = any(isinstance(node, Parameter) for node in everything)
 
     def rank(node: Value) -> int:
@@ -32,13 +33,15 @@ def find_units(view: GraphView, nodes: Sequence[Value], guess: bool) -> dict[Uni
         bias = found.others[0] if found.others else None
         return Unit([w for w, _ in pairs], [x for _, x in pairs], bias, z, z, "linear")
 
-    uses, free = Counter(v for node in everything for v in node._prev if v._prev), set(nodes)
+    uses = Counter(v for node in everything for v in node._prev if v._prev)
+    free = set(nodes)
     keep = {v for v in uses if v not in free or uses[v] > 1 or (by_type and v.label)} | roots
     sums = weighted_sums(nodes, keep)
     sums = {z: s for z, s in sums.items() if by_type or guess or rule_of(z) is ops.weighted_sum}
     units = {z: unit for z in nodes if z in sums and (unit := as_unit(z, sums[z]))}
     for node in nodes:
-        z, op = node._prev[0], rule_of(node) or Op(node._op, float)
+        z = node._prev[0]
+        op = rule_of(node) or Op(node._op, float)
         is_activation = len(node._prev) == 1 and op.family not in ("power", "neg", "detach")
         if is_activation and z in units and uses[z] == 1 and z not in roots:
             units[z].a, units[z].activation = node, function_name(op)

@@ -10,17 +10,18 @@ from viz.levels.network import Network
 from viz.levels.placing import snake
 from viz.scene import Box, Cell, Link, Scene
 
-MOST_BOXES = 20
+MAX_BOXES = 20
 BANDS = 3
-MOST_LEAVES = 4  # that are listed by name
+MAX_LEAVES = 4  # that are listed by name
 
 
 def scene(network: Network, direction: str) -> Scene:
     view = network.view
     boxes = _layers(network) if network.units else _bands(view)
-    if len(boxes) > MOST_BOXES:
-        boxes = abridged(boxes, MOST_BOXES, _middle(network, boxes))
-    pairs, chain = _joined(network, boxes), list(pairwise(range(len(boxes))))
+    if len(boxes) > MAX_BOXES:
+        boxes = abridged(boxes, MAX_BOXES, _middle(network, boxes))
+    pairs = _joined(network, boxes)
+    chain = list(pairwise(range(len(boxes))))
     is_chain = len({layer.depth for layer in network.layers}) == len(network.layers)
     if is_chain:  # otherwise some layers stand side by side, and Graphviz places them
         snake(boxes, direction)
@@ -32,13 +33,14 @@ def scene(network: Network, direction: str) -> Scene:
     notes += network.batch_notes("a layer's grad size is the batch's, and all else is the first's")
     key = [Cell("grad size = root mean square of the gradients", "gradient")]
     if view.architecture:
-        notes, key = [f"Folded {count(len(network.units), 'neuron')} into {into}."], []
+        notes = [f"Folded {count(len(network.units), 'neuron')} into {into}."]
+        key = []
     return Scene("layer", boxes, links, notes, key, direction, curved=len(pairs) > len(chain))
 
 
 def _middle(network: Network, boxes: list[Box]) -> Box:
     """One box for those that a long chain has no room for."""
-    nodes = [v for box in boxes[MOST_BOXES // 2 : 1 - MOST_BOXES // 2] for v in box.nodes]
+    nodes = [v for box in boxes[MAX_BOXES // 2 : 1 - MAX_BOXES // 2] for v in box.nodes]
     inside = set(nodes)
     numbers = [layer.name for layer in network.layers if layer.units[0].z in inside]
     title = f"layers {numbers[0]} to {numbers[-1]}" if len(numbers) > 1 else ""
@@ -70,9 +72,11 @@ def _layers(network: Network) -> list[Box]:
 
 
 def _layer(network: Network, layer: LayerRecord) -> Box:
-    units, params = layer.units, layer.parameters
+    units = layer.units
+    params = layer.parameters
     table = [("W", f"{len(units)} × {len(units[0].weights)}"), ("parameters", f"{len(params):,}")]
-    if (calls := network.calls[units[0]]) > 1:
+    calls = network.calls[units[0]]
+    if calls > 1:
         table.append(("calls", f"{calls:,}"))
     elif any(unit.activation == "relu" for unit in units) and network.view.shows_results:
         table.append(("off", f"{sum(map(network.is_off, units))} of {len(units)}"))
@@ -91,8 +95,10 @@ def _bands(view: GraphView) -> list[Box]:
     span = -(-max((depth[node] for node in inner), default=0) // BANDS)
     boxes = [_leaves(view, [v for v in depth if not v._prev and v in view.names], "input")]
     for band in range(BANDS):
-        if nodes := [node for node in inner if (depth[node] - 1) // span == band]:
-            low, high = band * span + 1, max(depth[node] for node in nodes)
+        nodes = [node for node in inner if (depth[node] - 1) // span == band]
+        if nodes:
+            low = band * span + 1
+            high = max(depth[node] for node in nodes)
             title = f"depth {low:,}" + f" to {high:,}" * (high > low)
             boxes.append(view.folded(nodes, title, tally(nodes)))
     return boxes + [view.box(root) for root in last]
@@ -100,7 +106,7 @@ def _bands(view: GraphView) -> list[Box]:
 
 def _leaves(view: GraphView, leaves: list[Value], noun: str) -> Box:
     rows = [[Cell(count(len(leaves), noun), "title")]]
-    if 0 < len(leaves) <= MOST_LEAVES and not view.architecture:
+    if 0 < len(leaves) <= MAX_LEAVES and not view.architecture:
         rows.append([Cell(""), Cell("value", "faint"), Cell("grad", "faint")])
         rows += [[Cell(view.name(v)), view.value(v), view.gradient(v)] for v in leaves]
     else:

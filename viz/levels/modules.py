@@ -9,7 +9,7 @@ from engine.support.formatting import count, plain
 from viz.graph_view import GraphView, tally
 from viz.scene import Box, Cell, Link, Scene
 
-MOST_BOXES = 60
+MAX_BOXES = 60
 Key = tuple[int, bool, str]  # how many modules lie under it, whether it joins them, and its name
 
 
@@ -24,7 +24,7 @@ def scene(view: GraphView, direction: str) -> Scene | None:
     groups: dict[Key, list[Value]] = defaultdict(list)
     for node, key in key_of.items():
         groups[key].append(node)
-    if len(groups) > MOST_BOXES:
+    if len(groups) > MAX_BOXES:
         return None
     boxes = {key: _box(view, modules, key, nodes) for key, nodes in groups.items()}
     sources = {
@@ -51,7 +51,8 @@ def _keys(view: GraphView, modules: Modules) -> dict[Value, Key]:
     depth: dict[object, int] = {}
     keys: dict[Value, Key] = {}
     for node in (node for node in view.names.nodes if node._prev):
-        call, inner = modules.call_of.get(node), modules.innermost(node)
+        call = modules.call_of.get(node)
+        inner = modules.innermost(node)
         under = max((keys[child][0] for child in node._prev if child in keys), default=0)
         if inner and inner not in depth:
             depth[inner] = 1 + max((keys[v][0] for v in inner.inputs if v in keys), default=0)
@@ -60,7 +61,8 @@ def _keys(view: GraphView, modules: Modules) -> dict[Value, Key]:
 
 
 def _ancestors(keys: list[Key], sources: dict[Key, list[Key]]) -> set[Key]:
-    found, stack = set[Key](), list(keys)
+    found = set[Key]()
+    stack = list(keys)
     while stack:
         fresh = set(sources[stack.pop()]) - found
         found |= fresh

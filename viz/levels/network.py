@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from engine import Value
-from engine.calls import Call, Firing, enclosing, makers
+from engine.calls import Call, NeuronCall, enclosing, makers
 from engine.graph import forward_order
 from nn.dropout import Dropout
 from nn.record.layers import Unit, depths, layers_of, unit_at
@@ -29,7 +29,8 @@ class Network:
     """
 
     def __init__(self, view: GraphView, *, guess_weights: bool) -> None:
-        self.view, nodes = view, view.names.nodes
+        self.view = view
+        nodes = view.names.nodes
         made_by = makers(nodes)
         inside = defaultdict(list)
         for node, maker in made_by.items():
@@ -38,7 +39,7 @@ class Network:
         self._titles = {node: title[maker] for node, maker in made_by.items()}
         recorded = (unit for a in made_by if (unit := unit_at(a)) and unit.z in made_by)
         every = {unit: inside[made_by[unit.a]] for unit in recorded}
-        free = [v for v in nodes if v._prev and not isinstance(made_by.get(v), Firing)]
+        free = [v for v in nodes if v._prev and not isinstance(made_by.get(v), NeuronCall)]
         every |= find_units(view, [v for v in free if not self.title(v)], guess_weights)
         depth = depths(nodes, every)
         self.layers = layers_of(list(every), depth)
@@ -96,7 +97,7 @@ class Network:
         return [f"Folded {self.examples:,} examples into one: {what_is_shown}."]
 
 
-def _title(maker: Call | Firing) -> str:
+def _title(maker: Call | NeuronCall) -> str:
     """A call inside another with a title, as log softmax is in cross-entropy, takes that title."""
     while isinstance(maker, Call) and maker.title and maker.parent:
         if not maker.parent.title or maker.parent.path != maker.path:

@@ -11,9 +11,10 @@ from viz.levels.network import DROPOUT, Group, Network
 from viz.levels.placing import Stack, place
 from viz.scene import Box, Cell, Link, Scene, points_on_slide
 
-MOST_UNITS, MOST_WEIGHTS = 300, 5000
-MOST_WRITTEN = 12  # weights of a layer that are written out; more become coloured lines
-MOST_UNFOLDED = 3  # other operations between two layers that keep a box each
+MAX_UNITS = 300
+MAX_WEIGHTS = 5000
+MAX_WRITTEN = 12  # weights of a layer that are written out; more become coloured lines
+MAX_UNFOLDED = 3  # other operations between two layers that keep a box each
 
 
 def scene(network: Network, direction: str) -> Scene:
@@ -23,7 +24,7 @@ def scene(network: Network, direction: str) -> Scene:
         )
     if _is_too_large(network):
         raise ValueError(
-            f'level="neuron" lays out at most {MOST_UNITS} neurons and {MOST_WEIGHTS:,} weights, '
+            f'level="neuron" lays out at most {MAX_UNITS} neurons and {MAX_WEIGHTS:,} weights, '
             'and this network has more. Use level="layer" or "auto", or focus=a node'
         )
     return _Builder(network, _has_few_weights(network), direction).scene
@@ -40,16 +41,18 @@ def readable_scene(network: Network, direction: str, least_points: float) -> Sce
 
 def _is_too_large(network: Network) -> bool:
     weights = sum(len(unit.weights) for unit in network.units)
-    return len(network.units) > MOST_UNITS or weights > MOST_WEIGHTS
+    return len(network.units) > MAX_UNITS or weights > MAX_WEIGHTS
 
 
 def _has_few_weights(network: Network) -> bool:
-    return all(sum(len(u.weights) for u in layer.units) <= MOST_WRITTEN for layer in network.layers)
+    return all(sum(len(u.weights) for u in layer.units) <= MAX_WRITTEN for layer in network.layers)
 
 
 class _Builder:
     def __init__(self, network: Network, is_written: bool, direction: str) -> None:
-        self.network, self.view, self.is_written = network, network.view, is_written
+        self.network = network
+        self.view = network.view
+        self.is_written = is_written
         self.boxes: dict[Value, Box] = {}
         self.columns = Columns()
         self.links: list[Link] = []
@@ -82,7 +85,8 @@ class _Builder:
         arriving = [link for link in self.links if any(link.target is s.box for s in column)]
         if any(link.label for link in arriving):
             return 88
-        if tags := sum(len(stack.front) for stack in column):
+        tags = sum(len(stack.front) for stack in column)
+        if tags:
             return 24 + 8 * tags
         return 130 if any(link.weight is not None for link in arriving) else 70
 
@@ -114,7 +118,8 @@ class _Builder:
                 source = self._source(x, column)
                 faded = "off" in (source.role, box.role)
                 if self.is_written:
-                    tags.append(tag := self.view.box(w, f"{self.batch}grad"))
+                    tag = self.view.box(w, f"{self.batch}grad")
+                    tags.append(tag)
                     tag.role = "parameter"
                     self.links.append(Link(source, tag, unit.z, arrow=False, faded=faded))
                     self.links.append(Link(tag, box, unit.z, faded=faded))
@@ -127,7 +132,7 @@ class _Builder:
         name, nodes = group
         if name == DROPOUT and all(v._prev[0] in self.network.owner for v in nodes):
             self._add_dropout(nodes)
-        elif len(nodes) > MOST_UNFOLDED:
+        elif len(nodes) > MAX_UNFOLDED:
             self._add_folded(group)
         else:
             self._add_nodes(nodes)
@@ -146,7 +151,8 @@ class _Builder:
                 box.rows[0].append(Cell("dropped", "faint"))
 
     def _add_folded(self, group: Group) -> None:
-        box, inside = self.network.box(group), set(group.nodes)
+        box = self.network.box(group)
+        inside = set(group.nodes)
         inputs = [child for node in group.nodes for child in node._prev if child not in inside]
         column = self._column_after(inputs)
         if column == 1:  # it is the first column, so these are the network's inputs
@@ -161,7 +167,8 @@ class _Builder:
 
     def _add_nodes(self, nodes: list[Value]) -> None:
         for node in nodes:
-            box, column = self.view.box(node), self._column_after(list(node._prev))
+            box = self.view.box(node)
+            column = self._column_after(list(node._prev))
             partner = next((self.boxes[v] for v in node._prev if v in self.boxes), None)
             for i, child in enumerate(node._prev):
                 if child in self.view.names and child not in self.weights:
@@ -185,7 +192,8 @@ class _Builder:
         title = f"{view.name(unit.a)} = " + (
             z if unit.activation == "linear" else f"{unit.activation}({z})"
         )
-        rows, bias = [[Cell(title, "title")]], [unit.bias] if unit.bias else []
+        rows = [[Cell(title, "title")]]
+        bias = [unit.bias] if unit.bias else []
         if view.architecture:
             rows += [[Cell(view.name(b)), view.value(b)] for b in bias]
             return Box(rows, view.role(unit.a), [])

@@ -7,9 +7,9 @@ from engine.support.formatting import count
 from viz.graph_view import GraphView
 from viz.scene import Box, Cell, Link, Scene
 
-MOST_BOXES, MOST_LINKS = 300, 600  # beyond these, Graphviz takes many seconds
-MOST_PASSED = 1000  # columns that all edges pass by, together; each costs as much as a box
-MOST_NEIGHBOURS = 6  # on each side of a focused node
+MAX_BOXES, MAX_LINKS = 300, 600  # beyond these, Graphviz takes many seconds
+MAX_PASSED = 1000  # columns that all edges pass by, together; each costs as much as a box
+MAX_NEIGHBOURS = 6  # on each side of a focused node
 
 
 def _columns(view: GraphView) -> dict[Value, int]:
@@ -29,15 +29,15 @@ def extent(view: GraphView) -> tuple[int, int, int]:
 def is_too_large(view: GraphView) -> bool:
     column = _columns(view)
     passed = [column[c] - column[node] - 1 for node in column for c in node._prev if c in column]
-    return len(column) > MOST_BOXES or len(passed) > MOST_LINKS or sum(passed) > MOST_PASSED
+    return len(column) > MAX_BOXES or len(passed) > MAX_LINKS or sum(passed) > MAX_PASSED
 
 
 def scene(view: GraphView, direction: str | None) -> Scene:
     boxes, depth, _ = extent(view)
     if is_too_large(view):
         raise ValueError(
-            f'this graph has {count(boxes, "node")}, and level="op" lays out at most {MOST_BOXES} '
-            f'with {MOST_LINKS} edges, few of them long. Use level="auto", "neuron" or "layer", '
+            f'this graph has {count(boxes, "node")}, and level="op" lays out at most {MAX_BOXES} '
+            f'with {MAX_LINKS} edges, few of them long. Use level="auto", "neuron" or "layer", '
             "focus=a node, or as_text"
         )
     nodes = [node for node in view.names.nodes if node in view.names]
@@ -61,15 +61,17 @@ def focused(view: GraphView, centre: Value, radius: int, direction: str | None) 
     for node in view.names.nodes:
         for child in node._prev:
             users[child].append(node)
-    near, cut = {centre}, []
+    near = {centre}
+    cut = []
     for is_input in (True, False):
         ring = [centre]
         for distance in range(radius):
-            rim, ring = ring, []
+            rim = ring
+            ring = []
             for node in rim:
                 beside = dict.fromkeys(node._prev if is_input else users[node])
                 fresh = [v for v in beside if v in view.names and v not in near]
-                room = 0 if len(near) > 30 else MOST_NEIGHBOURS // (2 if distance else 1)
+                room = 0 if len(near) > 30 else MAX_NEIGHBOURS // (2 if distance else 1)
                 room = len(fresh) if len(fresh) <= room + 1 else room
                 fresh = fresh[len(fresh) - room // 2 :] + fresh[: len(fresh) - room // 2]
                 near.update(fresh[:room])
@@ -79,7 +81,8 @@ def focused(view: GraphView, centre: Value, radius: int, direction: str | None) 
     result = _scene(view, boxes, direction or "LR")
     for node, rest, is_input in cut:
         words = count(len(rest), "more input" if is_input else "more use")
-        result.boxes.append(more := Box([[Cell(words, "faint")]], "folded", []))
+        more = Box([[Cell(words, "faint")]], "folded", [])
+        result.boxes.append(more)
         ends = (more, boxes[node]) if is_input else (boxes[node], more)
         result.links.append(Link(*ends, None, faded=True))
     total = sum(node in view.names for node in view.names.nodes)

@@ -33,7 +33,9 @@ def place(
         along *= -1 if direction in ("RL", "TB") else 1
         box.position = (across, along) if is_vertical else (along, -across)
 
-    start, breadth, before = 0.0, 0.0, 0.0
+    start = 0.0
+    breadth = 0.0
+    before = 0.0
     for column, gap in zip(columns, gaps, strict=True):
         front = max((size(box)[0] for stack in column for box in stack.front), default=0)
         main = max(size(stack.box)[0] for stack in column)
@@ -43,7 +45,8 @@ def place(
         if all(stack.spreads for stack in column):
             blocks = [block * max(1, before / sum(blocks)) for block in blocks]
         before = sum(blocks)
-        edge, breadth = -before / 2, max(breadth, before)
+        edge = -before / 2
+        breadth = max(breadth, before)
         for stack, span, block in zip(column, spans, blocks, strict=True):
             put(stack.box, middle, edge + block / 2, main)
             across = edge + (block - span) / 2
@@ -57,7 +60,8 @@ def place(
 
 def label_position(link: Link, direction: str) -> tuple[float, float]:
     """Halfway along a link between placed boxes, on the side away from its target's other links."""
-    (x0, y0), (x1, y1) = link.source.position or (0, 0), link.target.position or (0, 0)
+    x0, y0 = link.source.position or (0, 0)
+    x1, y1 = link.target.position or (0, 0)
     if direction in ("TB", "BT"):
         shift = (link.source.size()[1] - link.target.size()[1]) / 4 * (1 if y1 > y0 else -1)
         return (x0 + x1) / 2 + (52 if x0 >= x1 else -52), (y0 + y1) / 2 + shift

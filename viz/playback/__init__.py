@@ -32,8 +32,9 @@ from viz.levels import scene_at
 from viz.playback.frames import Frame, frames_of_solution, frames_of_walk
 from viz.scene import Cell, Scene, text_width
 
-MOST_STEPS, MOST_EDGES = 2000, 20_000
-MOST_PICTURES = 200
+MAX_STEPS = 2000
+MAX_EDGES = 20_000
+MAX_PICTURES = 200
 
 
 def player(
@@ -44,7 +45,8 @@ def player(
     if not isinstance(root, Walk | Exercise | Worked):
         expect_value(root, "player")
     level, direction = checked_options(level, direction)
-    if solution := solution_for_figure(root, level, direction, notation, digits):
+    solution = solution_for_figure(root, level, direction, notation, digits)
+    if solution:
         return solution_player(solution)
     wanted = root.is_wanted if isinstance(root, Walk) else None
     return _of_graph(view_of(root, None, notation, digits), level, direction, wanted)
@@ -65,9 +67,9 @@ def _of_graph(view: GraphView, level: str, direction: str | None, is_wanted: Any
     view.playing = True
     nodes = view.names.nodes
     steps = sum(bool(node._prev) for node in nodes)
-    if steps > MOST_STEPS or sum(len(node._prev) for node in nodes) > MOST_EDGES:
+    if steps > MAX_STEPS or sum(len(node._prev) for node in nodes) > MAX_EDGES:
         raise ValueError(
-            f"a player holds at most {MOST_STEPS:,} steps and {MOST_EDGES:,} edges, and this "
+            f"a player holds at most {MAX_STEPS:,} steps and {MAX_EDGES:,} edges, and this "
             "graph has more. Play one example of a smaller network, or use draw or walk"
         )
     with keeping_grads(nodes):
@@ -203,14 +205,17 @@ class Player:
 
     def save_frames(self, path: PathLike) -> list[Path]:
         """Write each frame as a picture: "talk/step.png" gives talk/step01.png, and so on."""
-        if len(self) > MOST_PICTURES:
+        if len(self) > MAX_PICTURES:
             raise ValueError(
-                f"that would be {len(self):,} pictures, and the limit is {MOST_PICTURES}: "
+                f"that would be {len(self):,} pictures, and the limit is {MAX_PICTURES}: "
                 "save the page, or draw(w) at the steps you need"
             )
         captions = [[frame.phase, *frame.caption()] for frame in self._frames]
-        rows, width = max(map(len, captions)), max(len(line) for c in captions for line in c) + 1
-        base, texts, written = Path(path).expanduser(), {}, []
+        rows = max(map(len, captions))
+        width = max(len(line) for c in captions for line in c) + 1
+        base = Path(path).expanduser()
+        texts = {}
+        written = []
         if base.suffix:
             base.parent.mkdir(parents=True, exist_ok=True)
         for n, (frame, caption) in enumerate(zip(self._frames, captions, strict=True), 1):

@@ -26,8 +26,8 @@ from viz.graph_view import GraphView
 from viz.scene import NOT_YET
 
 MAX_TYPESET = 1500  # edges; the working of a larger graph is plain text, which is quicker to make
-MOST_SHOWN = 100  # entries of an array that a figure could show
-MOST_ASKED = 12  # numbers of one frame
+MAX_SHOWN = 100  # entries of an array that a figure could show
+MAX_ASKED = 12  # numbers of one frame
 Question = tuple[str, list[Band]]  # what is asked for, and the replies
 
 
@@ -61,7 +61,8 @@ def _said(phase: str, words: str, texts: dict[str, str]) -> Frame:
 
 
 def _start(view: GraphView, words: str) -> Frame:
-    index, computed = view.index, [node for node in view.names.nodes if node._prev]
+    index = view.index
+    computed = [node for node in view.names.nodes if node._prev]
     texts = {f"g{i}": "?" if view.is_book else NOT_YET for i in index.values()}
     texts |= {f"v{index[node]}": "?" for node in computed}
     texts |= {f"e{index[node]}_{i}": "× ?" for node in computed for i in range(len(node._prev))}
@@ -70,7 +71,8 @@ def _start(view: GraphView, words: str) -> Frame:
 
 def frames_of_walk(walk: Walk, view: GraphView) -> Iterator[Frame]:
     """It takes the walk from start to end."""
-    names, index = walk.names, view.index
+    names = walk.names
+    index = view.index
     writer = StepLines(walk.root, names, Rounding(walk.digits, True), view.notation)
     computed = [node for node in names.nodes if node._prev]
     yield _start(view, "The inputs have values. Nothing else is computed yet.")
@@ -91,7 +93,8 @@ def frames_of_walk(walk: Walk, view: GraphView) -> Iterator[Frame]:
         frame.texts = {f"v{index[node]}": value}
         frame.questions = [(view.name(node), bands_for_number(walk.value(node)))]
         yield frame
-    seed, root = f"{view.derivative(walk.root)} = 1", index[walk.root]
+    seed = f"{view.derivative(walk.root)} = 1"
+    root = index[walk.root]
     frame = _said(
         "Backward pass", f"The backward pass starts at the result: {seed}.", {f"g{root}": "1"}
     )
@@ -154,7 +157,7 @@ def frames_of_solution(contents: Contents, names: list[str], has_quiz: bool) -> 
 
     def slots(name: str) -> list[str]:
         size = size_of(solution.working.shape(name))
-        return [contents.slot(name, i) for i in range(min(size, MOST_SHOWN))]
+        return [contents.slot(name, i) for i in range(min(size, MAX_SHOWN))]
 
     marker = Marker(solution.working, lambda name: as_line(solution.symbol(name)))
     is_marked = has_quiz and solution.numbers and not solution.exercise.is_large
@@ -201,7 +204,7 @@ def _questions(line: Line, rounding: Rounding, marker: Marker, floats: Numbers) 
     """One for each entry of the result, row by row. A large result is only revealed."""
     assert line.result
     height, width = line.result.shape
-    if height * width > MOST_ASKED:
+    if height * width > MAX_ASKED:
         return []
     found = []
     slips = list(marker.slips_in(line.name, floats)) if floats else []
