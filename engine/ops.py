@@ -127,7 +127,7 @@ class WeightedSum(Op):
 weighted_sum = WeightedSum("dot", lambda *args: _weighted_sum(args, len(args) // 2))
 
 
-# The rest of this file deals with very large numbers and with singular points.
+# The rest of this file deals with very large numbers, with singular points, and with speed.
 
 
 def _weighted_sum(args: Sequence[float], n: int) -> float:
@@ -165,3 +165,7 @@ sqrt.limits = lambda x, out: [math.inf]
 # A gate whose local derivative is 0 is shut: it passes on 0, even of an infinite gradient.
 step.is_gate = sign.is_gate = relu.is_gate = maximum.is_gate = minimum.is_gate = True
 greater.is_gate = detach.is_gate = True
+
+# Most nodes are sums and products, so these give the numbers of their partials without a call.
+add.slopes = lambda saved: (1.0, 1.0)  # type: ignore[method-assign]
+mul.slopes = operator.itemgetter(1, 0)  # type: ignore[assignment]

@@ -23,12 +23,14 @@ MANY_PATHS = 100_000
 
 
 class Step(Printable, ChainRule):
+    """The chain rule at one node of a walk."""
+
     lines = text.step_lines
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "formula" not in state:  # a pickle from version 0.1.0 holds no formulas
             node = state["node"]
-            state["formula"] = formula_of(state["node"])
+            state["formula"] = formula_of(node)
             state["contributions"] = tuple(
                 replace(c, formula=local_formula(node, c.position)) for c in state["contributions"]
             )
@@ -40,8 +42,14 @@ class Steps(Printable, list[Step]):
 
 
 class Why(Printable, SumOverPaths):
+    """One gradient, as a sum over the paths from a node to the root."""
+
     _by = "path"
-    parts = cached_property(lambda self: {k: x for k, [x] in self._split.parts.items()})
+
+    @cached_property
+    def parts(self) -> dict[str, float]:
+        """The share of the gradient that comes through each module."""
+        return {module: share for module, [share] in self._split.parts.items()}
 
     @cached_property
     def _split(self) -> ByModule:
@@ -54,10 +62,14 @@ class Why(Printable, SumOverPaths):
 
 
 class WhyEach(Printable, ByModule):
+    """The gradients of several nodes, each split by module."""
+
     lines = text.module_lines
 
 
 class Nudge(Printable, NudgeTest):
+    """What a small move of one leaf does to the root, beside what its gradient predicts."""
+
     lines = text.nudge_lines
 
 
@@ -99,7 +111,7 @@ class Walk(Printable, BackwardPass[Step]):
         return _run_quiz(self, 1)
 
     def quiz(self) -> Score:
-        """`ask` for every remaining step."""
+        """Have the student predict each of the remaining steps."""
         return _run_quiz(self, len(self))
 
     def nudge(self, leaf: Value | str, h: float = 0.001) -> Nudge:
@@ -146,7 +158,8 @@ def why(
     root = expect_value(root_of(root), "why")
     is_list = isinstance(value, Iterable) and not isinstance(value, str)
     how = str(by or "").strip().lower()
-    if how not in ("", "module", *["path"] * (not is_list)):
+    choices = ("", "module") if is_list else ("", "module", "path")
+    if how not in choices:
         raise ValueError(f'by is "module" or, for a single value, "path"; got {by!r}')
     names = Names([root])
     listed: list[Any] = list(value) if is_list else [value]  # type: ignore[arg-type]
@@ -174,6 +187,7 @@ def nudge(
 
 
 def _run_quiz(walk: Walk, steps: int) -> Score:
+    """Ask for the gradients of this many steps in the terminal, or until the student quits."""
     quiz = Quiz(walk)
     _say("The walk is finished. Use reset() to be asked again." if walk.done else HELP)
     while steps and (step := quiz.next_step()):
@@ -190,7 +204,8 @@ def _run_quiz(walk: Walk, steps: int) -> Score:
                 if kind == "quit":
                     _say("")
                     return quiz.score
-                message = text.hint(step, question) if kind == "hint" else message
+                if kind == "hint":
+                    message = text.hint(step, question)
                 if message:
                     _say(*wrapped(message, "    "))
                 if kind == "out of tries":

@@ -14,30 +14,11 @@ from engine.ops import Op
 from engine.support import copying, errors
 
 
-def binary(op: Op) -> Callable[[Value, Value | float], Value]:
-    """The method for `a + b` or `a * b`. It does what `record` does, in half the time."""
-    forward, new = op.forward, object.__new__
-
-    def method(a: Value, b: Value | float) -> Value:
-        if isinstance(b, Value) and type(x := a.data) is type(y := b.data) is float:
-            out = new(Value)
-            out.data = z = forward(x, y)
-            out.grad, out.label = 0, ""
-            out._prev, out._rule, out._saved = (a, b), op, (x, y, z)
-            return out
-        return operate(op, a, b)
-
-    return method
-
-
 class Value:
-    """One node of the graph: a number (`data`), and the derivative of the output with respect
-    to that number (`grad`)."""
+    """One node of the graph: a number, `data`, and its gradient, `grad`.
 
-    # Slots keep a node small. The last two let it take new attributes like any other object.
-    __slots__ = ("data", "grad", "label", "_prev", "_rule", "_saved", "_call",
-                 "__dict__", "__weakref__")  # fmt: skip
-    _call: Any  # on the output of a module: the record of that call (see calls.py)
+    The gradient is the derivative of the output with respect to this number.
+    """
 
     def __init__(
         self, data: float, _children: Iterable[Value] = (), _op: str = "", label: str = ""
@@ -62,23 +43,17 @@ class Value:
 
     def _backward(self) -> None:
         """The chain rule, for one node. It is `+=` because an input may have other uses."""
-        op, upstream = self._rule, self.grad
-        if op is ops.add or op is ops.mul:  # most nodes: the same as below, but without a list
-            (a, b), (x, y, z), (by_a, by_b) = self._prev, self._saved, op.partials
-            a.grad += upstream * by_a(x, y, z)
-            b.grad += upstream * by_b(x, y, z)
-        elif op is not None:
-            for child, local in zip(self._prev, op.slopes(self._saved)):
-                child.grad += upstream * local if local or not op.is_gate else 0.0
-
-    def named(self, label: str) -> Self:
-        self.label = label
-        return self
-
-    __add__ = binary(ops.add)
-    __mul__ = binary(ops.mul)
+        op = self._rule
+        if op is None:
+            return
+        upstream = self.grad
+        for child, local in zip(self._prev, op.slopes(self._saved)):
+            is_shut = op.is_gate and local == 0  # as a ReLU is for a negative input
+            child.grad += 0.0 if is_shut else upstream * local
 
     # fmt: off
+    def __add__(self, other: Value | float) -> Value:      return quickly(ops.add, self, other)
+    def __mul__(self, other: Value | float) -> Value:      return quickly(ops.mul, self, other)
     def __sub__(self, other: Value | float) -> Value:      return operate(ops.sub, self, other)
     def __truediv__(self, other: Value | float) -> Value:  return operate(ops.div, self, other)
     def __radd__(self, other: float) -> Value:             return operate(ops.add, other, self)
@@ -123,7 +98,13 @@ class Value:
     def leaky_relu(self, slope: float = 0.01) -> Value:
         return record(ops.leaky_relu(_number(slope)), [self])
 
+    def named(self, label: str) -> Self:
+        """Give this node a label for walks and diagrams, and return the node."""
+        self.label = label
+        return self
+
     def _apply(self, op: Op, inputs: Sequence[Value | float]) -> Value:
+        """Record a node for an Op that is called on a Value, as in `ops.exp(x)`."""
         return record(op, inputs)
 
     def _warn(self, sign: str, other: Value | float) -> Value:
@@ -149,27 +130,25 @@ class Value:
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         return copying.copy_node(self, topological_order, memo)
 
+    # Slots keep a node small. The last two let it take new attributes like any other object.
+    __slots__ = ("data", "grad", "label", "_prev", "_rule", "_saved", "_call",
+                 "__dict__", "__weakref__")  # fmt: skip
+    _call: Any  # on the output of a module: the record of that call (see calls.py)
+
 
 class Constant(Value):
     """A plain number that was used with a Value, such as the 2 in `x * 2`."""
 
 
-# While a function is compiled, this makes the nodes, since they have no numbers yet.
-tracer: ContextVar[Callable[[Op, list[Value]], Value | None] | None]
-tracer = ContextVar("tracer", default=None)
-
-
-def record(op: Op, inputs: Iterable[Value | float]) -> Value:
+def compute(op: Op, children: list[Value]) -> Value:
     """The forward pass, for one node: apply op, and keep what backward will need."""
-    children = [x if isinstance(x, Value) else Constant(x) for x in inputs]
-    if (trace := tracer.get()) and (traced := trace(op, children)) is not None:
-        return traced
     numbers = [child.data for child in children]
     try:
         out = Value(op.forward(*numbers), children)
     except (ArithmeticError, ValueError) as error:
         raise errors.no_real_result(error, op.name, children) from None
-    out._rule, out._saved = op, (*numbers, out.data)
+    out._rule = op
+    out._saved = (*numbers, out.data)
     return out
 
 
@@ -205,29 +184,72 @@ def dot(
     ws: Iterable[Value | float], xs: Iterable[Value | float], bias: Value | float = 0.0
 ) -> Value:
     """w1*x1 + ... + wn*xn + bias, as one node."""
-    ws, xs = tuple(ws), tuple(xs)
+    ws = tuple(ws)
+    xs = tuple(xs)
     if len(ws) != len(xs):
         raise ValueError(f"dot needs one weight for each input, but got {len(ws)} and {len(xs)}")
     return record(ops.weighted_sum, (*ws, *xs, bias))
 
 
+# That is the whole idea. The rest of this file takes operands to `compute`.
+
+# While a function is compiled, the tracer makes the nodes whose numbers are not known yet.
+tracer: ContextVar[Callable[[Op, list[Value]], Value | None] | None]
+tracer = ContextVar("tracer", default=None)
+
+
+def record(op: Op, inputs: Iterable[Value | float]) -> Value:
+    """Make the node for an operation on Values and plain numbers."""
+    children = [x if isinstance(x, Value) else Constant(x) for x in inputs]
+    trace = tracer.get()
+    traced = trace(op, children) if trace else None
+    return compute(op, children) if traced is None else traced
+
+
 def operate(op: Op, a: Any, b: Any) -> Value:
-    """An operator. For an operand such as an array, Python then asks that operand instead."""
+    """Record an operator such as `a - b`.
+
+    For an operand such as a NumPy array it returns NotImplemented, and Python asks the array.
+    """
     other = b if isinstance(a, Value) else a
     if isinstance(other, Value) or type(other).__module__ == "builtins" or _is_number(other):
         return record(op, (a, b))
     return NotImplemented  # type: ignore[no-any-return]
 
 
+def quickly(op: Op, a: Value, b: Value | float) -> Value:
+    """Do what `operate` does for + and *, which make most nodes, in half the time."""
+    if not isinstance(b, Value):
+        return operate(op, a, b)
+    x = a.data
+    y = b.data
+    if type(x) is not float or type(y) is not float:
+        return operate(op, a, b)
+    result = op.forward(x, y)
+    out = object.__new__(Value)
+    out.data = result
+    out.grad = 0
+    out.label = ""
+    out._prev = (a, b)
+    out._rule = op
+    out._saved = (x, y, result)
+    return out
+
+
 def as_value(x: Value | float) -> Value:
+    """Return a Value as it is, and a plain number as a Constant."""
     return x if isinstance(x, Value) else Constant(x)
 
 
 def _data(x: Value | float) -> float:
-    return float(x) if _is_number(x) else x.data if isinstance(x, Value) else x
+    """The number that x stands for in a comparison."""
+    if isinstance(x, Value):
+        return x.data
+    return float(x) if _is_number(x) else x
 
 
 def _is_number(x: Any) -> bool:
+    """Whether x is one plain real number, such as an int, a Fraction or a NumPy scalar."""
     is_single = hasattr(x, "__float__") and not getattr(x, "shape", None)
     return is_single and not isinstance(x, (Value, str, complex))
 

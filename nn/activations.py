@@ -23,7 +23,10 @@ detach = ops.detach  # pickles from version 0.1.0 look for it here
 
 
 def _step(z: Any) -> Any:
-    """By hand, 0.1 + 0.7 - 0.8 is 0. So a z that is within rounding of 0 counts as 0."""
+    """The step activation: 1 from z = 0 on, and 0 below.
+
+    By hand, 0.1 + 0.7 - 0.8 is 0. So a z that is within rounding of 0 counts as 0.
+    """
     products = []
     rest = z
     if rule_of(z) is ops.weighted_sum:
@@ -39,7 +42,8 @@ def _step(z: Any) -> Any:
     if tracer.get():
         return threshold(z + rounding)
     if abs(z.data) <= rounding < math.inf:
-        z.data, z._saved = 0.0, (*z._saved[:-1], 0.0)
+        z.data = 0.0
+        z._saved = (*z._saved[:-1], 0.0)
     return threshold(z)
 
 
@@ -80,7 +84,8 @@ def activation_name(activation: Activation) -> str:
     if isinstance(activation, str):
         return activation
     name = getattr(activation, "__name__", type(activation).__name__)
-    name = function_name(activation) if isinstance(activation, Op) else name
+    if isinstance(activation, Op):
+        name = function_name(activation)
     return name if name.isidentifier() else "custom"
 
 

@@ -41,7 +41,9 @@ class Dropout(Module):
         return bare_if_single(xs)
 
     def _draw(self, p: float) -> float:
-        return ((self._generator or random).random() >= p) / (1 - p)
+        """One entry of the mask."""
+        is_kept = (self._generator or random).random() >= p
+        return 1 / (1 - p) if is_kept else 0.0
 
     def __repr__(self) -> str:
         return f"Dropout({self.p})"

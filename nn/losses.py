@@ -57,7 +57,7 @@ def mse(prediction: Inputs, target: Inputs) -> Value:
 
 
 def binary_cross_entropy(prediction: Inputs, target: Inputs) -> Value:
-    """For probabilities, as from a sigmoid head, and targets from 0 to 1."""
+    """-(y log p + (1 - y) log(1 - p)), for probabilities p and targets y from 0 to 1."""
     _check_targets(target, lambda y: 0 <= y <= 1, "binary_cross_entropy", "from 0 to 1")
     pairs = _pairs(prediction, target)
     try:
@@ -94,6 +94,7 @@ def cross_entropy(prediction: Inputs, target: Inputs) -> Value:
 
 
 def _logs(prediction: Inputs) -> list[Value]:
+    """The log of the probability of each class."""
     scores = as_list(prediction, "z")
     if len(scores) < 2:
         raise ValueError("cross_entropy needs a score for each class; for one, use bce_with_logits")
@@ -101,6 +102,7 @@ def _logs(prediction: Inputs) -> list[Value]:
 
 
 def _over_positions(rows: Any, target: Any) -> Value:
+    """The cross-entropy of a sequence: the mean over the positions that are not padding."""
     targets = list(target) if is_several(target) else [target]
     if len(rows) != len(targets) or any(map(is_several, targets)):
         raise ValueError(
@@ -127,6 +129,7 @@ y_log_p = Op(
 
 
 def _picked(logs: list[Value], target: Any) -> Value:
+    """The log-probability of the target class, or their mean if the target is a distribution."""
     if is_several(target):
         _check_targets(target, lambda y: 0 <= y <= 1, "cross_entropy", "from 0 to 1 in a list")
         return _total([y_log_p(y, log) for log, y in _pairs(logs, target)])
@@ -158,7 +161,7 @@ CUTS = {"binary_cross_entropy": 0.5, "bce_with_logits": 0.0, "hinge": 0.0}  # be
 def check_head(loss: Loss, outputs: list[Value]) -> None:
     """Refuse a model whose outputs do not suit the loss. Every function that takes both asks."""
     out = outputs[0]
-    op = rule_of(outputs[0])
+    op = rule_of(out)
     is_softmax = op is ops.div and rule_of(out._prev[0]) is ops.exp
     if loss in WANT_LOGITS and (is_softmax or op is ops.sigmoid):
         other = ", or use binary_cross_entropy" if op is ops.sigmoid else ""
@@ -166,7 +169,8 @@ def check_head(loss: Loss, outputs: list[Value]) -> None:
             f"{loss.__name__} expects logits (raw scores), but the model ends in a "
             f'{"softmax" if is_softmax else "sigmoid"}: build it with output="linear"{other}'
         )
-    is_linear = op is ops.weighted_sum or ((unit := unit_at(out)) and unit.activation == "linear")
+    unit = unit_at(out)
+    is_linear = op is ops.weighted_sum or (unit and unit.activation == "linear")
     if loss is binary_cross_entropy and is_linear:
         raise ValueError(
             "binary_cross_entropy expects probabilities, but the model gives raw scores: "
@@ -177,6 +181,7 @@ def check_head(loss: Loss, outputs: list[Value]) -> None:
 
 
 def _pairs(prediction: Inputs, target: Inputs) -> list[tuple[Value, Value]]:
+    """Each prediction with its target."""
     predictions = as_list(prediction, "yhat")
     targets = as_list(target, "y")
     if len(predictions) != len(targets) or not targets:

@@ -10,7 +10,7 @@ from nn.activations import Activation, activate, activation_name, checked_activa
 from nn.dropout import Dropout
 from nn.init import Init, Seed, generator, initial_weights
 from nn.module import Module, Parameter
-from nn.record.calls import fired
+from nn.record.calls import record_neuron
 from nn.record.labels import label_layer, label_network, parameter_names
 from nn.support.inputs import (
     Inputs,
@@ -28,14 +28,24 @@ Activations = Activation | Sequence[Activation]  # one for all hidden layers, or
 class Neuron(Module):
     """activation(w . x + b). With `expand=True` each product and sum is a node of its own."""
 
-    activation: Activation = "relu"
-    expand, labels, _init = False, ("", ""), ""  # the labels are those of z and a
-    _is_neuron = True
-    _sized_by = "w"
+    def __call__(self, x: Inputs) -> Value:
+        xs = one_for_each(self.w, x)
+        z = sum(map(mul, self.w, xs), self.b) if self.expand else dot(self.w, xs, self.b)
+        a = activate(self.activation, z) if self.nonlin else z
+        record_neuron(self, xs, z, a)  # so that walks and diagrams can name z and a
+        return a
 
-    def __init__(self, nin: int, nonlin: bool = True, *, activation: Activation = "relu",
-                 init: Init = "uniform", seed: Seed = None, expand: bool = False,
-                 fan_out: int = 1) -> None:  # fmt: skip
+    def __init__(
+        self,
+        nin: int,
+        nonlin: bool = True,
+        *,
+        activation: Activation = "relu",
+        init: Init = "uniform",
+        seed: Seed = None,
+        expand: bool = False,
+        fan_out: int = 1,
+    ) -> None:
         weights = initial_weights(init, check_count("nin", nin), fan_out, seed)
         self.w = [Parameter(w, label=Name("w", None, (i,))) for i, w in enumerate(weights)]
         self.b = Parameter(0.0, label=Name("b"))
@@ -44,28 +54,37 @@ class Neuron(Module):
         self._init = str(init)
         self.nonlin = nonlin and self.activation != "linear"
 
-    def __call__(self, x: Inputs) -> Value:
-        xs = one_for_each(self.w, x)
-        z = sum(map(mul, self.w, xs), self.b) if self.expand else dot(self.w, xs, self.b)
-        a = activate(self.activation, z) if self.nonlin else z
-        return fired(self, xs, z, a)
-
     @property
     def kind(self) -> str:
         """The name of the activation in use."""
         return activation_name(self.activation) if self.nonlin else "linear"
 
     def parameters(self) -> list[Value]:
-        return [*self.w, self.b] if type(self) is Neuron else super().parameters()
+        if type(self) is Neuron:
+            return [*self.w, self.b]
+        return super().parameters()  # a subclass may have more
 
     def __repr__(self) -> str:
-        return f"{self.kind.title().replace('_', '').replace('Relu', 'ReLU')}Neuron({len(self.w)})"
+        kind = self.kind.title().replace("_", "").replace("Relu", "ReLU")
+        return f"{kind}Neuron({len(self.w)})"
+
+    # Defaults, for a subclass that has an __init__ of its own.
+    activation: Activation = "relu"
+    expand = False
+    labels = ("", "")  # of z and a
+    _init = ""
+
+    # nn/record/calls.py explains these.
+    _is_neuron = True
+    _sized_by = "w"
 
 
 class Layer(Module):
     """nout neurons that read the same inputs. Other keywords are those of Neuron."""
 
-    _labels_its_parts = True
+    def __call__(self, x: Inputs) -> Outputs:
+        xs = Shared(as_list(x))
+        return bare_if_single([neuron(xs) for neuron in self.neurons])
 
     def __init__(self, nin: int, nout: int, *, seed: Seed = None, **options: Any) -> None:
         source = generator(seed)
@@ -73,26 +92,38 @@ class Layer(Module):
         self.neurons = [Neuron(nin, seed=source, fan_out=nout, **options) for _ in range(nout)]
         label_layer(self)
 
-    def __call__(self, x: Inputs) -> Outputs:
-        xs = Shared(as_list(x))
-        return bare_if_single([neuron(xs) for neuron in self.neurons])
-
-    _weights_by_name = parameter_names
-
     def __repr__(self) -> str:
         return f"Layer of [{', '.join(map(str, self.neurons))}]"
+
+    def _weights_by_name(self) -> Iterable[tuple[str, Value]]:
+        return parameter_names(self)
+
+    _labels_its_parts = True
 
 
 class MLP(Module):
     """A stack of layers, of the sizes in nouts. `output` is the last layer's activation."""
 
-    softmax = False
-    _labels_its_parts = True
-    dropout: Dropout | None = None
+    def __call__(self, x: Inputs) -> Outputs:
+        for layer in self.layers[:-1]:
+            x = layer(x)
+            if self.dropout:
+                x = self.dropout(x)
+        x = self.layers[-1](x)
+        return _as_yhat(softmax(x)) if self.softmax else x
 
-    def __init__(self, nin: int, nouts: Iterable[int], *, activation: Activations = "relu",
-                 output: Activation = "linear", init: Init = "uniform", dropout: float = 0.0,
-                 seed: Seed = None, expand: bool = False) -> None:  # fmt: skip
+    def __init__(
+        self,
+        nin: int,
+        nouts: Iterable[int],
+        *,
+        activation: Activations = "relu",
+        output: Activation = "linear",
+        init: Init = "uniform",
+        dropout: float = 0.0,
+        seed: Seed = None,
+        expand: bool = False,
+    ) -> None:
         self.softmax = str(output).strip().lower() == "softmax"
         source = generator(seed)
         self.layers = [
@@ -102,29 +133,16 @@ class MLP(Module):
         self.dropout = Dropout(dropout, seed=source) if dropout else None
         label_network(self.layers, self.softmax)
 
-    def __call__(self, x: Inputs) -> Outputs:
-        for layer in self.layers[:-1]:
-            x = self.dropout(layer(x)) if self.dropout else layer(x)
-        x = self.layers[-1](x)
-        return _as_yhat(softmax(x)) if self.softmax else x
-
-    def __repr__(self) -> str:
-        extras = [str(self.dropout)] * bool(self.dropout) + ["softmax"] * self.softmax
-        return " with ".join([f"MLP of [{', '.join(map(str, self.layers))}]", *extras])
-
-    def _weights_by_name(self) -> Iterable[tuple[str, Value]]:
-        layers = enumerate(self.layers, 1)
-        return [
-            pair
-            for n, layer in layers
-            if isinstance(layer, Layer)
-            for pair in parameter_names(layer, n)
-        ]
-
     @classmethod
-    def from_weights(cls, weights: Sequence[Sequence[Sequence[float]]],
-                     biases: Sequence[Sequence[float]], *, activation: Activations = "relu",
-                     output: Activation = "linear", expand: bool = False) -> Self:  # fmt: skip
+    def from_weights(
+        cls,
+        weights: Sequence[Sequence[Sequence[float]]],
+        biases: Sequence[Sequence[float]],
+        *,
+        activation: Activations = "relu",
+        output: Activation = "linear",
+        expand: bool = False,
+    ) -> Self:
         """Build a network from given numbers: weights[l][j][i] runs from input i to neuron j."""
         nin, nouts = _sizes(weights, biases)
         model = cls(nin, nouts, activation=activation, output=output, init=0.0, expand=expand)
@@ -134,8 +152,28 @@ class MLP(Module):
                     p.data = Value(start).data
         return model
 
+    def __repr__(self) -> str:
+        text = f"MLP of [{', '.join(map(str, self.layers))}]"
+        if self.dropout:
+            text += f" with {self.dropout}"
+        if self.softmax:
+            text += " with softmax"
+        return text
+
+    def _weights_by_name(self) -> Iterable[tuple[str, Value]]:
+        for number, layer in enumerate(self.layers, 1):
+            if isinstance(layer, Layer):
+                yield from parameter_names(layer, number)
+
+    # Defaults, for a subclass that has an __init__ of its own.
+    softmax = False
+    dropout: Dropout | None = None
+
+    _labels_its_parts = True
+
 
 def _as_yhat(outputs: list[Value]) -> list[Value]:
+    """Label a network's outputs yhat[0], yhat[1] and so on."""
     return [v.named(Name("yhat", None, (j,))) for j, v in enumerate(outputs)]
 
 
@@ -159,6 +197,7 @@ def _each_layer(
 
 
 def _sizes(weights: Any, biases: Any) -> tuple[int, list[int]]:
+    """The nin and nouts of a network with these weights and biases, if their shapes fit."""
     try:
         nin = len(weights[0][0])
         nouts = [len(matrix) for matrix in weights]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any, Self
 
 from engine import Value
 from engine.graph import is_parameter
 from nn.record.attributes import contents
-from nn.record.calls import Recorded
+from nn.record.calls import Recorded, recorded
 from nn.record.state import load_numbers, named_parameters, numbers_of
 from nn.record.summary import Summary
 from nn.support.inputs import Inputs, Outputs
@@ -33,10 +33,21 @@ class LastFit:
 
 
 class Module(Recorded):
-    """Subclass it, keep Values or other Modules in attributes, and write `__call__`."""
+    """Subclass it, keep Values or other Modules in attributes, and write `__call__`.
+
+    Your `__call__` is wrapped (see `__init_subclass__`). The wrapper changes no number. It notes
+    which module made which nodes, so that walks and diagrams can name them.
+    """
 
     training = True
     _last_fit = LastFit()  # `fit` gives the model one of its own
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Wrap the `__call__` of each subclass, so that its calls are recorded."""
+        super().__init_subclass__(**options)
+        call = vars(cls).get("__call__")
+        if isinstance(call, FunctionType) and not cls._is_neuron:
+            cls.__call__ = recorded()(call)  # type: ignore[method-assign]
 
     def __call__(self, x: Inputs) -> Outputs:
         raise NotImplementedError(f"{type(self).__name__} needs a __call__(self, x) method")
@@ -50,11 +61,11 @@ class Module(Recorded):
         return named_parameters(self)
 
     def _weights_by_name(self) -> Iterable[tuple[str, Value]]:
-        """Those that have a shorter name than their path."""
+        """The parameters with a textbook name, such as W[0][1] for neurons[0].w[1]."""
         return ()
 
     def state_dict(self) -> dict[str, float]:
-        """Each number by its name. It goes to JSON and back exactly."""
+        """Each of the module's numbers by its name. They go to JSON and back exactly."""
         return numbers_of(self)
 
     def load_state_dict(self, state: Mapping[str, float]) -> None:
@@ -85,16 +96,24 @@ class Module(Recorded):
 
 
 def _search(root: Module, *, ask_parts: bool) -> Iterator[Any]:
-    """All that root holds, in the order of assignment. A part may list its own parameters."""
+    """Everything that a module holds, at any depth, in the order of assignment.
+
+    With `ask_parts`, a part that has its own `parameters` method is asked and not searched.
+    """
     seen: dict[int, object] = {}
     stack: list[Any] = [root]
     while stack:
         item = stack.pop()
         if id(item) in seen:
             continue
-        yield seen.setdefault(id(item), item)
-        own_list = getattr(item, "parameters", None) if ask_parts and item is not root else None
-        if isinstance(own_list, MethodType) and own_list.__func__ is not Module.parameters:
-            stack += list(own_list())[::-1]
+        seen[id(item)] = item  # keeping the item keeps its id from being used again
+        yield item
+        if ask_parts and item is not root and _lists_its_parameters(item):
+            stack += list(item.parameters())[::-1]
         elif isinstance(item, Module):
             stack += [part for _, part in contents(item)][::-1]
+
+
+def _lists_its_parameters(part: object) -> bool:
+    method = getattr(part, "parameters", None)
+    return isinstance(method, MethodType) and method.__func__ is not Module.parameters

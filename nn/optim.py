@@ -16,6 +16,8 @@ State = tuple[Any, ...]  # what is remembered of earlier gradients: floats, or a
 
 
 class Optimizer:
+    """The base of every optimiser. `slots` is how many numbers it remembers for a parameter."""
+
     def __init__(self, params: Iterable[Value], lr: float, weight_decay: float, slots: int) -> None:
         given = list(params) if isinstance(params, Iterable) else []
         if not given or not all(isinstance(p, Value) and not p._prev for p in given):
@@ -46,6 +48,8 @@ class Optimizer:
 
 
 class SGD(Optimizer):
+    """Gradient descent, p -= lr * g. With momentum, g is a fading sum of all gradients so far."""
+
     def __init__(
         self, params: Iterable[Value], lr: float, momentum: float = 0, weight_decay: float = 0
     ) -> None:
@@ -62,7 +66,10 @@ class SGD(Optimizer):
 
 
 class Adam(Optimizer):
-    """Its weight decay is L2: it joins the gradient, and is rescaled along with it."""
+    """Steps by the running mean of the gradient, divided by its running root mean square.
+
+    Its weight decay is L2: it joins the gradient, and is rescaled along with it.
+    """
 
     def __init__(
         self,
@@ -86,6 +93,7 @@ class Adam(Optimizer):
         return p - self.lr / (1 - beta1**t) * mean / (size + self.eps), (mean, square)
 
     def decay(self, p: Any, g: Any) -> tuple[Any, Any]:
+        """The parameter and its gradient after weight decay."""
         return p, g + self.weight_decay * p
 
 

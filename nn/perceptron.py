@@ -26,11 +26,13 @@ class Perceptron(Neuron):
             raise ValueError(f"a perceptron's labels are 0 and 1, or -1 and 1, not {y!r}")
         sign = 1 if y == 1 else -1
         xs = as_list(x)
-        if sign * self(xs)._prev[0].data > 0:  # a point on the boundary counts as a mistake
+        z = self(xs)._prev[0]
+        if sign * z.data > 0:  # a point on the boundary counts as a mistake
             return False
         for w, v in zip(self.w, xs, strict=True):
             w.data += sign * v.data
-        self.b.data += sign * self.bias
+        if self.bias:
+            self.b.data += sign
         self.mistakes += 1
         return True
 
@@ -44,7 +46,8 @@ class Perceptron(Neuron):
             raise ValueError(f"a perceptron's labels are 0 and 1, or -1 and 1, not {found[:5]}")
         pairs = list(zip(table.tolist(), labels[:, 0].tolist(), strict=True))
         for _ in range(check_count("epochs", epochs)):
-            self.converged = sum(self.update(row, label) for row, label in pairs) == 0
+            mistakes = sum(self.update(row, label) for row, label in pairs)
+            self.converged = mistakes == 0
             if self.converged:
                 break
         return self.mistakes

@@ -4,12 +4,8 @@ import doctest
 import importlib
 import re
 import shlex
-import sys
-from functools import reduce
 from pathlib import Path
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 from matplotlib import pyplot
 from support import ROOT
@@ -79,32 +75,8 @@ def test_every_public_name_is_in_the_docs():
     assert [name for name in chalkgrad.__all__ if not re.search(rf"\b{name}\b", text)] == []
 
 
-class Linear:
-    """torch.nn.Linear as its documentation defines it: x W^T + b, with W of shape (out, in)."""
-
-    def __init__(self, nin, nout, dtype):
-        self.shape = nout, nin
-
-    def load_state_dict(self, state):
-        assert state.keys() == {"weight", "bias"} and state["weight"].shape == self.shape
-        self.state = state
-
-    def __call__(self, x):
-        return x @ self.state["weight"].T + self.state["bias"]
-
-
-@pytest.mark.parametrize("peer", ["a stand-in", "PyTorch"])
-def test_moving_weights_into_pytorch(peer, monkeypatch):
-    if peer == "PyTorch":
-        pytest.importorskip("torch", reason="the stand-in has run the same example")
-    else:
-        parts = SimpleNamespace(
-            Linear=Linear,
-            ReLU=lambda: lambda x: x.clip(0),
-            Sequential=lambda *steps: lambda x: reduce(lambda x, step: step(x), steps, x),
-        )
-        torch = SimpleNamespace(tensor=np.array, float64=np.float64, nn=parts)
-        monkeypatch.setitem(sys.modules, "torch", torch)
+def test_moving_weights_into_pytorch():
+    pytest.importorskip("torch", reason='it needs PyTorch: pip install -e ".[bench]"')
     model = chalkgrad.MLP(2, [3, 1], seed=0)
     chalkgrad.save(model, "model.json")
     exec(blocks(ROOT / "docs/saving.md", "python")[0], scope := {})

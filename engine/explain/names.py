@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Self
 
-from engine.calls import NeuronCall, enclosing, record_on
+from engine.calls import Call, NeuronCall, enclosing, record_on
 from engine.graph import expect_value, forward_order
 from engine.support.callers import users_frame
 from engine.support.formatting import DIGITS, number, plain
@@ -33,8 +33,8 @@ class Name(str):
     def __new__(
         cls, symbol: str, layer: int | None = None, indices: tuple[int, ...] = (), prefix: str = ""
     ) -> Self:
-        text = f"{prefix}{symbol}{layer or ''}" + "[%d]" * len(indices) % indices
-        name = super().__new__(cls, text)
+        brackets = "[%d]" * len(indices) % indices  # quicker than a loop, for a large model
+        name = super().__new__(cls, f"{prefix}{symbol}{layer or ''}{brackets}")
         name.symbol = symbol
         name.layer = layer
         name.indices = indices
@@ -47,7 +47,8 @@ class Names:
 
     def __init__(self, roots: Sequence[Value]) -> None:
         self.nodes = forward_order(roots)
-        known = dict(reversed(list(_caller_variables()))) | dict(_recorded_names(self.nodes))
+        variables = dict(reversed(list(_caller_variables())))  # the first name of a node wins
+        known = variables | dict(_recorded_names(self.nodes))
         wanted = {
             node: _label(node, known.get(node, ""))
             for node in self.nodes
@@ -60,7 +61,8 @@ class Names:
         uses: Counter[str] = Counter()
         self._names: dict[Value, str] = {}
         for node, name in wanted.items():
-            uses[name := name or next(unused)] += 1
+            name = name or next(unused)
+            uses[name] += 1
             self._names[node] = name if uses[name] == 1 else f"{name}#{uses[name]}"
 
     def __contains__(self, node: Value) -> bool:
@@ -78,6 +80,7 @@ class Names:
         return f"({name})" if re.search(r"[-+*/ ]", name) else name
 
     def derivative(self, of: Value, by: Value) -> str:
+        """The name of a derivative, such as dL/dw."""
         top, bottom = (f"({self[v]})" if "." in self[v] else self.operand(v) for v in (of, by))
         return f"d{top}/d{bottom}"
 
@@ -95,9 +98,13 @@ class Names:
             by_name.setdefault(node.label or self[node], node)
         by_name = dict(self._names_in_a_pass()) | by_name
         typed = plain(wanted.strip())
+        if typed not in by_name and "." in typed:
+            by_name = dict(_parameter_paths(self.nodes)) | by_name
+        if typed in by_name:
+            return by_name[typed]
         alike = [name for name in by_name if name.casefold() == typed.casefold()]
-        if typed in by_name or len(alike) == 1:
-            return by_name[typed if typed in by_name else alike[0]]
+        if len(alike) == 1:
+            return by_name[alike[0]]
         close = difflib.get_close_matches(typed, list(by_name)[:2000], 5) or list(by_name)[:8]
         raise ValueError(f"no node is named {typed!r}; try one of {', '.join(close)}")
 
@@ -105,38 +112,70 @@ class Names:
         """The names that `read_pass` prints: delta1[0] means z1[0], and db1[0] means b1[0]."""
         for a in reversed(self.nodes):
             call = record_on(a)
-            if isinstance(call, NeuronCall) and isinstance(b := call.bias.label, Name):
-                z = a if call.z is None else call.z
-                for symbol, node in (("z", z), ("delta", z), ("a", a)) if z in self else ():
-                    yield Name(symbol, b.layer, b.indices, call.prefix), node
+            if not isinstance(call, NeuronCall) or not isinstance(call.bias.label, Name):
+                continue
+            bias = call.bias.label
+            z = a if call.z is None else call.z
+            if z in self:
+                for symbol, node in (("z", z), ("delta", z), ("a", a)):
+                    yield Name(symbol, bias.layer, bias.indices, call.prefix), node
                     if isinstance(a.label, Name):
-                        yield Name(symbol, b.layer, a.label.indices, call.prefix), node
-                yield from ((f"d{self[p]}", p) for p in (*call.weights, call.bias) if p in self)
+                        yield Name(symbol, bias.layer, a.label.indices, call.prefix), node
+            for p in (*call.weights, call.bias):
+                if p in self:
+                    yield f"d{self[p]}", p
 
 
 def _label(node: Value, known: str) -> str:
-    """A user's own label stays as it was typed."""
+    """The name to show for a node: a user's own label, or else the fullest name that is known."""
     if isinstance(node.label, Name):
         return known if isinstance(known, Name) else node.label
     return plain(node.label or known)
 
 
+def _records(nodes: Sequence[Value]) -> dict[Value, Call | NeuronCall]:
+    """The record of the call that made each node, for the nodes that have one."""
+    return {node: record for node in nodes if (record := record_on(node))}
+
+
+def _parameter_paths(nodes: Sequence[Value]) -> Iterator[tuple[str, Value]]:
+    """The names that `named_parameters` prints, such as steps[0].W[0][1] and steps[1].gain[0]."""
+    records = dict.fromkeys(_records(nodes).values())
+    calls = {call.path: call for record in records for call in enclosing(record) if call.leaves}
+    for call in calls.values():
+        yield from ((f"{call.path}.{path}", leaf) for leaf, path in call.leaves.items())
+    for record in records:
+        if not isinstance(record, NeuronCall) or not record.parent:
+            continue
+        path = record.parent.path
+        in_mlp = re.fullmatch(r"(.*\.)layers\[(\d+)\]", path)
+        for p in (*record.weights, record.bias):
+            if isinstance(p.label, Name):
+                yield Name(p.label.symbol, None, p.label.indices, f"{path}."), p
+                if in_mlp:
+                    yield Name(p.label.symbol, int(in_mlp[2]) + 1, p.label.indices, in_mlp[1]), p
+
+
 def _recorded_names(nodes: Sequence[Value]) -> Iterator[tuple[Value, str]]:
     """The names of the parts of a user's own module, such as attn.q.W[0][1] and attn.scale."""
-
-    def prefixed(prefix: str, parts: Sequence[Value | None]) -> Iterator[tuple[Value, str]]:
-        for v in parts if prefix else ():
-            if v and isinstance(label := v.label, Name):
-                yield v, Name(label.symbol, label.layer, label.indices, plain(prefix))
-
-    records = {node: record for node in nodes if (record := record_on(node))}
+    records = _records(nodes)
     calls = (call for record in dict.fromkeys(records.values()) for call in enclosing(record))
-    for call in {(id(call.leaves), call.prefix): call for call in calls}.values():
+    one_for_each_module = {(id(call.leaves), call.prefix): call for call in calls}
+    for call in one_for_each_module.values():
         yield from ((leaf, call.prefix + path) for leaf, path in call.leaves.items())
-        yield from prefixed(call.prefix, list(call.leaves))
+        yield from _with_prefix(call.prefix, list(call.leaves))
     for node, record in records.items():
         inside = (*record.weights, record.bias, record.z) if isinstance(record, NeuronCall) else ()
-        yield from prefixed(record.prefix, (node, *inside))
+        yield from _with_prefix(record.prefix, (node, *inside))
+
+
+def _with_prefix(prefix: str, nodes: Sequence[Value | None]) -> Iterator[tuple[Value, str]]:
+    """Each node that `nn` has labelled, with that label after a prefix such as "attn.q."."""
+    if not prefix:
+        return
+    for node in nodes:
+        if node and isinstance(node.label, Name):
+            yield node, Name(node.label.symbol, node.label.layer, node.label.indices, plain(prefix))
 
 
 def _caller_variables() -> Iterator[tuple[Value, str]]:

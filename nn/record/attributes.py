@@ -27,11 +27,15 @@ def contents(module: object, *, skip_data: bool = False) -> Iterator[tuple[str, 
         if inside is None:
             yield path, item
         elif id(item) not in seen:
-            seen.update([id(item)] if isinstance(item, list | dict) else [])
-            stack += [(f"{path}[{k!r}]", v) for k, v in inside if not isinstance(v, PLAIN)][::-1]
+            if isinstance(item, list | dict):  # it may hold itself
+                seen.add(id(item))
+            parts = [(f"{path}[{k!r}]", v) for k, v in inside if not isinstance(v, PLAIN)]
+            stack += reversed(parts)
 
 
 def _is_data(items: Any) -> bool:
+    """Whether a list, nested up to four deep, starts with a float or a Value of a pass."""
     for _ in range(4):
-        items = items[0] if isinstance(items, list | tuple) and items else items
+        if isinstance(items, list | tuple) and items:
+            items = items[0]
     return isinstance(items, float) or (isinstance(items, Value) and not is_parameter(items))

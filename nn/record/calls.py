@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from functools import wraps
 from itertools import count
-from types import FunctionType
 from typing import Any, NamedTuple, TypeVar, cast
 
 from engine import Value
@@ -17,19 +16,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Recorded:
-    """The base of Module. It wraps the `__call__` of each subclass, to record its calls."""
+    """The base of Module: what the record of a pass needs to know about a kind of module."""
 
     _title = ""  # what a diagram calls the nodes that it makes
     _labels_its_parts = False  # as an MLP does; the parts of other modules are named by path
-    _is_neuron = False  # a neuron has a lighter record of its own: see `fired`
-    _takes_indices = False
+    _is_neuron = False  # a neuron has a lighter record of its own: see `record_neuron`
+    _takes_indices = False  # its inputs are whole numbers, as those of an Embedding are
     _sized_by = ""  # the attribute that has one entry for each input
-
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        call = vars(cls).get("__call__")
-        if isinstance(call, FunctionType) and not cls._is_neuron:
-            cls.__call__ = recorded()(call)  # type: ignore[method-assign]
 
 
 class _Running(NamedTuple):
@@ -44,11 +37,15 @@ class _Running(NamedTuple):
 
 _running: ContextVar[_Running | None] = ContextVar("running", default=None)
 _clock = count()
-watcher: ContextVar[list[Value] | None] = ContextVar("watcher", default=None)  # gets each output a
+# While this holds a list, the output of each neuron that is called is added to it.
+watcher: ContextVar[list[Value] | None] = ContextVar("watcher", default=None)
 
 
 def recorded(title: str = "") -> Callable[[F], F]:
-    """Record each call of a function that has this title or, without one, of a module."""
+    """A decorator that records each call on the nodes that it returns.
+
+    With a title, it is for a function such as softmax. Without one, it is for a module's __call__.
+    """
 
     def wrap(function: F) -> F:
         @wraps(function)
@@ -64,10 +61,7 @@ def recorded(title: str = "") -> Callable[[F], F]:
                 result = function(*args, **keywords)
             finally:
                 _running.reset(token)
-            made = [v for v in _values_in([result]) if v._prev and not record_on(v)]
-            passed_in = set(map(id, inputs)) if made else set()
-            for node in (v for v in made if id(v) not in passed_in):
-                node._call = running.call
+            _mark_outputs(result, running.call)
             return result
 
         return cast(F, call)
@@ -75,18 +69,42 @@ def recorded(title: str = "") -> Callable[[F], F]:
     return wrap
 
 
+def _mark_outputs(result: Any, call: Call) -> None:
+    """Put the record of a call on each output that the call itself computed."""
+    made = [v for v in _values_in([result]) if v._prev and not record_on(v)]
+    if not made:
+        return
+    passed_in = set(map(id, call.inputs))
+    for node in made:
+        if id(node) not in passed_in:
+            node._call = call
+
+
 def _begin(outer: _Running | None, module: Any, title: str, inputs: list[Value]) -> _Running:
-    uses, leaves = (outer.uses, outer.leaves) if outer else (Counter[object](), {})
-    uses[key := title or id(module)] += 1
+    """Start the record of a call of a module or, if that is None, of the function with a title."""
+    uses = outer.uses if outer else Counter[object]()
+    leaves = outer.leaves if outer else {}
+    key = title or id(module)
+    position = uses[key]
+    uses[key] += 1
     if key not in leaves:
-        is_container = module is None or (module._labels_its_parts and not module._sized_by)
-        parts = [] if is_container else list(contents(module, skip_data=True))
-        leaves[key] = {part: path for path, part in parts[::-1] if is_parameter(part)}
-    title, kind = (title, "") if title else (module._title, type(module).__name__)
+        leaves[key] = _own_leaves(module)
+    kind = ""
+    if module is not None:
+        title = module._title
+        kind = type(module).__name__
     parent = outer.call if outer else None
-    place = _place(outer, module)
-    call = Call(parent, inputs, *place, uses[key] - 1, title, leaves[key], kind)
+    path, prefix = _place(outer, module)
+    call = Call(parent, inputs, path, prefix, position, title, leaves[key], kind)
     return _Running(call, module, {}, uses, leaves)
+
+
+def _own_leaves(module: Recorded | None) -> dict[Value, str]:
+    """The parameters in a module's own attributes, each with its first path."""
+    if module is None or (module._labels_its_parts and not module._sized_by):
+        return {}  # it only holds other modules, as an MLP does
+    parts = list(contents(module, skip_data=True))
+    return {part: path for path, part in reversed(parts) if is_parameter(part)}
 
 
 def _place(outer: _Running | None, module: Recorded | None) -> tuple[str, str]:
@@ -118,6 +136,7 @@ def modules_in(
 
 
 def _values_in(things: Iterable[Any]) -> list[Value]:
+    """The Values among some things, also inside nested lists and tuples."""
     found: list[Value] = []
     for thing in things:
         if isinstance(thing, Value):
@@ -127,16 +146,19 @@ def _values_in(things: Iterable[Any]) -> list[Value]:
     return found
 
 
-def fired(neuron: Any, inputs: list[Value], z: Value, a: Value) -> Value:
-    """Label and record one call of a neuron, and return its output."""
+def record_neuron(neuron: Any, inputs: list[Value], z: Value, a: Value) -> None:
+    """Label a neuron's z and a, and put the record of its call on a."""
     outer = _running.get()
-    call, prefix = (outer.call, outer.call.prefix) if outer else (None, "")
-    if outer and outer.module is not None and not outer.module._labels_its_parts:
-        prefix = _place(outer, neuron)[1]
+    call = None
+    prefix = ""
+    if outer:
+        call = outer.call
+        prefix = call.prefix
+        if outer.module is not None and not outer.module._labels_its_parts:
+            _, prefix = _place(outer, neuron)
     z.label, a.label = neuron.labels
-    parts = neuron.kind, neuron.w, neuron.b, None if z is a else z
-    a._call = NeuronCall(call, inputs, prefix, next(_clock), *parts)
+    own_z = None if z is a else z  # a node must not refer to itself
+    a._call = NeuronCall(call, inputs, prefix, next(_clock), neuron.kind, neuron.w, neuron.b, own_z)
     outputs = watcher.get()
     if outputs is not None:
         outputs.append(a)
-    return a

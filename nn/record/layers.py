@@ -85,6 +85,7 @@ def depths(nodes: Sequence[Value], units: Iterable[Unit]) -> dict[Value, int]:
 
 
 def layers_of(units: Sequence[Unit], depth: dict[Value, int]) -> list[LayerRecord]:
+    """Group the calls of neurons into layers, from the input onwards."""
     layers: dict[object, LayerRecord] = {}
     neurons: dict[object, list[Unit]] = {}
     for unit in sorted(units, key=lambda unit: (depth[unit.z], unit.time)):
@@ -92,7 +93,8 @@ def layers_of(units: Sequence[Unit], depth: dict[Value, int]) -> list[LayerRecor
         if not calls:
             name = unit.call.path if unit.call and unit.call.prefix else str(len(layers) + 1)
             key = unit.call, depth[unit.z], len(unit.weights)
-            layers.setdefault(key, LayerRecord(name, depth[unit.z])).neurons.append(calls)
+            layer = layers.setdefault(key, LayerRecord(name, depth[unit.z]))
+            layer.neurons.append(calls)
         calls.append(unit)
     return list(layers.values())
 
@@ -130,6 +132,7 @@ def any_pass(model: Any, nin: int | None) -> tuple[Any, list[LayerRecord]]:
 
 
 def _any_input(model: Any, nin: int | None) -> list[float]:
+    """An input of the size that the model takes, whose numbers all differ."""
     size = next((len(getattr(m, m._sized_by)) for m in model.modules() if m._sized_by), None)
     if size is None and nin is None:
         name = type(model).__name__
@@ -145,6 +148,7 @@ def checked_model(model: Any) -> Any:
 
 
 def in_mode(model: Any, *, training: bool) -> AbstractContextManager[None]:
+    """Put a model in training or evaluation mode for the length of a `with` block."""
     return switched(checked_model(model).modules(), training)
 
 

@@ -13,7 +13,10 @@ from nn.record.calls import modules_in
 
 
 def named_parameters(module: Any) -> list[tuple[str, Value]]:
-    """The names follow from the structure alone. Labels would not do, since they can change."""
+    """Each parameter of a module with its name, such as "attn.q.W[0][1]".
+
+    The names follow from the structure alone. Labels would not do, since they can change.
+    """
     modules = list(modules_in(module))
     found = dict[int, str]()
     for path, part in modules:
@@ -43,11 +46,13 @@ def _measured(module: Any) -> dict[str, tuple[list[float], int]]:
 
 
 def numbers_of(module: Any) -> dict[str, float]:
+    """A module's `state_dict`."""
     learned = {name: float(p.data) for name, p in named_parameters(module)}
     return learned | {name: numbers[i] for name, (numbers, i) in _measured(module).items()}
 
 
 def load_numbers(module: Any, state: Mapping[str, Any]) -> None:
+    """Put the numbers of a `state_dict` into a module, after checking that all of them fit."""
     if not isinstance(state, Mapping):
         raise TypeError(f"expected a dictionary such as state_dict() gives, not {state!r:.40}")
     params = dict(named_parameters(module))

@@ -20,7 +20,8 @@ class Summary(Printable):
         nodes = forward_order(flattened(out))
         costs = {node: multiplications(node) for node in nodes if node._prev}
         self.parameters = len(model.parameters())
-        self.forward, self.backward = (sum(cost[i] for cost in costs.values()) for i in (0, 1))
+        self.forward = sum(forward for forward, _ in costs.values())
+        self.backward = sum(backward for _, backward in costs.values())
         self.layer_parameters: list[int] = []
         self._rows = [["layer", "W", "activation", "parameters", "forward", "backward"]]
         rest = [self.parameters, self.forward, self.backward]
@@ -29,7 +30,8 @@ class Summary(Printable):
             counts = [len(params - seen), *(sum(costs[v][i] for v in inside) for i in (0, 1))]
             seen |= params
             rest = [left - used for left, used in zip(rest, counts, strict=True)]
-            self.layer_parameters += counts[:1] * is_layer
+            if is_layer:
+                self.layer_parameters.append(counts[0])
             self._add_row(words, counts)
         if any(n > 0 for n in rest):
             self._add_row(["other", "", ""], rest)
@@ -55,8 +57,8 @@ def _parts(nodes: list[Value], layers: list[LayerRecord]) -> list[_Part]:
     modules = Modules(nodes)
     parts = []
     for layer in layers:
-        firings = {record_on(unit.a) for calls in layer.neurons for unit in calls}
-        inside = [node for node, maker in modules.makers.items() if maker in firings]
+        records = {record_on(unit.a) for calls in layer.neurons for unit in calls}
+        inside = [node for node, maker in modules.makers.items() if maker in records]
         shape = f"{len(layer.neurons)} x {len(layer.units[0].weights)}"
         parts.append(
             _Part([layer.name, shape, layer.activation], {*layer.parameters}, inside, True)
@@ -71,13 +73,18 @@ def _parts(nodes: list[Value], layers: list[LayerRecord]) -> list[_Part]:
                 others[name] = _Part([plain(name), "", ""], set(call.leaves), [], False)
             others[name].nodes.append(node)
     place = {node: i for i, node in enumerate(nodes)}
-    return list(
-        merge(parts, others.values(), key=lambda p: min(map(place.__getitem__, p.nodes), default=0))
-    )
+
+    def first_place(part: _Part) -> int:
+        return min((place[node] for node in part.nodes), default=0)
+
+    return list(merge(parts, others.values(), key=first_place))
 
 
 def multiplications(node: Value) -> tuple[int, int]:
-    """Forward: products and quotients. Backward: each upstream * local where local is not fixed."""
+    """How many multiplications a node costs in the forward and in the backward pass.
+
+    Forward, a quotient counts too. Backward, upstream * local counts unless local is a constant.
+    """
     op = rule_of(node)
     if op is ops.weighted_sum:
         return len(node._prev) // 2, len(node._prev) - 1

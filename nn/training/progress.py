@@ -16,7 +16,7 @@ WIDTH = 24
 
 
 def say(text: str) -> None:
-    """On standard error or, since a notebook shows that as an error, on its standard output."""
+    """Write to standard error, or in a notebook, which shows that in red, to standard output."""
     stream = sys.stdout if in_notebook() else sys.stderr
     with suppress(AttributeError, ValueError, OSError):  # the stream may be closed
         stream.write(text)
@@ -24,7 +24,7 @@ def say(text: str) -> None:
 
 
 class Progress:
-    """It counts up to a total, as in "epoch 3/20". Without a total, it shows a percentage."""
+    """A bar that counts up to a total, as in "epoch 3/20", or without one shows a percentage."""
 
     def __init__(self, total: int | None, noun: str, wanted: bool = True) -> None:
         self.total = total
@@ -58,6 +58,7 @@ class Progress:
 
 
 def with_progress(items: Sequence[T], noun: str) -> Iterator[T]:
+    """Yield the items, with a progress bar if that takes long."""
     bar = Progress(len(items), noun)
     done = 0
     try:

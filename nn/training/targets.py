@@ -9,13 +9,18 @@ from nn.losses import Loss
 
 
 class Rule(NamedTuple):
+    """A test that each target must pass, and what it needs in words."""
+
     suits: Callable[[Any], Any]
     needs: str
     of_sums: bool = False  # it is about the sum of each row
 
 
 def rules_for(loss: Loss, n: int, width: int, positions: int = 0) -> Iterator[Rule]:
-    """For a model with n outputs, or n at each of some positions, and `width` targets in a row."""
+    """The rules that the targets of a loss must follow.
+
+    The model has n outputs, or n at each of some positions, and a row of y has `width` targets.
+    """
     if positions:
         gives = f"the model gives scores for {count(positions, 'position')}, so it needs"
         if loss is not losses.cross_entropy:
@@ -50,8 +55,10 @@ def unsuitable(loss: Loss, rule: Rule, row: int, label: float) -> ValueError:
 
 
 def check_targets_of(loss: Loss, n: int, y: list[float]) -> None:
-    """For one example."""
-    for rule in rules_for(loss, n, len(y)) if loss in losses.BUILT_IN else ():
+    """Refuse the targets y of one example if they do not suit a loss on n outputs."""
+    if loss not in losses.BUILT_IN:
+        return
+    for rule in rules_for(loss, n, len(y)):
         for label in [sum(y)] if rule.of_sums else y:
             if not rule.suits(label):
                 raise unsuitable(loss, rule, 0, label)

@@ -1,0 +1,41 @@
+"""A name that `named_parameters` prints finds that parameter in `why`, `nudge` and a walk."""
+
+import pytest
+
+from chalkgrad import MLP, Embedding, Layer, LayerNorm, Module, Residual, Sequential, Value, why
+from engine.explain.names import Names
+
+
+class Own(Module):
+    def __init__(self):
+        self.heads = [Layer(2, 2, activation="tanh")]
+        self.stack = Sequential(Layer(2, 2), MLP(2, [2, 1]))
+        self.scale = Value(2.0)
+
+    def __call__(self, x):
+        return self.stack(self.heads[0](x)) * self.scale
+
+
+MODELS = {
+    "an MLP": (lambda: MLP(2, [2, 1]), [1, 2]),
+    "a stack": (
+        lambda: Sequential(Layer(2, 2), LayerNorm(2), Residual(MLP(2, [3, 2])), Layer(2, 1)),
+        [1, 2],
+    ),
+    "an embedding": (lambda: Sequential(Embedding(1, 2), Layer(2, 1)), [0]),
+    "a module of her own": (Own, [1, 2]),
+}
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_each_name_finds_its_parameter(kind):
+    make, x = MODELS[kind]
+    model = make()
+    names = Names([model(x)])
+    found = [names.find(name) for name, _ in model.named_parameters()]
+    assert found == model.parameters()
+
+
+def test_why_takes_the_name_of_a_weight_in_a_stack():
+    model = Sequential(MLP.from_weights([[[3.0, 4.0]]], [[0.0]]))
+    assert why(model([5.0, 7.0]), "steps[0].W1[0][1]").total == 7
