@@ -27,12 +27,20 @@ def blocks(page, language):
     return re.findall(rf"(?s)```{language}\n(.*?)```", page.read_text("utf-8"))
 
 
+def files_in(page):
+    """The files that a page asks its reader to save, as blocks with a title."""
+    found = re.findall(r'(?ms)^(`{3,})\w+ title="(.*?)"\n(.*?)^\1$', page.read_text("utf-8"))
+    return {name: text for _, name, text in found}
+
+
 def assert_shown(got, want):
     assert doctest.OutputChecker().check_output(want, got, doctest.ELLIPSIS), got
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_examples(page, capsys):
+    for name, text in files_in(page).items():
+        Path(name).write_text(text, "utf-8")
     session = "\n".join(blocks(page, "pycon"))
     test = doctest.DocTestParser().get_doctest(
         session, {"__name__": "__main__"}, page.name, None, 0
@@ -68,6 +76,15 @@ def test_the_manuals_solution_and_network_file_are_current():
 def test_the_readme_and_the_gallery_show_the_files_as_they_are():
     assert blocks(ROOT / "README.md", "text") == [(ROOT / "demos/exercise.txt").read_text("utf-8")]
     assert blocks(ROOT / "docs/gallery.md", "text") == [*map(gallery.text_of, gallery.NAMES)]
+
+
+def test_the_lecturers_guide_ends_with_a_gradebook(capsys):
+    page = ROOT / "docs/lecturer.md"
+    test_examples(page, capsys)
+    empty = Path("answers.csv").read_text("utf-8")
+    Path("answers.csv").write_text(empty.replace("s001,,", "s001,9,"), "utf-8")
+    assert main(shlex.split(blocks(page, "sh")[0])[1:]) == 0
+    assert "s001" in Path("marks.csv").read_text("utf-8")
 
 
 def test_every_public_name_is_in_the_docs():

@@ -33,6 +33,10 @@ for name in gallery.NAMES:
     parts.append(f"![{gallery.title_of(name)}](pictures/{name}.svg)\n")
 (HERE.parent / "gallery.md").write_text("\n".join(parts), "utf-8")
 
+guide = (HERE.parent / "lecturer.md").read_text("utf-8")
+week3 = guide.split('title="week3.txt"\n')[1].split("```")[0]
+draw(exercise(week3)).save(HERE / "guide.svg")
+
 solution = EXAMPLES["two-two-one"].solution()
 solution.save(HERE.parent / "two-two-one.md")
 draw(solution).save(HERE / "book.png")
