@@ -27,10 +27,10 @@ from nn.training.targets import check_targets_of
 
 @dataclass(frozen=True)
 class Example:
-    """It has a `formula`, a `model`, or an exercise that is `stated` in equations.
+    """A problem with its numbers: a `formula`, a `model`, or an exercise `stated` in equations.
 
-    `given` has a formula's values, or a network's x and y. Its parameters are in the model, and
-    `learn` names those that get a gradient, if not all do.
+    `given` has a formula's values, or a network's x and y. A network's parameters are in the model,
+    and `learn` names those that get a gradient, if not all do.
     """
 
     about: str
@@ -73,21 +73,23 @@ class Example:
         return replace(made, given={k: filled(k, v, numbers) for k, v in made.given.items()})
 
     def with_learn_line(self, names: Sequence[str] | None, rate: float | None) -> Self:
-        """A stated exercise that learns other givens, or at another rate."""
+        """A copy of a stated exercise that learns the givens in `names`, or at this `rate`."""
         stated = self.stated
         assert stated
         givens = {canonical_name(name): name for name in stated.shapes}
-        for name in (name for name in names or () if canonical_name(name) not in givens):
-            raise ValueError(
-                plain(f"--learn has no {name}: choose from {', '.join(stated.shapes)}")
-            )
+        for name in names or ():
+            if canonical_name(name) not in givens:
+                raise ValueError(
+                    plain(f"--learn has no {name}: choose from {', '.join(stated.shapes)}")
+                )
         if names:
             stated = replace(stated, learned=tuple(givens[canonical_name(name)] for name in names))
         if rate is None:
             return replace(self, stated=stated)
         if not givens.keys() >= set(map(canonical_name, stated.learned)):
             raise ValueError("--lr needs a learn line that names givens alone")
-        if stated.rate and stated.rate.kind == "variable":  # her η, which other lines may use too
+        if stated.rate and stated.rate.kind == "variable":
+            # The rate is a given, such as η. Change that given, since other lines may use it too.
             numbers = stated.givens | {stated.rate.detail: Array.of(as_typed(rate))}
             return replace(self, stated=replace(stated, givens=numbers))
         return replace(
@@ -95,6 +97,7 @@ class Example:
         )
 
     def rounded(self, decimals: int) -> Self:
+        """A copy with its numbers rounded. A number that would round to 0 is left as it is."""
         return self.with_values({name: round(x, decimals) or x for name, x in self.values.items()})
 
     def build(self, values: Mapping[str, Any] | None = None) -> Value:
@@ -108,21 +111,24 @@ class Example:
         rows, _ = as_rows(made.model, *made.x_and_y())
         model = copy.deepcopy(made.model).eval()
         losses = [made._loss_of(model, x, y) for x, y in rows]
-        return (sum(losses[1:], losses[0]) / len(losses) if losses[1:] else losses[0]).named("L")
+        if len(losses) == 1:
+            return losses[0].named("L")
+        mean = sum(losses[1:], losses[0]) / len(losses)
+        return mean.named("L")
 
     def _loss_of(self, model: Module, x: list[float], y: list[float]) -> Value:
+        """The model's loss on one input and its target, with labelled Values for both."""
         output = model([Value(v, label=Name("x", None, (i,))) for i, v in enumerate(x)])
         outputs = as_list(output)
         check_head(self.loss, outputs)
         check_targets_of(self.loss, len(outputs), y)
         if self.loss is cross_entropy and len(y) == 1:
             return self.loss(output, y[0])
-        ys = [Value(t, label=Name("y", None, (j,) * (len(y) > 1))) for j, t in enumerate(y)]
+        ys = [Value(t, label=Name("y", None, (j,) if len(y) > 1 else ())) for j, t in enumerate(y)]
         loss = self.loss(output, bare_if_single(ys))
-        for j, error in enumerate(
-            loss._prev if self.loss is half_squared_error and len(y) == 2 else ()
-        ):
-            error.label = Name("E", None, (j,))
+        if self.loss is half_squared_error and len(y) == 2:
+            for j, error in enumerate(loss._prev):
+                error.label = Name("E", None, (j,))
         return loss
 
     def x_and_y(self) -> tuple[Any, Any]:
@@ -131,7 +137,7 @@ class Example:
         return self.given["x"], self.given["y"]
 
     def exercise(self) -> Exercise:
-        """Its equations, whichever way it was given."""
+        """The example as equations, whether it is a formula, a model or a stated exercise."""
         if self.stated:
             return self.stated
         if self.model:
@@ -147,13 +153,18 @@ def single_numbers(parts: Mapping[str, Any]) -> dict[str, Any]:
     """Each entry of each list under a name of its own, such as "W1[0][1]"."""
     flat: dict[str, Any] = {}
     for name, part in parts.items():
-        items = enumerate(part) if isinstance(part, list) else None
-        flat |= single_numbers({f"{name}[{i}]": x for i, x in items}) if items else {name: part}
+        if isinstance(part, list):
+            flat |= single_numbers({f"{name}[{i}]": x for i, x in enumerate(part)})
+        else:
+            flat[name] = part
     return flat
 
 
 def filled(name: str, part: Any, numbers: Mapping[str, float]) -> Any:
-    """The reverse: lists in the shape of `part`."""
+    """Nested lists in the shape of `part`, with the entries that `numbers` names replaced.
+
+    This undoes `single_numbers`: filled("x", [1, 2], {"x[1]": 5}) is [1, 5].
+    """
     if isinstance(part, list):
         return [filled(f"{name}[{i}]", item, numbers) for i, item in enumerate(part)]
     return numbers.get(name, part)
@@ -214,7 +225,8 @@ def find_example(name: str) -> Example | None:
 
 
 def similar_example(name: str) -> str | None:
+    """The name of the example that a misspelled name is closest to, or None if none is close."""
     close = difflib.get_close_matches(
-        name.strip().lower()[:40], [*EXAMPLES, *gallery.NAMES], 1, 0.7
+        name.strip().lower()[:40], [*EXAMPLES, *gallery.NAMES], n=1, cutoff=0.7
     )
     return next(iter(close), None)

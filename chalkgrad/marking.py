@@ -37,7 +37,9 @@ def mark(source: Source, answers: Mapping[str, Any], *, decimals: int = 4) -> di
         singles = _entries_of(keys[name], question)
         if _is_formula(answer) and keys[name] in question.names:
             found[name] = mark_in_symbols(question, keys[name], answer)
-        elif len(typed := _flat(answer, len(singles))) != len(singles):
+            continue
+        typed = _flat(answer, len(singles))
+        if len(typed) != len(singles):
             message = f"This has {len(typed)} numbers, and {plain(name)} has {len(singles)}."
             found[name] = Mark("wrong", "unreadable", message)
         elif not entries.keys().isdisjoint(singles):
@@ -57,22 +59,27 @@ def mark_entries(
     decimals: int,
     tolerances: Mapping[str, float] | None = None,
 ) -> dict[str, Mark]:
-    """A Mark for each single number, on one copy. One that cannot be read costs only its blank."""
+    """A Mark for each single number that a student typed, on the copy with these givens.
+
+    An answer that cannot be read is marked wrong, and the other answers are marked as usual.
+    """
     marks: dict[str, Mark] = {}
     places: dict[str, tuple[str, int]] = {}
     answers: dict[str, list[float | None]] = {}
-    printed: dict[str, list[float | None]] = {}
+    printed_tolerances: dict[str, list[float | None]] = {}
     for entry, answer in typed.items():
-        name, i = places[entry] = question.place(entry)
+        name, i = question.place(entry)
+        places[entry] = name, i
         size = size_of(question.working.shape(name))
         answers.setdefault(name, [None] * size)
-        printed.setdefault(name, [None] * size)[i] = (tolerances or {}).get(entry)
+        printed_tolerances.setdefault(name, [None] * size)
+        printed_tolerances[name][i] = (tolerances or {}).get(entry)
         try:
             answers[name][i] = number_typed(answer)
         except (ValueError, ArithmeticError) as error:
             cause = plain(getattr(error, "cause", error))
             marks[entry] = Mark("wrong", "unreadable", f"This cannot be read as a number: {cause}.")
-    by_line = question.marker.mark(question.floats(given), answers, decimals, printed)
+    by_line = question.marker.mark(question.floats(given), answers, decimals, printed_tolerances)
     keys = {name: key for key, name in question.names.items()}
     for entry, (name, i) in places.items():
         found = by_line[name][i]
@@ -81,6 +88,7 @@ def mark_entries(
 
 
 def mark_in_symbols(question: Question, key: str, text: str) -> Mark:
+    """The Mark for a formula that a student typed as the answer called `key`."""
     if text.strip() in NO_ANSWER:
         return BLANK
     found = mark_formula(question.marker, question.names[key], text, question.free_givens)
@@ -88,7 +96,7 @@ def mark_in_symbols(question: Question, key: str, text: str) -> Mark:
 
 
 def number_typed(answer: Any) -> float | None:
-    """None for a blank. Working may come first, as in 0.5 * 3 = 1.5."""
+    """The number in an answer, or None for a blank. Working may come first: 0.5 * 3 = 1.5."""
     if answer is None or (isinstance(answer, str) and answer.strip() in NO_ANSWER):
         return None
     if isinstance(answer, str):
@@ -103,7 +111,10 @@ def number_typed(answer: Any) -> float | None:
 
 
 def _is_formula(answer: Any) -> bool:
-    """Whether it is text with a name in it. The e of 2e-3 and the x of 2 x 10^3 are no names."""
+    """Whether an answer is text that has a name in it.
+
+    The e of 2e-3 and the x of 2 x 10^3 are not names.
+    """
     if not isinstance(answer, str):
         return False
     last_side = re.split("[=≈]", answer)[-1]
@@ -136,7 +147,8 @@ def _key_for(typed: str, question: Question) -> str:
     keys = [key for key, name in question.names.items() if name in question.working.by_name]
     spellings = {canonical_name(key): key for key in keys}
     key = spellings.get(canonical_name(whole.replace("∂", "d")), typed)
-    key += "".join(f"[{i}]" for i in indices) if key != typed else ""
+    if key != typed:
+        key += "".join(f"[{i}]" for i in indices)
     if not ((whole_name(key) in keys or key in keys) and _entries_of(key, question)):
         choices = ", ".join(abridged(keys, 40, "..."))
         raise ValueError(plain(f"there is no answer called {typed!r:.40}: choose from {choices}"))
@@ -144,6 +156,7 @@ def _key_for(typed: str, question: Question) -> str:
 
 
 def _entries_of(key: str, question: Question) -> list[str]:
+    """The names of the single numbers that a key covers: "W[0]" has "W[0][0]", "W[0][1]", ..."""
     if key in question.names:
         return question.entries(key)
     return [
@@ -152,7 +165,7 @@ def _entries_of(key: str, question: Question) -> list[str]:
 
 
 def _together(marks: list[Mark]) -> Mark:
-    """One mark for a vector or a matrix: that of its worst entry."""
+    """One mark for a vector or a matrix, which is the mark of its worst entry."""
     verdicts = {mark.verdict: mark for mark in reversed(marks)}
     if "blank" in verdicts and len(verdicts) > 1 and "wrong" not in verdicts:
         return Mark("wrong", None, "Some of its entries have no answer.")

@@ -36,6 +36,7 @@ def read_text(path: Path) -> str:
 
 
 def text_in(content: bytes, path: str) -> str:
+    """A file's bytes as text. `path` names the file if it is too large or is not UTF-8."""
     if len(content) > LARGEST:
         raise ValueError(f"{path}: it is larger than {LARGEST // 10**6} MB")
     try:
@@ -45,7 +46,7 @@ def text_in(content: bytes, path: str) -> str:
 
 
 def network_in(text: str, path: str, loss: Loss | None = None) -> Example:
-    """`loss` takes the place of the file's own."""
+    """The Example that a network file's text states. `loss` replaces the file's own loss."""
     try:
         return exercise_of(tomllib.loads(text), loss)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -56,7 +57,7 @@ def network_in(text: str, path: str, loss: Loss | None = None) -> Example:
 
 
 def entries_of(exercise: Example) -> dict[str, Any]:
-    """The entries of its file. x and y are lists, also of one number."""
+    """The keys and values of an example's network file. x and y are lists, even of one number."""
     model = exercise.model
     assert isinstance(model, MLP)
     *hidden, output = (layer.neurons[0].kind for layer in model.layers)
@@ -68,7 +69,13 @@ def entries_of(exercise: Example) -> dict[str, Any]:
     if exercise.learn is not None:
         entries["learn"] = list(exercise.learn)
     rows, has_rows = as_rows(model, *exercise.x_and_y())
-    entries["x"], entries["y"] = map(list, zip(*rows, strict=True) if has_rows else rows[0])
+    if has_rows:
+        entries["x"] = [x for x, _ in rows]
+        entries["y"] = [y for _, y in rows]
+    else:
+        x, y = rows[0]
+        entries["x"] = list(x)
+        entries["y"] = list(y)
     for n, layer in enumerate(model.layers, 1):
         entries[f"W{n}"] = [[w.data for w in neuron.w] for neuron in layer.neurons]
         if not is_inline(layer.neurons[0].b):
@@ -77,6 +84,7 @@ def entries_of(exercise: Example) -> dict[str, Any]:
 
 
 def exercise_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
+    """The Example that a network file's keys and values state, after checking each of them."""
     entries: dict[str, Any] = {}
     for typed, entry in read.items():
         key = _key(typed)
@@ -88,7 +96,12 @@ def exercise_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
     depth = max((int(key[1:]) for key in entries if key not in SETTINGS), default=1)
     x = _entry(entries, "x", "a list with a number for each input, as in x = [2, 1]")
     rows = x if isinstance(x, list) and x and isinstance(x[0], list) else None
-    size = len(rows[0] if rows else x if isinstance(x, list) else [x])
+    if rows:
+        size = len(rows[0])
+    elif isinstance(x, list):
+        size = len(x)
+    else:
+        size = 1
     _shaped(entries, "x", [len(rows), size] if rows else [size], "the inputs")
     weights = []
     biases = []
@@ -119,7 +132,9 @@ def exercise_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
     lr = _shaped(entries, "lr", [], "the learning rate") if "lr" in entries else None
     model = MLP.from_weights(weights, biases, activation=activation, output=output)
     for n, layer in enumerate(model.layers, 1):
-        for neuron in layer.neurons if f"b{n}" not in entries else ():
+        if f"b{n}" in entries:
+            continue
+        for neuron in layer.neurons:
             # A bias that is left out is no parameter, only the 0 that a sum starts from.
             neuron.b = Constant(0.0)  # type: ignore[assignment]
     learn = _learned_names(entries["learn"], entries) if "learn" in entries else None
@@ -127,7 +142,7 @@ def exercise_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
 
 
 def _key(typed: str) -> str:
-    """A key in its usual letter case."""
+    """A key in its usual letter case: "w1" gives "W1", and "LR" gives "lr"."""
     return re.sub(r"^w(?=\d+$)", "W", typed.strip().lower())
 
 
@@ -143,7 +158,7 @@ def _learned_names(learn: Any, entries: dict[str, Any]) -> list[str]:
 
 
 def _refuse_transposed(W: Any, n: int, inputs: int) -> None:
-    """Many books give a layer's weights with a row for each input."""
+    """Raise ValueError if layer n's weights have a row for each input, as many books give them."""
     widths = {len(row) if isinstance(row, list) else 0 for row in W} if _is_list(W) else {0}
     if len(widths) > 1 or widths & {0, inputs} or len(W) != inputs:
         return
@@ -162,6 +177,7 @@ def _is_list(entry: Any) -> bool:
 
 
 def _entry(entries: dict[str, Any], key: str, meaning: str) -> Any:
+    """The value of a key that the file must have. `meaning` explains the key if it is missing."""
     if key not in entries:
         raise ValueError(f"{key} is missing. It is {meaning}")
     return entries[key]
@@ -169,7 +185,7 @@ def _entry(entries: dict[str, Any], key: str, meaning: str) -> Any:
 
 def _shaped(entries: dict[str, Any], key: str, shape: list[int], meaning: str) -> Any:
     """The entry as nested lists of this shape. Brackets around a single thing may be left out."""
-    words = ["a number", count(shape[-1], "number") if shape else ""][bool(shape)]
+    words = count(shape[-1], "number") if shape else "a number"
     expected = f"{count(shape[0], 'row')} of {words}" if shape[1:] else words
 
     def shaped(entry: Any, shape: list[int]) -> Any:
@@ -179,7 +195,7 @@ def _shaped(entries: dict[str, Any], key: str, shape: list[int], meaning: str) -
             return [shaped(item, shape[1:]) for item in entry]
         if shape[:1] == [1]:
             return [shaped(entry, shape[1:])]
-        advice = f"; {COMMAS}" * isinstance(found, list | str)
+        advice = f"; {COMMAS}" if isinstance(found, list | str) else ""
         raise ValueError(f"{key} must be {expected} ({meaning}), but it is {found!r:.80}{advice}")
 
     found = _entry(entries, key, f"{expected}: {meaning}")

@@ -42,10 +42,11 @@ def is_exam(source: object) -> bool:
 def students_of(
     count: int | None, roster: PathLike | None, columns: str | None = None
 ) -> list[Student]:
-    """A student for each copy. A spare copy has one with no name."""
+    """A student for each copy. Each spare copy gets a Student with no name."""
     students: list[Student] = []
     if roster is not None:
-        students = listed = read_roster(roster, columns)
+        listed = read_roster(roster, columns)
+        students = listed
         if len(listed.columns) > 1:
             warn(plain(f"the names are from the roster's columns {', '.join(listed.columns)}."))
     copies = max(len(students), 1) if count is None else count
@@ -59,7 +60,7 @@ def students_of(
 def make_papers(
     source: Any, seed: int, students: list[Student], files: Files, vary: Names, ask: Names
 ) -> Papers:
-    """`source` is the name of an exam file, or an Example."""
+    """The copies of an exam, if `source` names an exam file, or of a worksheet for an Example."""
     if not is_exam(source):
         return Worksheet(Question(source, vary, ask), seed, students, files)
     from chalkgrad.exams.copies import ExamPapers  # its Markdown library loads on first use

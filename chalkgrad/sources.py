@@ -45,10 +45,10 @@ def read_source(
     source: Source, values: Mapping[str, Any], loss: Loss | str | None = None,
     lr: float | None = None, learn: Sequence[str] | None = None,
 ) -> Example:  # fmt: skip
-    """`values`, `loss`, `lr` and `learn` take the place of the source's own."""
+    """Any source as an Example. `values`, `loss`, `lr` and `learn` replace the source's own."""
     chosen = loss if callable(loss) or loss is None else loss_named(loss)
     rate = None if lr is None else checked_rate(lr)
-    found = _found(source, values, chosen)
+    found = _as_example(source, values, chosen)
     if found.model:
         found = replace(found, loss=chosen or found.loss, learn=learn or found.learn)
         return replace(found, lr=found.lr if rate is None else rate).with_values(values)
@@ -64,7 +64,8 @@ def read_source(
     return found.with_values(values) if found.about else found
 
 
-def _found(source: Source, values: Mapping[str, Any], loss: Loss | None) -> Example:
+def _as_example(source: Source, values: Mapping[str, Any], loss: Loss | None) -> Example:
+    """The Example that a source stands for: an object, a file, an example's name or a formula."""
     if isinstance(source, Example):
         return source
     if isinstance(source, Exercise):
@@ -89,7 +90,11 @@ def _found(source: Source, values: Mapping[str, Any], loss: Loss | None) -> Exam
 
 
 def is_network(text: str) -> bool:
-    """An exercise is never valid TOML, since it has a formula. Nor does it have words in quotes."""
+    """Whether a text is a network file, and not an exercise.
+
+    An exercise is never valid TOML, since it has a formula. Nor does it have words in quotes, so a
+    line such as loss = "hinge" shows a network file even if its TOML is broken.
+    """
     try:
         return bool(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError):
@@ -97,7 +102,9 @@ def is_network(text: str) -> bool:
 
 
 def _formula(text: str, values: Mapping[str, Any]) -> Example:
-    if not values and (meant := similar_example(text)):
+    """The Example for a typed formula. Text that looks like a mistyped example is refused."""
+    meant = None if values else similar_example(text)
+    if meant:
         raise ValueError(f"there is no example {text!r}: did you mean {meant}?")
     if not values and re.fullmatch(r"[^\W\d]\w+(-[^\W\d]{3,})*", text.strip()):
         raise ValueError(

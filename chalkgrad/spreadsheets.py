@@ -11,11 +11,14 @@ from engine.support.formatting import plain
 def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(map(_cell, row) for row in rows)
-    return text.getvalue().encode("utf-8-sig")  # the mark tells Excel that this is UTF-8
+    return text.getvalue().encode("utf-8-sig")  # the byte order mark tells Excel that it is UTF-8
 
 
 def _cell(cell: object) -> str:
-    """An apostrophe keeps text from being a formula, also where a spreadsheet splits at `;`."""
+    """A cell's text, with an apostrophe before anything that a spreadsheet would run.
+
+    "=1+2" becomes "'=1+2". Text after a `;` is guarded too, since some spreadsheets split there.
+    """
     if isinstance(cell, int | float):
         return f"{cell:.12g}"
     return re.sub(r'(^|;)(?=[\s"]*[=+\-@＝＋－＠])', r"\1'", plain(cell))

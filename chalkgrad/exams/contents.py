@@ -18,12 +18,15 @@ from engine.marking.mistakes import Mistake
 from engine.printing.equations import Section, stated
 from engine.printing.maths import Math, on_one_line, row
 
-FIGURE = 470, 170, 8.0  # its width and height at most, and the smallest size of its text
+FIGURE = 470, 170, 8.0  # a figure's largest width and height, and its smallest size of text
 DERIVE_LINES = 2
 
 
 class ExamCopy(NamedTuple):
-    """`copies` has the numbers of each question that has an exercise, by the question's number."""
+    """One student's copy of an exam.
+
+    `copies` has the Copy of each question that has an exercise, by the question's number.
+    """
 
     number: int
     student: Student
@@ -32,14 +35,16 @@ class ExamCopy(NamedTuple):
 
 
 class WrongWay(NamedTuple):
-    """A row of the table for marking on paper."""
+    """A row of the key's table for marking on paper: a mistake, and the answers it leads to."""
 
-    first: Math  # the first answer that it changes
-    words: list[Phrase]
-    later: list[Math]
+    first: Math  # the first answer that the mistake changes
+    words: list[Phrase]  # what the student did
+    later: list[Math]  # the other answers that the mistake changes
 
 
 class Format(Protocol):
+    """How each piece of an exam is written. `web.Web` and `latex.Latex` are the two formats."""
+
     # fmt: off
     def opening(self, exam: Exam, copy: ExamCopy, is_key: bool) -> str: ...
     def prose(self, nodes: Iterable[Node]) -> str: ...
@@ -71,6 +76,7 @@ def written(form: Format, exam: Exam, copy: ExamCopy, is_key: bool) -> str:
 def _question(
     form: Format, question: ExamQuestion, copy: Copy | None, is_key: bool
 ) -> Iterator[str]:
+    """The pieces of one question, on the paper or in the key."""
     yield form.question(question)
     for block in question.blocks:
         if isinstance(block, Part):
@@ -122,11 +128,13 @@ def working_to_last_answer(copy: Copy, question: ExamQuestion) -> list[Section]:
 
 
 def wrong_ways(copy: Copy) -> Iterator[WrongWay]:
-    """What each classic mistake makes of the asked answers. Equal results share a row."""
+    """The wrong answers that each classic mistake gives. Mistakes that agree share a row."""
     question = copy.question
     right = compute(question.working.equations, question.floats(copy.given), FLOATS)
     found: dict[tuple[Math, ...], list[Mistake]] = {}
-    for mistake in (mistake for mistake in question.marker.mistakes if mistake.is_classic):
+    for mistake in question.marker.mistakes:
+        if not mistake.is_classic:
+            continue
         wrong = question.marker.with_mistake(mistake, right)
         changed = {}
         for answer in copy.answers.values():
@@ -138,7 +146,8 @@ def wrong_ways(copy: Copy) -> Iterator[WrongWay]:
             stated(copy.solution.symbol(name), changed[name], copy.solution.rounding)
             for name in order
         )
-        found.setdefault(tuple(row(*pair) for pair in sides), []).append(mistake)
+        answers = tuple(row(*pair) for pair in sides)
+        found.setdefault(answers, []).append(mistake)
     for answers, mistakes in found.items():
         words: list[Phrase] = []
         for mistake in mistakes:

@@ -16,7 +16,7 @@ from nn.training.progress import with_progress
 
 
 class ExamPapers(Papers):
-    """Printing it says what varies and what is asked in each question."""
+    """All the copies of an exam. Printing it says what varies and is asked in each question."""
 
     def __init__(self, exam: Exam, seed: int, students: list[Student], files: Files) -> None:
         self.exam = exam
@@ -45,7 +45,7 @@ class ExamPapers(Papers):
         return [*lines, f"{copies}, of {points_text(self.exam.points)}"]
 
     def copy(self, index: int) -> ExamCopy:
-        """It is made afresh, so that its solutions are not kept."""
+        """One student's copy. It is made afresh, so that its solutions do not stay in memory."""
         copies = {number: replace(copies[index]) for number, copies in self.copies.items()}
         code = short_code([self.exam.title, index, *(copy.code for copy in copies.values())])
         return ExamCopy(index + 1, self.students[index], code, copies)
@@ -54,8 +54,10 @@ class ExamPapers(Papers):
         exam = self.exam
         if suffix == ".xml":
             name = f"{title} ({self.copy(0).code})"
-            found = (elements(name, q, self.copies.get(q.number, [])) for q in exam.questions)
-            return [moodle.document([element for question in found for element in question])]
+            found: list[str] = []
+            for question in exam.questions:
+                found += elements(name, question, self.copies.get(question.number, []))
+            return [moodle.document(found)]
         form: Format = web.Web() if suffix == ".html" else latex.Latex()
         papers = []
         keys = []
@@ -77,11 +79,12 @@ class ExamPapers(Papers):
                 }
                 yield from rows_of(copy, number, points)
                 yield "decimals", "rounding", copy.by_hand.decimals, "", number, ""
-            for part in (part for part in question.parts if part.kind != "ask"):
+            for part in question.parts:
+                if part.kind == "ask":
+                    continue
                 names = part.names or [f"({part.letter})"]
-                yield from (
-                    (name, part.kind, "", "", number, part.points / len(names)) for name in names
-                )
+                for name in names:
+                    yield name, part.kind, "", "", number, part.points / len(names)
 
     def blanks(self) -> list[str]:
         return self.exam.headings()

@@ -30,7 +30,10 @@ HOW = "write it as in {ask z, h; 3 points}, {derive dL/dv; 2 points} or {write 4
 
 @dataclass
 class Part:
-    """`names` has each single number that is asked, or the gradients to write in symbols."""
+    """One lettered part of a question, such as (a).
+
+    `names` has each single number that is asked, or the gradients to write in symbols.
+    """
 
     letter: str
     text: str  # Markdown
@@ -44,7 +47,10 @@ class Part:
 
 @dataclass
 class ExamQuestion:
-    """`blocks` has its prose and its parts in order, with None where the exercise stands."""
+    """One numbered question of an exam.
+
+    `blocks` has its prose and its parts in order, with None where the exercise stands.
+    """
 
     number: int
     title: str
@@ -60,7 +66,11 @@ class ExamQuestion:
         return sum(part.points for part in self.parts)
 
     def heading(self, part: Part, name: str) -> str:
-        """The heading of a blank's column. A name that is asked in both ways has two."""
+        """The heading of a blank's column in a table of answers, such as "1: z".
+
+        A name that is asked both as a number and as a formula has two columns, and the heading of
+        the formula's column ends with "in symbols".
+        """
         is_twice = any(name in other.names for other in self.parts if other.kind == "ask")
         suffix = " in symbols" if part.kind == "derive" and is_twice else ""
         return f"{self.number}: {name}{suffix}"
@@ -78,13 +88,16 @@ class Exam:
         return sum(question.points for question in self.questions)
 
     def headings(self) -> list[str]:
-        """Those of all blanks, as in a table of answers."""
+        """The column heading of every blank of the exam, for a table of answers."""
         parts = ((question, part) for question in self.questions for part in question.parts)
         return [question.heading(part, name) for question, part in parts for name in part.names]
 
 
 def read_exam(path: Path, needs_points: bool = True) -> Exam:
-    """Without `needs_points`, as in a chapter of the course, a part may leave its points out."""
+    """Read an exam from its Markdown file.
+
+    If `needs_points` is False, as for a chapter of the course, a part may leave its points out.
+    """
     if not path.expanduser().is_file():
         raise FileNotFoundError(f"there is no file {path}")
     text = read_text(path)
@@ -95,6 +108,7 @@ def read_exam(path: Path, needs_points: bool = True) -> Exam:
 
 
 def _line(node: Node) -> int:
+    """The number of the line on which a node starts, or 0 if that is not known."""
     return node.map[0] + 1 if node.map else 0
 
 
@@ -107,8 +121,8 @@ class _Reader:
         self.folder = folder
         self.needs_points = needs_points
         self.exam = Exam()
-        self.starts: list[Node] = []  # of the questions
-        self.asked: list[str] = []  # in the current question
+        self.starts: list[Node] = []  # the heading of each question
+        self.asked: list[str] = []  # what the current question has asked, such as "ask z"
 
     def read(self, text: str) -> Exam:
         exam = self.exam
@@ -132,12 +146,12 @@ class _Reader:
             if not question.parts:
                 raise _error(start, f"this question has no part. End a list item in braces: {HOW}")
             if question.question:
-                question.question.ask_only(
-                    [n for p in question.parts if p.kind == "ask" for n in p.names]
-                )
+                asking = [part for part in question.parts if part.kind == "ask"]
+                question.question.ask_only([name for part in asking for name in part.names])
         return exam
 
     def _start(self, heading: Node) -> None:
+        """Start a new question at this heading."""
         if len(self.starts) == MAX_QUESTIONS:
             raise _error(heading, f"an exam holds {MAX_QUESTIONS} questions")
         self.starts.append(heading)
@@ -145,6 +159,7 @@ class _Reader:
         self.exam.questions.append(ExamQuestion(len(self.starts), heading.children[0].content))
 
     def _blocks(self, node: Node, question: ExamQuestion) -> Iterator[Node | Part | None]:
+        """What a node adds to the question's `blocks`: prose, parts, or None for the exercise."""
         if _is_exercise(node):
             if question.question:
                 raise _error(node, "a question has one exercise: start another question with ##")
@@ -161,6 +176,7 @@ class _Reader:
             yield node
 
     def _exercise(self, fence: Node) -> Question:
+        """The Question in an exercise block, which may have a `vary` line and a `from` line."""
         lines = fence.content.split("\n")
         settings: dict[str, str] = {}
         for i, line in enumerate(lines):
@@ -180,7 +196,7 @@ class _Reader:
             raise _error(fence, str(error).replace("--vary", "vary")) from None
 
     def _source(self, name: str) -> Example:
-        """A file beside the exam, or a named example."""
+        """The Example that a `from` line names: a file beside the exam, or a named example."""
         if not Path(name).suffix:
             return read_source(name, {})
         self.exam.sources.append(self.folder / name)
@@ -210,6 +226,7 @@ class _Reader:
         return part
 
     def _fill(self, part: Part, what: str, question: Question | None) -> None:
+        """Set a part's `lines` or `names` from `what`, which is "z, h" in {ask z, h; 3 points}."""
         if part.kind == "write":
             lines = re.fullmatch(r"(\d{1,3})\s*lines?", what, re.IGNORECASE)
             if not lines or not 1 <= int(lines[1]) <= MAX_LINES:

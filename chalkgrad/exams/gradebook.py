@@ -35,6 +35,8 @@ class Marked(NamedTuple):
 
 @dataclass
 class Result:
+    """One student's marked blanks and points, for each part of the exam."""
+
     hand_in: HandIn
     parts: dict[str, list[Marked]] = field(default_factory=dict)  # by a name such as "1a"
     points: dict[str, float] = field(default_factory=dict)
@@ -45,6 +47,7 @@ class Result:
 
     @property
     def copy(self) -> str:
+        """The number of the student's copy, or a number for each question if they differ."""
         numbers = list(map(str, self.hand_in.copies.values()))
         return " ".join(numbers if len(set(numbers)) > 1 else numbers[:1])
 
@@ -53,13 +56,19 @@ class Result:
         return self.hand_in.student or f"Copy {self.copy}"
 
     def unreadable(self) -> Iterator[str]:
+        """The place and the text of each answer that could not be read."""
         for part, blanks in self.parts.items():
-            for blank in (blank for blank in blanks if blank.mark.mistake == "unreadable"):
-                yield f"{part}, {blank.name}: {blank.typed!r:.60}"
+            for blank in blanks:
+                if blank.mark.mistake == "unreadable":
+                    yield f"{part}, {blank.name}: {blank.typed!r:.60}"
 
 
 class Gradebook(Printable):
-    """Printing it gives the summary. A part in words is left open, and is in no total."""
+    """The marked answers of a class. Printing it gives the summary.
+
+    A part that is answered in words is left for the teacher to mark, and is in no total. `open` is
+    the sum of the points of those parts.
+    """
 
     def __init__(self, exam: Exam, key: dict[int, CopyKey], hand_ins: list[HandIn]) -> None:
         self.exam = exam
@@ -103,7 +112,7 @@ class Gradebook(Printable):
             yield result.hand_in.student, result.copy, *points, *rest
 
     def check_unmarked(self, path: Path) -> None:
-        """Refuse to replace a gradebook into which she has typed points for parts in words."""
+        """Refuse to replace a gradebook in which the teacher has marked parts in words."""
         if not path.expanduser().is_file():
             return
         in_words = {name for name, (_, part) in self.parts.items() if part.kind == "write"}
@@ -124,7 +133,9 @@ class Gradebook(Printable):
             for result in present:
                 names = (f"{question.number}{part.letter}" for part in question.parts)
                 marks = [blank.mark for name in names for blank in result.parts.get(name, ())]
-                habits.update(list(dict.fromkeys(_habit(m) for m in marks if m.verdict == "wrong")))
+                own_habits = [_habit(mark) for mark in marks if mark.verdict == "wrong"]
+                for habit in dict.fromkeys(own_habits):  # a student counts once for each habit
+                    habits[habit] += 1
             for habit, n in habits.most_common():
                 lines.append(f"  Question {question.number}: {n} of {len(present)} {habit}")
         open_parts = [name for name, (_, part) in self.parts.items() if part.kind == "write"]
@@ -174,6 +185,8 @@ class Gradebook(Printable):
 def _marked(
     exam_question: ExamQuestion, question: Question, key: QuestionKey, hand_in: HandIn
 ) -> Iterator[tuple[Part, list[Marked]]]:
+    """Each part of a question that is not answered in words, with its marked blanks."""
+
     def typed(part: Part, name: str) -> str:
         return hand_in.answers.get(exam_question.heading(part, name), "")
 
@@ -206,12 +219,12 @@ def _habit(mark: Mark) -> str:
 
 
 def _table(blanks: list[Marked]) -> str:
-    """A reason is given once, at the first blank that it holds for."""
+    """A part's blanks as an HTML table. Neighbours with the same reason give it only once."""
     rows = ["<tr><th></th><th>Your answer</th><th>The key</th><th></th></tr>"]
-    told = ""
+    last_message = ""
     for name, typed, right, mark in blanks:
-        has_reason = mark.verdict in ("wrong", "follows") and mark.message != told
-        told = mark.message
+        has_reason = mark.verdict in ("wrong", "follows") and mark.message != last_message
+        last_message = mark.message
         cells = [name, typed, right, mark.message if has_reason else VERDICTS[mark.verdict]]
         tags = "".join(f"<td>{escape(plain(cell))}</td>" for cell in cells)
         rows.append(f'<tr class="is-{mark.verdict}">{tags}</tr>')

@@ -19,12 +19,16 @@ MOODLE_PART = re.compile(r"(?:^|; )[^\W\d]+ (\d+): ?")  # as in "part 1: 0.25; p
 
 @dataclass
 class HandIn:
-    """`copies` has her copy of each question, which in Moodle is drawn for each one apart."""
+    """One student's answers to an exam.
+
+    `copies` has the number of her copy of each question, by the question's number. They can differ,
+    because Moodle draws a copy for each question separately.
+    """
 
     student: str
     copies: dict[int, int] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)  # by the heading of their column
-    row: int = 0  # 0 for a student of the key who has none
+    row: int = 0  # in the table of answers; 0 for a student who is in the key but has no row
 
 
 def read_hand_ins(path: Path, exam: Exam, key: dict[int, CopyKey]) -> list[HandIn]:
@@ -43,6 +47,7 @@ def read_hand_ins(path: Path, exam: Exam, key: dict[int, CopyKey]) -> list[HandI
 
 
 def _once_each(hand_ins: Iterable[HandIn]) -> list[HandIn]:
+    """The hand-ins as a list. A student who has two of them is refused."""
     found: dict[str, HandIn] = {}
     for hand_in in hand_ins:
         first = found.setdefault(hand_in.student, hand_in)
@@ -56,6 +61,7 @@ def _once_each(hand_ins: Iterable[HandIn]) -> list[HandIn]:
 def _from_table(
     header: list[str], rows: Iterator[Row], exam: Exam, key: dict[int, CopyKey]
 ) -> list[HandIn]:
+    """The hand-ins in a table of answers. A student of the key with no row gets an empty one."""
     columns = _columns(header, exam)
     by_name: dict[str, list[int]] = {}
     for number, copy in key.items():
@@ -79,7 +85,8 @@ def _from_table(
     for number, copy in key.items():
         copies = {question.number: number for question in exam.questions}
         found.setdefault(number, HandIn(copy.student, copies))
-    return [h for _, h in sorted(found.items()) if h.student or any(h.answers.values())]
+    hand_ins = [found[number] for number in sorted(found)]
+    return [hand_in for hand_in in hand_ins if hand_in.student or any(hand_in.answers.values())]
 
 
 def _columns(header: list[str], exam: Exam) -> list[str]:
@@ -94,7 +101,8 @@ def _columns(header: list[str], exam: Exam) -> list[str]:
     columns = []
     for cell in header:
         column = known.get(squeezed(cell)) or known.get(squeezed(cell).casefold(), "")
-        column = key_of(cell) if key_of(cell) in ("student", "copy") else column
+        if key_of(cell) in ("student", "copy"):
+            column = key_of(cell)
         if column and column in columns:
             raise ValueError(f"two columns are headed {cell}: keep one")
         if not column and re.match(r"\d+ ?:", cell):
@@ -113,7 +121,7 @@ def _columns(header: list[str], exam: Exam) -> list[str]:
 def _copy_of(
     name: str, typed: str, row: int, key: dict[int, CopyKey], by_name: dict[str, list[int]]
 ) -> int:
-    """The copy that a row means. Its student and its number must agree."""
+    """The number of the copy that a row is about. The row's name and number must agree."""
     number = int(typed) if typed.isdecimal() else 0
     if typed and number not in key:
         raise ValueError(f"row {row}: the key has no copy {typed!r:.20}")
@@ -139,20 +147,22 @@ def _copy_of(
 
 
 def _as_student(text: str) -> Student:
-    """The reverse of str(student)."""
+    """The Student that a text such as "Ada Lovelace (1815)" names. This undoes str(student)."""
     match = re.fullmatch(r"(.*) \((.*)\)", text)
     return Student(match[1], match[2]) if match else Student(text)
 
 
 def _from_moodle(rows: list[Row], exam: Exam, key: dict[int, CopyKey]) -> Iterator[HandIn]:
-    """Moodle's headings are in the site's language, so the cells themselves are read.
+    """The hand-ins in the responses that a teacher downloaded from Moodle.
 
-    A row starts with the last name and the first name. Each question's text has its label at
-    its start, and her response stands in the next cell.
+    Moodle's headings are in the site's language, so the cells themselves are read. A row starts
+    with the last name and the first name. Each question's text starts with its label, and the
+    student's response stands in the next cell.
     """
     for n, cells in rows:
         email = next((cell for cell in cells[2:6] if re.fullmatch(r"\S+@\S+", cell)), "")
-        hand_in = HandIn(str(Student(" ".join(map(as_typed, cells[1::-1])), email)), row=n)
+        name = " ".join(map(as_typed, reversed(cells[:2])))
+        hand_in = HandIn(str(Student(name, email)), row=n)
         is_response = False
         for text, response in zip(cells, [*cells[1:], ""], strict=True):
             label = None if is_response else MOODLE_LABEL.match(text)
@@ -165,12 +175,16 @@ def _from_moodle(rows: list[Row], exam: Exam, key: dict[int, CopyKey]) -> Iterat
 def _add_response(
     hand_in: HandIn, label: re.Match[str], response: str, exam: Exam, key: dict[int, CopyKey]
 ) -> None:
+    """Split the response to one Moodle question into its blanks, and add them to the hand-in."""
     number = int(label[1])
     copy = int(label[2] or 0)
     letter = label[3]
     question = next((q for q in exam.questions if q.number == number), None)
     parts = question.parts if question else []
-    parts = [part for part in parts if (part.letter == letter if letter else part.kind == "ask")]
+    if letter:
+        parts = [part for part in parts if part.letter == letter]
+    else:
+        parts = [part for part in parts if part.kind == "ask"]
     if not question or not parts or (copy and copy not in key):
         raise ValueError(f"row {hand_in.row}: this exam and its key have no {label[0].strip()}")
     headings = [question.heading(part, name) for part in parts for name in part.names]

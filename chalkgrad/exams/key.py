@@ -20,11 +20,13 @@ MAX_BYTES = 100_000_000
 
 @dataclass
 class QuestionKey:
+    """What the key's table says about one question of one copy."""
+
     given: dict[str, float] = field(default_factory=dict)
     answers: dict[str, float] = field(default_factory=dict)
     tolerances: dict[str, float] = field(default_factory=dict)
     decimals: int = 0  # 0 if the key does not say
-    row: int = 0  # its first one
+    row: int = 0  # the first row of the table that is about this question
 
 
 @dataclass
@@ -60,7 +62,10 @@ def as_typed(cell: str) -> str:
 
 
 def read_key(path: Path) -> dict[int, CopyKey]:
-    """Each copy by its number. A key of the releases that had no exams is that of question 1."""
+    """The key of each copy, by the copy's number.
+
+    A key from a release that had no exams names no questions, so its rows count as question 1.
+    """
     copies: dict[int, CopyKey] = {}
     with reading(path) as text:
         header, rows = table_of(text, ("tolerance",)) or ([], iter(()))
@@ -79,6 +84,7 @@ def read_key(path: Path) -> dict[int, CopyKey]:
 
 
 def _add(row: dict[str, str], key: QuestionKey, number: int) -> None:
+    """Add what one row of the table says to a question's key. `number` is the row's number."""
     name = as_typed(row["name"])
     key.row = key.row or number
     if row["role"] == "given":
@@ -91,7 +97,7 @@ def _add(row: dict[str, str], key: QuestionKey, number: int) -> None:
 
 
 def _number(cell: str) -> float:
-    """A spreadsheet may have saved it again with a decimal comma."""
+    """The number in a cell, which a spreadsheet may have saved again with a decimal comma."""
     return float(cell.replace(",", "."))
 
 
@@ -114,10 +120,12 @@ def check_key(exam: Exam, copies: dict[int, CopyKey], path: Path) -> None:
 
 
 def _difference(exam_question: ExamQuestion, key: QuestionKey) -> str:
+    """The first way in which a key disagrees with the exam's question, in words, or "" if none."""
     question = exam_question.question
     given, asked = (question.given.keys(), question.asked) if question else (set(), [])
-    for name in sorted((given ^ key.given.keys()) | (set(asked) ^ key.answers.keys())):
-        return f"{name} is in only one of the two"
+    unshared = (given ^ key.given.keys()) | (set(asked) ^ key.answers.keys())
+    if unshared:
+        return f"{min(unshared)} is in only one of the two"
     if question is None:
         return ""
     right = question.by_entry(

@@ -36,6 +36,8 @@ def _title(markdown: str) -> str:
 
 
 class Latex:
+    """The `Format` that writes each piece of an exam as LaTeX."""
+
     def opening(self, exam: Exam, copy: ExamCopy, is_key: bool) -> str:
         title = _title(exam.title) + (": key" if is_key else "")
         which = f"Copy {copy.number}, code {copy.code}"

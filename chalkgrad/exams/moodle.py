@@ -22,23 +22,31 @@ HOW_TO_TYPE = (
 
 
 def elements(exam_name: str, question: ExamQuestion, copies: list[Copy]) -> Iterator[str]:
-    """A part in words or in symbols does not depend on the numbers, so one question serves all."""
+    """The XML elements for one question: a cloze question for each copy, and then the essays.
+
+    A part in words or in symbols does not depend on the numbers, so one essay serves all copies.
+    """
     name = f"Question {question.number}"
     if any(part.kind == "ask" for part in question.parts):
         yield moodle.category(exam_name, name)
         yield from (_cloze(question, replace(copy)) for copy in copies)
-    for part in (part for part in question.parts if part.kind != "ask"):
-        yield moodle.category(exam_name, "Parts in words and in symbols")
-        yield _essay(question, part, copies[0] if copies else None)
+    for part in question.parts:
+        if part.kind != "ask":
+            yield moodle.category(exam_name, "Parts in words and in symbols")
+            yield _essay(question, part, copies[0] if copies else None)
 
 
 def _text(text: str) -> str:
-    """Text in which Moodle finds no field and no maths."""
+    """Text, escaped so that Moodle takes none of it for an answer field or for maths."""
     return re.sub(r"[{\\$]", lambda match: f"&#{ord(match[0])};", escape(text))
 
 
 def _maths(latex: str, is_display: bool) -> str:
-    """A space after each brace keeps a group such as {1:MC:...} from being read as a field."""
+    """LaTeX between the marks that make Moodle typeset it.
+
+    Moodle would read a group such as {1:MC:...} as an answer field, so a space goes after its
+    brace.
+    """
     inside = escape(re.sub(r"\{(?=\d*:|#)", "{ ", latex))
     return rf"\[{inside}\]" if is_display else rf"\({inside}\)"
 
@@ -53,7 +61,10 @@ def _task(part: Part) -> str:
 
 
 def _cloze(question: ExamQuestion, copy: Copy) -> str:
-    """Moodle's weights are whole numbers, in the proportions of the blanks' points."""
+    """One copy of a question as a cloze question, which has a field for each asked number.
+
+    Moodle's weights must be whole numbers, so the blanks' points are scaled up until they are.
+    """
     asking = [part for part in question.parts if part.kind == "ask"]
     shares = {
         name: Fraction(str(part.points)) / len(part.names) for part in asking for name in part.names
@@ -74,6 +85,7 @@ def _cloze(question: ExamQuestion, copy: Copy) -> str:
 
 
 def _essay(question: ExamQuestion, part: Part, copy: Copy | None) -> str:
+    """A part in words or in symbols as an essay question, which the teacher marks."""
     name = f"Question {question.number} ({part.letter})"
     pieces = [f"<p>{name}</p>\n<h4>{_html(prose.inline(question.title))}</h4>"]
     pieces += [_html([block]) for block in question.blocks if isinstance(block, Node)]

@@ -30,7 +30,8 @@ IN_LATEX = {  # what goes around the parts of each kind of node
     "hardbreak": "%s\\newline\n",
     "hr": "%s\\hrule\n\n",
 }
-Maths = Callable[[str, bool], str]  # from LaTeX, and whether it stands on a line of its own
+# A function that writes a formula, given its LaTeX and whether it stands on a line of its own.
+Maths = Callable[[str, bool], str]
 
 
 def parse(text: str) -> Node:
@@ -39,7 +40,7 @@ def parse(text: str) -> Node:
 
 @lru_cache(maxsize=1024)
 def inline(text: str) -> tuple[Node, ...]:
-    """A title, or the text of a part."""
+    """Parse Markdown that has no paragraphs, such as a title or the text of a part."""
     return tuple(Node(MARKDOWN.parseInline(text)).children)
 
 
@@ -74,7 +75,10 @@ def as_html(
     text: Callable[[str], str] = escape,
     has_links: bool = False,
 ) -> str:
-    """Without `has_links`, as on paper, a link's address is printed after its words."""
+    """Markdown nodes as HTML. `maths` writes each formula, and `text` escapes plain text.
+
+    Without `has_links`, as on paper, a link's address is printed after its words.
+    """
     parts = []
     for node in nodes:
         inside = as_html(node.children, maths, text, has_links)

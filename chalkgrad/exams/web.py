@@ -20,7 +20,11 @@ from engine.support.formatting import plain
 
 
 def document(title: str, articles: Sequence[str], has_font: bool = True) -> str:
-    """A page with no matrices does without the maths font, which is most of its size."""
+    """A whole web page, with an <article> for each of `articles`.
+
+    A page with no matrices can do without the maths font, which is most of its size: pass
+    `has_font=False`.
+    """
     style = mathml.style() if has_font else ""
     style += resources.files(__package__).joinpath("exam.css").read_text("utf-8")
     body = "".join(f"<article>\n{article}\n</article>\n" for article in articles)
@@ -37,6 +41,8 @@ def title_html(markdown: str) -> str:
 
 
 class Web:
+    """The `Format` that writes each piece of an exam as HTML."""
+
     def opening(self, exam: Exam, copy: ExamCopy, is_key: bool) -> str:
         title = title_html(exam.title) + (": key" if is_key else "")
         name = escape(plain(copy.student)) or '<span class="rule"></span>'

@@ -10,7 +10,10 @@ from engine.support.callers import is_ours
 
 
 class Answers:
-    """It watches the names of a lab's functions and classes in `scope`, as a file is run."""
+    """A record of what the names of a lab's functions and classes hold, as a file is run.
+
+    If the student defines `loss` and later writes `loss = 0.3`, `put_back` restores the function.
+    """
 
     def __init__(self, scope: dict[str, Any], names: Iterable[str]) -> None:
         self._scope = scope
@@ -44,7 +47,10 @@ class Answers:
 
 
 def _is_an_answer(value: Any, statement: ast.stmt) -> bool:
-    """A loop's variable is no answer, nor is a number, a model or one of chalkgrad's functions."""
+    """Whether a value that a statement has just given to a name is the student's own code.
+
+    A loop's variable is no answer, nor is a number, a model or one of chalkgrad's functions.
+    """
     if isinstance(statement, ast.FunctionDef | ast.ClassDef):
         return True
     if isinstance(statement, ast.For):

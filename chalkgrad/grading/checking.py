@@ -20,6 +20,7 @@ PASSED = "passed"
 FAILED = "failed"
 NOT_ATTEMPTED = "not yet attempted"
 IS_GRADING = "__chalkgrad_is_grading__"  # set among a file's globals while it is being graded
+# Each folder ends with a separator, so that "nn/" does not match a student's "nn_lab.py".
 OUR_FOLDERS = tuple(str(ROOT / name / "_")[:-1] for name in OUR_PACKAGES)
 ADVICE: dict[type[BaseException], str] = {
     EOFError: "It waits for input(), and nobody can type during a check: remove that call.",
@@ -38,7 +39,7 @@ _hints_asked: Counter[tuple[Path, str]] = Counter()
 
 @dataclass(frozen=True, repr=False)
 class TaskResult(Printable):
-    """Truthy if the task passed."""
+    """The outcome of checking one task. It is truthy if the task passed."""
 
     number: int
     name: str
@@ -53,6 +54,7 @@ class TaskResult(Printable):
 
 
 def indented(reason: str) -> list[str]:
+    """A reason as wrapped and indented lines, cut off after 2,000 characters."""
     return [row for line in reason[:2000].splitlines() for row in wrapped(plain(line), "    ")]
 
 
@@ -117,6 +119,8 @@ def _names_used(answer: Any, answers: Mapping[str, Any]) -> set[str]:
 
 
 def _check_alone(lab: Lab, task: Task, answers: Mapping[str, Any]) -> TaskResult:
+    """Run a task's own check, without looking for the cause of a failure in other tasks."""
+
     def result(status: str, reason: str = "") -> TaskResult:
         return TaskResult(task.number, task.name, status, reason)
 
@@ -137,6 +141,7 @@ def _check_alone(lab: Lab, task: Task, answers: Mapping[str, Any]) -> TaskResult
 
 
 def _unwritten(error: NotImplementedError, lab: Lab, task: Task) -> str:
+    """Why a task raised NotImplementedError, or "" if it is simply not written yet."""
     frame = traceback.extract_tb(error.__traceback__)[-1]
     if frame.name != task.name and any(frame.name == other.name for other in lab.tasks):
         return f"It needs {frame.name}, which is not written yet."
@@ -153,9 +158,14 @@ def place_of(file: str, number: int | None, line: str | None) -> str:
 
 
 def line_with(pattern: str, function: Any) -> str:
-    """The first line of a student's function that matches, for a mistake that shows only later."""
+    """The first line of a student's function that matches a pattern, quoted, or "" if none does.
+
+    This points to a mistake that raises no error on its own line, and shows only later.
+    """
     code = getattr(function, "__code__", None)
-    for number in sorted({n for _, _, n in code.co_lines() if n}) if code else ():
+    if not code:
+        return ""
+    for number in sorted({n for _, _, n in code.co_lines() if n}):
         line = linecache.getline(function.__code__.co_filename, number)
         if re.search(pattern, line):
             return place_of(function.__code__.co_filename, number, line)
@@ -172,7 +182,8 @@ def describe(error: BaseException, lab: Lab) -> str:
         own = [(error.filename or "", error.lineno, error.text)]
         message = f"{type(error).__name__}: {error.msg}"
     lines = [next((text for kind, text in ADVICE.items() if isinstance(error, kind)), message)]
-    for name, number, line in own[:1] if isinstance(error, NotImplementedError) else own[-1:]:
+    if own:
+        name, number, line = own[0] if isinstance(error, NotImplementedError) else own[-1]
         if isinstance(error, TypeError | SyntaxError):
             code = (line or "").partition("#")[0]
             lines += [text for sign, text in TYPING_MISTAKES.items() if re.search(sign, code)]

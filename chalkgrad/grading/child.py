@@ -36,7 +36,7 @@ def records(
     `announce` is told the place of each statement before it runs. `stuck_at` has the places at
     which earlier runs of this file ended.
     """
-    sys.path += ["", str(file.parent)]  # for a helper that it writes, or that lies beside it
+    sys.path += ["", str(file.parent)]  # for modules that the file writes, or that lie beside it
     try:
         pieces = code_in(file)
         module = "student" if SCRIPT in pieces else "__main__"

@@ -51,11 +51,12 @@ def expect(
 
 
 def _result(f: Function, case: Sequence[Any]) -> Any:
+    """What a function returns for a copy of these arguments, as plain numbers and lists."""
     return as_plain(f(*copy.deepcopy(case)))
 
 
 class _Tuple(list[Any]):
-    """It compares as a list, and prints as the tuple that it was."""
+    """A tuple that was turned into a list. It compares as a list, and is shown as a tuple."""
 
 
 def as_plain(x: Any) -> Any:
@@ -65,11 +66,13 @@ def as_plain(x: Any) -> Any:
     if hasattr(x, "tolist"):
         return as_plain(x.tolist())
     if isinstance(x, Iterable) and not isinstance(x, str | Mapping):
-        return (_Tuple if isinstance(x, tuple) else list)(map(as_plain, x))
+        items = map(as_plain, x)
+        return _Tuple(items) if isinstance(x, tuple) else list(items)
     return x
 
 
 def same(a: Any, b: Any, tolerance: float = 1e-6) -> bool:
+    """Whether two answers agree: floats within a relative tolerance, and text in any case."""
     if isinstance(a, list) and isinstance(b, list):
         return len(a) == len(b) and all(same(x, y, tolerance) for x, y in zip(a, b, strict=True))
     if isinstance(a, int) and isinstance(b, int):
@@ -88,12 +91,19 @@ def _rounded(x: Any, places: int) -> Any:
 
 
 def _shape(x: Any) -> str:
+    """What kind of thing an answer is, in words, such as "a number" or "3 items"."""
     if isinstance(x, list):
-        return f"{len(x)} {'lists' if x and all(isinstance(v, list) for v in x) else 'items'}"
-    return "a number" if isinstance(x, Real) else "text" if isinstance(x, str) else type(x).__name__
+        is_nested = x and all(isinstance(item, list) for item in x)
+        return f"{len(x)} lists" if is_nested else f"{len(x)} items"
+    if isinstance(x, Real):
+        return "a number"
+    if isinstance(x, str):
+        return "text"
+    return type(x).__name__
 
 
 def shown(x: Any) -> str:
+    """A value as a message shows it, with long lists and long numbers cut short."""
     if isinstance(x, list):
         items = ", ".join(abridged([shown(item) for item in x], 12, "..."))
         return f"({items})" if isinstance(x, _Tuple) else f"[{items}]"

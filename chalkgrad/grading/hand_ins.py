@@ -30,11 +30,11 @@ FEEDBACK_RECORD = ".chalkgrad-feedback"  # it marks a folder that --feedback wro
 class HandIn(NamedTuple):
     name: Path  # as the gradebook shows it
     file: Path
-    error: str = ""  # why it cannot be opened
+    error: str = ""  # why the file cannot be opened
 
 
 class Finder:
-    """Zip files are unpacked under `scratch`."""
+    """A search for handed-in files in folders and zip files. It unpacks zips under `scratch`."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
@@ -56,6 +56,10 @@ class Finder:
     def _under(
         self, name: Path, path: Path, depth: int, above: tuple[Path, ...]
     ) -> Iterator[HandIn]:
+        """The hand-ins at or under `path`, which the gradebook shows as `name`.
+
+        `depth` counts the zip files around the path, and `above` has the folders that led to it.
+        """
         try:
             if path.is_dir() and path.resolve() not in above:  # a link may lead back up
                 entries = _entries(path)
@@ -74,6 +78,7 @@ class Finder:
             yield HandIn(name, path, f"It cannot be opened: {error}.")
 
     def _unpacked(self, name: Path, path: Path, depth: int) -> Iterator[HandIn]:
+        """The hand-ins in a zip file. A member whose name is repeated gets a folder of its own."""
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
             files = self._files + len(members)
@@ -92,8 +97,9 @@ class Finder:
                 if is_repeated:
                     folders.append(Path(tempfile.mkdtemp(dir=self._scratch)))
                 seen.add(member.filename.casefold())
+                folder = folders[-1] if is_repeated else folders[0]
                 try:
-                    archive.extract(member, folders[-1 if is_repeated else 0])
+                    archive.extract(member, folder)
                 except (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
                     cause = "it has a password" if member.flag_bits & 1 else error
                     yield HandIn(name / member.filename, path, f"It cannot be unpacked: {cause}.")
@@ -121,9 +127,10 @@ def _is_environment(folder: Path) -> bool:
 
 
 def _is_only_for_tools(path: Path) -> bool:
-    """Whether it is a folder of feedback or an environment, with nobody's work in it.
+    """Whether a path is a folder of feedback or a virtual environment, with nobody's work in it.
 
-    An environment with an unusual name may be all that a student handed in, so it gets a row.
+    An environment with an unusual name may be all that a student handed in, so it does not count as
+    one, and gets a row in the gradebook.
     """
     is_feedback = os.path.isfile(path / FEEDBACK_RECORD)
     is_environment = _is_environment(path) and bool(ENVIRONMENT_NAME.fullmatch(path.name))

@@ -24,6 +24,8 @@ Definition = ast.FunctionDef | ast.ClassDef
 
 
 class Part(NamedTuple):
+    """The source of one function or class in a handout. `task` is None if the code is given."""
+
     code: str
     task: Task | None
 
@@ -58,26 +60,33 @@ def as_notebook(lab: Lab) -> str:
         "metadata": {
             "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}
         },
-        "cells": [
-            {
-                "id": f"cell-{i}",
-                "cell_type": kind,
-                "metadata": {},
-                "source": source.splitlines(True),
-            }
-            | ({"outputs": [], "execution_count": None} if kind == "code" else {})
-            for i, (kind, source) in enumerate(cells)
-        ],
+        "cells": [_cell(i, kind, source) for i, (kind, source) in enumerate(cells)],
     }
     return json.dumps(notebook, indent=1) + "\n"
 
 
+def _cell(index: int, kind: str, source: str) -> dict[str, object]:
+    """One cell, as a notebook's JSON holds it."""
+    cell: dict[str, object] = {
+        "id": f"cell-{index}",
+        "cell_type": kind,
+        "metadata": {},
+        "source": source.splitlines(keepends=True),
+    }
+    if kind == "code":
+        cell |= {"outputs": [], "execution_count": None}
+    return cell
+
+
 def _installer() -> str:
-    """chalkgrad is not on PyPI. If this copy came from a public address, students use the same."""
+    """The code with which a notebook installs chalkgrad, which is not on PyPI.
+
+    If this copy came from a public address, students use the same one. If not, the code asks them.
+    """
     records = [d.read_text("direct_url.json") for d in metadata.distributions(name="chalkgrad")]
     origin = json.loads(next(filter(None, records), "{}"))
     url = origin.get("url", "")
-    if url.startswith("https://") and "@" not in url:  # which would be a name or a password
+    if url.startswith("https://") and "@" not in url:  # an @ would follow a name or a password
         return INSTALL.format(source=repr(f"git+{url}" if "vcs_info" in origin else url))
     question = "Where does your course keep chalkgrad (git+https://..., or a .whl file)? "
     return INSTALL.format(source=f'input("{question}")')
@@ -92,6 +101,7 @@ def _title(part: Part) -> str:
 
 
 def _cut(lab: Lab, solved: bool) -> tuple[str, list[Part]]:
+    """The imports and the parts of a handout. Unless `solved`, each task's body is left blank."""
     source = lab.path.read_text("utf-8-sig")
     lines = source.split("\n")
     body = ast.parse(source).body
@@ -103,14 +113,16 @@ def _cut(lab: Lab, solved: bool) -> tuple[str, list[Part]]:
         kept = lines[: definition.end_lineno]
         if task and not solved:
             for function in reversed(list(_to_write(definition))):
-                text = function.body[0]
-                kept[text.end_lineno : function.end_lineno] = [" " * text.col_offset + BLANK]
+                docstring = function.body[0]
+                indent = " " * docstring.col_offset
+                kept[docstring.end_lineno : function.end_lineno] = [indent + BLANK]
         parts.append(Part("\n".join(kept[definition.lineno - 1 :]), task))
     used = {n.id for definition in handed for n in ast.walk(definition) if isinstance(n, ast.Name)}
     return "\n".join(_imports(body, used)), parts
 
 
 def _to_write(definition: Definition) -> Iterator[ast.FunctionDef]:
+    """The functions of a task that the student writes, which are those with a docstring."""
     for node in definition.body if isinstance(definition, ast.ClassDef) else [definition]:
         if isinstance(node, ast.FunctionDef) and ast.get_docstring(node):
             yield node

@@ -28,7 +28,7 @@ DEFINING_MAGIC = re.compile(
 
 
 class Kernel:
-    """It runs a student's code in `scope`, and keeps the errors instead of stopping at them.
+    """A runner of a student's code in `scope`, which keeps the errors instead of stopping at them.
 
     `stuck_at` has the statements at which earlier runs ended, as in an endless loop. If there
     are any, they are left out, and only definitions are run. After a second one, assignments
@@ -53,7 +53,7 @@ class Kernel:
         self.scope["get_ipython"] = lambda: magics
         self.answers = Answers(self.scope, [task.name for task in lab.tasks] + lab.givens)
         self.errors: list[Exception] = []
-        self.unread: dict[str, SyntaxError] = {}  # by what the cell would have defined
+        self.unread: dict[str, SyntaxError] = {}  # by each name that a broken cell would define
 
     def run(self, name: str, code: str, scope: dict[str, Any] | None = None) -> None:
         """Run a piece of code statement by statement, so that a failed experiment costs no task."""
@@ -83,15 +83,16 @@ class Kernel:
     def _execute(self, name: str, statement: ast.stmt, scope: dict[str, Any]) -> None:
         try:
             module = ast.Module([statement], type_ignores=[])
-            waiting = eval(compile(module, name, "exec", FLAGS), scope)
-            if waiting:
-                asyncio.run(waiting)
+            coroutine = eval(compile(module, name, "exec", FLAGS), scope)
+            if coroutine:
+                asyncio.run(coroutine)
         except (EOFError, SystemExit):
             pass  # input() or exit(), as at the end of a script
         except Exception as error:
             self.errors.append(error)
 
     def _is_definition(self, node: ast.AST) -> bool:
+        """Whether a statement only defines things, and so is still run after a run got stuck."""
         if isinstance(node, ast.Assign | ast.AnnAssign):
             return self._allows_calls or not any(isinstance(n, ast.Call) for n in ast.walk(node))
         if isinstance(node, ast.If | ast.Try | ast.ExceptHandler):

@@ -22,7 +22,10 @@ class Task:
 
 
 class Lab:
-    """`text` opens with the title. Decorate top-level code with `given`, `task` and `check`."""
+    """A set of programming tasks, each with its solution, its hints and its check.
+
+    `text` opens with the title. Decorate top-level code with `given`, `task` and `check`.
+    """
 
     def __init__(self, text: str | None) -> None:
         if not text or not text.strip():
@@ -45,9 +48,9 @@ class Lab:
         return code
 
     def task(self, *hints: str) -> Callable[[Code], Code]:
-        """The student gets the signature and docstring, and writes the body.
+        """Make a function or class a task: the student gets its signature and docstring.
 
-        In a class, the methods that have a docstring are the ones to write.
+        She writes the body. In a class, the methods that have a docstring are the ones to write.
         """
         if not all(isinstance(hint, str) for hint in hints):
             raise TypeError('write @lab.task("a hint"), or @lab.task() for a task without hints')
@@ -61,7 +64,10 @@ class Lab:
         return register
 
     def check(self, check: Check) -> Check:
-        """The check of the task above. It gets the student's answer, and asserts with a reason."""
+        """Make a function the check of the task above it.
+
+        The function gets the student's answer, and asserts with a reason.
+        """
         if not self.tasks or self.tasks[-1].check:
             raise ValueError("each @lab.check must follow a @lab.task of its own")
         self.tasks[-1].check = check
@@ -76,15 +82,22 @@ class Lab:
 
 
 def shipped() -> list[str]:
+    """The names of the labs that come with chalkgrad, in order."""
     return sorted(path.stem for path in LABS.glob("lab*.py"))
 
 
 def shipped_name(wanted: int | str) -> str | None:
-    """3, "03", "Lab 3" and "lab03_backward" all mean the same lab."""
+    """The full name of a lab that comes with chalkgrad, or None if there is no such lab.
+
+    3, "03", "Lab 3" and "lab03_backward" all mean the same lab.
+    """
     text = str(wanted).strip().lower()
     number = re.fullmatch(r"(?:lab[ _-]?)?(\d{1,2})", text)
     prefix = f"lab{int(number[1]):02}_" if number else None
-    return next((n for n in shipped() if n == text or (prefix and n.startswith(prefix))), None)
+    for name in shipped():
+        if name == text or (prefix and name.startswith(prefix)):
+            return name
+    return None
 
 
 def find_lab(wanted: int | str | Path) -> Lab:

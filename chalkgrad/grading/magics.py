@@ -49,12 +49,13 @@ class Magics:
             self._write_file(_words(line, caller), cell)
 
     def getoutput(self, command: str) -> list[str]:
+        """Ignore a shell command such as `!ls`, which is not run during a check."""
         return []
 
     system = getoutput
 
     def _here(self, name: str) -> Path:
-        """Where a file goes. One that belongs outside the working folder keeps only its name."""
+        """A file's path in the working folder. A file from outside it keeps only its name."""
         path = Path(name).resolve()
         if name.startswith("~") or not path.is_relative_to(self._work):
             return self._work / path.name
@@ -104,6 +105,7 @@ class Magics:
         notebook |= {name: value for name, value in defined.items() if not name.startswith("__")}
 
     def _script(self, name: str) -> Path:
+        """The file that %run names: one that the notebook wrote, or else one that was handed in."""
         for path in (self._here(name), self._here(f"{name}.py")):
             for candidate in (path, self._handed_in(path)):
                 if candidate.is_file():

@@ -21,7 +21,8 @@ Clue = set[int]  # the students whom one name or ID fits, by their places in the
 def owners(paths: Sequence[Path], students: Sequence[Student]) -> list[list[int]]:
     """For each path, the places in `students` of those whose work it may be.
 
-    One place is a match. None means that nobody fits, and several that the path does not decide.
+    A list of one place is a match. An empty list means that nobody fits, and a longer one that
+    the path fits several students.
     """
     index = Index(students)
     # The folders that hold the whole class say nothing, unless it is one student's work alone.
@@ -115,7 +116,10 @@ class Index:
 
 
 def _spellings(name: str) -> Iterator[str]:
-    """A name with each of its words first, and with its accents kept, spelled out or cut out."""
+    """The ways in which a file's name may spell a student's name.
+
+    Each word of the name may come first, and accented letters may be kept, spelled out or cut out.
+    """
     words = name_words(name)[:MAX_WORDS]
     for first in range(len(words)):
         spelling = " ".join(words[first:] + words[:first])
@@ -133,5 +137,8 @@ def _words(text: str) -> list[str]:
 
 
 def _key(words: Sequence[str]) -> str:
-    """Words run together. Numbers stay apart, and lose leading zeros as in a spreadsheet."""
+    """The words run together, as a key to look up: ["ada", "007"] gives "ada[7]".
+
+    Numbers stay apart, and lose their leading zeros as they do in a spreadsheet.
+    """
     return "".join(f"[{word.lstrip('0')}]" if word.isdigit() else word for word in words)

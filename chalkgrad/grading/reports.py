@@ -124,5 +124,6 @@ def _max_tasks(grades: Sequence[Grade]) -> int:
 
 
 def _note(grade: Grade) -> str:
+    """A grade's note, on one line: its error, or else its first failed task, or its warning."""
     failures = (f"task {r.number}: {r.reason}" for r in grade.results if r.status == FAILED)
     return " ".join((grade.error or next(failures, grade.warning)).split())

@@ -49,7 +49,7 @@ class Run(NamedTuple):
     """What the process that ran a file reported."""
 
     records: list[dict[str, Any]]
-    last_statement: str  # the last one outside the tasks that it began
+    last_statement: str  # the last statement outside the tasks that the process began
     cut_short: str  # the reason for any record that is missing
 
 
@@ -64,6 +64,7 @@ def grade_all(found: Sequence[HandIn], lab: Lab | None, seconds: float = SECONDS
 
 
 def grade(path: Path, lab: Lab | None = None, seconds: float = SECONDS) -> Grade:
+    """Check one file. Without `lab`, the file itself must show which lab it answers."""
     try:
         code = "\n".join(code_in(path).values())
         lab = lab or find_lab(lab_named_in(path))
@@ -103,6 +104,7 @@ def _run_past_endless_loops(path: Path, lab: Lab, seconds: float) -> Run:
 
 
 def _run(path: Path, lab: Lab, seconds: float, stuck_at: list[str]) -> Run:
+    """Run a file once in a new process, leaving out the statements in `stuck_at`."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         results = Path(folder, "results")
         results.touch()

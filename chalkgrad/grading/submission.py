@@ -15,7 +15,7 @@ MAX_BYTES = 50_000_000  # a notebook's pictures count too
 
 
 def code_in(path: Path) -> dict[str, str]:
-    """The code, by the name that error messages give each piece."""
+    """A file's code in pieces, by the name that error messages use, such as "Code cell 2"."""
     suffix = path.suffix.lower()
     if suffix not in (*SUFFIXES, *ADDED_SUFFIXES) and not re.search(r"\W", suffix[1:]):
         raise ValueError(f"It is a {suffix} file: ask for the .py file or the notebook.")
@@ -38,7 +38,7 @@ def code_in(path: Path) -> dict[str, str]:
 
 
 def defined_in(code: str) -> set[str]:
-    """The names of its functions and classes, even if it has a syntax error."""
+    """The names of the functions and classes in some code, even if it has a syntax error."""
     return set(re.findall(r"(?m)^[ \t]*(?:def|class)[ \t]+(\w+)", code))
 
 
@@ -55,11 +55,18 @@ def lab_named_in(path: Path) -> str:
         raise ValueError(f"It answers an instructor's lab: add --lab {mark[1][:60]}.py")
     title = re.search(r"(?i)(?<![a-z])lab[ _-]?\d\d?(?!\d)", path.name)
     title = title or re.search(r"Lab \d(?=:)", code)
-    says = shipped_name(mark[1] if mark else title[0] if title else "")
-    found = {name: len(tasks & defined_in(code)) for name, tasks in _tasks_by_lab().items()}
-    most = [name for name in found if found[name] == max(found.values())]
-    if says and (says in most or (mark and found[says])):
-        return says
-    if len(most) == 1:
-        return most[0]
+    if mark:
+        claimed = shipped_name(mark[1])
+    elif title:
+        claimed = shipped_name(title[0])
+    else:
+        claimed = None
+    tasks_defined = {name: len(tasks & defined_in(code)) for name, tasks in _tasks_by_lab().items()}
+    best_matches = [
+        name for name in tasks_defined if tasks_defined[name] == max(tasks_defined.values())
+    ]
+    if claimed and (claimed in best_matches or (mark and tasks_defined[claimed])):
+        return claimed
+    if len(best_matches) == 1:
+        return best_matches[0]
     raise ValueError("Its functions do not show which lab it answers, if any: add --lab N.")

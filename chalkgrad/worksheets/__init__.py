@@ -26,9 +26,10 @@ def copies_of(question: Question, seed: int, students: list[Student], lead: str 
     maker = Copies(question, seed)
     found = iter(maker)
     numbered = list(enumerate(students, 1))
-    copies = [
-        Copy(question, *pair, *next(found)) for pair in with_progress(numbered, "numbers for copy")
-    ]
+    copies = []
+    for number, student in with_progress(numbered, "numbers for copy"):
+        given, by_hand = next(found)
+        copies.append(Copy(question, number, student, given, by_hand))
     for note in maker.notes():
         warn(lead + note)
     return copies
@@ -55,7 +56,7 @@ def summary_of(question: Question) -> list[str]:
 
 
 class Worksheet(Papers):
-    """Printing it says what varies and what is asked."""
+    """All the copies of one question. Printing it says what varies and what is asked."""
 
     def __init__(
         self, question: Question, seed: int, students: list[Student], files: Files
@@ -66,21 +67,15 @@ class Worksheet(Papers):
         self.copies = copies_of(question, seed, students)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A pickle of an earlier release keeps each copy's student and numbers."""
+        """Load a pickle. One from an earlier release is rebuilt from its students and numbers."""
         if "question" not in state:
             old = state["exercise"]
             question = Question(old.example, old.varied, None)
             question.asked = old.asked
-            copies = [
-                Copy(
-                    question,
-                    c.number,
-                    c.student,
-                    c.given,
-                    question.by_hand(c.given, c.pencil.decimals),
-                )
-                for c in state["copies"]
-            ]
+            copies = []
+            for saved in state["copies"]:
+                by_hand = question.by_hand(saved.given, saved.pencil.decimals)
+                copies.append(Copy(question, saved.number, saved.student, saved.given, by_hand))
             files = Files(state["_csv"], None, state["_inputs"])
             students = [copy.student for copy in copies]
             state = {"question": question, "copies": copies, "files": files, "students": students}
@@ -96,13 +91,17 @@ class Worksheet(Papers):
         ]
 
     def documents(self, suffix: str, title: str) -> list[str]:
-        # A copy's solution is kept with it, so these throwaway twins keep the memory small.
+        # A Copy caches its solution. Writing from short-lived duplicates keeps the memory small.
         copies = (replace(copy) for copy in with_progress(self.copies, "writing copy"))
         if suffix == ".xml":
             category = f"{title} ({self.copies[0].code})"
             return [moodle.document([moodle.category(category), *map(moodle.question, copies)])]
         paper = web_page if suffix == ".html" else latex_page
-        sheets, keys = zip(*((paper.sheet(copy), paper.key(copy)) for copy in copies), strict=True)
+        sheets = []
+        keys = []
+        for copy in copies:
+            sheets.append(paper.sheet(copy))
+            keys.append(paper.key(copy))
         name = self.copies[0].title
         return [paper.document(name, sheets), paper.document(f"{name}: key", keys)]
 

@@ -14,17 +14,22 @@ from engine.marking.rounded import Rounded, RoundedWorking
 from engine.support.callers import warn
 from nn import cross_entropy, hinge
 
-# How many times wider than at first the range is, and how many decimals are added.
+# The search goes through these levels as fair numbers get harder to find. Each level says how many
+# times wider than at first the range of a number is, and how many decimals the number gains.
 LEVELS = ((1, 0), (2, 0), (4, 0), (1, 1), (2, 1), (4, 1), (1, 2), (4, 2), (1, 3), (4, 3))
 TRIES = 300  # for a copy, before the next level
 CROWDED = 30  # when so many draws for a copy repeat earlier copies, the next level begins
-LOSS_RATIO = 4  # how many times larger or smaller than hers a copy's loss should be at most
+LOSS_RATIO = 4  # a copy's loss should be within this factor of the teacher's loss
 NO_NUMBERS = "it is outside the domain of a function"
 Level = tuple[int, int]
 
 
 class Copies:
-    """Each copy depends only on the seed and those before it, so more can be added at the end."""
+    """An endless supply of fair numbers for a question, each set with its rounded working.
+
+    Numbers are fair if `_faults` finds nothing wrong with them. Each copy depends only on the seed
+    and on the copies before it, so more can be added at the end.
+    """
 
     def __init__(self, question: Question, seed: int) -> None:
         self.question = question
@@ -34,16 +39,19 @@ class Copies:
         self._repeated_draws = 0
         self._workings: dict[tuple[float, ...], RoundedWorking | None] = {}
         has_all = not any(map(math.isnan, question.given.values()))
+        # Each copy is compared with the teacher's own numbers (`_hers`), with the working on them
+        # (`_model`), and with the answers that can be guessed there already (`_her_plain`).
         self._hers = dict(question.given) if has_all else self._stand_in()
         self.decimals = question.decimals_for(self._hers)
         self._model = question.by_hand(self._hers, self.decimals)
         self._her_plain = question.guessable(self._model)
         self._largest = max(1e4, *(10 * abs(x.value) for x in self._model.numbers.values()))
         self._exposure = Exposure(question, self._hers, self._model)
+        # An input that varies must stay at least this far from a kink, such as ReLU's at 0.
         self._gap = min(0.05, 0.1 * max(map(abs, self._hers.values())))
 
     def _stand_in(self) -> dict[str, float]:
-        """Where values are left open, the best of some draws takes the teacher's place."""
+        """Numbers to use as the teacher's when she left values open: the best of many draws."""
 
         def flaws(draw: dict[str, float]) -> tuple[float, ...]:
             working = self._work(draw, 4)
@@ -71,18 +79,17 @@ class Copies:
             fault = ""
             is_crowded = self._repeated_draws > CROWDED and start + 1 < len(LEVELS)
             self._repeated_draws = 0
-            for self._level in range(start + 1 if is_crowded else start, len(LEVELS)):
-                numbers, faults = self._search(LEVELS[self._level])
-                fault = fault or (faults[0] if faults else "")
+            for level in range(start + 1 if is_crowded else start, len(LEVELS)):
+                self._level = level
+                numbers, faults = self._search(LEVELS[level])
+                if faults and not fault:
+                    fault = faults[0]
                 if not faults or not self.question.varied:
                     break
             if faults:
                 raise ValueError(self._refusal(fault))
             if self._level != start:
-                width, extra = LEVELS[self._level]
-                how = f"up to {extra} more decimal{'s' * (extra > 1)}" if extra else "a wider range"
-                if (extra, width > 1) > (LEVELS[start][1], LEVELS[start][0] > 1 or extra > 0):
-                    warn(f"from copy {len(self._answers) + 1} on, fair copies need {how}.")
+                self._warn_of_level(LEVELS[start], LEVELS[self._level])
             working = self._work(numbers, self.decimals)
             assert working
             self._exposure.count(numbers, working)
@@ -90,7 +97,22 @@ class Copies:
             self._workings.clear()
             yield numbers, working
 
+    def _warn_of_level(self, old: Level, new: Level) -> None:
+        """Tell the teacher when the numbers gain a decimal, or when their range first widens."""
+        old_width, old_extra = old
+        width, extra = new
+        is_first_widening = old_width == 1 and width > 1 and old_extra == extra == 0
+        if extra > old_extra:
+            decimals = "decimals" if extra > 1 else "decimal"
+            how = f"up to {extra} more {decimals}"
+        elif is_first_widening:
+            how = "a wider range"
+        else:
+            return
+        warn(f"from copy {len(self._answers) + 1} on, fair copies need {how}.")
+
     def _refusal(self, fault: str) -> str:
+        """The error message for when no fair numbers are found, with what the teacher can do."""
         varied = ", ".join(dict.fromkeys(map(whole_name, self.question.varied))) or "nothing"
         fewer = f", or ask for at most {len(self._answers)}" if self._answers else ""
         fixed = [whole_name(k) for k in self.question.given if k not in self.question.varied]
@@ -103,7 +125,11 @@ class Copies:
         )
 
     def _search(self, level: Level) -> tuple[Givens, list[str]]:
-        """Draw all the numbers, and then a few at a time again, while that does no harm."""
+        """The best numbers found at this level, and their faults, of which a fair copy has none.
+
+        All the varied numbers are drawn first. Then a few at a time are drawn again, and each new
+        draw is kept unless it has more faults.
+        """
         varied = self.question.varied
         best = self._redrawn(self._hers, varied, level)
         faults = self._faults(best)
@@ -116,39 +142,55 @@ class Copies:
             if len(now) <= len(faults):
                 best = draw
                 faults = now
-        return (best if faults else self._improved(best, level)), faults
+        if not faults:
+            best = self._improved(best, level)
+        return best, faults
 
     def _improved(self, best: dict[str, float], level: Level) -> dict[str, float]:
-        """A fair copy, with some numbers drawn again until nothing is left to wish for."""
+        """Redraw a few numbers of a fair copy at a time, to bring its penalty down to 0."""
         varied = self.question.varied
-        wishes = self._wishes(best)
+        penalty = self._penalty(best)
         for _ in range(TRIES if varied else 0):
-            if not wishes:
+            if not penalty:
                 break
             some = self._random.sample(varied, self._random.randint(1, min(4, len(varied))))
             draw = self._redrawn(best, some, level)
-            if not self._faults(draw) and (now := self._wishes(draw)) <= wishes:
+            if self._faults(draw):
+                continue
+            now = self._penalty(draw)
+            if now <= penalty:
                 best = draw
-                wishes = now
+                penalty = now
         return best
 
-    def _wishes(self, numbers: Givens) -> float:
-        """0 if a copy behaves like hers and exposes each mistake that hers does. More is worse."""
+    def _penalty(self, numbers: Givens) -> float:
+        """A score for fair numbers, where more is worse.
+
+        The score is 0 if the copy behaves like the teacher's own, and exposes each mistake that her
+        numbers expose.
+        """
         working = self._work(numbers, self.decimals)
         assert working
         unlike = self._unlikeness(working)
         return 1000 + unlike if unlike else self._exposure.shortfall(numbers, working)
 
     def _unlikeness(self, working: RoundedWorking) -> float:
-        """By how much its loss is too far from hers, plus 1 if its update goes the other way."""
+        """How differently a copy behaves from the teacher's own numbers. 0 means alike.
+
+        This is by how much the ratio of the two losses exceeds LOSS_RATIO, on a log scale, plus 1
+        if the update lowers one loss but not the other.
+        """
         loss = self.question.exercise.loss
         if self.question.example.formula or loss not in working.numbers:
             return 0
-        own, hers = (w.numbers[loss].value for w in (working, self._model))
+        own = working.numbers[loss].value
+        hers = self._model.numbers[loss].value
         found = max(0, abs(math.log(abs(own / hers))) - math.log(LOSS_RATIO)) if own and hers else 0
         if f"new_{loss}" in working.numbers:
-            after, her_after = (w.numbers[f"new_{loss}"].value for w in (working, self._model))
-            found += (after < own) != (her_after < hers)
+            after = working.numbers[f"new_{loss}"].value
+            her_after = self._model.numbers[f"new_{loss}"].value
+            if (after < own) != (her_after < hers):
+                found += 1
         return found
 
     def notes(self) -> list[str]:
@@ -156,13 +198,14 @@ class Copies:
         return self._exposure.notes()
 
     def _redrawn(self, numbers: Givens, names: list[str], level: Level) -> dict[str, float]:
+        """The same numbers, with a new random draw for each of `names`."""
         found = dict(numbers)
         for name in names:
-            found |= self._label(name) or {name: self._near(name, *level)}
+            found |= self._class_target(name) or {name: self._near(name, *level)}
         return found
 
-    def _label(self, name: str) -> Givens:
-        """A target that is a class stays a class."""
+    def _class_target(self, name: str) -> Givens:
+        """A new draw for a target that is a class, which stays a class. Other givens get {}."""
         question = self.question
         loss = self.question.example.loss
         if not question.is_network or whole_name(name) != "y":
@@ -179,7 +222,11 @@ class Copies:
         return {}
 
     def _near(self, name: str, width: int, extra: int) -> float:
-        """Never 0, and 1 or -1 only in the place of such a number: they make the work too easy."""
+        """A random number near the teacher's number for this name.
+
+        0, 1 and -1 make the work too easy. So the result is never 0, and is 1 or -1 only if the
+        teacher's number is one of those three.
+        """
         given = self.question.given
         group = [x for k, x in given.items() if whole_name(k) == whole_name(name)]
         centre = 0.0
@@ -189,7 +236,7 @@ class Copies:
             centre = given[name]
             decimals = max(map(_decimals, group))
             if not any(group) and not self.question.example.formula:  # biases of 0 take tenths
-                decimals = int(whole_name(name) not in "xy")
+                decimals = 0 if whole_name(name) in "xy" else 1
             steps = max(2, min(10, round(0.4 * max(map(abs, group)) * 10**decimals)))
         reach = steps * width * 10**extra
         decimals = decimals + extra
@@ -199,7 +246,11 @@ class Copies:
                 return x
 
     def _is_alike(self, name: str, x: float) -> bool:
-        """A formula's name may be a rate or a probability, so it stays positive, and under 1."""
+        """Whether x may take the place of the teacher's number for this name.
+
+        A formula's name may be a rate or a probability. So a positive number stays positive, and
+        one under 1 stays under 1.
+        """
         hers = self.question.given[name]
         if name == "lr":
             return x > 0
@@ -208,6 +259,7 @@ class Copies:
         return x > 0 and (x < 1 or hers >= 1)
 
     def _work(self, numbers: Givens, decimals: int) -> RoundedWorking | None:
+        """The rounded working for these numbers, or None if a step fails or is not finite."""
         key = tuple(numbers.values())
         if key not in self._workings:
             try:
@@ -226,19 +278,20 @@ class Copies:
         return len(set(map(tuple, x.rows())))
 
     def _faults(self, numbers: Givens) -> list[str]:
+        """The reasons why these numbers would make an unfair copy, one for each occurrence."""
         working = self._work(numbers, self.decimals)
         if not working:
-            return [NO_NUMBERS] * 1000
-        model = self._model
+            return [NO_NUMBERS] * 1000  # so that it counts as worse than any other draw
+        teacher = self._model
         question = self.question
         faults = [
-            "other ReLUs are off" for a, b in zip(working.off, model.off, strict=True) if a != b
+            "other ReLUs are off" for a, b in zip(working.off, teacher.off, strict=True) if a != b
         ]
         for kink in working.kinks:
             is_clear = abs(kink.value) > max(4 * kink.error, self._gap * kink.varies, 1e-9)
             if not (is_clear or (not kink.varies and kink.value == kink.error == 0)):
                 faults.append("an input is at a kink, where rounding decides the slope")
-        for unit, hers in zip(working.saturation, model.saturation, strict=True):
+        for unit, hers in zip(working.saturation, teacher.saturation, strict=True):
             if unit.is_flat and unit.varies and not hers.is_flat:
                 faults.append("a unit is saturated")
         faults += ["an answer is trivial"] * len(self.question.guessable(working) - self._her_plain)
@@ -289,8 +342,10 @@ def _same(first: list[Rounded], second: list[Rounded]) -> bool:
 
 
 def _repeats(numbers: Givens) -> int:
+    """How many of the numbers repeat an earlier one."""
     return len(numbers) - len(set(numbers.values()))
 
 
 def _decimals(x: float) -> int:
+    """How many decimals a number has: 2 for 0.25, and 0 for 3.0."""
     return max(0, -int(Decimal(repr(x)).normalize().as_tuple().exponent))

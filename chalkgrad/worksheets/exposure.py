@@ -10,12 +10,18 @@ from engine.marking.marker import FLOATS
 from engine.marking.mistakes import Mistake
 from engine.marking.rounded import RoundedWorking
 
-CLEAR = 1.7  # tolerances from the key. So far off, a student's own rounding cannot bring it back
+# A mistake is exposed if it moves an answer this many tolerances from the key. From so far off, a
+# student's own rounding cannot bring the answer back within tolerance.
+CLEAR = 1.7
 REMEDIES = {"updated_weights": "Your rate is too small to show that: use a larger one"}
 
 
 class Exposure:
-    """Copies must expose the mistakes that her own numbers do. She is told of the others."""
+    """A record of which classic mistakes the copies expose, by giving a wrong answer.
+
+    Each copy must expose the mistakes that the teacher's own numbers expose. `notes` tells her of
+    the mistakes that still pass.
+    """
 
     def __init__(self, question: Question, hers: Givens, working: RoundedWorking) -> None:
         self.question = question
@@ -40,15 +46,15 @@ class Exposure:
         for mistake in mistakes:
             wrong = question.marker.with_mistake(mistake, right)
             moves = [
-                abs(wrong[name].entries[i] - right[name].entries[i]) / room
-                for name, i, room in asked
+                abs(wrong[name].entries[i] - right[name].entries[i]) / tolerance
+                for name, i, tolerance in asked
             ]
             largest = CLEAR if any(map(math.isnan, moves)) else max(moves, default=0.0)
             found[mistake] = largest if largest > 1e-6 else 0.0  # the rest is the noise of floats
         return found
 
     def shortfall(self, numbers: Givens, working: RoundedWorking) -> float:
-        """0 if the copy exposes every mistake that it must. The nearer it comes, the smaller."""
+        """How far a copy is from exposing every mistake that it must. 0 means that it does."""
         distances = self.distances(self.required, numbers, working)
         self._last = working, distances
         return sum(max(0, CLEAR - distance) for distance in distances.values())
@@ -63,6 +69,7 @@ class Exposure:
         self.copies += 1
 
     def notes(self) -> list[str]:
+        """A warning for the teacher about each mistake that still passes on some copies."""
         found = []
         for mistake in self.classic:
             if mistake in self.can_show and self.passing[mistake] and not self._is_covered(mistake):
@@ -74,7 +81,7 @@ class Exposure:
         return list(dict.fromkeys(found))
 
     def _is_covered(self, mistake: Mistake) -> bool:
-        """Whether it is in an update that is not asked, while an asked update would show it."""
+        """Whether a mistake is in an update that is not asked, but shows in one that is asked."""
         question = self.question
         asked = {question.place(name)[0] for name in question.asked}
         if mistake.line in asked or question.working.by_name[mistake.line].role != "update":

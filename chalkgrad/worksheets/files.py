@@ -17,7 +17,10 @@ Row = tuple[object, ...]
 
 @dataclass
 class Files:
-    """`read` has the files that the copies were made from, which must not be replaced."""
+    """The tables to write with the paper, if any: the `key`, and an empty one for `answers`.
+
+    `read` has the files that the copies were made from, which must not be replaced.
+    """
 
     key: PathLike | None = None
     answers: PathLike | None = None
@@ -25,7 +28,7 @@ class Files:
 
 
 class Papers(Printable):
-    """What a worksheet and an exam share. `students` has one for each copy, named or not."""
+    """The base class of a worksheet and an exam. `students` has one for each copy, named or not."""
 
     files: Files
     students: list[Student]
@@ -91,7 +94,7 @@ class Papers(Printable):
 
 
 def rows_of(copy: Copy, question: int, points: dict[str, float]) -> Iterator[Row]:
-    """The givens and the answers of one question. `points` has those of each blank."""
+    """The key's rows for the givens and answers of a question. `points` has each blank's points."""
     for name, x in copy.given.items():
         yield name, "given", x, "", question, ""
     for name, value, tolerance in copy.answers.values():
@@ -99,6 +102,7 @@ def rows_of(copy: Copy, question: int, points: dict[str, float]) -> Iterator[Row
 
 
 def refuse_replacing(target: Path, read: Sequence[Path]) -> None:
+    """Raise ValueError if the file to write is one of the files that were read."""
     target = target.expanduser()
     sources = (path.expanduser() for path in read if len(str(path)) < 255)
     if target.is_file() and any(path.is_file() and path.samefile(target) for path in sources):

@@ -77,7 +77,7 @@ def _page(copy: Copy, title: str, parts: Sequence[str]) -> str:
 
 
 def inline(phrases: Sequence[Phrase], between: str = "$ $") -> str:
-    """`between` holds the marks that open and close maths."""
+    """Words and maths as running LaTeX text. `between` has the marks that open and close maths."""
     start, end = between.split()
 
     def written(phrase: Phrase) -> str:

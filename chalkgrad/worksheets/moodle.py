@@ -30,7 +30,7 @@ def document(elements: Sequence[str]) -> str:
 
 
 def category(*names: str) -> str:
-    """The questions after it go into this category, whose names run from the outermost inwards."""
+    """An element that puts the questions after it into a category. `names` go outermost first."""
     path = "/".join(escape(plain(name).replace("/", "//")) for name in names)
     inside = f"<category><text>$course$/top/{path}</text></category>"
     return f'<question type="category">{inside}</question>\n'
@@ -43,7 +43,7 @@ def question(copy: Copy) -> str:
 
 
 def label(question: int, copy: int) -> str:
-    """It tells the marker which copy a downloaded response belongs to."""
+    """The opening line of a question, which tells the marker the copy of a downloaded response."""
     return f"<p>Question {question}, copy {copy}</p>\n"
 
 
@@ -55,6 +55,7 @@ def statement(copy: Copy) -> str:
 
 
 def cloze(copy: Copy, text: str) -> str:
+    """A question with answer fields in its text. The worked solution is its feedback."""
     picture = as_svg(best_figure(Contents(copy.solution, "givens")))
     file = base64.b64encode(picture.encode()).decode()
     return (
@@ -90,6 +91,8 @@ def paragraph(phrases: Sequence[Phrase]) -> str:
 
 
 def fields(block: Block, weights: Mapping[str, int]) -> str:
+    """A block of blanks as an HTML table, with a numerical answer field in each cell."""
+
     def field(answer: Answer) -> str:
         right = f"{answer.value:.7g}:{answer.tolerance:g}"
         return f"<td>{{{weights[answer.name]}:NUMERICAL:={right}{PADDING}}}</td>"

@@ -93,6 +93,8 @@ class Block(NamedTuple):
 
 @dataclass
 class Copy:
+    """One student's copy of a question: her numbers, and what her sheet and its key say."""
+
     question: Question
     number: int
     student: Student
@@ -127,6 +129,7 @@ class Copy:
         return short_code((self.number, dict(self.given), answers))
 
     def text(self, x: float) -> str:
+        """A number as the key prints it."""
         if abs(x) >= LARGE:
             return f"{x:.6g}"
         number: Number = without_noise(x)
@@ -181,6 +184,7 @@ class Copy:
             yield [updated(loss), "is the loss after the update."]
 
     def _functions(self) -> Iterator[list[Phrase]]:
+        """A definition or a remark for each function that the formulas use."""
         lines = self.question.exercise.forward
         parts = [part for line in lines for part in _as_printed(line.printed[0])]
         if any(part.kind == "softmax" for part in parts):
@@ -190,7 +194,7 @@ class Copy:
             yield [row(scripts(softmax, variable("j")), "=", share)]
         used = list(dict.fromkeys(part.op for part in parts if part.op))
         remarks = [REMARKS.get(part.kind, "") for part in parts]
-        for op in used:  # the loop also reaches what it adds
+        for op in used:  # a definition adds the ops that it uses, and the loop reaches them too
             if op in DEFINITIONS:
                 definition = from_term(DEFINITIONS[op](Symbol(0)), [named("z", SCALAR)])
                 right = typeset(definition, name_in_book)
@@ -211,25 +215,26 @@ class Copy:
             answers = list(group)
             if len(answers) == len(self.question.entries(key)):
                 rows = groupby(answers, lambda a: split_entry(a.name)[1][:-1])
-                found.append(
-                    Block(
-                        self.label(key),
-                        [part for _, cells in rows for part in _short_rows(list(cells))],
-                    )
-                )
+                short_rows = []
+                for _, cells in rows:
+                    short_rows += _short_rows(list(cells))
+                found.append(Block(self.label(key), short_rows))
             else:
                 found += [Block(_entry(self.label(key), a.name), [[a]]) for a in answers]
         return found
 
     def figure(self) -> Figure | None:
-        """With the given numbers in it if there is room for that, and else with the names alone."""
+        """The figure for the sheet, or None if no readable one fits.
+
+        The figure shows the given numbers if there is room for them, and else the names alone.
+        """
         room = PAGE_WIDTH * POINTS_IN_MM, self.room_for_figure * POINTS_IN_MM
-        for contents, least in (
+        for contents, smallest_text in (
             (Contents(self.solution, "givens"), 9),
             (Contents(self.solution, "names"), 8),
         ):
-            figure = best_figure(contents, (*room, least))
-            if figure.scale_in(*room) * FONT >= least:
+            figure = best_figure(contents, (*room, smallest_text))
+            if figure.scale_in(*room) * FONT >= smallest_text:
                 return figure
         return None
 
@@ -245,6 +250,7 @@ class Copy:
 
     @property
     def room_for_figure(self) -> float:
+        """The height that is left on the sheet, after the formulas and the instructions too."""
         words = [phrase for item in self.instructions() for phrase in ("•", *item)]
         parts: list[Sequence[Phrase]] = [[self.question.example.formula], self.formulas(), words]
         room = self.room - sum(map(height_of, parts))
@@ -256,7 +262,7 @@ class Copy:
         return room
 
     def working(self) -> list[tuple[str, list[Math]]]:
-        """For the key: the steps to the answers, in as much detail as fits."""
+        """The steps to the answers, by section, in as much detail as fits on the key."""
         asked = {self.label(whole_name(name)) for name in self.answers}
         steps = [(s.title, line) for s in self.solution.sections[1:] for line in s.lines]
         while steps and steps[-1][1].sides[0] not in asked:
@@ -309,7 +315,7 @@ def _short_rows(answers: list[Answer]) -> list[list[Answer]]:
 
 
 def _answer(name: str, value: float, tolerance: float) -> Answer:
-    """0 never passes for a number that is not 0, so the tolerance of a tiny one is cut."""
+    """An Answer whose tolerance is cut, if need be, so that 0 cannot pass for a tiny number."""
     if 1e-12 < abs(value) <= tolerance:
         tolerance = float(f"{0.6 * abs(value):.1g}")
     return Answer(name, value, tolerance)
@@ -323,6 +329,7 @@ def _as_printed(formula: Expression) -> Iterator[Expression]:
 
 
 def _entry(label: Math, name: str) -> Math:
+    """The label of one entry of a vector or a matrix, with indices from 1 as its subscript."""
     indices = [str(i + 1) for i in split_entry(name)[1]]
     is_simple = label.kind in ("bold", "symbol") or (
         label.kind == "scripts" and label.parts[1] == NOTHING
@@ -331,7 +338,7 @@ def _entry(label: Math, name: str) -> Math:
 
 
 def _flat(m: Math) -> Math:
-    """Each column as a transposed row, which takes less height."""
+    """The same maths with each column vector written as a transposed row, to take less height."""
     if m.kind == "matrix" and len(m.parts[0].parts) == 1:
         return transposed(matrix([[cells.parts[0] for cells in m.parts]]))
     return m._replace(parts=tuple(map(_flat, m.parts))) if m.kind == "row" else m
@@ -343,7 +350,7 @@ def unbroken(m: Math) -> list[Math]:
 
 
 def height_of(phrases: Sequence[Phrase]) -> float:
-    """An estimate, for phrases that flow from line to line."""
+    """The estimated height, in millimetres, of phrases that flow from line to line."""
     rows = [0.0]
     used = 0.0
     for phrase in phrases:
@@ -359,5 +366,6 @@ def height_of(phrases: Sequence[Phrase]) -> float:
                 rows.append(0.0)
                 used = wide
             rows[-1] = max(rows[-1], high * LINE)
-        used += 0 if isinstance(phrase, str) else 1.5 * EM
+        if not isinstance(phrase, str):
+            used += 1.5 * EM
     return sum(rows) + GAP

@@ -42,7 +42,12 @@ def whole_name(name: str) -> str:
 
 
 class Question:
-    """`given` has each single number by name. One that the teacher left open is nan."""
+    """An exercise, with the numbers that vary between copies and the answers that are asked.
+
+    A key is the teacher's name for a whole quantity, such as "W1", and an entry is the name of one
+    number in it, such as "W1[0][1]". `names` maps each key to its name in the working. `given` has
+    the number of each given entry, which is nan if the teacher left it open.
+    """
 
     def __init__(
         self, example: Example, vary: Names, ask: Names, is_for_paper: bool = True
@@ -51,7 +56,7 @@ class Question:
         self.is_network = example.model is not None
         self.exercise = _with_every_value(example).exercise()
         self.working = Working.of(self.exercise)
-        self.names = dict(self.working.keys)  # as the teacher knows them, and as the working does
+        self.names = dict(self.working.keys)
         self.given_names = self._given_names()
         self.given = self._typed_givens()
         if is_for_paper:
@@ -86,7 +91,7 @@ class Question:
         return any(entry in self.entries(key) for key in self.names)
 
     def ask_only(self, entries: list[str]) -> None:
-        """With nothing asked in numbers, nothing needs to vary."""
+        """Ask for these single numbers and no others. If there are none, nothing varies either."""
         self.asked = entries
         if not entries:
             self.varied = []
@@ -108,7 +113,8 @@ class Question:
         found = set()
         for name in self.asked:
             x = working.numbers[name]
-            guesses = {0.0: margin, 1.0: 1.0, -1.0: 1.0}  # and how many tolerances away counts
+            # For each guess, within how many tolerances of it an answer counts as guessable.
+            guesses = {0.0: margin, 1.0: 1.0, -1.0: 1.0}
             old = working.numbers.get(name.removeprefix("new_"), x)
             if old is not x and not self.example.formula:
                 guesses[0.0] = 1.0
@@ -146,6 +152,7 @@ class Question:
         return self.names[key], self.entries(key).index(entry)
 
     def _typed_givens(self) -> dict[str, float]:
+        """Each single given number as the teacher typed it, by its name."""
         numbers: dict[str, float] = {}
         for key, name in self.given_names.items():
             values = map(float, self.exercise.givens[name].entries)
@@ -190,23 +197,26 @@ class Question:
             keys = {name: key for key, name in self.names.items()}
             nodes = [*lines[-2::-1], *exercise.shapes]
             return [*lines, *(keys[exercise.gradient_name(node)] for node in nodes)]
-        is_copied = {
+        copied = {
             line.formula.detail for line in exercise.forward if line.formula.kind == "variable"
         }
-        steps = [name for name in lines[:-1] if name not in is_copied and name != "yhat"]
+        steps = [name for name in lines[:-1] if name not in copied and name != "yhat"]
         named = [notation.name for notation in exercise.notations.values() if notation.name]
         learned = list(exercise.learned)
         if self.is_network:
             named = [name for name in named if name.startswith("delta")]
             learned = [name for name in learned if not name.startswith("b")] or learned
         gradients = [*named, *map(exercise.gradient_name, learned)]
-        names = [*steps, *({"yhat"} & set(lines)), lines[-1], *gradients]
+        prediction = ["yhat"] if "yhat" in lines else []
+        names = [*steps, *prediction, lines[-1], *gradients]
         if sum(len(self.entries(key)) for key in self._keys_of(names)) > MAX_USUAL_BLANKS:
             names = names[len(steps) :]
         return self._keys_of([*names, f"new_{learned[0]}", f"new_{exercise.loss}"])
 
     def _keys_of(self, names: list[str]) -> list[str]:
-        keys = {name: key for key, name in self.names.items()}  # of a2 and yhat, the later one
+        """The keys for these names of the working. A name that is not computed is left out."""
+        # Where two keys share a name, as a2 and yhat do, the later key is used.
+        keys = {name: key for key, name in self.names.items()}
         return [keys[name] for name in names if name in keys and name in self.working.by_name]
 
     def _stays(self, name: str) -> bool:
@@ -246,7 +256,7 @@ class Question:
 
     @property
     def head(self) -> str:
-        """What makes a network's output, such as "softmax" or "sigmoid"."""
+        """The name of the function that makes a network's output, such as "softmax"."""
         formula = self.exercise.lines["yhat"].formula
         return formula.op.family if formula.op else formula.kind
 
@@ -299,11 +309,13 @@ class Question:
         return Solution(*working.solved(), rounding.Rounding(decimals))
 
     def by_hand(self, numbers: Givens, decimals: int) -> RoundedWorking:
+        """The working on one copy's numbers, rounded at each step as a student rounds it."""
         arithmetic = Rounding(decimals)
         varied = set(self.varied)
         givens = self._arrays(numbers, lambda name, x: arithmetic.number(x, name in varied))
         found = RoundedWorking(decimals)
-        found.numbers = self.by_entry(found.run(self.working, givens, arithmetic))
+        arrays = found.run(self.working, givens, arithmetic)
+        found.numbers = self.by_entry(arrays)
         return found
 
 
@@ -325,6 +337,7 @@ def _with_every_value(example: Example) -> Example:
 
 
 def _shortened(numbers: Givens) -> dict[str, float]:
+    """The numbers as `_short` rounds them, with a warning if that changes any."""
     long = [name for name, x in numbers.items() if abs(x - _short(x)) > 1e-15 * abs(x)]
     if long:
         listed = ", ".join(dict.fromkeys(map(whole_name, long)))
@@ -333,7 +346,10 @@ def _shortened(numbers: Givens) -> dict[str, float]:
 
 
 def _short(x: float) -> float:
-    """A student cannot be given 1/3, or a trained weight, with all its digits."""
+    """x if it has at most 8 significant digits, and else x rounded to 3 of them.
+
+    A student cannot be given 1/3, or a trained weight, with all its digits.
+    """
     typed = float(f"{x:.8g}")
     return typed if math.isclose(x, typed, rel_tol=1e-15) else float(f"{x:.3g}")
 

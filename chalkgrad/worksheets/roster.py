@@ -16,7 +16,9 @@ from nn.support.files import PathLike
 MAX_BYTES = 2_000_000
 MAX_STUDENTS = 10_000
 SEPARATORS = "\t;,|"
-HEADINGS = {  # by role, as `_heading` spells them; in each, an earlier one is preferred
+# The headings that each kind of column may have, as `_heading` spells them. If a roster has two
+# headings of one kind, the earlier one here is preferred.
+HEADINGS = {
     "first": "firstname firstnames givenname givennames first forename forenames vorname vornamen "
     "prenom prenoms voornaam primeironome nomeproprio fornamn fornavn etunimi imie",
     "last": "lastname surname familyname last nachname familienname nomdefamille apellidos "
@@ -69,7 +71,7 @@ class Roster(list[Student]):
 
 
 class Columns(NamedTuple):
-    """The places in a row of the parts of a name, and of the IDs with the preferred one first."""
+    """Which columns hold the parts of a name, and which hold IDs, with the preferred ID first."""
 
     names: list[int]
     ids: list[int]
@@ -123,6 +125,7 @@ def _squeezed(text: str) -> str:
 
 
 def _roster(text: str, named: str | None) -> Roster:
+    """The students in a roster's text. `named` has the columns that the user chose, if any."""
     tables = [list(records(text, separator)) for separator in SEPARATORS]
     if not all(tables):
         raise ValueError("it is empty")
@@ -192,6 +195,7 @@ def _find_header(tables: list[list[Row]], wanted: list[str]) -> tuple[list[Row],
 
 
 def _check_quotes(text: str, rows: list[Row]) -> None:
+    """Refuse a quote that is never closed, since it swallows the rows after it."""
     if text.count('"') % 2 == 0:
         return
     for number, cells in rows:
@@ -279,6 +283,7 @@ def _name_columns(place_of: dict[str, int], body: list[Row]) -> list[int]:
 
 
 def _side_by_side(heading: str) -> ValueError:
+    """The error for a heading that occurs twice, as when two lists stand side by side."""
     return ValueError(
         f"it has more than one column like {heading!r:.60}. If lists stand side by side, put "
         "them one below the other. If not, give the other column another header"
@@ -308,6 +313,7 @@ def _includes(body: list[Row], whole: int, part: int) -> bool:
 
 
 def _students(header: list[str], body: list[Row], columns: Columns) -> list[Student]:
+    """The student in each row. A row that holds no student is left out with a warning."""
     students = []
     seen = set()
     for number, cells in body:
