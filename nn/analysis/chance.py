@@ -23,7 +23,7 @@ UNSUITED = (ArithmeticError, ValueError, TypeError, LookupError)  # a loss may r
 
 
 class ConstantGuess(Module):
-    """A model that ignores its inputs. For a sequence, it gives the same at each position."""
+    """A model that ignores its inputs. For a sequence, every position gets the same scores."""
 
     def __init__(self, outputs: int, positions: int) -> None:
         self.scores = [Parameter(0.5) for _ in range(outputs)]
@@ -36,7 +36,7 @@ class ConstantGuess(Module):
 
 
 def quiet_runner(objective: Objective, params: list[Value], compiled: bool, f: Any = None) -> Plain:
-    """A runner that uses Values, without a warning, where the objective cannot be compiled."""
+    """Return a runner for the objective. If compiling fails, use Values and give no warning."""
     with suppress(CannotCompile):
         return objective.runner(params, compiled, f, quiet=True)
     return objective.runner(params, False, f)
@@ -45,7 +45,10 @@ def quiet_runner(objective: Objective, params: list[Value], compiled: bool, f: A
 def constant_loss(
     loss: Loss, targets: Array, outputs: int, positions: int, compiled: bool
 ) -> float:
-    """The lowest mean loss that a ConstantGuess reaches, or nan if the loss takes none."""
+    """Return the lowest mean loss that a ConstantGuess reaches.
+
+    The result is nan if the loss refuses every guess, or is never finite.
+    """
     model = ConstantGuess(outputs, positions)
     if len(targets) > MAX_ROWS:
         targets = np.random.default_rng(0).permutation(targets)[:MAX_ROWS]
@@ -62,13 +65,16 @@ def constant_loss(
         return math.nan
     if loss in BUILT_IN:
         return lowest
-    some = blocks if runner.is_compiled else [block[:MAX_UNCOMPILED_ROWS] for block in blocks]
-    better = _descend(guesses[losses.index(lowest)], runner, some)
+    sample = blocks if runner.is_compiled else [block[:MAX_UNCOMPILED_ROWS] for block in blocks]
+    better = _descend(guesses[losses.index(lowest)], runner, sample)
     return min(lowest, _loss_at(better, runner, blocks))
 
 
 def _usual_guesses(loss: Loss, targets: Array, outputs: int, positions: int) -> Iterator[Array]:
-    """For each built-in loss, the best output is the mean target or its logit, log or sign."""
+    """Yield the constant outputs that are worth trying.
+
+    For each built-in loss, the best one is the mean target or its logit, log or sign.
+    """
     if targets.shape[1] == outputs and not positions:
         mean = targets.mean(axis=0)
         yield np.median(targets, axis=0)
@@ -83,7 +89,7 @@ def _usual_guesses(loss: Loss, targets: Array, outputs: int, positions: int) -> 
 
 
 def _class_shares(targets: Array, classes: int) -> Array:
-    """How often each class is the target. Each row has the same weight, and padding has none."""
+    """Return the share of the targets in each class. Rows weigh the same, and padding nothing."""
     is_class = (targets >= 0) & (targets < classes)
     weights = is_class / is_class.sum(axis=1, keepdims=True).clip(1) / len(targets)
     shares: Any = np.bincount(targets[is_class].astype(int), weights[is_class], classes)
@@ -91,6 +97,7 @@ def _class_shares(targets: Array, classes: int) -> Array:
 
 
 def _loss_at(guess: Array, runner: Plain, blocks: Any) -> float:
+    """Return the mean loss of a constant guess, or inf if it is refused or is not finite."""
     runner.theta[:] = guess
     with suppress(*UNSUITED):
         loss = float(runner.values(blocks).mean())

@@ -33,7 +33,7 @@ def diagnose(
     """Examine a model on its data and, given its `history`, the run. The model stays as it is.
 
     With `try_remedies=True`, the run is repeated with changes to see which of them help. A number
-    in the place of True gives these trials so many seconds.
+    in the place of True is the time limit for these trials, in seconds.
     """
     from nn.analysis.measuring import Measurements
 
@@ -53,7 +53,11 @@ def diagnose(
 
 
 def examine(measured: Measurements, history: History | None) -> Diagnosis:
-    """What the rules find. To follow a run, keep the Measurements, which trace the model once."""
+    """Apply the rules in symptoms.py to the model as it is now, and return what they find.
+
+    To examine a model many times during a run, pass the same Measurements each time, so that the
+    model is traced only once.
+    """
     import numpy as np
 
     from nn.analysis.symptoms import Symptoms
@@ -63,6 +67,7 @@ def examine(measured: Measurements, history: History | None) -> Diagnosis:
 
 
 def _after_trials(measured: Measurements, history: History, seconds: bool | float) -> Diagnosis:
+    """Run the trials under a progress bar, and return the diagnosis. Ctrl-C ends them early."""
     from nn.analysis.trials import Trials
 
     if seconds is True:

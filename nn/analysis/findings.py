@@ -7,14 +7,17 @@ from typing import Any
 
 from engine.support.formatting import Printable, abridged, count, number, table, wrapped
 
-MAX_FINDINGS, MAX_LAYERS = 7, 25  # that are printed
+MAX_FINDINGS = 7  # a longer list of findings is abridged when it is printed
+MAX_LAYERS = 25  # a longer table of layers is abridged when it is printed
 
 
 @dataclass(frozen=True)
 class LayerStatistics:
-    """`gradient` is the root mean square over the layer's parameters and over examples.
+    """What `diagnose` measured in one layer.
 
-    Examples are measured one by one, since their mean gradient is 0 in a trained network too.
+    `gradient` is the root mean square of the gradients, over the layer's parameters and over
+    examples. Examples are measured one by one, since their mean gradient is 0 in a trained network
+    too.
     """
 
     activation: str
@@ -25,10 +28,10 @@ class LayerStatistics:
     saturated: list[int]
     twins: list[list[int]]  # sets of units with the same weights and bias
     feeds_next_directly: bool
-    name: str = ""  # its number or, inside a user's own module, its path
+    name: str = ""  # the layer's number or, inside a user's own module, its path
 
 
-Vitals = LayerStatistics  # its name in pickles from version 0.1.0
+Vitals = LayerStatistics  # pickles from version 0.1.0 know the class by this name
 
 
 class Remedy(str):
@@ -62,13 +65,16 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Diagnosis(Printable):
-    """Truthy when there are no `findings`. They are in order, with the likeliest cause first."""
+    """The report that `diagnose` returns. It is truthy when there are no `findings`.
+
+    The findings are in order, with the likeliest cause first.
+    """
 
     layers: list[LayerStatistics]
     loss: float
     findings: list[Finding]
     notes: Sequence[str] = ()  # worth knowing, but no reason to worry
-    has_learned: bool = True  # it was trained, and does better than the best constant guess
+    has_learned: bool = True  # the model was trained, and beats the best constant guess
     tried: dict[Remedy, float] = field(default_factory=dict)  # every trial, with the best first
     measure: str = "loss"  # what the trials were judged by: "loss" or "validation loss"
 

@@ -34,25 +34,28 @@ MAX_LINES = 300
 
 
 class Lifter:
-    """With `has_rows`, each array has a row for each example. Otherwise a vector is a column.
+    """Turns arrays of a graph's nodes into equations over vectors and matrices.
 
-    `parameters` has a name for each leaf that is learned.
+    With `has_rows`, each array has a row for each example. Otherwise a vector is a column.
+    `parameters` has a name for each leaf that is learned. The depth of a name is its number of
+    axes: 0 for a number, 1 for a vector and 2 for a matrix.
     """
 
     def __init__(self, has_rows: bool, parameters: Mapping[Value, str]) -> None:
         self.has_rows = has_rows
         self.parameters = parameters
-        self.nodes: dict[str, Array] = {}  # of each name
+        self.nodes: dict[str, Array] = {}  # the nodes that each name stands for
         self.givens: list[str] = []
         self.lines: list[Equation] = []
         self.depths: dict[str, int] = {}
         self._name_of: dict[Value, str] = {}
 
     def array(self, examples: list[list[Value]]) -> Array:
-        """The nodes of one vector, from each example."""
+        """Arrange one vector of nodes per example as rows or, without `has_rows`, as a column."""
         return Array.of(examples if self.has_rows else examples[0])
 
     def give(self, name: str, nodes: Array, depth: int) -> Expression:
+        """Make these nodes a given of the exercise, and return the variable for them."""
         name = self._claim(name, nodes, depth)
         self.givens.append(name)
         return variable(name, nodes.shape)
@@ -68,6 +71,7 @@ class Lifter:
         return variable(name, nodes.shape)
 
     def _claim(self, name: str, nodes: Array, depth: int) -> str:
+        """Record a name for these nodes, and return it. If h is taken, h_2 is used, and so on."""
         if name in self.nodes:
             name = next(f"{name}_{k}" for k in count(2) if f"{name}_{k}" not in self.nodes)
         self.nodes[name] = nodes
@@ -76,13 +80,19 @@ class Lifter:
         return name
 
     def parameter(self, name: str, nodes: Array, depth: int) -> Expression:
-        """A new given for these parameters, unless they are shared with an earlier one."""
+        """Return an expression for these parameters.
+
+        They become a new given, unless they are shared with an earlier one.
+        """
         if self._name_of.keys().isdisjoint(nodes.entries) and nodes.entries[0] in self.parameters:
             return self.give(name, nodes, depth)
         return self.lift(nodes)
 
     def block(self, nodes: Array) -> Expression | None:
-        """The lines of a module whose outputs these are. A subclass knows the modules."""
+        """If these nodes are a module's outputs, add its equations and return their result.
+
+        This class knows no modules, so it returns None. A subclass overrides the method.
+        """
         return None
 
     def lift(self, nodes: Array) -> Expression:
@@ -97,7 +107,7 @@ class Lifter:
         return found
 
     def _named(self, nodes: Array) -> Expression | None:
-        """The name that has these nodes, or the block of it that does."""
+        """If these nodes are a named array or a block of one, return the expression for it."""
         name = self._name_of.get(nodes.entries[0])
         if name is None:
             return None
@@ -114,13 +124,19 @@ class Lifter:
         return take(whole, Block(range(top, top + height), range(left, left + width)))
 
     def _leaves(self, nodes: Array) -> Expression | None:
-        """A given for parameters that no layer has, and plain numbers for all other leaves."""
+        """Return an expression for an array of leaves that have no name yet, or None.
+
+        Parameters that belong to no layer become a given. Other leaves become a plain number, if
+        they are all equal.
+        """
         if any(node._prev or node in self._name_of for node in nodes.entries):
             return None
         if all(node in self.parameters for node in nodes.entries):
             name = self.parameters[nodes.entries[0]]
             if nodes.shape != SCALAR:
-                return self.give(name.rpartition("[")[0] or name, nodes, 2 - (1 in nodes.shape))
+                array_name = name.rpartition("[")[0] or name  # without the last index
+                depth = 1 if 1 in nodes.shape else 2
+                return self.give(array_name, nodes, depth)
             return self.give(name, nodes, 0)
         numbers = {node.data for node in nodes.entries}
         if len(numbers) == 1 and self.parameters.keys().isdisjoint(nodes.entries):
@@ -128,7 +144,10 @@ class Lifter:
         return None
 
     def _sum(self, nodes: Array) -> Expression | None:
-        """A sum that is one number for each example. Terms over a whole array become sum(...)."""
+        """If the nodes are sums, one for each example, return their expression, or else None.
+
+        Terms that run over a whole array become sum(...).
+        """
         is_single = nodes.shape[1] == 1 and (self.has_rows or nodes.shape[0] == 1)
         if not is_single or rule_of(nodes.entries[0]) is not ops.add:
             return None
@@ -164,7 +183,10 @@ class Lifter:
         return terms
 
     def _first_name_in(self, term: Value) -> str | None:
-        """The name of the first entry that a term is computed from, a few steps down."""
+        """Return the name of the nearest named array that a term is computed from.
+
+        The search goes only a few steps down the graph, and returns None if it finds no name.
+        """
         level = [term]
         for _ in range(4):
             for node in level:
@@ -189,17 +211,21 @@ class Lifter:
         inputs = [self.lift(inputs_of(nodes, i)) for i in range(len(first._prev))]
         formula = applied(first, inputs)
         if isinstance(op, Guarded) and op.textbook_value:
-            look = op.textbook_value(*map(Symbol, range(len(inputs) + 1)))
-            return written(formula, from_term(look, inputs), op.note)
+            textbook_form = op.textbook_value(*map(Symbol, range(len(inputs) + 1)))
+            return written(formula, from_term(textbook_form, inputs), op.note)
         return formula
 
     def _piece_by_piece(self, nodes: Array) -> Expression:
+        """Lift each node alone, and join the results into an array. This is the last resort."""
         rows = [[self.lift(Array.of(node)) for node in row] for row in nodes.rows()]
         return join([join(row, 1) for row in rows], 0)
 
 
 def inputs_of(nodes: Array, *path: int) -> Array:
-    """For each node, its input number path[0], then that one's input number path[1], and so on."""
+    """Replace each node by one of its inputs, once for each number in `path`.
+
+    For nodes that are (x - mean) / std, `inputs_of(nodes, 0, 1)` is the array of the means.
+    """
     for i in path:
         nodes = Array(nodes.shape, [node._prev[i] for node in nodes.entries])
     return nodes
@@ -213,7 +239,7 @@ def too_irregular() -> ValueError:
 
 
 def _unstretched(nodes: Array) -> Array:
-    """One row of an array whose rows are the very same nodes, and likewise one column."""
+    """Undo broadcasting: if all rows hold the very same nodes keep one, and likewise columns."""
     rows = nodes.rows()
     if all(row == rows[0] for row in rows):
         rows = rows[:1]

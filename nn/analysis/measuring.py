@@ -24,7 +24,7 @@ from nn.support.inputs import flattened, is_sequence
 from nn.training.objective import Objective
 
 FLAT_BEYOND = {"sigmoid": 6.0, "tanh": 3.0}  # past this |z|, the slope is under 1% of its peak
-SATURATED_SHARE = 0.9  # of the rows
+SATURATED_SHARE = 0.9  # a unit is saturated if it is flat on this share of the rows
 GRADIENT_ROWS = 64
 SAMPLE_ROWS = 512
 ROWS_AT_ONCE = 4096
@@ -34,13 +34,16 @@ class Activity(NamedTuple):
     """What the network does over all rows of the data."""
 
     off: dict[Unit, float]  # for each neuron, the share of its calls in which z is not above 0
-    flat: dict[Unit, float]  # and the share in which its activation is flat
+    flat: dict[Unit, float]  # for each neuron, the share of its calls in which it is saturated
     input_sizes: list[float]  # the root mean square of each input, as the first layer sees it
     loss: float
 
 
 class Measurements:
-    """All are taken with dropout off. They may raise an ArithmeticError on huge parameters."""
+    """Measures a model on a data set, always with dropout off.
+
+    A measurement may raise an ArithmeticError if the parameters are huge.
+    """
 
     def __init__(self, model: Module, X: Any, y: Any, loss: Loss, compiled: bool) -> None:
         self.objective = Objective(model, X, y, loss, training=False)
@@ -49,10 +52,11 @@ class Measurements:
         self.compiled = compiled
         self.columns: Sequence[object] = getattr(X, "columns", ())
         self.rows = len(self.objective.inputs)
-        self.reached: dict[Value, bool] = {}  # by a gradient, for each parameter outside the layers
+        # For each parameter outside the layers, whether any gradient reaches it.
+        self.reached: dict[Value, bool] = {}
         self.layers: list[LayerRecord] = []
-        self.positions = 0  # of a sequence
-        self.outputs = 0  # at each position
+        self.positions = 0  # the length of the output sequence, or 0 if the output is no sequence
+        self.outputs = 0  # the number of outputs at each position
         self.head = ""  # the function that the outputs come from, such as "sigmoid"
         self._is_traced = False
 
@@ -61,7 +65,7 @@ class Measurements:
         return undone(Snapshot([self.model, self.objective.loss]))
 
     def prepare(self) -> None:
-        """Take in the model's parameters as they are now."""
+        """Trace the model if that is not done yet, and read its parameters as they are now."""
         if not self._is_traced:
             self._trace()
         self._is_traced = True
@@ -83,6 +87,7 @@ class Measurements:
         self.head = heads.pop() if len(heads) == 1 else ""
 
     def _trace(self) -> None:
+        """Make two runners: `_loss` gives the loss, and `_all` also each z and the inputs."""
         self.read_structure()
         self._units = [unit for layer in self.layers for calls in layer.neurons for unit in calls]
         self._units.sort(key=lambda unit: unit.time)
@@ -94,6 +99,7 @@ class Measurements:
         self._places = [[place[p] for p in layer.parameters if p in place] for layer in self.layers]
 
     def _sums_inputs_and_loss(self, row: list[Value]) -> list[Any]:
+        """Run one row, and return each neuron's z, the first layer's inputs and the loss."""
         loss, units = fired_in(self.objective, row)
         if not self.layers:
             return [loss]
@@ -105,10 +111,14 @@ class Measurements:
         return [*(unit.z if unit else math.nan for unit in found), *inputs, loss]
 
     def _sample(self, size: int) -> list[int]:
+        """Return the indices of at most `size` rows, spread evenly over the data."""
         return sorted({i * (self.rows - 1) // (size - 1) for i in range(size)})
 
     def loss_and_gradient_sizes(self, parameters: Array) -> tuple[float, list[float]]:
-        """The mean loss and each layer's gradient size, as a diagnosis of them would give."""
+        """Return the mean loss and each layer's gradient size, with these parameters.
+
+        They are the numbers that `diagnose` would report for a model with these parameters.
+        """
         self._loss.theta[:] = parameters
         losses = self._loss.values(self.objective.blocks(slice(None), self._loss))
         return float(losses.mean()), self._by_layer(self._squared_gradients())
@@ -123,12 +133,14 @@ class Measurements:
         return squares / len(rows)
 
     def _by_layer(self, squares: Array) -> list[float]:
+        """Turn each parameter's squared gradient into a root mean square for each layer."""
         return [
             math.sqrt(squares[places].sum() / len(layer.parameters))
             for layer, places in zip(self.layers, self._places, strict=True)
         ]
 
     def statistics(self) -> tuple[list[LayerStatistics], Activity]:
+        """Measure each layer, and the network's activity. This also fills in `reached`."""
         activity = self._activity()
         squares = self._squared_gradients()
         in_layers = {p for layer in self.layers for p in layer.parameters}
@@ -155,17 +167,18 @@ class Measurements:
 
     def _activity(self) -> Activity:
         limits = [FLAT_BEYOND.get(unit.activation, math.inf) for unit in self._units]
-        sums = []
+        sums = []  # for each batch of rows, four arrays of sums over those rows
         for start in range(0, self.rows, ROWS_AT_ONCE):
             blocks = self.objective.blocks(slice(start, start + ROWS_AT_ONCE), self._all)
             z, inputs, loss = np.hsplit(self._all.values(blocks), [len(limits), -1])
             sums.append([part.sum(axis=0) for part in (z <= 0, abs(z) > limits, inputs**2, loss)])
-        off, flat, squares, loss = (np.sum(part, 0) / self.rows for part in zip(*sums, strict=True))
+        means = [np.sum(part, axis=0) / self.rows for part in zip(*sums, strict=True)]
+        off, flat, squares, loss = means
         sizes = np.sqrt(squares).tolist()
         return Activity(self._by_neuron(off), self._by_neuron(flat), sizes, float(loss[0]))
 
     def _by_neuron(self, shares: Array) -> dict[Unit, float]:
-        """The mean over each neuron's calls, under the first of those calls."""
+        """Average the shares over each neuron's calls. The key is the neuron's first call."""
         share_of = dict(zip(self._units, shares.tolist(), strict=True))
         neurons = [calls for layer in self.layers for calls in layer.neurons]
         return {calls[0]: sum(share_of[unit] for unit in calls) / len(calls) for calls in neurons}
@@ -188,9 +201,10 @@ class Measurements:
         return False
 
     def gain_from_growing(self) -> float:
-        """How fast the loss would fall if all parameters grew in proportion.
+        """Return how fast the loss would fall if all parameters grew in proportion.
 
-        It is 0 at a minimum of the loss. Weight decay holds a model at a place where it is not.
+        The result is 0 at a minimum of the loss. Weight decay holds a model at a place where the
+        result is not 0.
         """
         runner = self._loss
         runner.read()
@@ -206,7 +220,7 @@ class Measurements:
             return False
         if loss in BUILT_IN:
             return loss in (mse, half_squared_error)
-        return len(np.unique(targets)) > 2  # a loss of her own may take two labels as classes
+        return len(np.unique(targets)) > 2  # a user's own loss may take two labels as classes
 
     @cached_property
     def constant_loss(self) -> float:
@@ -217,6 +231,7 @@ class Measurements:
 
 
 def _head_of(output: Value) -> str:
+    """Name the function that an output comes from, such as "softmax", or return ""."""
     unit = unit_at(output)
     if unit:
         return unit.activation
@@ -228,7 +243,10 @@ def _head_of(output: Value) -> str:
 
 
 def _keys(units: Sequence[Unit]) -> list[tuple[int, int]]:
-    """For each call, its neuron and which call of that neuron it is. Every pass gives the same."""
+    """Return a key for each call of a neuron: the neuron's id, and which of its calls this is.
+
+    A call has the same key in every pass, so the keys match up the calls of two passes.
+    """
     calls = Counter[int]()
     keys = []
     for unit in units:
@@ -239,8 +257,9 @@ def _keys(units: Sequence[Unit]) -> list[tuple[int, int]]:
 
 
 def _identical(layer: LayerRecord) -> list[list[int]]:
+    """Return the groups of units in a layer that have the same activation, weights and bias."""
     alike: dict[tuple[object, ...], list[int]] = {}
     for j, unit in enumerate(layer.units):
-        numbers = (f"{p.data + 0.0:.9g}" for p in unit.parameters)
+        numbers = (f"{p.data + 0.0:.9g}" for p in unit.parameters)  # + 0.0 turns -0.0 into 0.0
         alike.setdefault((unit.activation, *numbers), []).append(j)
     return [units for units in alike.values() if len(units) > 1]

@@ -62,7 +62,10 @@ class _Pass:
 
 
 class ModelReader(Lifter):
-    """`exercise` gives the equations, and `nodes` has the model's own Values for each name."""
+    """Runs a model on some examples, and reads the record of that pass as equations.
+
+    `exercise` gives the equations, and `nodes` has the model's own Values for each name.
+    """
 
     def __init__(self, model: Module, x: Any, y: Any, loss: Loss) -> None:
         parameters = model.parameters()
@@ -70,7 +73,7 @@ class ModelReader(Lifter):
         super().__init__(has_rows, _Names(model, parameters))
         self.loss = loss
         self.passes = [_run(model, *row, loss) for row in rows]
-        self.axis = int(has_rows)  # along which the neurons of a layer lie
+        self.axis = int(has_rows)  # the axis along which the neurons of a layer lie
         self.slopes: dict[str, str] = {}
         self.activations: dict[int, str] = {}  # by layer: the name of its output
         self.outputs = self.array([one.outputs for one in self.passes])
@@ -83,6 +86,7 @@ class ModelReader(Lifter):
             raise too_irregular() from None
 
     def _read(self) -> None:
+        """Add the givens x and y, and the equations of each layer, the output and the loss."""
         depth = 2 if self.has_rows else 1
         self.give("x", self.array([one.x for one in self.passes]), depth)
         self.give("y", self.array([one.y for one in self.passes]), depth)
@@ -103,12 +107,16 @@ class ModelReader(Lifter):
         self._define_loss(reduced("mean", self.lift(losses)))
 
     def define(self, name: str, formula: Expression, nodes: Array, words: str = "") -> Expression:
-        """The model's output is always called yhat."""
+        """Add the line name = formula. If it gives the model's output, it is named yhat."""
         is_sum = isinstance(name, Name) and name.symbol == "z"
         is_output = nodes == self.outputs and not (is_sum or self.takes_logits)
         return super().define(YHAT if is_output else name, formula, nodes, words)
 
     def _layer(self, n: int, calls: tuple[list[Unit], ...]) -> None:
+        """Add z = W x + b and a = activation(z) for layer n.
+
+        `calls` has the layer's units for each example.
+        """
         units = calls[0]
         inputs = self.array([list(example[0].inputs) for example in calls])
         before = self.lift(inputs)
@@ -138,12 +146,13 @@ class ModelReader(Lifter):
             self.slopes[a.detail] = f"slope{n}"
 
     def block(self, nodes: Array) -> Expression | None:
+        """Read the outputs of a softmax, Residual, Standardize or LayerNorm, or return None."""
         examples = nodes.rows() if self.has_rows else [nodes.entries]
         calls = [record_on(example[0]) for example in examples]
         for call, example in zip(calls, examples, strict=True):
-            is_whole = isinstance(call, Call) and len(call.inputs) == len(set(example)) == len(
-                example
-            )
+            if not isinstance(call, Call):
+                return None
+            is_whole = len(call.inputs) == len(set(example)) == len(example)
             if not is_whole or any(record_on(node) is not call for node in example):
                 return None
         assert isinstance(calls[0], Call)
@@ -201,7 +210,11 @@ class ModelReader(Lifter):
         )
 
     def _loss_of_logits(self, z: Expression) -> None:
-        """It is printed in yhat, as books do, and computed from the scores, which is safe."""
+        """Add the equations for yhat and for a cross-entropy loss that takes the scores z.
+
+        The loss is printed in terms of yhat, as books do. It is computed from z, which is
+        numerically safe.
+        """
         y = variable("y", z.shape)
         yhat = variable(YHAT, z.shape)
         log = entrywise(ops.log, yhat)
@@ -222,25 +235,30 @@ class ModelReader(Lifter):
         self._define_loss(reduced("mean", safe), -reduced("mean", printed))
 
     def _define_loss(self, formula: Expression, *forms: Expression) -> None:
+        """Add the line L = formula. `forms` are other ways to write it, for printing."""
         name = self.loss.__name__ if self.loss in BUILT_IN else ""
         words = LOSSES.get(name, "The loss")
-        if self.passes[1:]:
+        if len(self.passes) > 1:
             words += f". It is the mean over the {len(self.passes)} examples"
         self.lines.append(Equation("L", formula, forms=forms, words=words))
         self.depths["L"] = 0
 
     def exercise(self, lr: float | None = None, learn: Collection[str] | None = None) -> Exercise:
-        """`learn` names the parameters that get a gradient. Without it, all do."""
+        """Return the equations as an Exercise. With `lr`, it ends with an update.
+
+        `learn` names the parameters that get a gradient. Without it, all do.
+        """
         is_large = len(self.parameters) > MAX_EXACT_ENTRIES
         as_number = float if is_large else as_typed
         givens = {name: self.nodes[name].map(lambda v: as_number(v.data)) for name in self.givens}
         learned = [name for name in self.givens if self.nodes[name].entries[0] in self.parameters]
-        for name in set(learn or ()) - set(learned):
-            raise ValueError(plain(f"learn has no {name}: choose from {', '.join(learned)}"))
+        unknown = list(set(learn or ()) - set(learned))
+        if unknown:
+            raise ValueError(plain(f"learn has no {unknown[0]}: choose from {', '.join(learned)}"))
         if lr is not None:
             givens[RATE] = Array.of(as_number(lr))
         losses = [one.loss for one in self.passes]
-        root = sum(losses[1:], losses[0]) / len(losses) if losses[1:] else losses[0]
+        root = sum(losses[1:], losses[0]) / len(losses) if len(losses) > 1 else losses[0]
         sizes = [len(self.passes[0].x), *map(len, self.passes[0].layers)]
         exercise = Exercise(
             f"Backpropagation in a {'-'.join(map(str, sizes))} network",
@@ -260,7 +278,11 @@ class ModelReader(Lifter):
         return replace(exercise, aliases=dict(self._aliases(exercise)))
 
     def _notations(self, exercise: Exercise) -> Iterator[tuple[str, Notation]]:
-        """delta for each z. With rows, each example has the gradients of its own loss."""
+        """Yield the textbook's names for gradients, such as delta for dL/dz.
+
+        With several rows, each example is shown the gradients of its own loss and not of the mean
+        loss, so they are multiplied by the number of examples.
+        """
         factor = number(len(self.passes))
         on_the_way = exercise.depending_on(exercise.learned)
         for n, output in self.activations.items():
@@ -270,7 +292,7 @@ class ModelReader(Lifter):
                 yield output, Notation(Name("dyhat") if output == YHAT else Name("da", n), factor)
 
     def _aliases(self, exercise: Exercise) -> Iterator[tuple[str, str]]:
-        """The keys of `.values`, in the order of the working."""
+        """Yield each key of `.values` with the name it stands for, in the working's order."""
         yield from ((str(name), name) for name in self.givens)
         layers = {output: n for n, output in self.activations.items()}
         for line in self.lines:
@@ -282,13 +304,18 @@ class ModelReader(Lifter):
         for line in reversed(self.lines[:-1]):
             own = exercise.notations.get(line.name, Notation()).name
             yield str(own or f"d{line.name}"), own or exercise.gradient_name(line.name)
-            for name in (name for name in line.formula.names if name in exercise.learned):
-                yield f"d{name}", exercise.gradient_name(name)
+            for name in line.formula.names:
+                if name in exercise.learned:
+                    yield f"d{name}", exercise.gradient_name(name)
         yield from ((f"new_{name}", f"new_{name}") for name in (*exercise.learned, "L"))
 
 
 class _Names(dict[Value, str]):
-    """A model's parameters. Their names are only worked out for one that no layer has."""
+    """The name of each parameter of a model.
+
+    The names are worked out on the first look-up, since only a parameter that belongs to no layer
+    needs one.
+    """
 
     def __init__(self, model: Module, parameters: list[Value]) -> None:
         super().__init__(dict.fromkeys(parameters, ""))
@@ -301,6 +328,7 @@ class _Names(dict[Value, str]):
 
 
 def _run(model: Module, x: list[float], y: list[float], loss: Loss) -> _Pass:
+    """Run one example through the model and the loss with dropout off, and record the pass."""
     xs = as_list(x)
     with in_mode(model, training=False):
         output, units = fired_in(model, xs)
@@ -310,7 +338,7 @@ def _run(model: Module, x: list[float], y: list[float], loss: Loss) -> _Pass:
     if loss is cross_entropy and len(y) == 1:
         y = [float(k == y[0]) for k in range(len(outputs))]
     ys: list[Value] = [
-        Input(t, label=Name("y", None, (j,) if y[1:] else ())) for j, t in enumerate(y)
+        Input(t, label=Name("y", None, (j,) if len(y) > 1 else ())) for j, t in enumerate(y)
     ]
     as_numbers: list[Any] = [int(t) if t.is_integer() else t for t in y]
     total = loss(output, bare_if_single(ys if loss in BUILT_IN else as_numbers))
@@ -321,21 +349,29 @@ def _run(model: Module, x: list[float], y: list[float], loss: Loss) -> _Pass:
 
 
 def as_rows(model: Module, x: Any, y: Any, parameters: int = 0) -> tuple[list[Row], bool]:
-    """Each example as (x, y), and whether x was given as rows."""
+    """Check x and y, and return each example as (x, y), and whether x was given as rows."""
     size = parameters or len(model.parameters())
     if size > MAX_PARAMETERS:
         raise ValueError(f"this model has {size:,} parameters, and the limit is {MAX_PARAMETERS:,}")
-    x, y = _plain(x), _plain(y)
+    x = _plain(x)
+    y = _plain(y)
     has_rows = isinstance(x, list) and any(isinstance(item, list) for item in x)
-    X = [_flat(row) for row in x] if has_rows else [_flat(x)]
-    Y = [_flat(row) for row in (y if isinstance(y, list) else [y])] if has_rows else [_flat(y)]
+    if has_rows:
+        targets = y if isinstance(y, list) else [y]
+        X = [_flat(row) for row in x]
+        Y = [_flat(row) for row in targets]
+    else:
+        X = [_flat(x)]
+        Y = [_flat(y)]
     if len(X) > MAX_ROWS:
         raise ValueError(f"x has {len(X):,} rows, and a worked solution holds {MAX_ROWS}")
     if len(X) != len(Y):
         raise ValueError(
             f"x has {count(len(X), 'row')} and y has {len(Y)}: give one target per row"
         )
-    for name, rows, size in (("x", X, input_size(model) or len(X[0])), ("y", Y, len(Y[0]))):
+    x_size = input_size(model) or len(X[0])
+    y_size = len(Y[0])
+    for name, rows, size in (("x", X, x_size), ("y", Y, y_size)):
         for row in rows:
             if len(row) != size or not row:
                 needs = (
@@ -349,6 +385,7 @@ def as_rows(model: Module, x: Any, y: Any, parameters: int = 0) -> tuple[list[Ro
 
 
 def _plain(data: Any) -> Any:
+    """Turn arrays, data frames and Values into plain numbers, in nested lists."""
     data = data.to_numpy() if hasattr(data, "to_numpy") else data
     if is_several(data):
         return [_plain(item) for item in data]

@@ -9,13 +9,14 @@ from nn.analysis.findings import Diagnosis, Finding, Remedy
 from nn.training.history import History
 
 # Nearly every run can be tuned a little. So a trial shows a fault only if it divides the loss by
-# FACTOR and lowers it by SHARE of a constant guess's loss. Less will do if a rule saw it too.
+# FACTOR and lowers it by SHARE of a constant guess's loss. If a rule saw the fault too,
+# SEEN_FACTOR and SEEN_SHARE are enough.
 FACTOR = 1.5
 SHARE = 1 / 3
 SEEN_FACTOR = 1.2
 SEEN_SHARE = 0.02
-FAILED_SHARE = 0.1  # will do for a run that has learned nothing
-WORTH_A_NOTE = 1.2
+FAILED_SHARE = 0.1  # the share that is enough if the run has learned nothing
+WORTH_A_NOTE = 1.2  # a trial that shows no fault gets a note if it divides the loss by this
 
 PROBLEMS = {
     "unscaled": "The inputs are not scaled.",
@@ -44,7 +45,7 @@ class Trial:
 
 
 class Ranking:
-    """It collects the trials, and weighs them against the run itself and the rules' findings."""
+    """Collects the trials, and weighs them against the run itself and the rules' findings."""
 
     def __init__(self, rules: Diagnosis, chance: float, history: History) -> None:
         self.trials: dict[Remedy, Trial] = {}
@@ -75,31 +76,37 @@ class Ranking:
             )
 
     def helps(self, trial: Trial) -> bool:
-        """Whether it did so much better than the run that the run must have had a fault."""
+        """Whether a trial did so much better than the run that the run must have had a fault."""
         is_seen = not self._seen.isdisjoint(trial.causes)
         factor, share = (SEEN_FACTOR, SEEN_SHARE) if is_seen else (FACTOR, SHARE)
-        if self._chance == math.inf:
-            return trial.loss < self._to_beat - abs(self._to_beat) / 2 or (
-                trial.loss < self._to_beat == math.inf
-            )
+        if self._chance == math.inf:  # there is no constant guess to measure the gain by
+            if self._to_beat == math.inf:
+                return trial.loss < math.inf
+            return trial.loss < self._to_beat - abs(self._to_beat) / 2
         gain = min(self._to_beat, self._chance) - trial.loss
         if self._to_beat > 0.9 * self._chance:
             return gain > min(share, FAILED_SHARE) * self._chance
         return gain > share * self._chance and trial.loss < self._to_beat / factor
 
     def leader(self) -> Trial | None:
-        """The trial that helped most. What a rule saw wins a close race."""
+        """Return the trial that helped most, or None if none helped.
+
+        In a close race, a trial wins if a rule also found its cause.
+        """
         return min(filter(self.helps, self.trials.values()), key=self._rank, default=None)
 
     def leaves_room(self, trial: Trial) -> bool:
-        """Whether its loss is still high enough for a further change to matter."""
-        return not trial.loss < 0.01 * self._chance < math.inf
+        """Whether a trial's loss is still high enough for a further change to matter."""
+        is_nearly_perfect = trial.loss < 0.01 * self._chance < math.inf
+        return not is_nearly_perfect
 
     def _rank(self, trial: Trial) -> float:
+        """Return the sort key of a trial: its loss, lowered if a rule also found its cause."""
         is_seen = not self._seen.isdisjoint(trial.causes)
         return trial.loss / FACTOR if is_seen else trial.loss
 
     def diagnosis(self, notes: list[str], is_done: bool) -> Diagnosis:
+        """Return the rules' diagnosis, revised by what the trials have shown so far."""
         leader = self.leader()
         if leader:
             findings = self._confirmed(leader)
@@ -121,7 +128,10 @@ class Ranking:
         )
 
     def _causes_of(self, trial: Trial) -> list[str]:
-        """A trial that wins on the validation data alone has cured overfitting, whatever it did."""
+        """Return the kinds of finding that a trial speaks for.
+
+        A trial that wins on the validation data alone has cured overfitting, whatever it changed.
+        """
         fits_less = self._has_validation and trial.training_loss > self.control.training_loss
         return ["overfitting"] if fits_less else trial.causes
 
@@ -137,6 +147,7 @@ class Ranking:
         return [self._finding(kind) for kind in kinds]
 
     def _finding(self, kind: str) -> Finding:
+        """Return the finding for a confirmed cause, with its best trial as the advice."""
         trials = self._trials_for(kind)
         best = _simplest_of_the_best([trial for trial in trials if self.helps(trial)])
         if self._to_beat < math.inf:
@@ -151,7 +162,11 @@ class Ranking:
         return Finding(kind, 0, PROBLEMS[kind], advice, _by_loss(trials))
 
     def _unconfirmed(self) -> Iterator[Finding]:
-        """When nothing helped, the rules' findings stand unless the run has learned well."""
+        """Yield the rules' findings that still stand when no trial helped.
+
+        A finding whose remedies were tried is dropped if the run has learned well, unless it is
+        overfitting.
+        """
         has_failed = not self._to_beat < 0.5 * self._chance
         for finding in self._rules.findings:
             trials = self._trials_for(finding.kind)
@@ -177,7 +192,7 @@ class Ranking:
 
 
 def _simplest_of_the_best(trials: list[Trial]) -> Trial:
-    """The trial with the lowest loss, where each further change has to earn a tenth of it."""
+    """Return the trial with the lowest loss, after adding a tenth of it for each change made."""
     return min(trials, key=lambda t: t.loss + 0.1 * abs(t.loss) * len(t.remedy.changes))
 
 

@@ -13,7 +13,10 @@ from nn.support.inputs import Inputs, as_list
 
 @dataclass(frozen=True)
 class LayerPass:
-    """z = W a_before + b and a = activation(z); delta is dL/dz, dW is dL/dW and db is dL/db."""
+    """The numbers of one layer in a forward and backward pass.
+
+    z = W a_before + b and a = activation(z); delta is dL/dz, dW is dL/dW and db is dL/db.
+    """
 
     activation: str
     W: list[list[float]]
@@ -23,12 +26,14 @@ class LayerPass:
     delta: list[float]
     dW: list[list[float]]
     db: list[float]
-    name: str = ""  # its number or, inside a user's own module, its path
+    name: str = ""  # the layer's number or, inside a user's own module, its path
     calls: int = 1  # z, a and delta belong to the first call; dW and db add up all of them
 
 
 @dataclass(frozen=True, repr=False)
 class Pass(Printable):
+    """What `read_pass` returns. It prints as a table for each layer, then the output and loss."""
+
     layers: list[LayerPass]
     output: list[float]
     loss: float
@@ -39,13 +44,23 @@ class Pass(Printable):
         for n, layer in enumerate(self.layers, 1):
             title = layer.name or n
             suffix = n if layer.name in ("", str(n)) else ""
-            again = f": z, a and delta are of the first of {layer.calls} calls" * (layer.calls > 1)
+            caption = f"Layer {title} ({layer.activation})"
+            if layer.calls > 1:
+                caption += f": z, a and delta are of the first of {layer.calls} calls"
             headings = [f"{name}{suffix}[j]" for name in ("W", "b", "z", "a", "delta", "dW", "db")]
-            columns = [self._matrix(layer.W), *map(self._column, (layer.b, layer.z, layer.a))]
-            columns += [self._column(layer.delta), self._matrix(layer.dW), self._column(layer.db)]
+            columns = [
+                self._matrix(layer.W),
+                self._column(layer.b),
+                self._column(layer.z),
+                self._column(layer.a),
+                self._column(layer.delta),
+                self._matrix(layer.dW),
+                self._column(layer.db),
+            ]
             rows = [[str(j), *cells] for j, cells in enumerate(zip(*columns, strict=True))]
             body = table([["j", *headings], *abridged(rows, 17, ["..."])], right=range(8))
-            lines += [f"Layer {title} ({layer.activation}){again}", *(f"  {line}" for line in body)]
+            lines.append(caption)
+            lines += [f"  {line}" for line in body]
         output = ", ".join(abridged(self._column(self.output), 11, "..."))
         return [*lines, f"yhat = {output}   L = {number(self.loss, self.digits)}"]
 
@@ -66,8 +81,8 @@ def read_pass(
     total = loss(out, y)
     grads = gradients(total)
     outputs = [v.data for v in as_list(out)]
-    read = [_read_layer(layer, grads) for layer in layers]
-    return Pass(read, outputs, total.data, checked_digits(digits))
+    layer_passes = [_read_layer(layer, grads) for layer in layers]
+    return Pass(layer_passes, outputs, total.data, checked_digits(digits))
 
 
 def _read_layer(layer: LayerRecord, grads: dict[Value, float]) -> LayerPass:

@@ -24,13 +24,14 @@ from nn.module import Module
 from nn.training.history import History
 
 Changes = Mapping[str, Any]
-LARGE, SMALL = 3.0, 0.2  # a column beyond these sizes may be worth scaling
+LARGE = 3.0  # a column with a larger root mean square may be worth scaling
+SMALL = 0.2  # a column with a smaller standard deviation may be worth scaling
 USUAL_UNITS = 16
 FEW_EPOCHS = 10
 FEW_UPDATES = 150
 ENOUGH_UPDATES = 500
 RELUS = ("relu", "leaky_relu")
-RANGES = {
+RANGES = {  # the lowest and the highest output of each activation
     "sigmoid": (0, 1),
     "softmax": (0, 1),
     "step": (0, 1),
@@ -62,7 +63,9 @@ def _in_words(setting: str, value: Any) -> str:
         case "optimizer":
             return str(value)
         case "hidden":
-            return f"hidden layers of {value}" if value[1:] else f"a hidden layer of {value[0]}"
+            if len(value) > 1:
+                return f"hidden layers of {value}"
+            return f"a hidden layer of {value[0]}"
         case "seed":
             return f"another random start (seed={value})"
         case "activation" | "output" | "init":
@@ -71,7 +74,7 @@ def _in_words(setting: str, value: Any) -> str:
 
 
 def plain_network(model: Module) -> MLP | None:
-    """The MLP that a model is or, in a Sequential, the only one among its steps."""
+    """Return the model if it is an MLP, or the only MLP in a Sequential, or else None."""
     steps: list[Any] = model.steps if type(model) is Sequential else [model]
     networks = [step for step in steps if type(step) is MLP]
     return networks[0] if len(networks) == 1 else None
@@ -87,14 +90,17 @@ def higher(rate: float) -> float:
 
 
 def lower(rate: float) -> float:
+    """The next rate of 0.3, 0.1, 0.03, 0.01 and so on that is about a third of this one."""
     return _round_rate(rate / 10**0.5)
 
 
 def _round_rate(rate: float) -> float:
+    """Round a rate to the nearest of 0.01, 0.03, 0.1, 0.3 and so on, on a log scale."""
     return float(number(10 ** (round(2 * math.log10(rate)) / 2), 1))
 
 
 def _is_off_scale(table: Array) -> bool:
+    """Whether some column has numbers so large, or so close together, that scaling may help."""
     spread = table.std(axis=0)
     size = np.sqrt((table**2).mean(axis=0))
     varies = spread > 1e-9 * size
@@ -103,7 +109,11 @@ def _is_off_scale(table: Array) -> bool:
 
 
 class Remedies:
-    """Each method gives the remedies of one sort that apply to this run, with the best first."""
+    """The remedies that apply to one run.
+
+    A method such as `wider` returns those of one sort, with the best first. Its list is empty if
+    none applies.
+    """
 
     def __init__(self, measured: Measurements, history: History | None) -> None:
         self.measured = measured
@@ -143,7 +153,10 @@ class Remedies:
             "chance": [self.first_hidden_layer, self.adam, self.wider, self.longer],
             "overfitting": [self.shorter, self.more_decay],
         }
-        return list(dict.fromkeys(found for sort in sorts.get(kind, []) for found in sort()))
+        found: list[Remedy] = []
+        for sort in sorts.get(kind, []):
+            found += sort()
+        return list(dict.fromkeys(found))  # without repeats
 
     def scaled_inputs(self) -> list[Remedy]:
         if any(isinstance(m, Standardize) or m._takes_indices for m in self.modules):
@@ -164,11 +177,15 @@ class Remedies:
         return [remedy(weight_decay=0)] if self.setting("weight_decay") else []
 
     def more_decay(self) -> list[Remedy]:
-        """AdamW needs far more, since its decay is not rescaled along with the gradient."""
+        """Suggest a stronger weight decay.
+
+        AdamW needs far more than the others, since its decay is not rescaled along with the
+        gradient.
+        """
         if not self.setup or "weight_decay" not in self.setup.attributes:
             return []
-        is_apart = self.history and self.history.optimizer == "AdamW"
-        usual = (1.0, 0.3) if is_apart else (0.01, 0.03)
+        is_decoupled = self.history and self.history.optimizer == "AdamW"
+        usual = (1.0, 0.3) if is_decoupled else (0.01, 0.03)
         return [remedy(weight_decay=x) for x in usual if x > 2 * self.setting("weight_decay")]
 
     def no_dropout(self) -> list[Remedy]:
@@ -177,11 +194,17 @@ class Remedies:
 
     @property
     def usual_rate(self) -> float:
+        """The learning rate that suits most networks with this optimiser and its momentum."""
         if self.is_adam:
             return 0.01
         return _round_rate(0.1 * max(1 - self.setting("momentum"), 0.001))
 
     def lower_rate(self) -> list[Remedy]:
+        """Suggest a rate that is at least about ten times lower.
+
+        Except with Adam, it is lowered further until a step at three times that rate goes downhill
+        from the start of the run.
+        """
         if not self.rate:
             return []
         rate = min(lower(lower(self.rate)), self.usual_rate)
@@ -212,7 +235,7 @@ class Remedies:
         return all(n._init.lower() == suitable for n in neurons) and not self.odd_start()
 
     def odd_start(self) -> str:
-        """Say what is far from usual in the neurons' first numbers, or return nothing."""
+        """Describe what is far from usual in the initial weights and biases, or return ""."""
         params = self.measured.params
         first = dict(zip(params, self.start or [p.data for p in params], strict=True))
         neurons = [m for m in self.modules if isinstance(m, Neuron) and m.b in first]
@@ -244,6 +267,7 @@ class Remedies:
         return [remedy(hidden=[USUAL_UNITS], activation="tanh")]
 
     def wider(self) -> list[Remedy]:
+        """Suggest wider hidden layers or, if there is one and it is wide, a second one."""
         network = plain_network(self.measured.model)
         sizes = [len(layer.neurons) for layer in network.layers[:-1]] if network else []
         if not sizes:
@@ -254,6 +278,7 @@ class Remedies:
 
     @property
     def planned_epochs(self) -> int:
+        """The epochs that the run had or, if it diverged, that it was meant to have."""
         done = len(self.history.loss) if self.history else 0
         has_diverged = self.history and self.history.diverged
         return max(done, self.setup.epochs) if self.setup and has_diverged else done
@@ -265,21 +290,27 @@ class Remedies:
 
     @property
     def is_short(self) -> bool:
-        """Whether `fit` made too few updates for almost any network. A Trainer's may go on."""
+        """Whether `fit` made too few updates for almost any network.
+
+        The run of a Trainer never counts as short, since it may still go on.
+        """
         epochs = self.planned_epochs if self.setup and self.setup.epochs else 0
         return 0 < epochs < FEW_EPOCHS and epochs * self.batches < FEW_UPDATES
 
     def longer(self) -> list[Remedy]:
         if self.is_short:
-            return [remedy(epochs=int(float(f"{ENOUGH_UPDATES / self.batches:.1g}")))]
+            epochs = ENOUGH_UPDATES / self.batches
+            rounded = float(f"{epochs:.1g}")  # to one significant digit
+            return [remedy(epochs=int(rounded))]
         return [remedy(epochs=3 * self.planned_epochs)] if self.planned_epochs else []
 
     def if_short_longer(self) -> list[Remedy]:
         return self.longer() if self.is_short else []
 
     def shorter(self) -> list[Remedy]:
-        held = self.history.validation if self.history else []
-        return [remedy(epochs=held.index(min(held)) + 1)] if held else []
+        """Suggest stopping at the epoch with the lowest validation loss."""
+        losses = self.history.validation if self.history else []
+        return [remedy(epochs=losses.index(min(losses)) + 1)] if losses else []
 
     def loss_reads_parameters(self) -> bool:
         """Whether the loss uses the model's parameters by itself, as an L2 penalty does."""

@@ -39,7 +39,8 @@ from nn.training.loop import Loop
 from nn.training.objective import Objective
 
 STRUCTURE = ("activation", "output", "hidden", "dropout")  # the settings that need a new trace
-EXPLODED = 1e8  # times the first loss. A rerun ends there, since an overflow is slow to compute
+# A rerun ends once its loss is this many times its first loss, since overflows are slow to compute.
+EXPLODED = 1e8
 
 
 class CannotTry(Exception):
@@ -74,7 +75,10 @@ class InOwnUnits(Module):
 
 
 class Variant:
-    """A copy of the model with another structure. Reruns that have the same one share it."""
+    """A copy of the model, with any changes to its structure made.
+
+    Reruns with the same structure share one Variant.
+    """
 
     def __init__(self, measured: Measurements, changes: Changes, params: list[Value]) -> None:
         self.memo: dict[int, Any] = {id(p): p for p in params}
@@ -98,8 +102,10 @@ class Variant:
 
     def _neurons_of(self, layers: list[LayerRecord]) -> list[Neuron]:
         """The copies of the neurons in some layers of the user's model."""
-        lists = {id(self.memo.get(id(unit.weights))) for layer in layers for unit in layer.units}
-        return [m for m in self.model.modules() if isinstance(m, Neuron) and id(m.w) in lists]
+        units = [unit for layer in layers for unit in layer.units]
+        # A neuron is known by its list of weights, and deepcopy's memo has the copy of each list.
+        copied = {id(self.memo.get(id(unit.weights))) for unit in units}
+        return [m for m in self.model.modules() if isinstance(m, Neuron) and id(m.w) in copied]
 
     def _change_activations(self, changes: Changes) -> None:
         layers = self._measured.layers
@@ -117,6 +123,7 @@ class Variant:
                 neuron.nonlin = False
 
     def _resize(self, hidden: list[int], activation: str | None) -> None:
+        """Replace the copy's MLP by a new one, with hidden layers of these sizes."""
         old = plain_network(self.model)
         if old is None:
             raise CannotTry("only an MLP can be built again in another size")
@@ -147,6 +154,7 @@ class Variant:
         return loss if math.isfinite(loss) else math.inf
 
     def _judge(self, scaling: Standardize | None) -> Plain:
+        """Return the runner that measures the loss with dropout off, in the units of y."""
         if self.objective.kept and not (scaling or self._has_modes):
             return self.objective.kept
         if bool(scaling) not in self._judges:
@@ -159,7 +167,7 @@ class Variant:
 
 
 class Reruns:
-    """What all reruns of one run have in common. `seed` is for those that draw a new start."""
+    """What all reruns of one run have in common. `seed` is used to draw new initial weights."""
 
     def __init__(self, measured: Measurements, history: History, setup: Setup, seed: int) -> None:
         self.measured = measured
@@ -173,7 +181,10 @@ class Reruns:
 
     @contextmanager
     def borrowed(self) -> Iterator[None]:
-        """Afterwards the Values, the state of the user's code and her random state are back."""
+        """Lend the model's Values to the reruns, for the length of a `with` block.
+
+        Afterwards the Values, the state of the user's code and the random state are as they were.
+        """
         saved = [(p, p.data, p.grad) for p in self.start]
         roots = [self.measured.model, self.measured.objective.loss, self.setup.optimizer]
         state = undone(Snapshot(roots, self.start))
@@ -186,6 +197,7 @@ class Reruns:
                 p.grad = grad
 
     def variant(self, changes: Changes) -> Variant:
+        """Return a copy of the model with these changes. An earlier one is reused if safe."""
         structure = {name: changes[name] for name in STRUCTURE if name in changes}
         variant = self._variants.get(repr(structure))
         # Code that cannot be compiled may keep state, so each of its reruns gets a new copy.
@@ -222,16 +234,19 @@ class Reruns:
         return optimizer
 
     def first_numbers(self, variant: Variant, changes: Changes) -> dict[Value, float]:
-        """The run's own start or, if the changes ask for one, a new start for the neurons."""
+        """Return the number that each parameter starts from in a rerun.
+
+        These are the run's own initial numbers, unless the changes ask for a new start for the
+        neurons.
+        """
         numbers = dict(self.start)
         if changes.keys().isdisjoint(["init", "seed", "hidden"]):
             return numbers
         frozen = set(self.start).difference(self.learned)
         source = random.Random(changes.get("seed", self.seed))
         modules = variant.model.modules()
-        fan_out = {
-            id(n): len(m.neurons) for m in modules if isinstance(m, Layer) for n in m.neurons
-        }
+        layers = [module for module in modules if isinstance(module, Layer)]
+        fan_out = {id(neuron): len(layer.neurons) for layer in layers for neuron in layer.neurons}
         neurons = [module for module in modules if isinstance(module, Neuron)]
         init = changes.get("init") or self._own_init() or init_for(neurons[0].kind)
         for neuron in neurons:
@@ -287,20 +302,24 @@ class Rerun:
         objective.generator = self._generator
 
     def train(self, updates: int, deadline: float) -> None:
-        """Take at least one step, and go on until so many are done or the clock says stop."""
+        """Take at least one step, and go on until there are `updates` in all.
+
+        Training also stops at the `deadline`, a time on `time.perf_counter`, or if it diverges.
+        """
         self._take_turn()
         with self._loop.resumed(self._optimizer):
             while self.updates < updates and not self.has_diverged:
                 loss = self._loop.step()
                 if self.updates == 1:
                     self._first_loss = loss
-                self.has_diverged = not abs(loss) <= EXPLODED * (abs(self._first_loss) + 1)
+                limit = EXPLODED * (abs(self._first_loss) + 1)
+                self.has_diverged = not abs(loss) <= limit  # also true if the loss is nan
                 if time.perf_counter() > deadline:
                     break
         self._numbers = {p: p.data for p in self._numbers}
 
     def mean_loss(self, X: Array, y: Array) -> float:
-        """The loss that it has reached, on data as the user has it."""
+        """Return the loss that this rerun has reached. X and y are the user's, not scaled."""
         if self.has_diverged:
             return math.inf
         self._take_turn()
@@ -315,7 +334,10 @@ def _loss_reads_modules(measured: Measurements) -> bool:
 
 
 def _with_activation(layers: list[LayerRecord]) -> list[LayerRecord]:
-    """The hidden layers, without linear ones that feed other code, such as attention."""
+    """Return the hidden layers that a change of activation applies to.
+
+    A linear layer is left out if it feeds other code, such as attention, and not another layer.
+    """
     inputs = [layer.units[0].inputs for layer in layers]
     return [
         layer

@@ -19,17 +19,27 @@ from nn.mlp import Neuron
 from nn.training.history import History
 
 STEEP = 1e3  # gradients that differ by more than this between layers cannot share a learning rate
-HUGE = 1e3
-STALLED, HIGH_LOSS = 1e-4, 0.05  # so small a gradient at so high a loss is no minimum
-ALARM_SHARE = 0.5  # of a layer's units; healthy networks often have a few dead or saturated ones
-CHANCE = 0.98  # this and the next two are shares of the best constant guess's loss
+HUGE = 1e3  # a gradient of this size has exploded
+
+# A gradient below STALLED at a loss above HIGH_LOSS means that the model is stuck, not done.
+STALLED = 1e-4
+HIGH_LOSS = 0.05
+
+# Dead or saturated units are a problem from this share of a layer on. Healthy networks have a few.
+ALARM_SHARE = 0.5
+
+# A loss is at chance, failing or poor above these shares of the best constant guess's loss.
+CHANCE = 0.98
 FAILING = 0.5
 POOR = 0.25
+
 TRAINED = 100  # updates; after so many, a loss at chance is a problem even without the history
-LARGE, TINY = 10, 0.05  # the sizes beyond which a column is unscaled
+LARGE = 10  # a column with a larger root mean square is unscaled
+TINY = 0.05  # columns are also unscaled if all their standard deviations are below this
 LARGER = 20  # a large column that is so many times another is a problem even before training
 
-# These follow from a fault in the data or the optimiser, and then do not go away by themselves.
+# These kinds of finding can follow from a fault in the data or the optimiser. They then do not go
+# away by themselves, so they are given the remedy for that fault.
 CONSEQUENCES = ("exploding", "vanishing", "dead", "saturated", "chance")
 
 # What else can be tried for each kind of finding. These are not settings, so no trial tests them.
@@ -43,7 +53,8 @@ IDEAS = {
     "chance": ["more epochs"],
     "overfitting": ["more data"],
 }
-ADD_IDEAS = ("exploding", "vanishing", "overfitting")  # the others get them only if nothing applies
+# These kinds always get their IDEAS. The other kinds get them only if no remedy applies.
+ADD_IDEAS = ("exploding", "vanishing", "overfitting")
 
 
 class Symptoms:
@@ -72,9 +83,13 @@ class Symptoms:
         self.is_failing = not self.loss <= FAILING * self.chance
 
     def diagnosis(self) -> Diagnosis:
-        inside = [f for n in range(1, len(self.layers) + 1) for f in self.in_layer(n)]
+        """Apply all the rules, and list the causes before what follows from them."""
+        inside: list[Finding] = []  # the findings within single layers
+        for n in range(1, len(self.layers) + 1):
+            inside += self.in_layer(n)
         rate = list(self.rate_too_high(inside))
-        if self.history and not rate and self.loss < 0.5 * self.chance:  # it learns without them
+        if self.history and not rate and self.loss < 0.5 * self.chance:
+            # The network learns without its dead units, so they are no problem.
             inside = [finding for finding in inside if finding.kind != "dead"]
         causes = [
             *self.unscaled_inputs(),
@@ -109,29 +124,36 @@ class Symptoms:
         if sort in ADD_IDEAS or not options:
             options += IDEAS.get(sort, ["a new model"])
         words = options[0]
-        if options[1:]:
+        if len(options) > 1:
             words += f". Otherwise try {'; '.join(options[1:])}"
         changes = remedies[0].changes if remedies else {}
         return Finding(kind, layer, problem, Remedy(f"{words}.", changes))
 
     def beats_chance(self) -> bool:
+        """Whether the loss is clearly below the best constant guess's, or that is not known."""
         is_still = len(self.losses) > 1 and self.losses[-1] > 0.99 * self.losses[0]
         share = 0.9 if is_still else CHANCE  # a lucky start is no learning
-        return not self.loss >= share * self.chance > 0
+        is_at_chance = self.loss >= share * self.chance > 0
+        return not is_at_chance
 
     def is_untrained(self) -> bool:
-        """A loop of her own leaves no record, but it moves the biases, which all start at 0."""
+        """Whether there is evidence that the model has never been trained.
+
+        A user's own training loop leaves no record, but it moves the biases, which all start at 0.
+        """
         if self.measured.model._last_fit.updates:
             return False
         biases = [m.b.data for m in self.remedies.modules if isinstance(m, Neuron)]
         return self.history is not None or (bool(biases) and not any(biases))
 
     def is_trained(self) -> bool:
+        """Whether training is on record, so that a high loss counts as a problem."""
         if self.history:
             return bool(self.history.updates or self.history.diverged)
         return self.measured.model._last_fit.updates >= TRAINED
 
     def notes(self, found: list[Finding]) -> Iterator[str]:
+        """Yield remarks that are worth knowing, but are no reason to worry."""
         alarms = {finding.layer for finding in found if finding.kind == "dead"}
         dead = [
             _some(layer, layer.dead)
@@ -159,9 +181,11 @@ class Symptoms:
             return
         groups = defaultdict[str, bool](bool)
         for name, p in self.measured.model.named_parameters():
-            groups[re.sub(r"(\[\d+\])+$", "", name)] |= reached.get(p, True)
-        for name in (name for name, is_reached in groups.items() if not is_reached):
-            yield f"No gradient reaches {plain(name)}, so it cannot learn. Is it in use?"
+            group = re.sub(r"(\[\d+\])+$", "", name)  # table[2][0] belongs to table
+            groups[group] |= reached.get(p, True)
+        for group, is_reached in groups.items():
+            if not is_reached:
+                yield f"No gradient reaches {plain(group)}, so it cannot learn. Is it in use?"
 
     def unscaled_inputs(self) -> Iterator[Finding]:
         sizes = self.input_sizes
@@ -206,7 +230,10 @@ class Symptoms:
             yield self.finding("output", len(self.layers), problem)
 
     def bad_start(self, inside: list[Finding]) -> Iterator[Finding]:
-        """Identical units, and those that were dead from the start, have findings of their own."""
+        """Yield a finding if a failing run began with unusual weights or biases.
+
+        Identical units, and units that were dead from the start, have findings of their own.
+        """
         if not (self.remedies.start and self.is_trained() and self.is_failing):
             return
         oddity = self.remedies.odd_start()
@@ -258,6 +285,7 @@ class Symptoms:
         yield self.finding("diverged", 0, problem)
 
     def sign_of_high_rate(self, inside: list[Finding]) -> str:
+        """Describe the evidence that the learning rate is too high, or return "" if none."""
         losses = self.losses
         start = self.remedies.start
         if self.history and self.history.diverged:
@@ -267,7 +295,7 @@ class Symptoms:
         if losses and self.loss > 2 * max(losses[0], self.chance):
             return f"the loss rose from {number(losses[0])} to {number(self.loss)}"
         if self.remedies.is_adam and self.remedies.rate <= 0.1:
-            return ""  # each of its steps is then small, whatever the gradient is
+            return ""  # each of Adam's steps is then small, whatever the gradient is
         if start and self.is_poor and any(finding.kind == "dead" for finding in inside):
             dead = sum(len(layer.dead) for layer in self.layers)
             before = self.measured.dead_at(start)
@@ -302,21 +330,23 @@ class Symptoms:
             yield self.finding("chance", 0, problem)
 
     def overfitting(self) -> Iterator[Finding]:
-        held = self.history.validation if self.history else []
-        if len(held) < 5 or not self.beats_chance():
+        validation = self.history.validation if self.history else []
+        if len(validation) < 5 or not self.beats_chance():
             return
-        best = held.index(min(held))
-        last = len(held) // 5
-        has_risen = min(held[-last:]) > max(1.25 * held[best], held[best] + 0.1 * self.chance)
+        lowest = min(validation)
+        best = validation.index(lowest)
+        last = len(validation) // 5  # the number of epochs in the last fifth of the run
+        has_risen = min(validation[-last:]) > max(1.25 * lowest, lowest + 0.1 * self.chance)
         if has_risen and fmean(self.losses[-last:]) < self.losses[best]:
             problem = (
                 f"Overfitting: the validation loss was lowest in epoch {best + 1} "
-                f"({number(held[best])}) and has risen to {number(held[-1])}, while the "
+                f"({number(lowest)}) and has risen to {number(validation[-1])}, while the "
                 "training loss kept falling."
             )
             yield self.finding("overfitting", 0, problem)
 
     def across_layers(self) -> Iterator[Finding]:
+        """Compare the layers' gradient sizes, to find exploding or vanishing gradients."""
         layers = self.layers
         if not layers or not math.isfinite(self.loss):
             return
@@ -350,6 +380,7 @@ class Symptoms:
             yield self.finding("vanishing", 1, problem)
 
     def in_layer(self, n: int) -> Iterator[Finding]:
+        """Look in layer n for dead, saturated or identical units, or a missing activation."""
         layer = self.layers[n - 1]
         is_hidden = n < len(self.layers)
         if len(layer.dead) >= ALARM_SHARE * layer.units:
@@ -397,5 +428,6 @@ def _wrong_scale(table: np.ndarray) -> str:
 
 
 def _some(layer: LayerStatistics, units: list[int]) -> str:
+    """Describe some units of a layer, as in "in layer 1: 2 of 8 (numbered 0, 5)"."""
     listed = ", ".join(abridged([str(j) for j in units], 9, "..."))
     return f"in layer {layer.name}: {len(units)} of {layer.units} (numbered {listed})"

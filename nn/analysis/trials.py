@@ -24,18 +24,20 @@ MAX_RUNS = 12  # all trials together take at most so many times the run's update
 MAX_SECONDS = 60.0
 MIN_TRIALS = 8  # a long run is cut short, so that there is time for about so many trials
 UNKNOWN_EPOCHS = 100  # the length of a Trainer's run that diverged before it could be stopped
-BETTER = 0.9  # a further change is kept if it brings the loss under this share
+BETTER = 0.9  # a further change is kept if the loss falls below this share of what it was
 ALWAYS_SUSPECT = ("unscaled", "unscaled_target", "output", "decay", "dropout")
 NOTHING = Remedy("nothing changed")
 
-Search = Generator[None, None, Trial | None]  # it yields whenever the caller may take a break
+Search = Generator[None, None, Trial | None]  # a search yields when its caller may take a break
 
 
 class Trials:
-    """Call `advance` until it returns True. `diagnosis` tells what is known so far.
+    """Repeats a run with one change after another, a little at a time.
 
-    Between the calls the model is as the user left it. `seed` is for trials that draw a new start,
-    and no trial has a layer of more than `max_units`.
+    Call `advance` until it returns True. `diagnosis` tells what is known so far. Between the calls
+    the model is as the user left it.
+
+    `seed` is for trials that draw a new start, and no trial has a layer of more than `max_units`.
     """
 
     def __init__(
@@ -78,7 +80,8 @@ class Trials:
         self._runs = runs
         self._seconds_spent = 0.0
         self._runs_spent = 0.0
-        self._began = self._deadline = 0.0  # of the present call of `advance`
+        self._began = 0.0  # when the present call of `advance` began
+        self._deadline = 0.0  # when that call should return
         self._control: Rerun | None = None
         self._notes: list[str] = []
         self._left_out: dict[str, list[str]] = {}  # the remedies, under the reason
@@ -91,14 +94,17 @@ class Trials:
         """The share of the budget that is spent."""
         if self.is_done:
             return 1.0
-        return min(max(self._runs_spent / self._runs, self._seconds_spent / self._seconds), 1.0)
+        share_of_runs = self._runs_spent / self._runs
+        share_of_time = self._seconds_spent / self._seconds
+        return min(max(share_of_runs, share_of_time), 1.0)
 
     def advance(self, seconds: float) -> bool:
-        """Train until one more trial has ended, or for about so long. Returns `is_done`."""
+        """Train until one more trial has ended, or for about `seconds`. Returns `is_done`."""
         self._began = time.perf_counter()
         self._deadline = self._began + seconds
         with self._reruns.borrowed():
-            self.is_done = next(self._search, NOTHING) is NOTHING
+            outcome = next(self._search, NOTHING)  # the search yields None until it is over
+            self.is_done = outcome is NOTHING
         self._seconds_spent = self._clock()
         return self.is_done
 
@@ -109,9 +115,11 @@ class Trials:
         return self._ranking.diagnosis(notes, self.is_done)
 
     def _clock(self) -> float:
+        """Return the seconds spent on trials so far, with the present call of `advance`."""
         return self._seconds_spent + time.perf_counter() - self._began
 
     def _all_trials(self) -> Iterator[None]:
+        """Run the whole search, and yield wherever `advance` may return."""
         has_control = yield from self._repeat_unchanged()
         if not has_control:
             return
@@ -146,13 +154,15 @@ class Trials:
             if finding.remedy.changes:
                 suspects.setdefault(remedy(**finding.remedy.changes), finding.kind)
         for kind in [*(finding.kind for finding in found), *ALWAYS_SUSPECT]:
-            for change in self._remedies.for_kind(kind)[: 3 if kind == "overfitting" else 1]:
+            how_many = 3 if kind == "overfitting" else 1
+            for change in self._remedies.for_kind(kind)[:how_many]:
                 suspects.setdefault(change, kind)
         for change in self._remedies.first_hidden_layer():
             suspects.setdefault(change, "small")
         return [(cause, change) for change, cause in suspects.items()]
 
     def _other_changes(self) -> list[tuple[str, Remedy]]:
+        """Return the changes that are worth a trial without a symptom, each with its cause."""
         remedies = self._remedies
         by_cause = [
             ("slow", [] if remedies.is_adam else remedies.adam()),
@@ -167,6 +177,7 @@ class Trials:
     def _build_on(
         self, best: Trial, suspects: list[tuple[str, Remedy]], others: list[tuple[str, Remedy]]
     ) -> Iterator[None]:
+        """Add further changes to the best trial one by one, and keep those that help."""
         for cause, change in suspects:
             best = yield from self._add(best, change, cause)
         best = yield from self._tune_rate(best)
@@ -178,7 +189,8 @@ class Trials:
         """Try a change on top of another trial's, and return the better of the two."""
         if change.changes.keys() <= base.remedy.changes.keys():
             return base
-        trial = yield from self._try(remedy(**base.remedy.changes | change.changes), *base.causes)
+        combined = base.remedy.changes | change.changes
+        trial = yield from self._try(remedy(**combined), *base.causes)
         if trial is None or not trial.loss < BETTER * base.loss:
             return base
         if cause:
@@ -186,7 +198,7 @@ class Trials:
         return trial
 
     def _tune_rate(self, base: Trial) -> Generator[None, None, Trial]:
-        """Move the rate in steps of about 3 while that helps, and return the best trial."""
+        """Scale the learning rate by about 3 for as long as that helps. Return the best trial."""
         rate = base.remedy.changes.get("lr", self._remedies.rate)
         if not rate:
             self._leave_out("another learning rate", "the optimiser has no number called lr")
@@ -218,13 +230,18 @@ class Trials:
         return best
 
     def _try_rate(self, base: Trial, rate: float) -> Search:
+        """Try the changes of `base` with this learning rate, unless it is the run's own."""
         causes = base.causes or ["slow" if rate > self._remedies.rate else "diverged"]
         if rate == self._remedies.rate and "optimizer" not in base.remedy.changes:
             return None
-        return (yield from self._try(remedy(**base.remedy.changes | {"lr": rate}), *causes))
+        combined = base.remedy.changes | {"lr": rate}
+        return (yield from self._try(remedy(**combined), *causes))
 
     def _repeat_unchanged(self) -> Generator[None, None, bool]:
-        """This trial shows whether the run can be repeated, and how long a trial takes."""
+        """Run the control trial, which changes nothing, and return whether that worked.
+
+        The control shows whether the run can be repeated, and how long a trial takes.
+        """
         try:
             self._control = Rerun(self._reruns, {})
             yield from self._train(self._control, self._updates, self._seconds / MIN_TRIALS)
@@ -251,6 +268,7 @@ class Trials:
             return self._ranking.trials[change]
         changes = change.changes
         updates = changes["epochs"] * self._batches if "epochs" in changes else self._updates
+        # A trial that only trains for longer goes on from where the control stopped.
         goes_on = changes.keys() == {"epochs"} and updates > self._updates
         done_before = self._updates if goes_on else 0
         if self._runs_spent + self._cost(updates - done_before) > self._runs:
@@ -280,6 +298,7 @@ class Trials:
         return max(updates / unit, 0.25)
 
     def _within_limits(self, change: Remedy) -> Remedy:
+        """Return the change with its hidden layers cut down to `max_units`."""
         if not (self._max_units and "hidden" in change.changes):
             return change
         sizes = [min(size, self._max_units) for size in change.changes["hidden"]]
@@ -292,6 +311,7 @@ class Trials:
             raise CannotTry("the loss reads this model's parameters")
 
     def _train(self, rerun: Rerun, updates: int, time_limit: float) -> Iterator[None]:
+        """Train a rerun to this number of updates, and yield whenever `advance` is due to end."""
         while True:
             time_left = time_limit - self._clock()
             rerun.train(updates, min(self._deadline, time.perf_counter() + time_left))
@@ -300,6 +320,7 @@ class Trials:
             yield
 
     def _judged(self, rerun: Rerun, change: Remedy, causes: list[str]) -> Trial:
+        """Measure the losses that a rerun has reached, and return them as a Trial."""
         data = self._reruns.measured.objective
         training_loss = rerun.mean_loss(data.inputs, data.targets)
         loss = rerun.mean_loss(*self._validation) if self._validation else training_loss

@@ -31,7 +31,10 @@ from nn.support.files import PathLike, write_atomically
 
 
 class Worked(Printable):
-    """`values` has its numbers by name. It prints as text, and a notebook typesets it."""
+    """A worked solution. It prints as text, and a notebook typesets it.
+
+    `values` has its numbers by name.
+    """
 
     def __init__(self, solution: Solution) -> None:
         self.solution: Solution | None = solution
@@ -39,7 +42,7 @@ class Worked(Printable):
         self.rounding = solution.rounding
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """An earlier release pickled the lines, the values and the graph, and no equations."""
+        """Load a pickle. One from an earlier release has lines, values and a graph only."""
         if "solution" not in state:
             source = vars(state.pop("source"))
             state |= {"solution": None, "root": source.get("root") or source["L"]}
@@ -127,10 +130,9 @@ def worked(
             raise ValueError(
                 "x, y, loss and lr are for a network; an exercise or a graph takes none"
             )
-        exercise = (
-            model if isinstance(model, Exercise) else exercise_of_graph(model, Names([model]))
-        )
-        return _solved(exercise, decimals, numbers)
+        if isinstance(model, Exercise):
+            return _solved(model, decimals, numbers)
+        return _solved(exercise_of_graph(model, Names([model])), decimals, numbers)
     checked_model(model)
     if x is None or y is None:
         raise TypeError("worked needs an input and its target, as in worked(model, [0, 1], 0)")
@@ -140,6 +142,7 @@ def worked(
         reader = ModelReader(model, x, y, loss)
 
         def read_again(updated: Numbers) -> Exercise:
+            """Give the model the updated parameters, and read its equations once more."""
             for name, values in updated.items():
                 for p, new in zip(reader.nodes[name].entries, values.entries, strict=True):
                     p.data = float(new)  # this is undone at the end
@@ -169,7 +172,10 @@ def _solved(
 
 
 def _has_own_code(model: Module, loss: Loss) -> bool:
-    """Such code may keep state, or take another branch after the update."""
+    """Whether the model or the loss runs any code that the user wrote.
+
+    Such code may keep state, or take another branch after the update.
+    """
     for module in model.modules():
         parts = [getattr(module, "activation", ""), *getattr(module, "steps", ())]
         has_function = any(callable(part) and not isinstance(part, Module) for part in parts)

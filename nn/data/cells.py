@@ -13,12 +13,14 @@ MISSING = {"", "na", "n/a", "#n/a", "#nv", "<na>", "nan", "null", "?"}
 DASHES = {"-", "–", "—", "−"}
 NO_NUMBER = MISSING | DASHES | {"none"}  # among words, None and - may be categories
 
-DIGITS = {  # by the decimal mark; the other mark, a space or an apostrophe may group thousands
+# The pattern of a number's digits, for each decimal mark. The other mark, a space or an apostrophe
+# may group the thousands.
+DIGITS = {
     mark: re.compile(
         rf"(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?"
         r"([eE][-+]?\d{1,4})?"
     )
-    for mark, other in (".,", ",.")
+    for mark, other in [(".", ","), (",", ".")]
 }
 SIMPLE = re.compile(r"-?[0-9]{1,20}(\.[0-9]+)?")  # most cells, which need no more work
 CURRENCY = r"[A-Z]{0,2}\$|[£¥\u20a0-\u20c0]|USD|EUR|GBP|CHF|kr|zł|Kč"
@@ -78,6 +80,7 @@ def needed_mark(cells: Iterable[str]) -> str | None:
 
 
 def _possible_marks(cell: str) -> list[str]:
+    """Return the decimal marks with which a cell is a number. For 1,500 these are both."""
     marks = [mark for mark in ".," if number_in(cell, mark)]
     if len(marks) == 2 and "," in cell and cell.lstrip("-+(").startswith(("$", "£")):
         return ["."]  # $90,000

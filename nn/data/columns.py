@@ -14,7 +14,7 @@ from nn.data.dataset import Column
 from nn.data.table import Table
 
 MAX_CATEGORIES = 100
-ENOUGH_ROWS = 20  # in fewer, most cells of any column may differ
+ENOUGH_ROWS = 20  # to recognise free text; in fewer rows, most cells of any column may differ
 ID_NAME = re.compile(
     r"(?i:(^|[\W_])u?u?id($|[\W_])|^(index|idx|#|nr|no|row ?(id|names?|number)|unnamed: \d.*)$)"
     r"|[a-z]I[dD]$"
@@ -23,7 +23,11 @@ MEASUREMENT = re.compile(r"[\W_]*([^\W\d]{1,3}\.? )?\d")  # as in 12 kg, <5 or R
 
 
 class ColumnReader:
-    """It tells from the cells whether a column holds numbers or text, unless `like` says so."""
+    """Reads one column of a table.
+
+    The cells decide whether the column holds numbers or text, unless `like` is given. That is the
+    same column of the training file, and then it decides.
+    """
 
     def __init__(
         self, table: Table, place: int, role: Literal["input", "target"], like: Column | None
@@ -43,13 +47,14 @@ class ColumnReader:
     def _is_mostly_text(self) -> bool:
         numbers = len(self.cells) - sum(self.counts[cell] for cell in self._others)
         words = sum(self.counts[cell] for cell in self.words)
-        if "+" in self.counts and not DASHES.isdisjoint(self.counts):
+        if "+" in self.counts and not DASHES.isdisjoint(self.counts):  # the labels + and -
             return True
         if words == numbers:
             return words > 0 and self.role == "target"
         return words > numbers
 
     def _gaps(self) -> set[str]:
+        """Return the cells that stand for a missing value, such as "" and "n/a"."""
         if not self.is_text:
             return set(filter(is_no_number, self._others))
         gaps = {cell for cell in self.counts if key_of(cell) in MISSING}
@@ -60,7 +65,7 @@ class ColumnReader:
         return gaps if is_dash_a_label else gaps | (DASHES & self.counts.keys())
 
     def is_free_text(self) -> bool:
-        """Tell whether the cells are names or the like, which are no categories."""
+        """Tell whether the cells are names or other free text, and so are not categories."""
         if not self.is_text:  # such as the numbers of tickets, of which many have letters
             return len(self.words) >= ENOUGH_ROWS
         different = len(self.counts.keys() - self.gaps)
@@ -79,7 +84,10 @@ class ColumnReader:
         return f"row {row}, column {self.name!r}"
 
     def read(self, rows: list[int], mark: str) -> tuple[Column, list[list[float]]]:
-        """Return what was done, and the numbers for each of the rows. A gap gets the mean."""
+        """Return a record of what was done to the column, and the numbers for each of the rows.
+
+        `mark` is the decimal mark. A missing value gets the column's mean.
+        """
         cells = [self.cells[row] for row in rows]
         present = Counter(cell for cell in cells if cell not in self.gaps)
         if self.is_text:
@@ -140,11 +148,13 @@ class ColumnReader:
         return Column(self.name, self.role, categories, respelled=respelled), encoded
 
     def _encode(self, category: int | None, size: int) -> list[float]:
+        """Return a target's class number, or an input's one-hot vector (zeros if unknown)."""
         if self.role == "target" and category is not None:
             return [category]
         return [float(k == category) for k in range(size)]
 
     def _report_unknown(self, unknown: list[str], categories: tuple[str, ...]) -> None:
+        """Report categories that the training file lacks: raise for a target, warn for an input."""
         problem = (
             f"{self.where(unknown[0])} holds {unknown[0]!r:.40}, and the data set of like= "
             f"has only {', '.join(abridged(categories, 9, '...'))}"
@@ -157,7 +167,7 @@ class ColumnReader:
     def _doubts_about_text(
         self, present: Counter[str], categories: tuple[str, ...]
     ) -> Iterator[str]:
-        if len(categories) == 1 < len(present):
+        if len(categories) == 1 and len(present) > 1:
             yield (
                 f"the cells of column {self.name!r} differ only in letter case or spacing, so "
                 "they are one category. If they are several, give each a name of its own"
@@ -186,6 +196,7 @@ def _categories(present: Counter[str]) -> tuple[str, ...]:
 
 
 def _mean(encoded: dict[str, list[float]], present: Counter[str]) -> tuple[float, ...]:
+    """Return the mean of the encoded cells, with each counted as often as it occurs."""
     total = present.total()
     shares = [n / total for n in present.values()]
     columns = zip(*(encoded[cell] for cell in present), strict=True)

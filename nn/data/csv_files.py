@@ -22,7 +22,10 @@ def text_of(path: Path, max_bytes: int = MAX_BYTES) -> str:
 
 
 def records(text: str, separator: str) -> Iterator[Row]:
-    """Yield the rows that are not empty. It forgives any quotes, so it can try out a separator."""
+    """Yield the rows that are not empty.
+
+    Badly placed quotes are no error here, so that any separator can be tried out.
+    """
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     for number, record in enumerate(reader, 1):
         cells = [cell.strip() for cell in record]

@@ -30,7 +30,7 @@ class Column:
     categories: tuple[str, ...] = ()  # none in a column of numbers
     unit: str = ""  # a currency or "%"
     decimal_mark: str = "."
-    mean: tuple[float, ...] = ()  # of each input that it gives
+    mean: tuple[float, ...] = ()  # one mean for each number that a cell becomes
     filled: int = 0  # how many missing cells got the mean
     respelled: tuple[tuple[str, str], ...] = ()  # other spellings, each with its category
 
@@ -57,6 +57,7 @@ class Column:
         return "; ".join(parts)
 
     def _reading(self) -> str:
+        """Say how the cells were read: as classes, as one-hot columns or as numbers."""
         if self.categories and self.role == "target":
             classes = [f"{k} = {name}" for k, name in enumerate(self.categories)]
             return f"classes {', '.join(abridged(classes, 9, '...'))}"
@@ -73,11 +74,14 @@ class Column:
 
 @dataclass(frozen=True, repr=False)
 class Dataset(Printable):
-    """It unpacks to X, y. Text labels become numbers, and `classes[k]` is the text of class k."""
+    """The examples that `read_csv` read. `X, y = data` unpacks them.
+
+    Text labels become numbers, and `classes[k]` is the text of class k.
+    """
 
     X: Rows
     y: Labels
-    columns: list[str]  # of X
+    columns: list[str]  # the names of the columns of X
     classes: list[str]  # empty if the target is a number
     report: tuple[Column, ...] = ()  # the inputs in order, the target, and what was left out
     notes: tuple[str, ...] = ()  # sentences on rows that were left out, and the warnings

@@ -11,14 +11,17 @@ from nn.init import Seed, generator
 from nn.support.inputs import check_count
 
 Data = tuple[list[list[float]], list[int]]
-Curve = Callable[[int, float], tuple[float, float]]  # a class and a position from 0 to 1 along it
+# A curve takes a class and a position from 0 to 1, and gives a point on that class's curve.
+Curve = Callable[[int, float], tuple[float, float]]
 
 
 def xor(n: int = 4, *, noise: float = 0.0, seed: Seed = 0) -> Data:
     """The four corners of the unit square, in turn; the class is 1 where the two inputs differ."""
     source = _noise(noise, seed)
     corners = [divmod(i % 4, 2) for i in range(check_count("n", n))]
-    return [[c + source.gauss(0, noise) for c in at] for at in corners], [a ^ b for a, b in corners]
+    X = [[a + source.gauss(0, noise), b + source.gauss(0, noise)] for a, b in corners]
+    y = [a ^ b for a, b in corners]
+    return X, y
 
 
 def wave(n: int = 100, *, noise: float = 0.1, seed: Seed = 0) -> tuple[Any, list[float]]:
@@ -58,17 +61,23 @@ def split(X: Any, y: Any, test: float = 0.25, seed: Seed = None) -> tuple[Any, A
     """Shuffle the examples, and hold out the share `test`. Returns (X, y), (X_test, y_test)."""
     if len(X) != len(y):
         raise ValueError(f"X has {len(X):,} rows and y has {len(y):,}: give one target per row")
-    if not 0 < test < 1 or not 0 < (held := round(test * len(X))) < len(X):
+    test_size = round(test * len(X)) if 0 < test < 1 else 0
+    if not 0 < test_size < len(X):
         raise ValueError(
             f"test is the share to hold out, such as 0.25, and must leave a row on each side; "
             f"{test} of {len(X):,} rows does not"
         )
-    order = (generator(seed) or random).sample(range(len(X)), len(X))
-    first, second = ((_take(X, rows), _take(y, rows)) for rows in (order[held:], order[:held]))
-    return first, second
+    source = generator(seed) or random
+    order = source.sample(range(len(X)), len(X))
+    train_rows = order[test_size:]
+    test_rows = order[:test_size]
+    train_data = _take(X, train_rows), _take(y, train_rows)
+    test_data = _take(X, test_rows), _take(y, test_rows)
+    return train_data, test_data
 
 
 def _take(data: Any, rows: list[int]) -> Any:
+    """Return these rows of a list, an array or a data frame."""
     if hasattr(data, "shape"):  # an array or a data frame
         return getattr(data, "iloc", data)[rows]
     part = copy.copy(data) if isinstance(data, list) else []  # a copy keeps the columns' names
@@ -81,16 +90,19 @@ def _polar(radius: float, turns: float) -> tuple[float, float]:
 
 
 def _noise(noise: float, seed: Seed) -> Any:
+    """Check the amount of noise, and return the random generator to draw it from."""
     if not 0 <= noise < math.inf:
         raise ValueError(f"noise is a standard deviation, so it must be 0 or more, not {noise}")
     return generator(seed) or random
 
 
 def _along(curve: Curve, classes: int, n: int, noise: float, seed: Seed) -> Data:
-    check_count("n", n, least=check_count("classes", classes, least=2))
+    """Spread n points evenly along the classes' curves, shuffle them, and add Gaussian noise."""
+    class_count = check_count("classes", classes, least=2)
+    check_count("n", n, least=class_count)
     source = _noise(noise, seed)
-    each = math.ceil(n / classes)
-    places = [(i % classes, (i // classes + 0.5) / each) for i in range(n)]
+    per_class = math.ceil(n / classes)
+    places = [(i % classes, (i // classes + 0.5) / per_class) for i in range(n)]
     source.shuffle(places)
     X = [[c + source.gauss(0, noise) for c in curve(k, t)] for k, t in places]
     return X, [k for k, _ in places]

@@ -16,7 +16,7 @@ from nn.data.dataset import Column, Dataset, Labels, Rows
 from nn.data.table import Table, table_in
 from nn.support.files import PathLike
 
-MAX_NUMBERS = 50_000_000  # in X
+MAX_NUMBERS = 50_000_000  # the most numbers that X may hold
 Missing = Literal["drop", "mean"] | None
 
 
@@ -57,6 +57,7 @@ def header_of(path: Path) -> list[str]:
 
 @contextmanager
 def _errors_naming(path: PathLike) -> Iterator[None]:
+    """Put the file's path before the message of any ValueError that is raised inside."""
     try:
         yield
     except ValueError as error:
@@ -159,7 +160,10 @@ def _readers(
 
 
 def _check_categories(inputs: list[ColumnReader], are_chosen: bool) -> None:
-    """Refuse all columns of names at once. One that she chose need only keep to the limit."""
+    """Refuse the input columns that hold names or other free text, all in one error.
+
+    A column that the user chose with `columns=` is refused only if it has too many categories.
+    """
     unfit = [
         reader
         for reader in inputs
@@ -181,6 +185,7 @@ def _check_categories(inputs: list[ColumnReader], are_chosen: bool) -> None:
 
 
 def _doubts_about_choice(table: Table, inputs: list[ColumnReader]) -> Iterator[str]:
+    """Yield warnings about inputs that look like IDs, and indices that look like data."""
     others = [reader for reader in inputs if not reader.is_named_like_an_id()]
     for reader in inputs:
         if reader not in others:
@@ -198,6 +203,7 @@ def _doubts_about_choice(table: Table, inputs: list[ColumnReader]) -> Iterator[s
 
 
 def _as_argument(readers: list[ColumnReader]) -> str:
+    """Write the argument that chooses these columns, such as columns=['age', 'height']."""
     names = abridged([repr(reader.name) for reader in readers], 30, "...")
     return f"columns=[{', '.join(names) or '...'}]"
 
@@ -218,7 +224,11 @@ def _kept_rows(
     deciding = [labels] if missing == "mean" else incomplete
     dropped = {row for reader in deciding for row in _rows_with_gaps(reader)}
     kept = [row for row in labels.cells if row not in dropped]
-    emptied = [r for r in incomplete if not r.like and all(r.cells[row] in r.gaps for row in kept)]
+    emptied = [
+        reader
+        for reader in incomplete
+        if not reader.like and all(reader.cells[row] in reader.gaps for row in kept)
+    ]
     if not kept or emptied:
         raise ValueError(
             f"no complete row is left (missing values: {_gap_counts(incomplete)}). "
@@ -237,6 +247,7 @@ def _gap_counts(readers: list[ColumnReader]) -> str:
 
 
 def _missing_value(incomplete: list[ColumnReader]) -> ValueError:
+    """Make the error that points to the first missing value, and says what can be done."""
     reader = min(incomplete, key=lambda reader: _rows_with_gaps(reader)[0])
     cell = reader.cells[_rows_with_gaps(reader)[0]]
     message = (
@@ -260,9 +271,12 @@ def _decimal_mark(table: Table, readers: list[ColumnReader]) -> str:
     if mark:
         return mark
     had_commas = any(reader.like.decimal_mark == "," for reader in numeric if reader.like)
-    usual, other = (",", ".") if table.separator == ";" or had_commas else (".", ",")
+    usual = "," if table.separator == ";" or had_commas else "."
+    other = "." if usual == "," else ","
     for reader in numeric:
-        for cell in (cell for cell in reader.counts if other in cell):
+        for cell in reader.counts:
+            if other not in cell:
+                continue
             with_point = number_in(cell, ".")
             with_comma = number_in(cell, ",")
             if with_point and with_comma:
@@ -275,10 +289,12 @@ def _decimal_mark(table: Table, readers: list[ColumnReader]) -> str:
 
 
 def _index_places(table: Table) -> list[int]:
+    """Return the places of the columns that have cells but no name, as an index does."""
     return [i for i, name in enumerate(table.header) if not name and any(table.cells(i))]
 
 
 def _left_out(table: Table, readers: list[ColumnReader]) -> Iterator[Column]:
+    """Yield a record for each column that is neither an input nor the target."""
     used = {reader.place for reader in readers}
     for _ in _index_places(table):
         yield Column("", "index")
@@ -288,6 +304,8 @@ def _left_out(table: Table, readers: list[ColumnReader]) -> Iterator[Column]:
 
 
 def _rows(numbers: Sequence[int]) -> str:
+    """Write row numbers for a message, as in "row 4" or "2 rows (4, 7)"."""
     if len(numbers) == 1:
         return f"row {numbers[0]}"
-    return f"{count(len(numbers), 'row')} ({', '.join(abridged([*map(str, numbers)], 9, '...'))})"
+    shown = abridged([str(number) for number in numbers], 9, "...")
+    return f"{count(len(numbers), 'row')} ({', '.join(shown)})"

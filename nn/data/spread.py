@@ -9,7 +9,10 @@ RESIDUE = 2.0**-64  # what is left of a sum such as 0.1 + 0.2 - 0.3 is a small m
 
 
 def mean_and_spread(table: Array) -> tuple[list[float], list[float]]:
-    """Measure each column. A constant one gets the spread 1, so that it can be divided by."""
+    """Return the mean and the standard deviation of each column.
+
+    A constant column gets the standard deviation 1, so that it is safe to divide by.
+    """
     rounding = ROUNDING
     if table.dtype == np.float32:
         rounding = 4 * float(np.finfo(np.float32).eps)
@@ -25,6 +28,7 @@ def mean_and_spread(table: Array) -> tuple[list[float], list[float]]:
 
 
 def _is_constant(column: Array, rounding: float) -> bool:
+    """Whether the numbers in a column differ by no more than rounding errors."""
     low = float(column.min())
     high = float(column.max())
     size = max(abs(low), abs(high))

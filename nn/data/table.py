@@ -22,7 +22,7 @@ class Table:
     rows: list[Row]
     separator: str
     titles: list[Row]  # the rows above the header
-    short_rows: list[int]  # those that had to be filled up with empty cells
+    short_rows: list[int]  # the numbers of the rows that had to be filled up with empty cells
 
     def cells(self, place: int) -> list[str]:
         return [cells[place] for _, cells in self.rows]
@@ -58,6 +58,7 @@ class Table:
             yield f"row {number} looks like a row of totals. If it is no example, delete it"
 
     def _holds_whole_rows(self, cell: str) -> bool:
+        """Whether a cell of several lines has enough separators to be rows of the table."""
         return cell.count(self.separator) >= cell.count("\n") * (len(self.header) - 1)
 
 
@@ -99,11 +100,16 @@ def _separator(text: str, target: str) -> str:
 
 
 def _header_place(rows: list[Row], target: str) -> int:
-    """The header is the first row as wide as the table, unless only another names the target."""
+    """Return the index of the header among the rows.
+
+    The header is the first row that is as wide as the table, unless only another row names the
+    target.
+    """
     top = [cells for _, cells in rows]
     widths = [_width(cells) for cells in top]
-    of_names = {_width(cells) for cells in top if not any(map(is_number, cells))}
-    usual_width = max(set(widths), key=lambda n: (widths.count(n), n in of_names and n > 1, n))
+    text_widths = {_width(cells) for cells in top if not any(map(is_number, cells))}
+    # The commonest width wins. In a tie, that of a row without numbers does, and then the larger.
+    usual_width = max(set(widths), key=lambda n: (widths.count(n), n in text_widths and n > 1, n))
     first_full = next(i for i, width in enumerate(widths) if width >= usual_width)
     if _names(top[first_full], target) and not any(map(is_number, top[first_full])):
         return first_full
@@ -116,15 +122,20 @@ def _header_place(rows: list[Row], target: str) -> int:
 
 
 def _width(cells: list[str]) -> int:
+    """Count a row's cells, without the empty ones at its end."""
     return max(i for i, cell in enumerate(cells, 1) if cell)
 
 
 def _names(cells: Sequence[str], target: str) -> bool:
+    """Whether one of the cells is the target's name."""
     return bool(target) and key_of(target) in map(key_of, cells)
 
 
 def _check_header(header: Row, body: list[Row]) -> None:
-    """Refuse a header that is an example. Years, or the 0, 1, 2 of pandas, may be names."""
+    """Refuse a header that is really a row of data.
+
+    Numbers may still be names, such as years or the 0, 1, 2 that pandas writes.
+    """
     number, names = header
     if len(names) == 1 and len(names[0].split()) > 1 and all(map(is_number, names[0].split())):
         raise ValueError(
@@ -148,7 +159,10 @@ def _check_header(header: Row, body: list[Row]) -> None:
 
 
 def _check_rows(header: list[str], body: list[Row]) -> None:
-    """Refuse cells without a name, but for an index before the first name, and a second header."""
+    """Refuse a row that repeats the header, or has a cell in a column without a name.
+
+    The column just before the first named one needs no name, since it may be an index.
+    """
     first_named = next(i for i, name in enumerate(header) if name)
     unnamed = [i for i, name in enumerate(header) if not name and i != first_named - 1]
     for number, cells in body:

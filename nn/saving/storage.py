@@ -47,6 +47,7 @@ def save(model: Module, path: PathLike) -> None:
             "store model.state_dict(), as JSON for example"
         ) from None
     text = json.dumps(record, indent=2)
+    # Put each list of numbers on one line.
     text = re.sub(r"\[\n[-+\de.,\s]+\]", lambda row: json.dumps(json.loads(row[0])), text)
     write_atomically(path, f"{text}\n".encode())
 
@@ -65,15 +66,12 @@ def load(path: PathLike) -> Any:
             others = _field(record, "in_other_mode", list, [])
             training = _field(record, "training", bool, True)
             for place, part in enumerate(model.modules()):
-                part.training = training != (place in others)
+                part.training = not training if place in others else training
             known = {"model": _describe(model)} | dict.fromkeys(TOP_LEVEL)
             unknown = ", ".join(map(repr, sorted(set(_unknown_keys(record, known)))))
             if unknown:
-                warn(
-                    plain(
-                        f"{path} has entries that the format lacks, which were not read: {unknown}"
-                    )
-                )
+                note = f"{path} has entries that the format lacks, which were not read: {unknown}"
+                warn(plain(note))
             return model
         if version < 1:
             raise ValueError(f"there is no format {version}")
@@ -89,21 +87,32 @@ def load(path: PathLike) -> Any:
 
 
 def _unknown_keys(read: Any, known: Any) -> Iterator[str]:
+    """Yield the keys, at any depth, that the record `read` has and the record `known` lacks."""
     if isinstance(read, dict) and isinstance(known, dict):
         for key, entry in read.items():
-            yield from _unknown_keys(entry, known[key]) if key in known else [key]
+            if key in known:
+                yield from _unknown_keys(entry, known[key])
+            else:
+                yield key
     elif isinstance(read, list) and isinstance(known, list):
         for pair in zip(read, known, strict=False):
             yield from _unknown_keys(*pair)
 
 
 def _parts(model: Module) -> list[Module]:
-    """As `modules()` of a loaded copy: a part that is used twice is listed twice."""
-    inside = (part for _, part in contents(model) if isinstance(part, Module))
-    return [model, *(part for module in inside if module is not model for part in _parts(module))]
+    """List the model and all modules inside it, as `modules()` of a loaded copy would.
+
+    A part that is used twice is listed twice.
+    """
+    parts = [model]
+    for _, part in contents(model):
+        if isinstance(part, Module) and part is not model:
+            parts += _parts(part)
+    return parts
 
 
 def _describe(part: Any) -> Record:
+    """Return a module, or a function such as softmax, as a record that JSON can hold."""
     kind = type(part)
     record: Record = {"type": kind.__name__}
     if kind is Perceptron:
@@ -145,6 +154,7 @@ def _describe_neurons(neurons: list[Neuron]) -> Record:
 
 
 def _data(values: Iterable[Any]) -> list[float]:
+    """Return the numbers of these parameters, after checking that each is a finite Value."""
     params = list(values)
     for p in params:
         if not isinstance(p, Value) or not math.isfinite(p.data):
@@ -153,7 +163,10 @@ def _data(values: Iterable[Any]) -> list[float]:
 
 
 def _own_labels(model: Module, described: Record) -> dict[int, str]:
-    """The labels that differ from a rebuilt copy's, after checking that nothing else does."""
+    """Return the labels that loading would not restore by itself, by their parameter's index.
+
+    The model is compared with a copy built from its record. Any other difference is an error.
+    """
     copy = _build(described)
     for part, rebuilt in zip(_parts(model), copy.modules(), strict=False):
         if type(part) is not type(rebuilt):
@@ -172,6 +185,7 @@ def _own_labels(model: Module, described: Record) -> dict[int, str]:
 
 
 def _build(record: Record) -> Any:
+    """Make the module or function that a record describes. This is the reverse of `_describe`."""
     match _field(record, "type", str):
         case "Perceptron":
             [neuron] = _build_layer(record).neurons
@@ -198,9 +212,11 @@ def _build(record: Record) -> Any:
             _fill(norm.shift, _field(record, "shift", list))
             return norm
         case "Standardize":
-            mean, std = (_field(record, key, list) for key in ("mean", "std"))
+            mean = _field(record, "mean", list)
+            std = _field(record, "std", list)
             scaling = Standardize([[0.0] * len(mean)])
-            scaling.mean, scaling.std = _numbers(mean, len(mean)), _numbers(std, len(mean))
+            scaling.mean = _numbers(mean, len(mean))
+            scaling.std = _numbers(std, len(mean))
             if min(scaling.std) <= 0:
                 raise ValueError("each standard deviation must be above 0")
             return scaling
@@ -250,11 +266,13 @@ def _build_mlp(record: Record) -> MLP:
 
 
 def _fill(params: list[Any], numbers: list[Any]) -> None:
+    """Set the parameters to numbers from the file, after checking those."""
     for p, x in zip(params, _numbers(numbers, len(params)), strict=True):
         p.data = x
 
 
 def _numbers(found: list[Any], size: int) -> list[float]:
+    """Return a list from the file as floats, after checking that it has `size` finite numbers."""
     if len(found) != size:
         raise ValueError(f"a list has {len(found)} numbers where {size} belong")
     for x in found:
@@ -264,6 +282,7 @@ def _numbers(found: list[Any], size: int) -> list[float]:
 
 
 def _field(record: Any, key: str, kind: Any, default: Any = None) -> Any:
+    """Return record[key], or the default if it is missing, after checking its type."""
     found = record.get(key, default) if isinstance(record, dict) else None
     if not isinstance(found, kind) or (kind is int and isinstance(found, bool)):
         raise ValueError(f'the entry "{key}" is missing or of the wrong type')

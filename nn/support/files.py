@@ -11,6 +11,7 @@ PathLike = str | os.PathLike[str]
 
 
 def write_atomically(path: PathLike, content: bytes) -> Path:
+    """Write one file, or leave the old one as it was if that fails. Return the path."""
     return write_together({Path(path): content})[0]
 
 
@@ -46,7 +47,7 @@ def write_together(contents: Mapping[Path, bytes]) -> list[Path]:
 
 
 def _targets(contents: Mapping[Path, bytes]) -> dict[Path, Path]:
-    """Each file to replace, with the name that it was given by."""
+    """Check the paths, and map the real path of each file to the path that the user gave."""
     targets: dict[Path, Path] = {}
     for given, content in contents.items():
         target = given.expanduser().resolve()  # so that a link stays a link
@@ -63,10 +64,12 @@ def _targets(contents: Mapping[Path, bytes]) -> dict[Path, Path]:
 
 
 def _spare_name(target: Path) -> Path:
+    """Return a random name for a temporary file in the target's folder."""
     return target.with_name(f".{secrets.token_hex(8)}.tmp")
 
 
 def _write_draft(draft: Path, target: Path, content: bytes) -> None:
+    """Write the content to disk under the draft's name, with the target's permissions."""
     with draft.open("xb") as file:
         if target.exists():
             shutil.copymode(target, draft)
@@ -88,7 +91,11 @@ def _naming(given: Path) -> Iterator[None]:
 
 
 def _put_back(replaced: list[Path], backups: dict[Path, Path]) -> None:
-    """Undo the replacements. Their backups leave `backups`, so that none is deleted unused."""
+    """Put the old files back in place of the `replaced` ones.
+
+    Each backup is taken out of `backups` first, so that the caller does not delete one that could
+    not be put back.
+    """
     failures = []
     for target in replaced:
         backup = backups.pop(target, None)

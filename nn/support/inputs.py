@@ -14,6 +14,7 @@ _name = lru_cache(maxsize=4096)(Name)
 
 
 def is_several(x: Any) -> bool:
+    """Whether x is a collection, such as a list or an array, and not one number or a string."""
     if isinstance(x, list):
         return True
     return isinstance(x, Iterable) and not isinstance(x, str) and getattr(x, "ndim", 1) != 0
@@ -26,18 +27,19 @@ def as_list(x: Inputs, name: str = "x") -> list[Value]:
 
 
 def is_sequence(outputs: Any) -> bool:
-    """Whether it holds a list of scores for each position."""
+    """Whether a model's outputs are a sequence, with a list of scores for each position."""
     is_listed = isinstance(outputs, list | tuple) or getattr(outputs, "ndim", 0) == 2
     return is_listed and len(outputs) > 0 and is_several(outputs[0])
 
 
 def flattened(outputs: Any, name: str = "x") -> list[Value]:
-    """A model's outputs as one list, also those of a sequence."""
+    """Return a model's outputs as one list. A sequence's positions follow one another."""
     rows = outputs if is_sequence(outputs) else [outputs]
     return [v for row in rows for v in as_list(row, name)]
 
 
 def _leaf(number: Any, name: str, i: int) -> Value:
+    """Make the leaf name[i] for an input that was given as a plain number."""
     if type(number) is not float and is_several(number):
         raise TypeError(
             f"{name}[{i}] is a whole row, but modules, losses and softmax take one example at a "
@@ -51,6 +53,7 @@ class Shared(list[Value]):
 
 
 def one_for_each(weights: list[Any], x: Inputs) -> list[Value]:
+    """Return a neuron's inputs as a list, after checking that there is one for each weight."""
     xs = x if type(x) is Shared else as_list(x)
     if len(xs) != len(weights):
         raise ValueError(
@@ -65,6 +68,7 @@ def bare_if_single(values: list[Value]) -> Outputs:
 
 
 def check_count(what: str, count: Any, least: int = 1) -> int:
+    """Return `count` as an int if it is a whole number of at least `least`, or else raise."""
     if isinstance(count, bool) or not hasattr(count, "__index__") or count < least:
         raise ValueError(f"{what} must be a whole number of at least {least}, not {count!r}")
     return int(count)

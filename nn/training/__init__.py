@@ -1,3 +1,3 @@
-"""Training. fit.py is the front; it runs the loop on an objective, after checking the data."""
+"""Training. Start at fit.py, which checks the data and runs the loop on an objective."""
 
 from nn.training.history import History as History  # pickles look for it here

@@ -65,7 +65,10 @@ def _classes_of(y: Any) -> tuple[str, ...]:
 
 
 def _check_columns(trained: Sequence[str], given: Sequence[str]) -> None:
-    """Refuse a column that has moved or gone, or another one-hot column. A new name may pass."""
+    """Refuse data in which a column has moved or gone, or a one-hot column is a different one.
+
+    A column that was only renamed may pass.
+    """
     if trained == given or set(trained).isdisjoint(given):
         return
     changes = _changes(trained, given)
@@ -77,7 +80,10 @@ def _check_columns(trained: Sequence[str], given: Sequence[str]) -> None:
 
 
 def _check_classes(trained: Sequence[str], given: Sequence[str]) -> None:
-    """Refuse classes that are numbered differently. Wholly new ones are another task."""
+    """Refuse classes that are numbered differently than in training.
+
+    Classes that are all new are allowed, since they belong to another task.
+    """
     are_related = not set(map(str.casefold, trained)).isdisjoint(map(str.casefold, given))
     if are_related and _changes(trained, given):
         raise ValueError(
@@ -93,7 +99,10 @@ def _changes(trained: Sequence[str], given: Sequence[str]) -> list[str]:
 
 
 def check_class_count(y: Any, n: int) -> None:
-    """Warn if y names fewer classes than the model has, as after `load` or a loop of her own."""
+    """Warn if y names fewer classes than the n that the model tells apart.
+
+    This check needs no record of the training, which is missing after `load` or a user's own loop.
+    """
     classes = _classes_of(y)
     if 0 < len(classes) < n:
         warn(

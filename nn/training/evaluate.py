@@ -37,11 +37,11 @@ def predict(model: Module, X: Any, *, compiled: bool = True) -> Array:
     with in_mode(model, training=False):
         rows = inputs_table(model, X)
         params = model.parameters()
-        runner = (
-            Compiled(flat_outputs, params, rows.shape[1], [model])
-            if compiled
-            else Plain(flat_outputs, params)
-        )
+        runner: Plain
+        if compiled:
+            runner = Compiled(flat_outputs, params, rows.shape[1], [model])
+        else:
+            runner = Plain(flat_outputs, params)
         outputs = runner.values([rows])
         runner.keep_activations()
     if shape:
@@ -50,7 +50,7 @@ def predict(model: Module, X: Any, *, compiled: bool = True) -> Array:
 
 
 def _shape_of(outputs: Any) -> list[int]:
-    """The positions and the scores of a sequence, or else nothing."""
+    """Return [positions, scores per position] if the outputs are a sequence, or else []."""
     if not is_sequence(outputs):
         return []
     sizes = {len(scores) for scores in outputs}
@@ -61,7 +61,10 @@ def _shape_of(outputs: Any) -> list[int]:
 
 @dataclass(frozen=True, repr=False)
 class Evaluation(Printable):
-    """`confusion[k][j]` counts the examples of class k that were predicted as class j."""
+    """What `evaluate` returns: the mean loss and, for classes, how many were predicted right.
+
+    `confusion[k][j]` counts the examples of class k that were predicted as class j.
+    """
 
     loss: float
     accuracy: float | None = None  # None if the targets are not classes
@@ -110,18 +113,20 @@ def evaluate(model: Module, X: Any, y: Any, *, loss: Loss, compiled: bool = True
     names = [str(k) for k in range(max(n, 2))]
     true: Any
     if n == 1 and (labels <= {0, 1} or labels <= {-1, 1}):
-        cut = cut_for(
-            getattr(loss, "__name__", ""), flattened(objective.prediction)[0], min(labels)
-        )
+        # One output tells two classes apart.
+        loss_name = getattr(loss, "__name__", "")
+        cut = cut_for(loss_name, flattened(objective.prediction)[0], min(labels))
         if cut is None:
             return Evaluation(mean)
         true = targets[:, 0] > 0
         predicted = scores[:, 0] > cut
         names[0] = "-1" if -1 in labels else "0"
     elif n > 1 and targets.shape[1] == 1 and labels <= set(range(n)):
+        # Each target is the number of a class.
         true = targets[:, 0]
         predicted = scores.argmax(axis=1)
     elif n > 1 and targets.shape[1] == n and labels <= {0, 1} and (targets.sum(axis=1) == 1).all():
+        # Each target is a one-hot vector.
         true = targets.argmax(axis=1)
         predicted = scores.argmax(axis=1)
     else:
@@ -136,7 +141,11 @@ def evaluate(model: Module, X: Any, y: Any, *, loss: Loss, compiled: bool = True
 
 
 def cut_for(loss: str, output: Value, lowest_label: float) -> float | None:
-    """Where a single output changes class, if the model's head or the loss's name tells."""
+    """Return the threshold above which a single output means the higher of two classes.
+
+    The output's activation, the loss's name or the labels decide. If none of them does, the result
+    is None.
+    """
     if rule_of(output) in (ops.sigmoid, threshold):
         return 0.5
     if loss in CUTS:

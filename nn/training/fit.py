@@ -13,7 +13,11 @@ from nn.training.progress import Progress, say
 
 
 class Trainer:
-    """After each call the model's Values are current, and the next call sees any changes."""
+    """Trains as `fit` does, but one step or one epoch at a time.
+
+    After each call the model's Values are current, and the next call sees any changes made in
+    between.
+    """
 
     def __init__(
         self,
@@ -54,8 +58,11 @@ class Trainer:
     def epoch(self) -> float:
         """Take the steps that are left of this epoch, and return the epoch's mean loss."""
         with self._loop.resumed(self.optimizer):
-            while not math.isnan(self._loop.step()):
-                if not self._loop.seen:
+            while True:
+                batch_loss = self._loop.step()
+                if math.isnan(batch_loss):  # training diverged
+                    break
+                if not self._loop.seen:  # the epoch has just ended
                     return self.history.loss[-1]
         return math.nan
 
@@ -105,11 +112,14 @@ def fit(
     bar = Progress(epochs, "epoch", progress)
     try:
         with loop.running():
-            while len(history.loss) < epochs and not math.isnan(loop.step()):
+            while len(history.loss) < epochs:
+                batch_loss = loop.step()
+                if math.isnan(batch_loss):  # training diverged
+                    break
                 if bar.is_due():
                     mean = loop.total / loop.seen if loop.seen else history.loss[-1]
                     bar.show(len(history.loss) + loop.seen / loop.rows, mean)
-                if on_epoch and not loop.seen:
+                if on_epoch and not loop.seen:  # an epoch has just ended
                     loop.call_back(on_epoch)
     except KeyboardInterrupt:
         epoch = min(len(history.loss) + 1, epochs)

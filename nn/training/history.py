@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.support.formatting import Printable, count, number
 
-MAX_PATH = 200_000  # numbers that are kept of a run's path
+MAX_PATH = 200_000  # the most numbers kept of a run's path, which is its parameters by epoch
 
 
 class Setup:
@@ -38,14 +38,16 @@ class Setup:
 
 
 def _is_container(thing: object) -> bool:
+    """Whether something is a list, a dict or an array, which can be changed in place."""
     return isinstance(thing, list | dict) or hasattr(type(thing), "ndim")
 
 
 @dataclass(repr=False)
 class History(Printable):
-    """`loss` and `validation` have a mean loss for each epoch; `stopped` says why it ended early.
+    """The record of a training run.
 
-    The other fields are for `diagnose`.
+    `loss` and `validation` have a mean loss for each epoch. If the run ended early, `stopped` says
+    why. The other fields are for `diagnose`.
     """
 
     loss: list[float] = field(default_factory=list)

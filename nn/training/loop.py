@@ -31,7 +31,10 @@ DIVERGED = 1e100  # with parameters this large, a domain error is only a symptom
 
 
 class Point(NamedTuple):
-    """All that an update changes. It is replaced whole, so Ctrl-C never leaves half of one."""
+    """All that an update changes: the parameters, and the optimiser's state and count of steps.
+
+    A Point is replaced whole, so Ctrl-C never leaves half of an update.
+    """
 
     theta: Array
     state: State
@@ -60,18 +63,19 @@ class Loop:
         self._compiled = compiled
         self._batch_size = None if batch_size is None else check_count("batch_size", batch_size)
         self._own = objective.model.parameters()
-        bits = (generator(seed) or random).getrandbits(64)
+        source = generator(seed) or random
+        bits = source.getrandbits(64)
         objective.generator = np.random.default_rng(bits)
         self.history = History(first_parameters=[p.data for p in self._own])
         held_out = (validation.inputs, validation.targets) if validation else None
         self._setup = Setup(optimizer, self._batch_size or self.rows, bits, held_out)
         self.history.setup = self._setup
-        self.seen = 0  # rows of this epoch
-        self.total = 0.0  # the sum of their losses
+        self.seen = 0  # how many rows this epoch has used so far; 0 between epochs
+        self.total = 0.0  # the sum of the losses of those rows
         self._order: Any = None
         self._is_stored = False  # the Values are newer than the array
         self._data_may_differ = False  # the user's code has run since the data was read
-        self._validator_is_behind = False  # or since the last validation
+        self._validator_is_behind = False  # the user's code has run since the last validation
         self._last_fit = copy.copy(objective.model._last_fit)
         objective.model._last_fit = self._last_fit
         self._set_up()
@@ -82,7 +86,10 @@ class Loop:
         return len(self.objective.inputs)
 
     def _optimizer_now(self) -> tuple[list[Value], bool]:
-        """Return its parameters, and whether its `update` may run on arrays in place of `step`."""
+        """Return the optimiser's parameters, and whether it can work on arrays.
+
+        An unchanged built-in optimiser can: its `update` is then called in place of its `step`.
+        """
         optimizer = self.optimizer
         params = getattr(optimizer, "params", None)
         is_built_in = (
@@ -90,9 +97,12 @@ class Loop:
             and type(optimizer).step is BUILT_IN_STEP
             and not any(map(callable, vars(optimizer).values()))
         )
-        return params if isinstance(params, list) else self._own, is_built_in
+        if not isinstance(params, list):
+            params = self._own
+        return params, is_built_in
 
     def _set_up(self) -> None:
+        """Make the runners for the parameters that the optimiser holds now."""
         params, self._on_arrays = self._optimizer_now()
         self._set_up_for = list(params), self._on_arrays
         if not all(isinstance(p, Value) for p in params):
@@ -123,6 +133,7 @@ class Loop:
         self._read_point()
 
     def _read_point(self) -> None:
+        """Set `point` from the runner's parameters and the optimiser's state."""
         theta = self.runner.theta.copy()
         state = self.point.state
         steps = 0
@@ -145,7 +156,7 @@ class Loop:
         return self.optimizer in runner.snapshot.reach or self.history in runner.snapshot.reach
 
     def store(self) -> None:
-        """Make the Values and the optimiser current."""
+        """Write the loop's arrays back into the model's Values and the optimiser."""
         rate = getattr(self.optimizer, "lr", None)
         self.history.lr = rate if isinstance(rate, int | float) else 0.0
         self.history.optimizer = type(self.optimizer).__name__
@@ -163,18 +174,24 @@ class Loop:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Steps are taken inside this. It leaves the model current, and with finite numbers."""
+        """Open a `with` block in which steps can be taken.
+
+        When the block ends, the model's Values are current, and their numbers are finite.
+        """
         try:
             with np.errstate(all="ignore"):
                 yield
             if not np.isfinite(self.point.theta).all():
-                self._diverge(len(self.history.loss) + bool(self.seen))
+                epoch = len(self.history.loss)
+                if self.seen:  # an epoch is under way
+                    epoch += 1
+                self._diverge(epoch)
         finally:
             if not self._is_stored:
                 self.store()
 
     def resumed(self, optimizer: Any) -> AbstractContextManager[None]:
-        """Go on with steps, after the user's code has run."""
+        """Take in what the user's code has changed, and return `running()` for more steps."""
         if optimizer is not self.optimizer:
             self.optimizer = optimizer
             self._set_up_for = [], False
@@ -183,7 +200,10 @@ class Loop:
 
     @contextmanager
     def paused(self) -> Iterator[None]:
-        """The user's code runs inside this. What it changes is kept, even if it raises."""
+        """Open a `with` block in which the user's code can run.
+
+        What that code changes is kept, even if it raises.
+        """
         self.store()
         self._is_stored = True
         yield
@@ -193,7 +213,7 @@ class Loop:
         """Call `on_epoch`. Meanwhile each `.grad` holds the gradient of the last batch."""
         with self.paused():
             before = [(p, p.grad) for p in self.runner.params]
-            if self._on_arrays:  # an optimiser of her own got them already, and may have reset them
+            if self._on_arrays:  # a user's own optimiser got them already, and may have reset them
                 self._write_gradients()
             try:
                 on_epoch(self.history)
@@ -234,13 +254,14 @@ class Loop:
         return loss
 
     def _catch_up(self) -> None:
-        """Let the user's code and the loop see what the other did in this step."""
+        """After a step, write the loop's numbers out and take in what the user's code changed."""
         if self._on_arrays:
             self.store()
         self._is_stored = True
         self.load()
 
     def _is_divergence(self, error: Exception) -> bool:
+        """Whether an error comes from numbers that have grown too large, and not from a bug."""
         return isinstance(error, OverflowError) or not abs(self.point.theta).max() < DIVERGED
 
     def _begin_epoch(self) -> None:
@@ -283,7 +304,11 @@ class Loop:
         self._setup.extend_path(self._places, self.point.theta)
 
     def _validation_loss(self, objective: Objective, runner: Plain) -> float:
-        """The model's attributes are put back afterwards, so that the training does not change."""
+        """Return the mean loss on the validation data.
+
+        The model's attributes are put back afterwards, so that validating does not change the
+        training.
+        """
         if self._runs_users_code or self._validator_is_behind:
             self.store()
             objective.read_data_again()
@@ -303,6 +328,7 @@ class Loop:
             return math.inf
 
     def _diverge(self, epoch: int) -> None:
+        """Go back to the last finite parameters, and record and warn that training diverged."""
         self.point = self._last_finite
         self.seen = 0
         self.total = 0.0

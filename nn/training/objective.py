@@ -25,9 +25,10 @@ MAX_LABELS = 100  # more different targets than this are no class labels
 
 
 class Objective:
-    """A row holds the targets and then the inputs.
+    """The loss of a model as a function of one row, which holds the targets and then the inputs.
 
-    A trace asks for more inputs before those: a mask for each dropout. `blocks` supplies them.
+    A compiled objective takes more numbers at the front of the row: a mask for each dropout.
+    `blocks` supplies them.
     """
 
     def __init__(self, model: Module, X: Any, y: Any, loss: Loss, *, training: bool) -> None:
@@ -39,7 +40,7 @@ class Objective:
         self.training = training
         self.modules = model.modules()
         self.generator = np.random.default_rng(0)
-        self.prediction: Any = None  # of the last call
+        self.prediction: Any = None  # the model's output in the last call
         self._X = X if isinstance(X, Sized) else self.inputs  # an iterator can be read only once
         self._y = y if isinstance(y, Sized) else self.targets
         self._checked_shape = 0, 0  # the positions and outputs that the targets are known to suit
@@ -49,7 +50,7 @@ class Objective:
     def read_data_again(self) -> None:
         """Take in any change that the user's code has made to her X and y."""
         if isinstance(self._X, np.ndarray) and isinstance(self._y, np.ndarray):
-            return  # the tables are her own arrays
+            return  # the tables are the user's own arrays, so they have any changes already
         inputs, targets = examples(self.model, self._X, self._y)
         if (inputs.shape[1], targets.shape[1]) != (self.inputs.shape[1], self.targets.shape[1]):
             raise ValueError("the rows of X or y changed their length in training: start a new run")
@@ -62,7 +63,10 @@ class Objective:
     def runner(
         self, params: Iterable[Value], compiled: bool, f: Any = None, **options: bool
     ) -> Plain:
-        """Return what runs the objective on a table, or runs f, whose last output is the loss."""
+        """Return a runner, which computes the objective on many rows at a time.
+
+        If `f` is given, the runner computes f instead. The last output of f must be the loss.
+        """
         if not compiled:
             return Plain(f or self, params)
         try:
@@ -83,7 +87,11 @@ class Objective:
             runner.refresh()
 
     def _compare_with_values(self, runner: Compiled) -> None:
-        """Try a loss of her own on real targets, since it may check them or test their type."""
+        """Check that the user's own loss gives the same numbers compiled as it does on Values.
+
+        Such a loss may check its targets or test their type, so it is tried on real targets. If the
+        numbers differ, the runner goes back to Values.
+        """
         _, rows = np.unique(self.targets, axis=0, return_index=True)
         if len(rows) > MAX_LABELS:
             rows = np.concatenate([self.targets.argmin(axis=0), self.targets.argmax(axis=0)])
@@ -115,7 +123,7 @@ class Objective:
         return None
 
     def blocks(self, rows: Any, runner: Plain) -> Sequence[Array]:
-        """The columns of some rows."""
+        """Return some rows of the data as arrays side by side: any dropout masks, y, then X."""
         if isinstance(rows, slice):
             blocks = [self.targets[rows], self.inputs[rows]]
         else:
@@ -140,7 +148,8 @@ class Objective:
                 return extra_input()
             if first_target:
                 return next(masks)
-            return (self.generator.random() >= p) / (1 - p)
+            is_kept = self.generator.random() >= p
+            return is_kept / (1 - p)  # 0 if the unit is dropped
 
         with setting(mask_source, mask), switched(self.modules, self.training):
             prediction = self.model(row[first_input:])
@@ -148,6 +157,7 @@ class Objective:
             return self.loss_of(prediction, target if is_traced else [v.data for v in target])
 
     def loss_of(self, prediction: Any, target: list[Any]) -> Value:
+        """Return the loss of one prediction. Targets that are whole numbers are passed as ints."""
         self.prediction = prediction
         if self.loss in BUILT_IN:
             positions = len(prediction) if is_sequence(prediction) else 0
