@@ -36,7 +36,10 @@ PICTURES = ("svg", "png", "pdf")
 
 
 class Diagram:
-    """`source` is its DOT text, `level` the level it shows, and `notes` says what it folded."""
+    """A picture that can be shown or saved.
+
+    `source` is its DOT text, `level` is the level it shows, and `notes` says what it folded.
+    """
 
     _figure: Figure | None = None  # a figure is laid out already, so its SVG needs no Graphviz
 
@@ -88,7 +91,7 @@ class Diagram:
             return None
 
     def _repr_png_(self) -> bytes | None:
-        """A notebook that is not trusted shows no SVG."""
+        """Give a notebook a PNG too, since one that is not trusted shows no SVG."""
         with suppress(rendering.NoRenderer):
             return self.png()
         return None
@@ -138,14 +141,20 @@ def draw(
         scene.add_note(note)
     if isinstance(scene, Figure):
         return Diagram(scene.marking([active]))
-    lit = scene.lit_by(active) if active or focus is None else scene.lit_by(centre)[:1]
+    if active or focus is None:
+        return Diagram(scene, dot.Moment(scene.lit_by(active)))
+    lit = scene.lit_by(centre)[:1]  # the focused node's box, without its links
     return Diagram(scene, dot.Moment(lit))
 
 
 def solution_for_figure(
     thing: Any, level: str, direction: str | None, notation: str | None, digits: int | None
 ) -> Solution | None:
-    """The solution of an exercise, unless the options ask for a picture of its graph of Values."""
+    """Return the solution of an exercise, to be drawn as a textbook's figure.
+
+    Return None for anything else, and when the options or the exercise's size call for a picture of
+    its graph of Values.
+    """
     is_default = _checked_notation(notation) != "code" and direction in (None, "LR")
     if not isinstance(thing, Exercise | Worked) or not is_default:
         return None
@@ -173,6 +182,7 @@ def _checked_notation(notation: str | None) -> str | None:
 def view_of(
     thing: Any, nin: int | None = None, notation: str | None = None, digits: int | None = None
 ) -> GraphView:
+    """Return the GraphView of anything that `draw` takes, in the given notation and digits."""
     view = _view_of(thing, nin)
     usual = "book" if isinstance(thing, Exercise | Worked) else "code"
     view.is_book = (_checked_notation(notation) or usual) == "book"
@@ -193,7 +203,8 @@ def _view_of(thing: Any, nin: int | None) -> GraphView:
         outputs = flattened(any_pass(thing, nin)[0])
         return GraphView(outputs, Names(outputs), architecture=True)
     roots = list(thing) if isinstance(thing, Iterable) else [thing]
-    roots = flattened(roots) if roots and all(isinstance(r, list) for r in roots) else roots
+    if roots and all(isinstance(row, list) for row in roots):
+        roots = flattened(roots)
     if not roots or not all(isinstance(root, Value) for root in roots):
         raise TypeError(
             f"expected a Value, a list of Values, a walk or a model, not {thing!r:.40}. "
@@ -204,6 +215,7 @@ def _view_of(thing: Any, nin: int | None) -> GraphView:
 
 
 def checked_options(level: str, direction: str | None) -> tuple[str, str | None]:
+    """Return the level in lower case and the direction in upper case, if both are known."""
     level = str(level).strip().lower()
     direction = direction and str(direction).strip().upper()
     if level not in LEVELS:

@@ -37,6 +37,7 @@ LEGEND: dict[Role, str] = {
     "result": "result",
     "off": "off",
 }
+# For each direction, the compass points at which a link leaves one box and enters the next.
 PORTS = {"LR": "ew", "RL": "we", "TB": "sn", "BT": "ns"}
 
 
@@ -52,6 +53,7 @@ class Moment:
 
 
 def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
+    """Add a scene's boxes, links and legend to a Graphviz graph, and return that graph."""
     graph.attr(rankdir=scene.direction, nodesep="0.4", ranksep="0.3", pad="0.12")
     graph.attr(fontname=FONTS, fontsize=str(FONT), label=_legend(scene, moment))
     if scene.boxes[0].position:
@@ -83,9 +85,9 @@ def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
             pos=place,
         )
     for link in scene.links:
-        look = _link_look(link) | (
-            {"color": MARKED_LINE, "penwidth": "2.5"} if link in moment.lit else {}
-        )
+        look = _link_look(link)
+        if link in moment.lit:
+            look |= {"color": MARKED_LINE, "penwidth": "2.5"}
         if scene.sided:
             look["tailport"], look["headport"] = tuple(PORTS[scene.direction])
         if link.label and scene.sided:  # neato would drop a label anywhere near its edge
@@ -116,6 +118,7 @@ def _link_look(link: Link) -> dict[str, str]:
 
 
 def _table(rows: list[list[Cell]], moment: Moment, greyed: bool = False) -> str:
+    """Return rows of cells as an HTML table, which Graphviz takes as a label."""
     columns = max(map(len, rows))
     body = ""
     for row in rows:
@@ -139,14 +142,17 @@ def _text(cell: Cell, greyed: bool = False) -> str:
 
 
 def escape(text: str) -> str:
-    """Keep text as text. Graphviz reads a backslash as an escape even inside HTML."""
+    """Escape text for an HTML label. Graphviz reads a backslash as an escape even there."""
     return html.escape(text).replace("\\", "\\\\")
 
 
 def _legend(scene: Scene, moment: Moment) -> str:
+    """Return the label under the picture: the key to its colours, its notes and its caption."""
     roles = {box.role for box in scene.boxes}
     cells = ""
-    for role in (role for role in LEGEND if role in roles):
+    for role in LEGEND:
+        if role not in roles:
+            continue
         colour, outline, thickness = LOOKS[role]
         style = f' style="{outline.split(",")[-1]}"' if outline else ""
         look = f'bgcolor="{colour}" color="{GREY}" border="{min(thickness, 2)}"{style}'
@@ -154,7 +160,8 @@ def _legend(scene: Scene, moment: Moment) -> str:
         cells += f"<td {look}>{_text(Cell(LEGEND[role], 'faint'))}</td>"
     cells += "".join(f"<td>{_text(cell)}</td>" for cell in scene.key)
     rows = ['<td height="6"></td>']
-    rows += [f'<td><table border="0" cellspacing="6"><tr>{cells}</tr></table></td>'] * bool(cells)
+    if cells:
+        rows.append(f'<td><table border="0" cellspacing="6"><tr>{cells}</tr></table></td>')
     rows += [f"<td>{_text(Cell(note, 'faint'))}</td>" for note in scene.notes]
     width = round(moment.caption_width * FONT * 0.62)
     for line in moment.caption:

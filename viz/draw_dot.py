@@ -28,7 +28,7 @@ class BundledDigraph(Digraph):  # type: ignore[misc]
         return rendering.for_notebook(self.pipe("svg", encoding="utf-8"))
 
     def _repr_png_(self) -> Any:
-        """A notebook that is not trusted shows no SVG."""
+        """Give a notebook a PNG too, since one that is not trusted shows no SVG."""
         return self.pipe("png")
 
     def render(
@@ -58,7 +58,7 @@ class BundledDigraph(Digraph):  # type: ignore[misc]
 
 
 def draw_dot(root: Value, format: str = "svg", rankdir: str = "LR") -> Digraph:
-    """Every node as a box, in a graphviz Digraph. A graph too large for that is folded."""
+    """Return a graphviz Digraph with a box for each node. A graph too large for that is folded."""
     view = view_of(root)
     _, direction = checked_options("op", rankdir)
     scene = scene_at(view, "auto" if operations.is_too_large(view) else "op", direction)

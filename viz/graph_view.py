@@ -29,6 +29,12 @@ NOUNS = {"+": "addition", "-": "subtraction", "*": "product", "/": "division", "
 
 @dataclass
 class GraphView:
+    """A graph, with the settings that decide how its names and numbers are written.
+
+    Each number is in a named slot, so that a player can change it. For the node at index 3, "v3" is
+    its value, "g3" its gradient, and "e3_0" the local derivative for its first input.
+    """
+
     roots: Sequence[Value]
     names: Names
     digits: int = DIGITS
@@ -38,17 +44,17 @@ class GraphView:
     architecture: bool = False  # the graph is a dummy pass, so only its parameters mean anything
     playing: bool = False  # a player hides numbers, so colours must not show them
     is_book: bool = False  # textbook notation
-    rounding: Rounding | None = None  # these two are a worked solution's: its graph has no `.grad`
-    grads: dict[Value, float] | None = None
+    rounding: Rounding | None = None  # a worked solution's rounding, used in place of `digits`
+    grads: dict[Value, float] | None = None  # a worked solution's, since its graph has no `.grad`
     longest: Mapping[str, str] = field(default_factory=dict)  # by slot: a player's widest text
 
     def notation(self, name: str) -> Math:
         return name_in_book(name) if self.is_book else name_in_code(name)
 
     def symbol(self, node: Value) -> Math:
-        return (
-            self.notation(self.names[node]) if node in self.names else numeral(self.text(node.data))
-        )
+        if node in self.names:
+            return self.notation(self.names[node])
+        return numeral(self.text(node.data))
 
     def name(self, node: Value) -> str:
         return as_line(self.symbol(node)) if self.is_book else self.names[node]
@@ -63,7 +69,9 @@ class GraphView:
 
     def text(self, x: float) -> str:
         text = self.rounding.text(without_noise(x)) if self.rounding else number(x, self.digits)
-        return text.replace("-", "−", text.startswith("-")) if self.is_book else text
+        if self.is_book and text.startswith("-"):
+            return "−" + text[1:]
+        return text
 
     @cached_property
     def _data(self) -> dict[Value, float]:
@@ -78,9 +86,11 @@ class GraphView:
         return self.values and not (self.architecture or self.playing)
 
     def data(self, node: Value) -> float:
+        """Return the value that a node had when the graph was built."""
         return self._data.get(node, node.data)
 
     def grad(self, node: Value) -> float | None:
+        """Return a node's gradient, or None if the backward pass has not reached the node."""
         if self.walk is not None:
             return self.walk.gradient(node)
         if self.grads is not None:
@@ -93,12 +103,16 @@ class GraphView:
 
     def gradient(self, node: Value) -> Cell:
         text = self._gradient_text(self.grad(node))
-        if self.walk is not None and text not in (BLANK, NOT_YET):
-            text += "" if self.walk.is_complete(node) else " so far"
+        is_number = text not in (BLANK, NOT_YET)
+        if self.walk is not None and is_number and not self.walk.is_complete(node):
+            text += " so far"
         return Cell(text, "gradient", f"g{self.index[node]}")
 
     def gradient_size(self, nodes: Sequence[Value]) -> list[list[Cell]]:
-        """A row with the root mean square of the nodes' gradients, where that can be shown."""
+        """Return one row with the root mean square of the nodes' gradients.
+
+        Return no rows for a model's architecture or a player, which cannot show that number.
+        """
         if self.architecture or self.playing:
             return []
         known = [gradient for node in nodes if (gradient := self.grad(node)) is not None]
@@ -111,6 +125,7 @@ class GraphView:
         return NOT_YET if gradient is None else self.text(gradient)
 
     def local(self, node: Value, i: int) -> Cell | None:
+        """Return the label for the edge from a node's input `i`: its local derivative."""
         if self.architecture:
             return None
         shown = self.values and self.gradients  # a local derivative would reveal both
@@ -120,10 +135,12 @@ class GraphView:
     def role(self, node: Value) -> Role:
         if node in self.roots and node._prev:
             return "result"
-        return "inner" if node._prev else "parameter" if isinstance(node, Parameter) else "input"
+        if node._prev:
+            return "inner"
+        return "parameter" if isinstance(node, Parameter) else "input"
 
     def title(self, node: Value) -> list[list[Cell]]:
-        """The name and formula, on two lines if they are long."""
+        """Return the rows with a node's name and formula: one row, or two if they are long."""
         name = self.name(node)
         formula = self.formula(node)
         if re.sub("[ ()]", "", formula) == re.sub("[ ()]", "", name):  # labelled as in "x1*w1"
@@ -133,21 +150,22 @@ class GraphView:
         return [[Cell(f"{name} = {formula}" if formula else name, "title")]]
 
     def numbers(self, node: Value, grad: str = "grad") -> list[list[Cell]]:
+        """Return the rows with a node's value and gradient. `grad` is the gradient's caption."""
         value = [Cell("value", "faint"), self.value(node)]
         if self.architecture:
             return [value] if isinstance(node, Parameter) else []
-        grad = (
-            self.derivative(node)
-            if self.is_book and grad == "grad" and not self.roots[1:]
-            else grad
-        )
+        if self.is_book and grad == "grad" and len(self.roots) <= 1:
+            grad = self.derivative(node)
         return [value, [Cell(grad, "faint"), self.gradient(node)]]
 
     def box(self, node: Value, grad: str = "grad") -> Box:
         return Box(self.title(node) + self.numbers(node, grad), self.role(node), [node])
 
     def folded(self, nodes: list[Value], title: str = "", details: Sequence[str] = ()) -> Box:
-        """One box for many computed nodes. If a single root is among them, it shows that."""
+        """Return one box that stands for many computed nodes.
+
+        If exactly one root is among the nodes, the box shows that root's name and numbers.
+        """
         size = count(len(nodes), "operation")
         lines = [title, *(details or [size])] if title else [f"{size}:", *tally(nodes)]
         rows = [[Cell(line, "faint")] for line in lines]
@@ -161,15 +179,18 @@ class GraphView:
         return Box(rows + self.gradient_size(nodes), "result" if inside else "folded", nodes)
 
     def key(self, *more: Cell) -> list[Cell]:
+        """Return the legend's words: what "grad" means in this picture, and then `more`."""
         if self.architecture:
             return list(more)
         if self.is_book:
             return [Cell(f"grad = ∂{self.name(self.roots[0])}/∂(node)", "gradient"), *more]
-        of = self.names.operand(self.roots[0]) if len(self.roots) == 1 else "(result)"
-        of = f"({of})" if len(of) > 1 and of[0] != "(" else of
-        return [Cell(f"grad = d{of}/d(node)", "gradient"), *more]
+        result = self.names.operand(self.roots[0]) if len(self.roots) == 1 else "(result)"
+        if len(result) > 1 and result[0] != "(":
+            result = f"({result})"
+        return [Cell(f"grad = d{result}/d(node)", "gradient"), *more]
 
     def changes(self) -> list[str]:
+        """Return a note on the leaves whose `.data` changed after the graph was built, if any."""
         leaves = (v for v in self.names.nodes if not v._prev and not math.isnan(v.data))
         changed = [self.names[v] for v in leaves if v.data != self.data(v)]
         if changed:
@@ -179,7 +200,7 @@ class GraphView:
 
 
 def tally(nodes: list[Value]) -> list[str]:
-    """The commonest kinds of node, as in "3 additions" and "2 exp"."""
+    """Count the commonest kinds of node, as in ["3 additions", "2 exp"]."""
     used = (rule_of(v) or Op(v._op, float) for v in nodes)
     kinds = Counter("**" if op.family == "power" else function_name(op) for op in used)
     lines = [

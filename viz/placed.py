@@ -52,6 +52,7 @@ class _Writer:
         self._node((left + width / 2, top + height / 2), (width, height), shape="none")
 
     def _node(self, at: Point, size: Point, label: str = "", **look: str) -> str:
+        """Add a node that is pinned at a point, and return its name. The size is in points."""
         name = next(self.ids)
         width, height = (f"{side / 72:.3f}" for side in size)
         self.graph.node(
@@ -66,9 +67,9 @@ class _Writer:
             self.graph.edge(start, end, arrowhead=head, **look)
 
     def _wire(self, wire: Wire) -> None:
-        colour, thickness = (
-            (MARKED_LINE, 2.5) if wire in self.marked else (wire.colour, wire.thickness)
-        )
+        is_marked = wire in self.marked
+        colour = MARKED_LINE if is_marked else wire.colour
+        thickness = 2.5 if is_marked else wire.thickness
         style = "dashed" if wire.is_dashed else "solid"
         self._line(
             wire.points, wire.has_arrow, color=colour, penwidth=f"{thickness:.1f}", style=style
@@ -83,9 +84,9 @@ class _Writer:
                 corners = [(tip, y - down), (edge, y - down), (edge, y + down), (tip, y + down)]
                 self._line(corners, color=GREY)
             return
-        fill, line = (
-            (MARKED_FILL, MARKED_LINE) if shape in self.marked else (FILLS[shape.role], GREY)
-        )
+        is_marked = shape in self.marked
+        fill = MARKED_FILL if is_marked else FILLS[shape.role]
+        line = MARKED_LINE if is_marked else GREY
         style = "filled,rounded,dashed" if shape.role == "off" else "filled,rounded"
         thickness = "2.5" if shape.role == "shared" else "1"
         look = {"fillcolor": fill, "color": line, "style": style, "penwidth": thickness}

@@ -76,15 +76,16 @@ def plot_gradients(
     if not any(size > 0 for size in sizes):
         ax.set_ylim(1e-3, 1)
     ax.set_yscale("log")
-    for n in (n for n, size in enumerate(sizes, 1) if not size):  # a log scale has no place for 0
-        ax.text(
-            n, 0.02, "0", ha="center", color=line.get_color(), transform=ax.get_xaxis_transform()
-        )
+    for n, size in enumerate(sizes, 1):
+        if not size:  # a log scale has no place for 0, so it is written at the foot of the plot
+            transform = ax.get_xaxis_transform()
+            ax.text(n, 0.02, "0", ha="center", color=line.get_color(), transform=transform)
     _finish(ax)
     return ax
 
 
 def _sizes(model: Module) -> list[float]:
+    """Return the root mean square of each layer's gradients, as `backward` left them."""
     layers = [part.parameters() for part in model.modules() if isinstance(part, Layer)]
     layers = layers or [model.parameters()]
     if not any(has_gradient(p) for params in layers for p in params):
@@ -134,7 +135,7 @@ def plot_boundary(
     outputs, layers = one_pass(model, points[0].tolist())
     if loss:
         check_head(loss, as_list(outputs))
-    # Beside a caller's Axes there may be another, so only in a figure of ours is there room.
+    # The legend goes outside the plot only in our own figure: a caller's Axes may have neighbours.
     legend: dict[str, Any] = {"loc": "best", "fontsize": "small"}
     if ax is None:
         legend = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
@@ -154,10 +155,12 @@ def plot_boundary(
     for k, lead in enumerate(leads):  # each is positive in the region of its class
         if lead.max() > 0:
             region = lead.reshape(xs.shape)
-            ax.contourf(xs, ys, region, [0, np.inf], colors=[COLOURS[k % 8]], alpha=0.16)
+            colour = COLOURS[k % len(COLOURS)]
+            ax.contourf(xs, ys, region, [0, np.inf], colors=[colour], alpha=0.16)
     names = dict(enumerate(getattr(y, "classes", ())))
     for i, label in enumerate(classes):
-        k = (i if has_one_output and len(classes) > 1 else max(0, int(label))) % 8
+        region_index = i if has_one_output and len(classes) > 1 else max(0, int(label))
+        k = region_index % len(COLOURS)
         look: dict[str, Any] = {"c": COLOURS[k], "marker": MARKERS[k], "edgecolors": "white"}
         across, up = points[labels == label].T
         name = names.get(label, f"class {label:g}")
@@ -179,7 +182,11 @@ def _cuts(loss: str, output: Value, classes: Any) -> list[float]:
 
 
 def _guessed_cuts(outputs: Any, labels: Any, classes: Any) -> list[float]:
-    """The output may be a class label or a logit. Choose what gets more points right."""
+    """Guess where a single output changes class.
+
+    The output may be a class label, which is cut at 0.5, or a logit, which is cut at 0. The cut
+    that gets more points right is chosen.
+    """
     if not set(classes) <= {0, 1}:
         return _halfway(classes) or [0.5]
     cuts = (0.5, 0.0) if abs(outputs - 0.5).max() < 1 else (0.0, 0.5)  # the first wins a tie
@@ -191,7 +198,11 @@ def _halfway(classes: Any) -> list[float]:
 
 
 def _unit_lines(ax: Axes, model: Module, low: Any, high: Any) -> None:
-    """From z at the corners, so that they are in the data's units, also after `Standardize`."""
+    """Draw the line z = 0 of each unit in the first layer.
+
+    Each line is found from z at the four corners of a box. So it is in the data's own units, even
+    if the model starts with `Standardize`.
+    """
     label = "z = 0 of a unit\nin layer 1"
     width, height = high - low
     corners = [[float(x), float(y)] for y in (low[1], high[1]) for x in (low[0], high[0])]
@@ -199,13 +210,16 @@ def _unit_lines(ax: Axes, model: Module, low: Any, high: Any) -> None:
         z, right, above, far = (unit.z.data for unit in units)
         a = (right - z) / width
         b = (above - z) / height
-        if (a or b) and abs(z + far - right - above) < 1e-9 * (abs(z) + abs(right) + abs(above)):
+        is_linear = abs(z + far - right - above) < 1e-9 * (abs(z) + abs(right) + abs(above))
+        if (a or b) and is_linear:
+            # (x, y) is the point of the line that is nearest to the corner `low`.
             x, y = (at - z * w / (a * a + b * b) for at, w in zip(low, (a, b), strict=True))
             ax.axline((x, y), (x - b, y + a), color=INK, linestyle="--", linewidth=1, label=label)
             label = ""
 
 
 def new_axes(ax: Axes | None, xlabel: str, ylabel: str) -> Axes:
+    """Label the given Axes, or those of a new figure if `ax` is None, and return them."""
     if ax is None:
         from matplotlib import pyplot
 

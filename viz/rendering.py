@@ -33,17 +33,24 @@ class NoRenderer(RuntimeError):
 
 
 def render(source: str, suffix: str, program: str = "dot", dpi: int = PNG_DPI) -> bytes:
-    """Every picture is made here. To run Graphviz another way, as in a browser, set `layout`."""
+    """Return the picture of DOT text, in the format that `suffix` names.
+
+    Every picture is made here. To run Graphviz another way, as in a browser, set `layout`.
+    """
     if suffix == "png":  # the graph's own dpi comes later, and so wins
         source = source.replace("{", f"{{ dpi={dpi};", 1)
-    picture = (layout.get() or _graphviz)(source, suffix, program)
-    if suffix == "svg":  # it shrinks to fit a window or a notebook
+    run_graphviz = layout.get() or _graphviz
+    picture = run_graphviz(source, suffix, program)
+    if suffix == "svg":  # let the picture shrink to fit a window or a notebook
         picture = re.sub(rb"<svg ", b'<svg style="max-width:100%;height:auto" ', picture, count=1)
     return picture
 
 
 def for_notebook(svg: str) -> str:
-    """Jupyter shows an SVG at the size that it states. Without one, it fills the cell's width."""
+    """Remove the stated size from a wide SVG, so that it fits a notebook's cell.
+
+    Jupyter shows an SVG at the size that it states. An SVG without one fills the cell's width.
+    """
     size = re.search(r' width="([\d.]+)pt" height="[\d.]+pt"', svg)
     return svg.replace(size[0], "", 1) if size and float(size[1]) > CELL_POINTS else svg
 
@@ -75,7 +82,7 @@ def _graphviz(source: str, suffix: str, program: str) -> bytes:
 
 @contextmanager
 def _quiet() -> Iterator[None]:
-    """The bundled Fontconfig writes complaints about the system's settings straight to stderr."""
+    """Silence stderr, where the bundled Fontconfig complains about the system's settings."""
     with open(os.devnull, "w") as sink, redirect_stderr(io.StringIO()):
         stderr = os.dup(2)
         os.dup2(sink.fileno(), 2)
@@ -88,7 +95,7 @@ def _quiet() -> Iterator[None]:
 
 
 def show(thing: object, content: bytes, suffix: str) -> None:
-    """Display it in a notebook, or else open it in the browser."""
+    """Display `thing` in a notebook, or else save `content` and open it in the browser."""
     if os.environ.get(NEVER_SHOW):
         return
     if in_notebook():
@@ -101,4 +108,7 @@ def show(thing: object, content: bytes, suffix: str) -> None:
     with tempfile.NamedTemporaryFile(suffix=suffix, dir=folder, delete=False) as file:
         file.write(content)
     opened = webbrowser.open(Path(file.name).as_uri())
-    print(f"{'No browser could be opened. ' * (not opened)}The picture is in {file.name}")
+    if opened:
+        print(f"The picture is in {file.name}")
+    else:
+        print(f"No browser could be opened. The picture is in {file.name}")

@@ -24,9 +24,9 @@ class Cell(NamedTuple):
 class Box:
     rows: list[list[Cell]]  # a row of one cell spans the box
     role: Role
-    nodes: list[Value]  # all that it stands for
+    nodes: list[Value]  # all the nodes that the box stands for
     position: tuple[float, float] | None = None  # None leaves the placing to Graphviz
-    width: float = 0  # at least; the boxes of a column share one
+    width: float = 0  # the least width, which the boxes of a column share
     height: float = 0
 
     def size(self) -> tuple[float, float]:
@@ -64,7 +64,7 @@ class Scene:
         self.notes.append(note)
 
     def lit_by(self, node: Value | None) -> list[Box | Link]:
-        """What lights up during the step at a node."""
+        """Return the boxes, and then the links, that light up during the step at a node."""
         boxes = [box for box in self.boxes if node in box.nodes]
         return [*boxes, *(link for link in self.links if node and link.user is node)]
 
@@ -74,22 +74,24 @@ class Scene:
 
 
 def _room_for(cell: Cell) -> float:
-    """A gradient gets room for "not yet", which a player may put in its place."""
+    """Return a cell's width. A gradient gets room for "not yet", which a player may put there."""
     texts = [cell, Cell(NOT_YET)] if cell.slot.startswith("g") else [cell]
     return max(map(text_width, texts)) + 9
 
 
 def text_width(cell: Cell) -> float:
-    """An estimate in points, for DejaVu Sans: the widest font that Graphviz falls back on."""
+    """Estimate a text's width in points, in DejaVu Sans: Graphviz's widest fallback font."""
 
     def em(c: str) -> float:
         if c in " .,:;[]()|!/'-iljtfrI":
             return 0.36
-        return 0.95 if c in "WMmw=+×" or c > "\u2e7f" else 0.7 if c.isupper() else 0.62
+        if c in "WMmw=+×" or c > "\u2e7f":  # Chinese, Japanese and Korean come after U+2E7F
+            return 0.95
+        return 0.7 if c.isupper() else 0.62
 
     return FONT * sum(map(em, cell.text)) * (1.12 if cell.style == "title" else 1)
 
 
 def points_on_slide(width: float, height: float) -> float:
-    """The size of the text when a picture, with its legend, is fitted to 960 by 540 points."""
+    """Return the size of the text when a picture and its legend are fitted to 960 by 540 points."""
     return FONT * min(960 / width, 540 / (height + 3 * LINE))

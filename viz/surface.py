@@ -73,6 +73,7 @@ def plot_surface(
 
 
 def _names_of(model: Module, weights: Sequence[Value | str]) -> list[str]:
+    """Return the names of the two chosen weights, which may be given as Values or as names."""
     named = dict(model.named_parameters())
     given = [] if isinstance(weights, str | Value) else list(weights)
     if len(given) != 2:
@@ -94,6 +95,7 @@ def _names_of(model: Module, weights: Sequence[Value | str]) -> list[str]:
 
 
 def _labelled(paths: Any) -> dict[str, Path]:
+    """Return the paths by their labels, in whichever form they were passed."""
     if paths is None:
         return {}
     if isinstance(paths, Mapping):
@@ -134,7 +136,7 @@ def _points(path: Path, places: list[int], n_params: int) -> Array:
 def _loss_over(
     model: Module, X: Any, y: Any, loss: Loss, places: list[int], compiled: bool
 ) -> Height:
-    """Return the mean loss as a function of the two weights. It is nan where there is none."""
+    """Return the mean loss as a function of the two weights. It gives nan if the loss fails."""
     from nn.training.objective import Objective
 
     params = model.parameters()
@@ -166,6 +168,7 @@ def _before_running_away(run: Array, height: Height) -> Array:
 
 
 def _side(column: Array, points: int) -> Array:
+    """Return evenly spaced points for one axis, which cover a weight's values with a margin."""
     import numpy as np
 
     low = float(column.min())
@@ -175,7 +178,7 @@ def _side(column: Array, points: int) -> Array:
 
 
 def _draw_contours(ax: Axes, across: Array, up: Array, heights: Array) -> None:
-    """The levels are closer near the bottom, so that a valley shows its shape."""
+    """Draw the loss as contours, closer together near the bottom so that a valley shows."""
     import numpy as np
     from matplotlib import colormaps, colors
 

@@ -24,7 +24,8 @@ def as_text(root: Value | Iterable[Value] | Walk | Exercise, *, digits: int = DI
         while stack:
             node, lead, indent = stack.pop()
             if node in seen:
-                lines += [f"{lead}{names[node]} (see above)"] * bool(lead)
+                if lead:
+                    lines.append(f"{lead}{names[node]} (see above)")
             elif len(indent) > 3 * DEEPEST and node._prev:
                 lines.append(f"{lead}{names[node]} (see below)")
                 waiting.append(node)

@@ -29,12 +29,15 @@ PAGE_WORDS = {  # Python's messages name its arguments and options, which the pa
     r"\bthe sheet\b": "the problem",
 }
 
-# A long request tells this function what it is doing. The page puts its own in its place.
+# A long request calls this function to say what it is doing. The page sets a function of its own.
 progress: ContextVar[Callable[[str], object]] = ContextVar("progress", default=lambda doing: None)
 
 
 class NumPyWatcher:
-    """Put it last in sys.meta_path. It notes that NumPy was wanted, so the page can fetch it."""
+    """An import hook that notes when NumPy was wanted, so that the page can fetch it.
+
+    It belongs last in sys.meta_path, where it sees only the imports that nothing else could find.
+    """
 
     is_wanted = False
 
@@ -44,7 +47,11 @@ class NumPyWatcher:
 
 
 def answer(name: str, arguments: str) -> str:
-    """`name` is a function in a view's `__all__`, as in "exercises.show"."""
+    """Call the function `name` with `arguments`, and return its result or its error as JSON.
+
+    `name` is a function in a view's `__all__`, as in "exercises.show". `arguments` is a JSON object
+    of keyword arguments.
+    """
     view, _, function = name.partition(".")
     NumPyWatcher.is_wanted = False
     with warnings.catch_warnings(record=True) as notes:
@@ -64,6 +71,7 @@ def answer(name: str, arguments: str) -> str:
 
 
 def in_page_words(message: str) -> str:
+    """Reword a message so that it names the page's controls instead of Python's arguments."""
     for pattern, words in PAGE_WORDS.items():
         message = re.sub(pattern, words, message)
     return message
@@ -78,7 +86,7 @@ def _function(view: str, name: str) -> Callable[..., Any]:
 
 
 def _finite(thing: Any) -> Any:
-    """JSON has no inf or nan."""
+    """Return a copy with None in place of each inf and nan, which JSON does not have."""
     if isinstance(thing, dict):
         return {key: _finite(item) for key, item in thing.items()}
     if isinstance(thing, list | tuple):

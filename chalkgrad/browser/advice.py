@@ -19,7 +19,10 @@ SETTINGS = {  # for each change of a remedy: the page's setting, and how to say 
 
 
 def as_button(remedy: Remedy) -> dict[str, Any] | None:
-    """Return its words and the settings that it changes, or None if the page lacks one of them."""
+    """Return a remedy's words and the settings that it changes, for a button on the page.
+
+    Return None if the remedy changes nothing, or needs a setting that the page lacks.
+    """
     if not remedy.changes or not remedy.changes.keys() <= SETTINGS.keys():
         return None
     settings = {}
@@ -32,6 +35,7 @@ def as_button(remedy: Remedy) -> dict[str, Any] | None:
 
 
 def report(found: Diagnosis) -> dict[str, Any]:
+    """Return a diagnosis as the page shows it: the findings, and the remedies that were tried."""
     tried = [(as_button(remedy), loss) for remedy, loss in found.tried.items()]
     return {
         "findings": [

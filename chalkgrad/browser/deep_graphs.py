@@ -16,6 +16,10 @@ _busy: list[bool] = []
 
 
 def _free_later(node: object) -> None:
+    """Keep a dying node's inputs alive in `_waiting`, and free what earlier nodes left there.
+
+    This is a node's `__del__`. Only the outermost call runs the loop, so the stack stays shallow.
+    """
     if not _busy:
         _busy.append(True)
         while _waiting:
@@ -25,7 +29,10 @@ def _free_later(node: object) -> None:
 
 
 def free_in_a_loop() -> None:
-    """For Value, and for the classes of nodes that a lab or a student defines from now on."""
+    """Make nodes be freed in a loop instead of by recursion.
+
+    This applies to Value, and to the classes that a lab or a student defines from now on.
+    """
     build = builtins.__build_class__
 
     def build_class(*parts: Any, **options: Any) -> Any:
@@ -34,6 +41,7 @@ def free_in_a_loop() -> None:
             made.__del__ = _free_later
         return made
 
-    gc.disable()  # it would use up each node's one call of __del__, and then free them in depth
+    # The collector would use up each node's one call of __del__, and then free them recursively.
+    gc.disable()
     builtins.__build_class__ = build_class
     Value.__del__ = _free_later  # type: ignore[attr-defined]

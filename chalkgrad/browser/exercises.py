@@ -33,6 +33,7 @@ USUAL_NAMES = {"bias", "cost", "eps", "err", "loss", "lr", "net", "out", "rate",
 
 
 def example(name: str) -> Source:
+    """Return the source of a named example, such as "two-two-one"."""
     found = find_example(name)
     if found is None:
         raise ValueError(f"there is no example {name!r:.40}")
@@ -43,7 +44,7 @@ def example(name: str) -> Source:
 
 
 def names(source: Source) -> list[dict[str, str]]:
-    """Each name that needs a number, typeset, and what else may have been meant by it."""
+    """List each name that needs a number, typeset, with what else may have been meant by it."""
     times = " * " if source["kind"] == "formula" else " "
     return [
         {"name": name, "html": inline([name_in_book(name)]), "meant": _meant_by(name, times)}
@@ -52,7 +53,10 @@ def names(source: Source) -> list[dict[str, str]]:
 
 
 def _meant_by(name: str, times: str) -> str:
-    """Return "w x" for wx and "sin(x)" for sinx, and nothing for a name that looks like one."""
+    """Guess what a run of letters was meant to be: "w x" for wx, and "sin(x)" for sinx.
+
+    Return "" if it looks like a single name. `times` is the text to put between factors.
+    """
     is_greek = len(canonical_name(name)) == 1 or name_in_book(name).kind == "symbol"
     if is_greek or name.lower() in USUAL_NAMES:
         return ""
@@ -71,7 +75,7 @@ def solution_of(found: Example) -> Solution:
 
 
 def show(source: Source, room: Room) -> dict[str, Any]:
-    """The frames, the equations typeset, and the entries whose gradient `explain` can explain."""
+    """Return the player's frames, the typeset equations, and the entries that `explain` takes."""
     found = example_in(source)
     solution = solution_of(found)
     exercise = solution.exercise
@@ -88,7 +92,7 @@ def show(source: Source, room: Room) -> dict[str, Any]:
 
 
 def _result(solution: Solution) -> str:
-    """The last line of the forward pass, which a phone shows beside the fields."""
+    """Return the last line of the forward pass, which a phone shows beside the fields."""
     name = solution.exercise.forward[-1].name
     if solution.numbers is None or size_of(solution.numbers[name].shape) > 1:
         return ""
@@ -96,13 +100,18 @@ def _result(solution: Solution) -> str:
 
 
 def _explained(solution: Solution) -> list[tuple[str, int, str, int]]:
-    """For each entry that has a gradient: its name and position, its label, and its figure key."""
+    """List (name, position, label, key in the figure) for each entry that has a gradient."""
     exercise = solution.exercise
     found = []
     for key, name in enumerate([*exercise.shapes, *exercise.lines]):
         if name != exercise.loss and exercise.gradient_name(name) in (solution.numbers or {}):
             shape = exercise.shape_of(name)
-            depth = 0 if size_of(shape) == 1 else 1 if 1 in shape else 2
+            if size_of(shape) == 1:
+                depth = 0  # a number has no index, a vector has one, and a matrix has two
+            elif 1 in shape:
+                depth = 1
+            else:
+                depth = 2
             labels = entry_names(str(name), shape, depth)
             found += [(name, i, _from_one(label), key) for i, label in enumerate(labels)]
     return found
@@ -117,12 +126,13 @@ def _from_one(label: str) -> str:
 
 
 def explain(source: Source, name: str, position: int) -> str:
+    """Return the HTML that explains one entry's gradient, path by path."""
     lines = path_lines(solution_of(example_in(source)), Entry(name, position))
     return "".join(map(line_html, lines))
 
 
 def read(name: str, content: list[int]) -> Source:
-    """The source in a file. An exercise's errors are left for its field to show."""
+    """Return the source in an opened file. An exercise's errors are left for its field to show."""
     text = text_in(bytes(content), name)
     if name.lower().endswith(".toml") or is_network(text):
         return source_of(small_network(network_in(text, name)))
@@ -130,10 +140,12 @@ def read(name: str, content: list[int]) -> Source:
 
 
 def as_equations(source: Source) -> Source:
+    """Rewrite any source, such as a network, as the text of an exercise."""
     return {"kind": "exercise", "text": exercise_text(example_in(source).exercise()), "values": {}}
 
 
 def export(source: Source, kind: str) -> str:
+    """Return the text of a file to download: the source itself, or its solution in some format."""
     found = example_in(source)
     if kind == "source" and found.model:
         return "".join(f"{key} = {json.dumps(x)}\n" for key, x in entries_of(found).items())

@@ -8,7 +8,7 @@ from engine.parsing.formulas import read_number
 
 
 class FieldError(ValueError):
-    """`place` names the field to point at."""
+    """An error in what was typed. `place` names the field for the page to point at."""
 
     def __init__(self, message: str, place: str) -> None:
         super().__init__(message)
@@ -18,7 +18,10 @@ class FieldError(ValueError):
 def number_in(
     typed: Any, field: str, low: float = -math.inf, high: float = math.inf, subject: str = "this"
 ) -> float:
-    """The page shows an error beside its field, so the message need not name it."""
+    """Return the number that was typed into a field, which must be from `low` to `high`.
+
+    The page shows an error beside its field, so the message need not name the field.
+    """
     if not str(typed).strip():
         raise FieldError(f"{subject} is empty: type a number", field)
     try:
@@ -27,11 +30,11 @@ def number_in(
         raise FieldError(
             f"{subject} must be a number such as -0.5, not {typed!r:.40}", field
         ) from None
-    if not (math.isfinite(x) and low <= x <= high):
+    if not math.isfinite(x):
+        raise FieldError(f"{subject} must be finite, not {x:g}", field)
+    if not low <= x <= high:
         limits = f"from {low:g} to {high:g}" if math.isfinite(high) else f"at least {low:g}"
-        raise FieldError(
-            f"{subject} must be {limits if math.isfinite(x) else 'finite'}, not {x:g}", field
-        )
+        raise FieldError(f"{subject} must be {limits}, not {x:g}", field)
     return x
 
 

@@ -17,7 +17,10 @@ MAX_PRINTED = 20_000  # characters
 
 
 def listing() -> list[dict[str, Any]]:
-    """The page gets this from the site's build, since the browser has no Markdown library."""
+    """Return each lab's text, starter code and hints.
+
+    This runs when the site is built, since the browser has no Markdown library.
+    """
     from chalkgrad.exams.prose import MARKDOWN
 
     return [
@@ -33,13 +36,15 @@ def listing() -> list[dict[str, Any]]:
 
 
 class _Output(io.StringIO):
+    """A text stream that keeps only the first MAX_PRINTED characters."""
+
     def write(self, text: str) -> int:
         super().write(text[: max(0, MAX_PRINTED - self.tell())])
         return len(text)
 
 
 def check(name: str, code: str) -> dict[str, Any]:
-    """As `chalkgrad lab check` does, and with what the code printed."""
+    """Grade `code` as `chalkgrad lab check` does. Return the results and what the code printed."""
     if sys.platform == "emscripten":
         free_in_a_loop()
     lab = find_lab(name)
@@ -52,7 +57,8 @@ def check(name: str, code: str) -> dict[str, Any]:
             records = child.records(lab, file)
             start = next(records)
             results = []
-            for task in () if start["error"] else lab.tasks:
-                progress.get()(task.name)
-                results.append(next(records))
+            if not start["error"]:
+                for task in lab.tasks:
+                    progress.get()(task.name)
+                    results.append(next(records))
     return {"warning": "", **start, "results": results, "printed": printed.getvalue()}

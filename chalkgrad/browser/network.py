@@ -74,6 +74,7 @@ def reshape(entries: Entries, sizes: list[int], loss: str, typed: dict[str, Any]
 
 
 def _with_loss(entries: Entries, loss: str) -> Entries:
+    """Return the entries `loss` and `output`. A new loss gets the output activation it needs."""
     output = entries["output"]
     if loss != entries["loss"] and HEADS.get(loss, output) != output:
         output = HEADS[loss]
@@ -111,6 +112,7 @@ def _suitable_target(network: Entries, y: Any, outputs: int) -> Any:
 
 
 def update(entries: Entries) -> Entries:
+    """Take one step of gradient descent, and return the entries with the new weights."""
     example = network_of(entries)
     if example.lr is None:
         raise FieldError("an update needs a learning rate", "lr")
@@ -126,4 +128,5 @@ def update(entries: Entries) -> Entries:
 
 
 def _short(numbers: Any) -> Any:
+    """Round a number, or each number in nested lists, to 6 significant digits."""
     return [*map(_short, numbers)] if isinstance(numbers, list) else float(f"{numbers:.6g}")

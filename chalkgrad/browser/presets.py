@@ -11,11 +11,13 @@ DEFAULTS = {
 
 
 class Preset(NamedTuple):
+    """A lesson: settings with which training goes wrong in one known way."""
+
     title: str
-    watch: str
-    changes: str  # as in a link
-    finding: str  # the kind that `diagnose` comes to
-    cures: dict[str, str]  # the words of each way out, and its changes. The tests try them all
+    watch: str  # what to watch for while it trains
+    changes: str  # the settings that differ from DEFAULTS, written as in a link
+    finding: str  # the kind of problem that `diagnose` finds
+    cures: dict[str, str]  # the words of each remedy, and its changes. The tests try them all
 
 
 PRESETS = (

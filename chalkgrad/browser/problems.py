@@ -1,7 +1,7 @@
 """Problems to work by hand, one line at a time. The marker is that of the exams.
 
 A task has a `source`, and may say what to `vary` and which keys of `.values` to `ask` for. A
-problem is a task with `numbers`: each single given by its name, such as "W[0][1]".
+problem is a task with `numbers`: the value of each given entry, by a name such as "W[0][1]".
 """
 
 import json
@@ -49,6 +49,7 @@ def fresh(task: Task, seed: Any) -> Numbers:
 
 @lru_cache(maxsize=8)
 def _question(task_text: str) -> Question:
+    """Return the Question for a task. The task comes as JSON text, which can be a cache key."""
     task = json.loads(task_text)
     example = example_in(task["source"])
     if example.model:
@@ -58,6 +59,7 @@ def _question(task_text: str) -> Question:
 
 @lru_cache(maxsize=8)
 def _copy(task_text: str, numbers_text: str) -> Copy:
+    """Return the worksheet copy for a task and its numbers, which both come as JSON text."""
     question = _question(task_text)
     numbers = json.loads(numbers_text)
     if not isinstance(numbers, dict) or numbers.keys() != question.given.keys():
@@ -81,7 +83,7 @@ def _keys(copy: Copy) -> dict[str, str]:
 
 
 def sheet(task: Task, numbers: Numbers, room: Room) -> dict[str, Any]:
-    """What is given, and a step for each line. A step with `rows` asks for those entries."""
+    """Return what is given, and a step for each line. A step with `rows` asks for those entries."""
     copy = _copy(json.dumps(task), json.dumps(numbers))
     solution = copy.solution
     in_symbols = {line.name: line for _, line in _lines(replace(solution, numbers=None))}
@@ -116,7 +118,7 @@ def sheet(task: Task, numbers: Numbers, room: Room) -> dict[str, Any]:
 
 
 def _needs(solution: Solution, line: Line) -> list[str]:
-    """Return the numbers that a line uses, so that she need not scroll back for them."""
+    """Return the numbers that a line uses, so that the student need not scroll back for them."""
     assert solution.numbers
     formula = with_slopes_written_out(solution.working.by_name[line.name].printed[-1])
     found = []
@@ -146,7 +148,10 @@ def _blanks(copy: Copy, line: Line, asked: list[str] | None) -> list[list[str]]:
 def mark(
     task: Task, numbers: Numbers, key: str, answers: dict[str, str], in_symbols: bool = False
 ) -> dict[str, Reply]:
-    """The verdict and the message for each answer to one line. She has seen all earlier lines."""
+    """Return the verdict and the message for each answer to the line `key`.
+
+    The student has seen all the earlier lines, so they count as answered correctly.
+    """
     copy = _copy(json.dumps(task), json.dumps(numbers))
     question = copy.question
     if in_symbols:
@@ -183,7 +188,11 @@ def _reply(found: Mark) -> Reply:
 
 
 def _about_this_line(line: Line, position: int, answer: Any, decimals: int) -> Reply | None:
-    """What can be said of a wrong answer because all that came before it is known to be right."""
+    """Return a reply that names the slip in a wrong answer, or None if no slip is recognised.
+
+    All the earlier lines are known to be right, so the slip must be in this one: too few decimals,
+    a factor of 2, or a factor of the chain rule left out.
+    """
     assert line.result
     right = float(line.result.entries[position])
     for fewer in range(1, decimals):

@@ -37,7 +37,10 @@ Settings = dict[str, str]
 
 
 class Recipe:
-    """Each step of the set-up also adds its line to `code`."""
+    """The data, the network and the Trainer that the settings describe.
+
+    Each step of the set-up also adds its line of Python to `code`.
+    """
 
     def __init__(self, settings: Settings, file: Path | None) -> None:
         self.settings = settings
@@ -105,11 +108,12 @@ class Recipe:
             )
         self.columns = table.columns
         self.notes += ["Each input is standardized to mean 0 and deviation 1."]
-        if self.columns[2:]:
+        if len(self.columns) > 2:
             self.notes += ["The maps show the first two columns, with the others at their mean."]
         if len(labels) <= MAX_CLASSES and all(isinstance(t, int) for t in labels):
             self.classes = table.classes or [f"{target} = {label}" for label in labels]
-            self.code += [] if table.classes else [f"y = [{labels}.index(t) for t in y]"]
+            if not table.classes:
+                self.code += [f"y = [{labels}.index(t) for t in y]"]
             return X, [labels.index(t) for t in y]
         mean = fmean(y)
         spread = pstdev(y)
@@ -121,7 +125,8 @@ class Recipe:
     def _choose_features(self) -> None:
         typed = filter(None, self.settings["features"].split(","))
         chosen = [choice_in(name, "features", FEATURES) for name in dict.fromkeys(typed)]
-        self._features = [FEATURES[k] for k in chosen if self.columns[1:] or "2" not in k]
+        has_x2 = len(self.columns) > 1
+        self._features = [FEATURES[name] for name in chosen if has_x2 or "2" not in name]
         if not self._features:
             raise FieldError("the network needs at least one input: tick x₁", "features")
         for i, (label, code, _) in enumerate(self._features):
@@ -129,16 +134,32 @@ class Recipe:
                 raise FieldError(f"{label} is 0 for every whole number: untick it", "features")
         own = dict(zip(("x₁", "x₂"), self.columns, strict=False))
         self.inputs = [own.get(label, label) for label, _, _ in self._features] + self.columns[2:]
-        names = ["x1,", "x1, x2", "x1, x2, *others"][min(len(self.columns), 3) - 1]
-        made = ", ".join([code for _, code, _ in self._features] + ["*others"] * ("*" in names))
-        for X in ["X", "X_held"][: 1 + bool(self.held)] if made != names.rstrip(",") else []:
-            self.code += [f"{X} = [[{made}] for {names} in {X}]"]
+        self._add_feature_code()
+
+    def _add_feature_code(self) -> None:
+        """Add the lines that turn each row into its features, unless those are the row itself."""
+        terms = [code for _, code, _ in self._features]
+        if len(self.columns) == 1:
+            names = "x1,"
+        elif len(self.columns) == 2:
+            names = "x1, x2"
+        else:
+            names = "x1, x2, *others"
+            terms.append("*others")
+        features = ", ".join(terms)
+        if features == names.rstrip(","):
+            return
+        self.code += [f"X = [[{features}] for {names} in X]"]
+        if self.held:
+            self.code += [f"X_held = [[{features}] for {names} in X_held]"]
 
     def features(self, row: list[float]) -> list[float]:
+        """Return the network's inputs for a row: the chosen features, then any further columns."""
         x1, x2, *others = row if row[1:] else [*row, 0.0]
         return [f(x1, x2) for _, _, f in self._features] + others
 
     def part(self, rows: list[int]) -> tuple[list[list[float]], list[float]]:
+        """Return the inputs and the targets of the rows with these numbers."""
         return [self.features(self.X[i]) for i in rows], [self.y[i] for i in rows]
 
     def _network(self) -> nn.MLP:
@@ -229,6 +250,7 @@ class Recipe:
 
 
 def _steps(count: int) -> list[str]:
+    """Return the lines of Python that take `count` training steps."""
     return [f"for _ in range({count}):", "    trainer.step()"] if count else []
 
 

@@ -42,13 +42,15 @@ class Run:
         self._y = np.array(recipe.y)
 
     def _activations(self, row: list[Value]) -> list[Value]:
-        """The inputs as the first layer sees them, and each unit's output."""
-        with in_mode(model := self.recipe.trainer.model, training=False):
+        """Return the inputs as the first layer sees them, and then each unit's output."""
+        model = self.recipe.trainer.model
+        with in_mode(model, training=False):
             units = fired_in(model, row)[1]
         return [*units[0].inputs, *(unit.a for unit in units)]
 
     @property
     def ending(self) -> str:
+        """The sentence that says why the run has ended, or "" if it can go on."""
         history = self.loop.history
         if history.diverged:
             return "The loss grew too large to compute, so the run has ended."
@@ -64,20 +66,28 @@ class Run:
         history.setup.attributes["lr"] = rate  # so that the diagnosis judges the new one
 
     def advance(self, steps: int, seconds: float) -> None:
+        """Take up to `steps` training steps, and stop early once `seconds` have passed."""
         deadline = time.perf_counter() + seconds
         with self.loop.running():
             for _ in range(steps):
-                if self.ending or math.isnan(self.loop.step()) or time.perf_counter() > deadline:
+                if self.ending:
+                    break
+                loss = self.loop.step()
+                if math.isnan(loss) or time.perf_counter() > deadline:
                     break
 
     def _measure(self, theta: Any, is_playing: bool) -> None:
-        """The gradient sizes take a pass for each of many points, so a playing run skips some."""
+        """Measure the loss and the gradient sizes at the parameters `theta`.
+
+        That takes a pass for each of many points, so a playing run skips some measurements.
+        """
         now = time.perf_counter()
         if not is_playing or now > self._measured_at + BETWEEN_MEASUREMENTS:
             self._loss, self._gradient_sizes = self.measured.loss_and_gradient_sizes(theta)
             self._measured_at = now
 
     def frame(self, is_playing: bool = False) -> dict[str, Any]:
+        """Return all that the page draws at the current weights."""
         history = self.loop.history
         recipe = self.recipe
         with np.errstate(all="ignore"):
@@ -93,6 +103,9 @@ class Run:
             maps = maps / np.maximum(abs(maps).max(axis=1, keepdims=True), 1.0)
         epochs = np.unique(np.linspace(0, len(history.loss) - 1, CURVE_POINTS).astype(int))
         shown = epochs.tolist() if history.loss else []
+        accuracy = []
+        if recipe.classes:
+            accuracy = [is_right[rows].mean() for rows in (recipe.training, recipe.held) if rows]
         can_die = recipe.settings["activation"] == "relu"
         return {
             "epochs": len(history.loss),
@@ -100,9 +113,7 @@ class Run:
             "ending": self.ending,
             "hasDiverged": history.diverged,
             "loss": self._loss,
-            "accuracy": [is_right[rows].mean() for rows in (recipe.training, recipe.held) if rows]
-            if recipe.classes
-            else [],
+            "accuracy": accuracy,
             "curves": [
                 [[i + 1, losses[i]] for i in shown if i < len(losses)]
                 for losses in (history.loss, history.validation)
@@ -117,7 +128,10 @@ class Run:
         }
 
     def _decided(self, scores: Any) -> tuple[Any, Any]:
-        """The class at each place, and from 0 to 1 how clearly. A regression has its sign."""
+        """Return the predicted class for each row of scores, and a confidence from 0 to 1.
+
+        For a regression, the sign of the output stands for the class.
+        """
         if scores.shape[1] == 1:
             return scores[:, 0] > 0, np.tanh(abs(scores[:, 0]) / 2)
         ordered = np.sort(scores, axis=1)
@@ -125,4 +139,5 @@ class Run:
 
 
 def _bytes(numbers: Any) -> str:
+    """Return an array of numbers from 0 to 255 as base64 text, with one byte for each."""
     return base64.b64encode(numbers.astype(np.uint8).tobytes()).decode()

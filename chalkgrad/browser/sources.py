@@ -63,7 +63,7 @@ def open_names(source: Source) -> list[str]:
         names = variables(text)
     else:
         names = _read(Statements, text, _factors_before_brackets(text)).open_names()
-        names = [name for name in names if name.lower() not in CALLS]  # it has lost its brackets
+        names = [name for name in names if name.lower() not in CALLS]  # a function without brackets
     if len(names) > MAX_EQUATIONS // 2:
         raise ValueError(f"at most {MAX_EQUATIONS // 2} names may be left without a value")
     return names
@@ -87,11 +87,13 @@ def _read(reader: Any, text: str, values: Any) -> Any:
     try:
         return reader(text[:place] + lead + rest, values)
     except FormulaError as error:
-        error.place -= len(lead) if error.place > place else 0
+        if error.place > place:
+            error.place -= len(lead)
         raise
 
 
 def _limited(example: Example) -> Example:
+    """Return the example, or raise ValueError if it has no operation or is too large."""
     exercise = example.exercise()
     if not exercise.forward:
         raise ValueError("a formula needs an operation, as in 2 * x")
@@ -106,6 +108,7 @@ def _limited(example: Example) -> Example:
 
 
 def network_of(entries: Entries) -> Example:
+    """Return the network that the entries describe. An error in a number names its field."""
     numeric = {key: entry for key, entry in entries.items() if key not in WORDS}
     numbers = {
         name: number_in(typed, name, low=0 if name == "lr" else -math.inf)
@@ -124,6 +127,7 @@ def network_of(entries: Entries) -> Example:
 
 
 def small_network(example: Example) -> Example:
+    """Return the example, or raise ValueError if its network is too large for the site."""
     if any(re.search(rf"\[{MAX_SIDE}\]|^W{MAX_LAYERS + 1}", name) for name in example.values):
         raise ValueError(
             f"a network here has at most {MAX_LAYERS} layers, and {MAX_SIDE} inputs, rows or "

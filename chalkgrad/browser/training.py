@@ -39,7 +39,7 @@ THUMBNAIL_POINTS = 70
 
 @dataclass
 class _State:
-    files: list[Path] = field(default_factory=list)  # all that she has opened
+    files: list[Path] = field(default_factory=list)  # every CSV file that the user has opened
     run: Run | None = None
     trials: Trials | None = None  # of the run as it is now
 
@@ -100,6 +100,7 @@ def _recipe(settings: dict[str, str]) -> recipe.Recipe:
 
 
 def start(settings: dict[str, str]) -> dict[str, Any]:
+    """Begin a new run. Return its data points, its labels and its first frame."""
     from chalkgrad.browser.run import GRID, Run
 
     made = _recipe(settings)
@@ -148,7 +149,7 @@ def diagnosis() -> dict[str, Any]:
 
 
 def try_remedies(seconds: float) -> dict[str, Any]:
-    """Go on with the trials for so long, and return what they have shown so far."""
+    """Go on with the trials for `seconds`, and return what they have shown so far."""
     from chalkgrad.browser.advice import report
     from nn.analysis.measuring import Measurements
     from nn.analysis.trials import Trials
@@ -172,7 +173,7 @@ def try_remedies(seconds: float) -> dict[str, Any]:
 
 
 def at_point(point: Any, room: Room) -> dict[str, Any]:
-    """The worked pass of one data point, counted from 1, at the current weights."""
+    """Return the player for one data point's pass at the current weights. Points count from 1."""
     made = _run().recipe
     [x], [y] = made.part([whole_in(point, "point", 1, len(made.y)) - 1])
     if made.scaling:
@@ -183,7 +184,7 @@ def at_point(point: Any, room: Room) -> dict[str, Any]:
 
 
 def export(kind: str) -> dict[str, str]:
-    """The text of the file, and anything that she should know about it."""
+    """Return the run as Python code ("py") or as a saved model, with any warning for the user."""
     made = _run().recipe
     if kind == "py":
         is_unstable = any(finding["kind"] == "diverged" for finding in diagnosis()["findings"])

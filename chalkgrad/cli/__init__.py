@@ -14,7 +14,7 @@ from viz.rendering import NoRenderer
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Exits with 0 for success, 1 for a lab that has not passed, and 2 for bad input."""
+    """Run the command. Return 0 for success, 1 for a lab that has not passed, 2 for bad input."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()
@@ -50,11 +50,10 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="store_true", help="show the version")
 
     def without_command(options: argparse.Namespace) -> int:
-        print(
-            f"chalkgrad {metadata.version('chalkgrad')}"
-            if options.version
-            else parser.format_help()
-        )
+        if options.version:
+            print(f"chalkgrad {metadata.version('chalkgrad')}")
+        else:
+            print(parser.format_help())
         return 0
 
     parser.set_defaults(run=without_command)

@@ -103,7 +103,8 @@ def _walk(options: argparse.Namespace) -> int:
     if learned:
         params = [node for node in leaves if whole_name(node.label) in learned]
     steps = walk(root, digits=_digits(options), wrt=params if options.quiz and params else None)
-    run_walk(steps, f"{source.about}. From {source.source}." * bool(source.about), options.quiz)
+    credit = f"{source.about}. From {source.source}." if source.about else ""
+    run_walk(steps, credit, options.quiz)
     return 0
 
 
@@ -122,6 +123,7 @@ def _solve(options: argparse.Namespace) -> int:
 
 
 def _equations(source: Example, path: Path | None) -> int:
+    """Print the source as the text of an exercise, or write that text to a new file."""
     text = exercise_text(source.exercise())
     if path is None:
         print(*map(plain, text.splitlines()), sep="\n")
@@ -139,7 +141,7 @@ def _digits(options: argparse.Namespace) -> int:
 
 
 def _drawn(source: Example, options: argparse.Namespace) -> Any:
-    """The exercise, where the picture is to be in a book's notation, and else its graph."""
+    """Return what to draw: the exercise for a picture in a book's notation, or else its graph."""
     is_book = options.notation == "book" and options.level in ("auto", "neuron")
     if source.stated or (source.model and is_book and options.output and not options.focus):
         return source.exercise()
@@ -183,14 +185,18 @@ def _worksheet(options: argparse.Namespace) -> int:
     students = students_of(options.count, options.roster, options.roster_columns)
     sheets = make_papers(source, options.seed, students, files, options.vary, options.ask)
     first, *others = sheets.write(options.output)
+    written = [f"{path}" for path in (first, *others)]
     if others and others[0].stem == f"{first.stem}-key":
-        first = f"{first} and its key, {others.pop(0)}"  # type: ignore[assignment]
-    print(sheets, *(plain(f"Wrote {path}") for path in (first, *others)), sep="\n")
+        written[:2] = [f"{first} and its key, {others[0]}"]
+    print(sheets, *(plain(f"Wrote {what}") for what in written), sep="\n")
     return 0
 
 
 def _examples(options: argparse.Namespace) -> int:
-    rows = [r for name, e in EXAMPLES.items() for r in ([name, e.about], ["", f"from {e.source}"])]
+    rows = []
+    for name, example in EXAMPLES.items():
+        rows.append([name, example.about])
+        rows.append(["", f"from {example.source}"])
     exercises = [[name, gallery.title_of(name)] for name in gallery.NAMES]
     print(*table(rows), "", "Try: chalkgrad walk two-two-one", "", sep="\n")
     print(*table(exercises), "", "Try: chalkgrad solve rnn", sep="\n")

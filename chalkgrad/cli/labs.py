@@ -166,7 +166,10 @@ def _save(grades: list[Grade], register: Register | None, options: argparse.Name
 
 
 def _expanded(word: str) -> list[Path]:
-    """The files that a word means: a lab's number, or a pattern that Windows left unexpanded."""
+    """Return the files that a word means.
+
+    The word may be a path, a lab's number, or a pattern that Windows left unexpanded.
+    """
     name = shipped_name(word)
     pattern = f"{name}.*" if name else word
     matches = [] if Path(word).exists() else sorted(glob.glob(pattern))
@@ -174,7 +177,7 @@ def _expanded(word: str) -> list[Path]:
 
 
 def _work_here() -> list[Path]:
-    """The lab files in this folder, the most recently saved first."""
+    """Return the lab files in this folder, the most recently saved first."""
     files = [path for path in Path().glob("lab[0-9][0-9]_*") if path.suffix in SUFFIXES]
     if not files:
         raise FileNotFoundError(
@@ -189,7 +192,8 @@ def _hint(options: argparse.Namespace) -> int:
         print("Every task passes, so there is nothing to hint at.")
         return 0
     print(f"Task {task.number} ({task.name})")
-    for hint in (task.hints if options.all else task.hints[:1]) or ["This task has no hints."]:
+    hints = task.hints if options.all else task.hints[:1]
+    for hint in hints or ["This task has no hints."]:
         print(*wrapped(hint, "  - "), sep="\n")
     if len(task.hints) > 1 and not options.all:
         print(f"Add --all for {count(len(task.hints) - 1, 'more hint')}.")
@@ -197,10 +201,11 @@ def _hint(options: argparse.Namespace) -> int:
 
 
 def _stuck_on(options: argparse.Namespace) -> Task | None:
+    """Return the task to hint at: the one named, or else the first that fails. None if all pass."""
     place = options.place or options.lab
     if place and (place == options.lab or not Path(place).is_file()):
         lab = find_lab(place)
-        path = next(iter(sorted(Path().glob(handouts.file_name(lab, ".*")))), None)
+        path = min(Path().glob(handouts.file_name(lab, ".*")), default=None)
     else:
         path = Path(place) if place else _work_here()[0]
         lab = find_lab(options.lab or lab_named_in(path))
@@ -210,7 +215,7 @@ def _stuck_on(options: argparse.Namespace) -> Task | None:
     graded = grade(path, lab)
     if graded.error:
         raise ValueError("\n".join(reports.for_student(graded)))
-    return next((lab.find_task(r.number) for r in graded.results if not r), None)
+    return next((lab.find_task(result.number) for result in graded.results if not result), None)
 
 
 def _solution(options: argparse.Namespace) -> int:

@@ -59,13 +59,12 @@ def _mark(options: argparse.Namespace) -> int:
 
 
 def _worksheet(source: str, key: dict[int, "CopyKey"]) -> "Exam":
-    """A worksheet as an exam of one part, with a point for each blank that its key has."""
+    """Return a worksheet as an exam of one part, with a point for each blank in its key."""
     from chalkgrad.exams.file import Exam, ExamQuestion, Part
 
     first = next(iter(key.values())).questions[1]
-    example = read_source(
-        source, {}, lr=first.given.get("lr") if _is_network(first.given) else None
-    )
+    lr = first.given.get("lr") if _is_network(first.given) else None
+    example = read_source(source, {}, lr=lr)
     if example.formula:
         example = read_source(source, first.given)
     question = Question(example, "none", None)

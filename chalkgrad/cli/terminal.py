@@ -64,6 +64,7 @@ def _ask_for_commands(walk: Walk, say: Callable[[object], None]) -> None:
 
 
 def _run_command(walk: Walk, command: str, name: str) -> object:
+    """Carry out one typed command, and return what to print. An unknown one gives the help."""
     match command:
         case "" | "s" | "step" | "n" | "next":
             return walk.step()
@@ -85,6 +86,7 @@ def _run_command(walk: Walk, command: str, name: str) -> object:
 
 
 def _coloured() -> Callable[[object], None]:
+    """Return a function that prints a walk's text in colour."""
     from rich.console import Console
     from rich.text import Text
 

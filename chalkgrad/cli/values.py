@@ -8,10 +8,12 @@ from engine.parsing.tokens import canonical_name
 
 
 def read_values(words: list[str]) -> dict[str, Any]:
+    """Return the value of each name: ["x=2", "w=[1,3]"] gives {"x": 2, "w": [1, 3]}."""
     values: dict[str, Any] = {}
     for word in _assignments(words):
         name, equals, text = word.rstrip(",; ").partition("=")
-        if not equals or not (name := canonical_name(name.strip())):
+        name = canonical_name(name.strip()) if equals else ""
+        if not name:
             raise ValueError(
                 f"{word!r} is not NAME=VALUE. Put the whole formula in quotes, "
                 'then the values: "x * y" x=2 y=3'
@@ -26,7 +28,7 @@ def read_values(words: list[str]) -> dict[str, Any]:
 
 
 def _value(text: str) -> Any:
-    """A number, a list or a list of rows. With decimal commas, a list is written [0,5; 1]."""
+    """Read a number, a list or a list of rows. With decimal commas, a list is written [0,5; 1]."""
     if not (text.startswith("[") and text.endswith("]")):
         return read_number(text)
     inside = text[1:-1]
@@ -34,7 +36,13 @@ def _value(text: str) -> Any:
         if re.sub(r"\[[^][]*\]|[,; ]", "", inside):
             raise ValueError("write rows as [[2,1],[0,3]]")
         return [_value(part) for part in re.findall(r"\[[^][]*\]", inside)]
-    parts = inside.strip(",; ").split(";" if ";" in inside else "," if "," in inside else None)
+    if ";" in inside:
+        separator = ";"
+    elif "," in inside:
+        separator = ","
+    else:
+        separator = None  # any white space
+    parts = inside.strip(",; ").split(separator)
     return [read_number(part) for part in parts]
 
 
@@ -44,8 +52,9 @@ def _assignments(words: list[str]) -> list[str]:
     for word in words:
         last = joined[-1] if joined else ""
         is_open = last.count("[") > last.count("]") or (last.endswith("=") and "=" not in word)
-        joined.append(
-            f"{joined.pop()} {word}" if last and (is_open or word.startswith("=")) else word
-        )
+        if last and (is_open or word.startswith("=")):
+            joined[-1] = f"{last} {word}"
+        else:
+            joined.append(word)
         joined[-1] = re.sub(r" *= *", "=", joined[-1])
     return [part for word in joined for part in re.split(r"[,; ]+(?=[^\W\d][^=,; ]* *=)", word)]

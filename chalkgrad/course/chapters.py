@@ -17,7 +17,7 @@ OWN_CHAPTERS = Path(__file__).parent
 
 
 def chapters_in(folders: Iterable[Path]) -> list[dict[str, Any]]:
-    """Each .md file is a chapter. They are in the order of their names, whatever their folder."""
+    """Read each .md file as a chapter, in the order of the files' names, whatever their folder."""
     files = {}
     for folder in folders:
         if not folder.is_dir():
@@ -57,7 +57,10 @@ def _html(nodes: Iterable[Node]) -> str:
 
 
 def _problem(found: ExamQuestion) -> dict[str, Any]:
-    """It comes with a first sheet of numbers, which shows before Python is there."""
+    """Return a chapter's question as the Learn view shows it.
+
+    It comes with a first sheet of numbers, which the page can show before Python has loaded.
+    """
     problem: dict[str, Any] = {
         "title": _html(prose.inline(found.title)),
         "html": _html(block for block in found.blocks if isinstance(block, Node)),
@@ -84,7 +87,10 @@ def _prompt(part: Part) -> str:
 
 
 def _extra_steps(part: Part) -> list[dict[str, str]]:
-    """The parts in symbols and in words. They follow the lines of numbers."""
+    """Return the steps of a part that is answered in symbols or in words.
+
+    The page puts these steps after the lines of numbers.
+    """
     step = {"kind": part.kind, "prompt": _prompt(part), "answer": _html(part.model_answer)}
     if part.kind == "ask":
         return []

@@ -30,6 +30,7 @@ THUMBNAIL = 420, 260, 0.0
 
 
 def examples() -> list[dict[str, Any]]:
+    """Return the name, title, source and small picture of each example in the gallery."""
     titles = CLASSICS | {name: gallery.title_of(name) for name in gallery.NAMES}
     found = []
     for name, title in titles.items():

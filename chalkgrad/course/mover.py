@@ -1,4 +1,4 @@
-"""A thing to move: an exercise, solved ahead for each position of one given's slider."""
+"""An exercise with a slider on one given, solved in advance for each position of the slider."""
 
 import re
 from dataclasses import replace
@@ -24,7 +24,10 @@ MOVE = re.compile(r"^ *move +(\S+) +from +(\S+) +to +(\S+) *$", re.IGNORECASE | 
 
 
 def mover(text: str) -> dict[str, Any]:
-    """The text is an exercise with one more line, such as "move w from -2 to 2"."""
+    """Return an exercise's pictures, and a frame of numbers for each position of its slider.
+
+    `text` is an exercise with one more line, such as "move w from -2 to 2".
+    """
     found = MOVE.search(text)
     if not found:
         raise ValueError("a move block needs a line such as: move w from -2 to 2")
@@ -96,6 +99,7 @@ def _texts(contents: Contents, solution: Solution, moved: str) -> dict[str, str]
 
 
 def _slope_text(slope: Any) -> str:
-    """A gradient that vanishes keeps its digits, where the figure would round it to 0."""
-    x = float(slope) + 0.0
-    return (f"{x:.2g}" if 0 < abs(x) < 0.01 else f"{round(x, DECIMALS):g}").replace("-", "−")
+    """Return a gradient as text. A tiny one keeps two digits, where the figure would show 0."""
+    x = float(slope) + 0.0  # adding 0.0 turns -0.0 into 0.0
+    text = f"{x:.2g}" if 0 < abs(x) < 0.01 else f"{round(x, DECIMALS):g}"
+    return text.replace("-", "−")

@@ -10,11 +10,14 @@ from viz.scene import Scene, points_on_slide
 
 LEVELS = ("auto", "op", "neuron", "layer")
 SLIDE_POINTS = 11  # a network is folded into neurons when its ops would be smaller than this
-LEAST_POINTS = 7  # and into layers when its neurons would be smaller than this
-PAGE_BOXES, PAGE_DEPTH = 60, 24  # any other graph has no such good folding, so it may fill a page
+LEAST_POINTS = 7  # a network is folded into layers when its neurons would be smaller than this
+# A graph without neurons does not fold so well, so its ops may fill a page, up to these limits.
+PAGE_BOXES = 60
+PAGE_DEPTH = 24
 
 
 def scene_at(view: GraphView, level: str, direction: str | None) -> Scene | Figure:
+    """Return the picture at a level. "auto" takes the finest level whose text stays readable."""
     if level == "op":
         return operations.scene(view, direction)
     network = Network(view, guess_weights=True)
@@ -22,8 +25,10 @@ def scene_at(view: GraphView, level: str, direction: str | None) -> Scene | Figu
     if level == "auto" and network.units and not is_layered:  # w*x + b may be any formula
         network = Network(view, guess_weights=False)
     is_across = direction in (None, "LR") and level != "layer"
-    if view.is_book and is_across and (textbook := textbook_figure(network)):
-        return textbook
+    if view.is_book and is_across:
+        textbook = textbook_figure(network)
+        if textbook:
+            return textbook
     if level == "neuron":
         return neurons.scene(network, direction or "LR")
     if level == "auto":
@@ -31,7 +36,8 @@ def scene_at(view: GraphView, level: str, direction: str | None) -> Scene | Figu
         on_slide = points_on_slide(220 * depth, 90 * breadth) >= SLIDE_POINTS
         on_page = boxes <= PAGE_BOXES and depth <= PAGE_DEPTH and not operations.is_too_large(view)
         has_table = any(getattr(record_on(v), "kind", "") == "Embedding" for v in view.names.nodes)
-        on_page &= not (has_table and view.architecture)  # one row would stand for them all
+        if has_table and view.architecture:
+            on_page = False  # the ops would show one row of an embedding, as if that were all
         if on_page and (not network.units or (on_slide and not view.architecture)):
             return operations.scene(view, direction)
         is_repeated = max(network.calls.values(), default=1) > 1  # only layers show that well

@@ -7,6 +7,11 @@ from viz.scene import Box, Link
 
 
 class Columns:
+    """The columns of a picture, as they are filled.
+
+    `of` has the number of each box's column, and `wiring` has the links that lead into wires.
+    """
+
     def __init__(self) -> None:
         self.of: dict[Box, int] = {}
         self.wiring: list[Link] = []
@@ -24,18 +29,25 @@ class Columns:
         self.of[stack.box] = column
 
     def carried(self, sources: list[Box], column: int) -> list[Box]:
-        """Where links into a column start. Sources from further back come on one shared wire."""
+        """Return the boxes at which the links from `sources` into a column start.
+
+        Sources that are further back than the previous column are replaced by one shared wire.
+        """
         for n in range(min((self.of[box] for box in sources), default=column) + 1, column):
             behind = [box for box in sources if self.of[box] < n]
             sources = [box for box in sources if box not in behind] + [self._wire(behind, n)]
         return sources
 
     def _wire(self, sources: list[Box], column: int) -> Box:
+        """Return the wire that carries `sources` through a column, and make it at its first use."""
         key = (column, *sources)
         if key not in self._wires:
-            wire = self._wires[key] = Box([], "wire", [])
-            front = [Box([], "wire", [])] * any(stack.front for stack in self._stacks[column])
-            self.wiring += [Link(box, [*front, wire][0], None, arrow=False) for box in sources]
+            wire = Box([], "wire", [])
+            self._wires[key] = wire
+            has_front = any(stack.front for stack in self._stacks[column])
+            front = [Box([], "wire", [])] if has_front else []
+            entrance = front[0] if front else wire
+            self.wiring += [Link(box, entrance, None, arrow=False) for box in sources]
             self.wiring += [Link(box, wire, None, arrow=False) for box in front]
             self.add(Stack(wire, front), column)
         return self._wires[key]

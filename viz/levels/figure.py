@@ -14,11 +14,16 @@ from viz.scene import Cell
 
 
 def textbook_figure(network: Network) -> Figure | None:
-    """None unless the graph is one example through a small stack of layers."""
+    """Return the network drawn as circles and lines, as in a textbook.
+
+    Return None unless the graph is one example's pass through a small stack of layers.
+    """
     layers = network.layers
     if not layers or network.examples > 1 or any(network.between[:-1]):
         return None
-    columns = [list(layers[0].units[0].inputs), *([u.a for u in layer.units] for layer in layers)]
+    columns = [list(layers[0].units[0].inputs)]
+    for layer in layers:
+        columns.append([unit.a for unit in layer.units])
     for before, layer in zip(columns, layers, strict=False):
         if any(list(u.inputs) != before or network.calls[u] > 1 for u in layer.units):
             return None
@@ -28,6 +33,8 @@ def textbook_figure(network: Network) -> Figure | None:
 
 
 class _Reader:
+    """Reads a graph's layers into the neurons and connections that `circles` lays out."""
+
     def __init__(self, network: Network, scores: list[Value]) -> None:
         self.network = network
         self.view = network.view
@@ -57,6 +64,7 @@ class _Reader:
         return Label(name, cell.text, style, cell.slot, self.view.longest.get(cell.slot, ""))
 
     def _softmax(self, scores: list[Value]) -> list[Value]:
+        """Return the outputs of a softmax after the last layer, or [] if there is none."""
         calls = ((node, record_on(node)) for node in self.rest)
         found = [v for v, call in calls if isinstance(call, Call) and call.title == "softmax"]
         found.sort(key=lambda v: getattr(v.label, "indices", ()))
@@ -87,6 +95,7 @@ class _Reader:
         return neuron
 
     def _loss(self) -> Neuron | None:
+        """Return the shape for the loss and its targets, or None if the graph has no loss."""
         view = self.view
         roots = [root for root in view.roots if root in self.rest and root not in self.outputs]
         if not roots:

@@ -12,7 +12,7 @@ from viz.scene import Box, Cell, Link, Scene
 
 MAX_BOXES = 20
 BANDS = 3
-MAX_LEAVES = 4  # that are listed by name
+MAX_LEAVES = 4  # a box lists up to this many inputs by name
 
 
 def scene(network: Network, direction: str) -> Scene:
@@ -39,7 +39,7 @@ def scene(network: Network, direction: str) -> Scene:
 
 
 def _middle(network: Network, boxes: list[Box]) -> Box:
-    """One box for those that a long chain has no room for."""
+    """Return one box to stand for the middle boxes of a chain that is too long to show."""
     nodes = [v for box in boxes[MAX_BOXES // 2 : 1 - MAX_BOXES // 2] for v in box.nodes]
     inside = set(nodes)
     numbers = [layer.name for layer in network.layers if layer.units[0].z in inside]
@@ -48,16 +48,20 @@ def _middle(network: Network, boxes: list[Box]) -> Box:
 
 
 def _joined(network: Network, boxes: list[Box]) -> list[tuple[int, int]]:
-    """The pairs of boxes where the second uses a node of the first."""
+    """Return each pair of positions (i, j) where box j uses a node of box i."""
     box_of = {node: i for i, box in enumerate(boxes) for node in box.nodes}
     groups = [group for groups in network.between for group in groups]
-    batch = {(len(boxes) - 2, len(boxes) - 1)} if network.examples > 1 and groups.pop() else set()
+    batch = set()
+    if network.examples > 1:  # the last group holds the whole batch, and gets a single link
+        groups.pop()
+        batch.add((len(boxes) - 2, len(boxes) - 1))
     users = [node for group in groups for node in group.nodes] + [*network.owner]
     pairs = {(box_of[child], box_of[v]) for v in users for child in v._prev if child in box_of}
     return sorted((i, j) for i, j in pairs | batch if i < j)
 
 
 def _layers(network: Network) -> list[Box]:
+    """Return a box for the inputs, for each layer, and for each group of nodes between layers."""
     inputs = [child for group in network.between[0] for v in group.nodes for child in v._prev]
     first = (unit for layer in network.layers if layer.depth == 1 for unit in layer.units)
     inputs += [x for unit in first for node in network.nodes_of[unit] for x in node._prev]
@@ -87,19 +91,20 @@ def _layer(network: Network, layer: LayerRecord) -> Box:
 
 
 def _bands(view: GraphView) -> list[Box]:
+    """Return the boxes of a graph without neurons: its inputs, bands of depth, and its root."""
     depth: dict[Value, int] = {}
     for node in view.names.nodes:
         depth[node] = 1 + max((depth[child] for child in node._prev), default=-1)
     last = [root for root in view.roots if root._prev] if len(view.roots) == 1 else []
     inner = [node for node in view.names.nodes if node._prev and node not in last]
-    span = -(-max((depth[node] for node in inner), default=0) // BANDS)
+    span = -(-max((depth[node] for node in inner), default=0) // BANDS)  # rounded up
     boxes = [_leaves(view, [v for v in depth if not v._prev and v in view.names], "input")]
     for band in range(BANDS):
         nodes = [node for node in inner if (depth[node] - 1) // span == band]
         if nodes:
             low = band * span + 1
             high = max(depth[node] for node in nodes)
-            title = f"depth {low:,}" + f" to {high:,}" * (high > low)
+            title = f"depth {low:,} to {high:,}" if high > low else f"depth {low:,}"
             boxes.append(view.folded(nodes, title, tally(nodes)))
     return boxes + [view.box(root) for root in last]
 

@@ -23,9 +23,11 @@ class Group(NamedTuple):
 
 
 class Network:
-    """`between[d]` holds the groups that have d layers under them.
+    """A graph's nodes, sorted into layers of neurons and the groups between those layers.
 
-    Of a batch, only the first example's neurons are shown. `nodes_of` has the nodes of each.
+    `between[d]` holds the groups that come after d layers. Of a batch, only the first example's
+    neurons are shown. `nodes_of` has the nodes of each neuron that is shown, and `owner` has the
+    neuron of each of those nodes.
     """
 
     def __init__(self, view: GraphView, *, guess_weights: bool) -> None:
@@ -38,21 +40,23 @@ class Network:
         title = {maker: _title(maker) for maker in inside}
         self._titles = {node: title[maker] for node, maker in made_by.items()}
         recorded = (unit for a in made_by if (unit := unit_at(a)) and unit.z in made_by)
-        every = {unit: inside[made_by[unit.a]] for unit in recorded}
+        all_units = {unit: inside[made_by[unit.a]] for unit in recorded}
         free = [v for v in nodes if v._prev and not isinstance(made_by.get(v), NeuronCall)]
-        every |= find_units(view, [v for v in free if not self.title(v)], guess_weights)
-        depth = depths(nodes, every)
-        self.layers = layers_of(list(every), depth)
+        all_units |= find_units(view, [v for v in free if not self.title(v)], guess_weights)
+        depth = depths(nodes, all_units)
+        self.layers = layers_of(list(all_units), depth)
         self.units = [unit for layer in self.layers for unit in layer.units]
         self.nodes_of: dict[Unit, list[Value]] = {}
-        self.calls: dict[Unit, int] = {}  # of each neuron, in one example
-        for calls in (calls for layer in self.layers for calls in layer.neurons):
-            first = enclosing(calls[0].call)[:1]
-            own = [u for u in calls if enclosing(u.call)[:1] == first] if first else calls[:1]
-            self.nodes_of[calls[0]] = [node for unit in own for node in every[unit]]
-            self.calls[calls[0]] = len(own)
-        self.examples = len(every) // max(sum(self.calls.values()), 1)
+        self.calls: dict[Unit, int] = {}  # how often each neuron is called in one example
+        for layer in self.layers:
+            for calls in layer.neurons:
+                first = enclosing(calls[0].call)[:1]  # the outermost call of the first example
+                own = [u for u in calls if enclosing(u.call)[:1] == first] if first else calls[:1]
+                self.nodes_of[calls[0]] = [node for unit in own for node in all_units[unit]]
+                self.calls[calls[0]] = len(own)
+        self.examples = len(all_units) // max(sum(self.calls.values()), 1)
         self.owner = {v: unit for unit, own in self.nodes_of.items() for v in own}
+        # A node outside the neurons goes with its depth if it feeds a neuron, and else goes last.
         feeding = set(forward_order(self.owner))
         loose: list[list[Value]] = [[] for _ in range(max(depth.values()) + 1)]
         for node in nodes:
@@ -63,11 +67,14 @@ class Network:
             self.between[-1] = [Group(f"all {self.examples:,} examples", loose[-1])]
 
     def title(self, node: Value) -> str:
-        """As in "softmax". A pickle from version 0.1.0 has it in `_part`."""
+        """Return the title of the call that made a node, such as "softmax", or "" if it has none.
+
+        A pickle from version 0.1.0 has the title in the node's `_part`.
+        """
         return self._titles.get(node) or getattr(node, "_part", "")
 
     def _groups(self, nodes: list[Value]) -> list[Group]:
-        """Nodes in forward order, cut wherever one title ends and another begins."""
+        """Split nodes, in forward order, into groups wherever one title ends and another begins."""
         cuts: dict[Value, int] = {}
         groups: dict[tuple[int, str], list[Value]] = defaultdict(list)
         for node in nodes:
@@ -78,10 +85,11 @@ class Network:
         return [Group(title, groups[n, title]) for n, title in sorted(groups)]
 
     def is_off(self, unit: Unit) -> bool:
+        """Return whether to show a unit as off, which a ReLU is when its output is 0."""
         return self.view.shows_results and unit.activation == "relu" and not self.view.data(unit.a)
 
     def dropped(self, nodes: list[Value]) -> list[Value]:
-        """Those of a dropout's nodes whose mask is 0."""
+        """Return the nodes of a dropout whose mask is 0."""
         return [v for v in nodes if self.view.shows_results and not self.view.data(v._prev[1])]
 
     def box(self, group: Group) -> Box:
@@ -98,7 +106,10 @@ class Network:
 
 
 def _title(maker: Call | NeuronCall) -> str:
-    """A call inside another with a title, as log softmax is in cross-entropy, takes that title."""
+    """Return a call's title, or that of the titled call around it in the same module.
+
+    For example, the log softmax inside a cross-entropy takes the title of the cross-entropy.
+    """
     while isinstance(maker, Call) and maker.title and maker.parent:
         if not maker.parent.title or maker.parent.path != maker.path:
             break

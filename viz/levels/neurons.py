@@ -31,6 +31,7 @@ def scene(network: Network, direction: str) -> Scene:
 
 
 def readable_scene(network: Network, direction: str, least_points: float) -> Scene | None:
+    """Return the most detailed scene whose text is at least `least_points` on a slide, or None."""
     if network.units and not _is_too_large(network):
         for is_written in (True, False) if _has_few_weights(network) else (False,):
             built = _Builder(network, is_written, direction)
@@ -49,6 +50,11 @@ def _has_few_weights(network: Network) -> bool:
 
 
 class _Builder:
+    """Lays out the neurons in columns, and leaves the result in `scene` and `size`.
+
+    With `is_written`, each weight has a box of its own. Without it, a weight is a coloured line.
+    """
+
     def __init__(self, network: Network, is_written: bool, direction: str) -> None:
         self.network = network
         self.view = network.view
@@ -56,32 +62,35 @@ class _Builder:
         self.boxes: dict[Value, Box] = {}
         self.columns = Columns()
         self.links: list[Link] = []
-        self.notes = network.batch_notes(
-            "the neurons show the first" + ", and a batch grad sums over them all" * is_written
-        )
+        what_is_shown = "the neurons show the first"
+        if is_written:
+            what_is_shown += ", and a batch grad sums over them all"
+        self.notes = network.batch_notes(what_is_shown)
         if max(network.calls.values()) > 1:
             self.notes.append("A neuron that is called several times shows its first call.")
-        self.batch = "batch " * (network.examples > 1)
+        self.batch = "batch " if network.examples > 1 else ""
         self.weights = {p for unit in network.units for p in (*unit.weights, unit.bias)}
         for depth, groups in enumerate(network.between, 1):
             for group in groups:
                 self._add_group(group)
-            for layer in (layer for layer in network.layers if layer.depth == depth):
-                self._add_layer(layer.units)
+            for layer in network.layers:
+                if layer.depth == depth:
+                    self._add_layer(layer.units)
         stacks = self.columns.stacks()
         self.links += self.columns.wiring
         self.size = place(stacks, [0, *map(self._gap_before, stacks[1:])], direction)
         if is_written:
-            key = [Cell("× local derivative", "local")] * (not self.view.architecture)
+            key = [] if self.view.architecture else [Cell("× local derivative", "local")]
         else:
             key = [Cell("positive weight", "value"), Cell("negative weight (dashed)", "gradient")]
             self.notes.append("Folded each neuron's sum, bias and activation into one box.")
         boxes = [box for column in stacks for s in column for box in (*s.front, s.box)]
         self.scene = Scene(
-            "neuron", boxes, self.links, self.notes, self.view.key(*key), direction, True
+            "neuron", boxes, self.links, self.notes, self.view.key(*key), direction, sided=True
         )
 
     def _gap_before(self, column: list[Stack]) -> float:
+        """Return the space, in points, that the links into a column need."""
         arriving = [link for link in self.links if any(link.target is s.box for s in column)]
         if any(link.label for link in arriving):
             return 88
@@ -99,7 +108,10 @@ class _Builder:
         return 1 + max((self.columns.of[box] for box in sources), default=0)
 
     def _source(self, node: Value, column: int, under: Box | None = None) -> Box:
-        """Where a link from node into a column starts. An input's box is made at its first use."""
+        """Return the box at which a link from a node into a column starts.
+
+        An input's box is made at its first use.
+        """
         if node not in self.boxes:
             box = self.view.box(node) if self.is_written else self._line(node)
             self._enter(Stack(box), column - 1, under)
@@ -112,7 +124,8 @@ class _Builder:
         for unit in layer:
             box = self._neuron(unit) if self.is_written else self._line(unit.a)
             box.nodes = list(self.network.nodes_of[unit])
-            box.role = "off" if self.network.is_off(unit) else box.role
+            if self.network.is_off(unit):
+                box.role = "off"
             tags = []
             for w, x in zip(unit.weights, unit.inputs, strict=True):
                 source = self._source(x, column)
@@ -125,7 +138,8 @@ class _Builder:
                     self.links.append(Link(tag, box, unit.z, faded=faded))
                 else:
                     weight = max(-1.0, min(1.0, self.view.data(w) / largest))
-                    self.links.append(Link(source, box, unit.z, None, weight, False, faded))
+                    link = Link(source, box, unit.z, weight=weight, arrow=False, faded=faded)
+                    self.links.append(link)
             self._enter(Stack(box, tags), column)
 
     def _add_group(self, group: Group) -> None:
@@ -138,12 +152,14 @@ class _Builder:
             self._add_nodes(nodes)
 
     def _add_dropout(self, nodes: list[Value]) -> None:
-        """Each neuron's box takes in what dropout made of its output."""
+        """Show what dropout made of each neuron's output inside that neuron's box."""
         dropped = self.network.dropped(nodes)
         for node in nodes:
-            box = self.boxes[node] = self.boxes[node._prev[0]]
+            box = self.boxes[node._prev[0]]
+            self.boxes[node] = box
             box.nodes.append(node)
-            box.role = "off" if node in dropped else box.role
+            if node in dropped:
+                box.role = "off"
             if self.is_written:
                 word = Cell("dropped" if node in dropped else "dropout")
                 box.rows.append([word, self.view.value(node), self.view.gradient(node)])
@@ -156,8 +172,9 @@ class _Builder:
         inputs = [child for node in group.nodes for child in node._prev if child not in inside]
         column = self._column_after(inputs)
         if column == 1:  # it is the first column, so these are the network's inputs
-            for x in (v for v in inputs if v in self.view.names and self.view.role(v) == "input"):
-                self._source(x, column)
+            for x in inputs:
+                if x in self.view.names and self.view.role(x) == "input":
+                    self._source(x, column)
         sources = list(dict.fromkeys(self.boxes[v] for v in inputs if v in self.boxes))
         for source in self.columns.carried(sources, column):
             self.links.append(Link(source, box, None, faded=source.role == "off"))
@@ -178,30 +195,32 @@ class _Builder:
             self._enter(Stack(box, spreads=True), column)
 
     def _line(self, node: Value) -> Box:
+        """Return a box that shows a node on a single line."""
         view = self.view
         cells = [Cell(view.name(node), "title")]
         if not view.architecture:
             cells += [view.value(node), Cell("grad", "faint"), view.gradient(node)]
-        elif unit := self.network.owner.get(node):
-            cells.append(Cell(unit.activation, "faint"))
+        elif node in self.network.owner:
+            cells.append(Cell(self.network.owner[node].activation, "faint"))
         return Box([cells], view.role(node), [node])
 
     def _neuron(self, unit: Unit) -> Box:
+        """Return a neuron's full box, with rows for its bias, its sum z and its activation."""
         view = self.view
         z = "weighted sum" if unit.a is unit.z else view.name(unit.z)
-        title = f"{view.name(unit.a)} = " + (
-            z if unit.activation == "linear" else f"{unit.activation}({z})"
-        )
-        rows = [[Cell(title, "title")]]
+        formula = z if unit.activation == "linear" else f"{unit.activation}({z})"
+        rows = [[Cell(f"{view.name(unit.a)} = {formula}", "title")]]
         bias = [unit.bias] if unit.bias else []
         if view.architecture:
             rows += [[Cell(view.name(b)), view.value(b)] for b in bias]
             return Box(rows, view.role(unit.a), [])
         rows.append([Cell(""), Cell("value", "faint"), Cell("grad", "faint")])
         for node in dict.fromkeys([*bias, unit.z, unit.a]):
-            if node._prev == (unit.z,) and (slope := view.local(node, 0)):
+            slope = view.local(node, 0) if node._prev == (unit.z,) else None
+            if slope:
                 rows.append([Cell("slope", "faint"), Cell(""), slope])
             name = "bias" if is_inline(node) else view.name(node)
-            name += ", batch" * bool(self.batch and node is unit.bias)
+            if self.batch and node is unit.bias:
+                name += ", batch"
             rows.append([Cell(name), view.value(node), view.gradient(node)])
         return Box(rows, view.role(unit.a), [])

@@ -7,12 +7,15 @@ from engine.support.formatting import count
 from viz.graph_view import GraphView
 from viz.scene import Box, Cell, Link, Scene
 
-MAX_BOXES, MAX_LINKS = 300, 600  # beyond these, Graphviz takes many seconds
+# Beyond these limits, Graphviz takes many seconds.
+MAX_BOXES = 300
+MAX_LINKS = 600
 MAX_PASSED = 1000  # columns that all edges pass by, together; each costs as much as a box
 MAX_NEIGHBOURS = 6  # on each side of a focused node
 
 
 def _columns(view: GraphView) -> dict[Value, int]:
+    """Return each named node's column, which is the length of its longest path to a root."""
     column = dict.fromkeys(view.roots, 0)
     for node in reversed(view.names.nodes):
         for child in node._prev:
@@ -21,7 +24,7 @@ def _columns(view: GraphView) -> dict[Value, int]:
 
 
 def extent(view: GraphView) -> tuple[int, int, int]:
-    """How many boxes there would be, in how many columns, and how many in the fullest."""
+    """Return the number of boxes, the number of columns, and the boxes in the fullest column."""
     sizes = Counter(_columns(view).values())
     return sizes.total(), len(sizes), max(sizes.values())
 
@@ -56,7 +59,7 @@ def _scene(view: GraphView, boxes: dict[Value, Box], direction: str) -> Scene:
 
 
 def focused(view: GraphView, centre: Value, radius: int, direction: str | None) -> Scene:
-    """One node, with what it was made from and what uses it, up to `radius` edges away."""
+    """Return a scene of one node, with its inputs and its users up to `radius` edges away."""
     users: dict[Value, list[Value]] = defaultdict(list)
     for node in view.names.nodes:
         for child in node._prev:
@@ -66,17 +69,25 @@ def focused(view: GraphView, centre: Value, radius: int, direction: str | None) 
     for is_input in (True, False):
         ring = [centre]
         for distance in range(radius):
-            rim = ring
+            previous_ring = ring
             ring = []
-            for node in rim:
+            for node in previous_ring:
                 beside = dict.fromkeys(node._prev if is_input else users[node])
                 fresh = [v for v in beside if v in view.names and v not in near]
-                room = 0 if len(near) > 30 else MAX_NEIGHBOURS // (2 if distance else 1)
-                room = len(fresh) if len(fresh) <= room + 1 else room
-                fresh = fresh[len(fresh) - room // 2 :] + fresh[: len(fresh) - room // 2]
+                if len(near) > 30:
+                    room = 0
+                elif distance == 0:
+                    room = MAX_NEIGHBOURS
+                else:
+                    room = MAX_NEIGHBOURS // 2
+                if len(fresh) <= room + 1:  # a box for "1 more" would save no space
+                    room = len(fresh)
+                split = len(fresh) - room // 2  # keep some neighbours from each end of the list
+                fresh = fresh[split:] + fresh[:split]
                 near.update(fresh[:room])
                 ring += fresh[:room]
-                cut += [(node, fresh[room:], is_input)] * bool(fresh[room:])
+                if len(fresh) > room:
+                    cut.append((node, fresh[room:], is_input))
     boxes = {v: view.box(v) for v in view.names.nodes if v in near}
     result = _scene(view, boxes, direction or "LR")
     for node, rest, is_input in cut:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from viz.scene import Box, Link
 
 SPACE = 9  # points between the boxes of a column
-LEAD = 28  # between a box and those in front of it
+LEAD = 28  # points between a box and the small boxes in front of it
 
 
 class Stack(NamedTuple):
@@ -24,13 +24,14 @@ def place(
     is_vertical = direction in ("TB", "BT")
 
     def size(box: Box) -> tuple[float, float]:
-        """Along the flow, and across it."""
+        """Return a box's size along the direction of the links, and across it."""
         width, height = box.size()
         return (height, width + SPACE) if is_vertical else (width, height + SPACE)
 
     def put(box: Box, along: float, across: float, length: float) -> None:
         box.width, box.height = (0, length) if is_vertical else (length, 0)
-        along *= -1 if direction in ("RL", "TB") else 1
+        if direction in ("RL", "TB"):
+            along *= -1
         box.position = (across, along) if is_vertical else (along, -across)
 
     start = 0.0
@@ -59,7 +60,10 @@ def place(
 
 
 def label_position(link: Link, direction: str) -> tuple[float, float]:
-    """Halfway along a link between placed boxes, on the side away from its target's other links."""
+    """Return where the label goes on a link between placed boxes.
+
+    That is halfway along the link, on the side away from its target's other links.
+    """
     x0, y0 = link.source.position or (0, 0)
     x1, y1 = link.target.position or (0, 0)
     if direction in ("TB", "BT"):
@@ -71,14 +75,16 @@ def label_position(link: Link, direction: str) -> tuple[float, float]:
 
 
 def snake(boxes: Sequence[Box], direction: str, per_line: int = 5) -> None:
-    """A chain that turns round at the end of each line, so that a long one still fits a page."""
+    """Place a chain of boxes in lines that turn round at each end, so that it fits a page."""
     width, height = (max(box.size()[i] for box in boxes) + 44 for i in (0, 1))
     for i, box in enumerate(boxes):
         box.width = width - 44
         line, slot = divmod(i, per_line)
-        slot = per_line - 1 - slot if line % 2 else slot
-        slot *= -1 if direction in ("RL", "TB") else 1
-        is_vertical = direction in ("TB", "BT")
-        box.position = (
-            (line * width, slot * height) if is_vertical else (slot * width, -line * height)
-        )
+        if line % 2:
+            slot = per_line - 1 - slot
+        if direction in ("RL", "TB"):
+            slot *= -1
+        if direction in ("TB", "BT"):
+            box.position = (line * width, slot * height)
+        else:
+            box.position = (slot * width, -line * height)

@@ -53,7 +53,10 @@ def player(
 
 
 def solution_player(solution: Solution, room: Room | None = None) -> "Player":
-    """With `room`, it is for the site: its figure fits that room, and it has no quiz."""
+    """Return a player for a worked solution, with a frame for each line.
+
+    With `room`, the player is for the site: its figure fits that room, and it has no quiz.
+    """
     contents = Contents(solution, is_played=True)
     names = [*solution.exercise.shapes, *solution.exercise.lines]
     frames = list(frames_of_solution(contents, names, has_quiz=room is None))
@@ -64,6 +67,7 @@ def solution_player(solution: Solution, room: Room | None = None) -> "Player":
 
 
 def _of_graph(view: GraphView, level: str, direction: str | None, is_wanted: Any) -> "Player":
+    """Return a player for a graph of Values, with a frame for each step of both passes."""
     view.playing = True
     nodes = view.names.nodes
     steps = sum(bool(node._prev) for node in nodes)
@@ -83,7 +87,7 @@ def _of_graph(view: GraphView, level: str, direction: str | None, is_wanted: Any
 
 
 def _longest(frames: Sequence[Frame]) -> dict[str, str]:
-    """The longest text that each slot will hold."""
+    """Return the longest text that each slot will hold."""
     longest: dict[str, str] = {}
     for frame in frames:
         for slot, text in frame.texts.items():
@@ -92,7 +96,10 @@ def _longest(frames: Sequence[Frame]) -> dict[str, str]:
 
 
 class Player:
-    """`names` has the text for each node or name whose gradient a click can explain."""
+    """The frames of a walk or a solution, to show or save as a web page or as pictures.
+
+    `names` has the text for each node or name whose gradient a click can explain.
+    """
 
     def __init__(
         self, title: str, frames: list[Frame], scene: Scene | Figure, names: Mapping[Any, str]
@@ -125,7 +132,7 @@ class Player:
         return len(self._frames)
 
     def html(self) -> str:
-        """The page. `make player` builds its script and its style from web/src/player."""
+        """Return the page. `make player` builds its script and its style from web/src/player."""
         page, own_style, script = (
             resources.files(__name__).joinpath(name).read_text("utf-8")
             for name in ("player.html", "built/player.css", "built/player.js")
@@ -133,12 +140,12 @@ class Player:
         return Template(page).substitute(
             title=html.escape(self._title),
             style=style() + own_style,
-            data=json.dumps(self.data()).replace("<", "\\u003c"),  # so that no label ends it
+            data=json.dumps(self.data()).replace("<", "\\u003c"),  # or "</script>" would end it
             script=script,
         )
 
     def data(self) -> dict[str, Any]:
-        """All that a page needs, ready for JSON."""
+        """Return the picture, the frames and the names that a page needs, ready for JSON."""
         picture = Diagram(self._scene, dot.Moment(widths=self._widths)).svg()
         picture = re.sub(r"<title>.*?</title>|<!--.*?-->", "", picture)
         picture = re.sub(r'<g id="a_(\w+)"><a [^>]*>', r'<g data-slot="\1"><a>', picture)
@@ -170,12 +177,13 @@ class Player:
         }
 
     def _lit(self, frame: Frame) -> list[Any]:
+        """Return the parts of the picture that light up in a frame."""
         if isinstance(self._scene, Figure):
             return list(self._scene.marking(frame.nodes).marked)
         return list(dict.fromkeys(part for v in frame.nodes for part in self._scene.lit_by(v)))
 
     def _explained(self) -> dict[Hashable, list[int]]:
-        """For each box, the positions among the names of those that a click on it explains."""
+        """Return, for each box, the gradients that a click on it explains, as indices of names."""
         index = {key: i for i, key in enumerate(self._names)}
         if isinstance(self._scene, Figure):
             shapes = self._scene.shapes
@@ -188,7 +196,7 @@ class Player:
 
     def _still(self, frame: Frame, texts: Mapping[str, str], caption: Sequence[str] = (),
                width: int = 0) -> Diagram:  # fmt: skip
-        """One frame as a picture. `width` is that of the longest caption, in characters."""
+        """Return one frame as a picture. `width` is the longest caption's, in characters."""
         if isinstance(self._scene, Scene):
             return Diagram(
                 self._scene, dot.Moment(self._lit(frame), texts, self._widths, caption, width)
@@ -218,10 +226,11 @@ class Player:
         written = []
         if base.suffix:
             base.parent.mkdir(parents=True, exist_ok=True)
+        digits = max(2, len(str(len(self))))
         for n, (frame, caption) in enumerate(zip(self._frames, captions, strict=True), 1):
             texts.update(frame.texts)
             caption += [""] * (rows - len(caption))
-            name = base.with_stem(f"{base.stem}{n:0{max(2, len(str(len(self))))}}")
+            name = base.with_stem(f"{base.stem}{n:0{digits}}")
             written.append(self._still(frame, texts, caption, width).save(name))
         return written
 
@@ -229,14 +238,17 @@ class Player:
         rendering.show(self, self.html().encode(), ".html")
 
     def _repr_html_(self) -> str | None:
-        """A frame of its own keeps each player's keys, ids and styles from the rest of the page."""
+        """Return the player for a notebook.
+
+        It is in an iframe, which keeps its keys, ids and styles apart from the rest of the page.
+        """
         try:
             page = html.escape(self.html())
         except rendering.NoRenderer as error:
             print(error)
             return None
         style = "width:100%;height:640px;border:1px solid #c9ced6;border-radius:6px"
-        # A notebook that is not trusted drops the frame and the style, which leaves the picture.
+        # A notebook that is not trusted drops the iframe and the style, and shows the picture.
         start = self._still(self._frames[0], self._frames[0].texts)
         picture = base64.b64encode(start.png()).decode()
         return (
@@ -252,5 +264,9 @@ class Player:
 
 
 def _in_json(band: Band) -> list[object]:
-    """JSON has no infinity, so that is written as the text that JavaScript reads as one."""
-    return [*(x if math.isfinite(x) else json.dumps(x) for x in band[:2]), *band[2:]]
+    """Return a band as a list. JSON has no infinity, so an infinite end becomes text.
+
+    JavaScript reads that text, such as "-Infinity", as the number.
+    """
+    ends = [x if math.isfinite(x) else json.dumps(x) for x in (band.low, band.high)]
+    return [*ends, *band[2:]]

@@ -27,12 +27,14 @@ from viz.scene import NOT_YET
 
 MAX_TYPESET = 1500  # edges; the working of a larger graph is plain text, which is quicker to make
 MAX_SHOWN = 100  # entries of an array that a figure could show
-MAX_ASKED = 12  # numbers of one frame
+MAX_ASKED = 12  # numbers that the quiz asks for in one frame
 Question = tuple[str, list[Band]]  # what is asked for, and the replies
 
 
 @dataclass
 class Frame:
+    """One step of a player: its working, what lights up, and the numbers that change."""
+
     phase: str
     nodes: Sequence[Any]  # the Values, or the names of a solution, that light up
     caption: Callable[[], list[str]]  # the working as text, which only a saved picture needs
@@ -40,11 +42,14 @@ class Frame:
     texts: dict[str, str] = field(default_factory=dict)  # the slots that change, and their text
     hidden: str = ""  # `html` without the answers
     questions: list[Question] = field(default_factory=list)
-    added: list[tuple[int, str]] = field(default_factory=list)  # to which node, and what
+    added: list[tuple[int, str]] = field(default_factory=list)  # a node's index, and its share
 
 
 def _hiding(line: Line, keep: int) -> str:
-    """Its first sides, and a question mark. A side that reads as the result is left out."""
+    """Return a line as HTML, with up to `keep` of its sides and then "= ?" for the result.
+
+    A side that reads the same as the result is left out, since it would give the answer away.
+    """
     result = _reading(line.sides[-1])
     sides = [side for side in line.sides[1:-1] if _reading(side) != result][: keep - 1]
     return line_html(replace(line, sides=[line.sides[0], *sides, row("=", Math("text", "?"))]))
@@ -57,10 +62,12 @@ def _reading(side: Math) -> str:
 
 
 def _said(phase: str, words: str, texts: dict[str, str]) -> Frame:
+    """Return a frame that shows a sentence in place of any working."""
     return Frame(phase, [], [words].copy, f"<p>{escape(words)}</p>", texts)
 
 
 def _start(view: GraphView, words: str) -> Frame:
+    """Return the first frame of a walk, in which every computed number is still unknown."""
     index = view.index
     computed = [node for node in view.names.nodes if node._prev]
     texts = {f"g{i}": "?" if view.is_book else NOT_YET for i in index.values()}
@@ -70,7 +77,7 @@ def _start(view: GraphView, words: str) -> Frame:
 
 
 def frames_of_walk(walk: Walk, view: GraphView) -> Iterator[Frame]:
-    """It takes the walk from start to end."""
+    """Yield a frame for each step of both passes. This runs the walk from start to end."""
     names = walk.names
     index = view.index
     writer = StepLines(walk.root, names, Rounding(walk.digits, True), view.notation)
@@ -143,7 +150,10 @@ def _typeset(frame: Frame, step: Step, writer: StepLines) -> None:
 
 
 def _asked_for(step: Step, c: Contribution, view: GraphView) -> str:
-    """A node with several uses is asked for several times, so the question says which sum it is."""
+    """Return the quiz's words for the gradient that a contribution adds to.
+
+    A node with several uses is asked for several times, so the words say which sum is meant.
+    """
     gradient = view.derivative(c.input)
     if not step.walk.is_complete(c.input):
         return f"{gradient} so far, with the share from {view.name(step.node)}"
@@ -151,7 +161,7 @@ def _asked_for(step: Step, c: Contribution, view: GraphView) -> str:
 
 
 def frames_of_solution(contents: Contents, names: list[str], has_quiz: bool) -> Iterator[Frame]:
-    """A frame for each line. `names` lists the variables, for what a click on one shows."""
+    """Yield a frame for each line. `names` lists the variables that a click can explain."""
     solution = contents.solution
     equations = solution.working.by_name
 
@@ -160,8 +170,9 @@ def frames_of_solution(contents: Contents, names: list[str], has_quiz: bool) -> 
         return [contents.slot(name, i) for i in range(min(size, MAX_SHOWN))]
 
     marker = Marker(solution.working, lambda name: as_line(solution.symbol(name)))
-    is_marked = has_quiz and solution.numbers and not solution.exercise.is_large
-    floats = {name: x.map(float) for name, x in (solution.numbers or {}).items() if is_marked}
+    floats = {}
+    if has_quiz and solution.numbers and not solution.exercise.is_large:
+        floats = {name: x.map(float) for name, x in solution.numbers.items()}
     unknown = {slot: "?" for name in equations for slot in slots(name)}
     given, *sections = solution.sections
     start = _said("Given", f"{solution.exercise.title}. Nothing is computed yet.", unknown)
@@ -182,18 +193,15 @@ def frames_of_solution(contents: Contents, names: list[str], has_quiz: bool) -> 
                 working = as_line(on_one_line(row(*line.sides[:-1][:3], line.sides[-1])))
                 frame.added = [(names.index(equation.about), working)]
             if line.result is not None and solution.numbers:
-                shown = {
-                    equation.about
-                    if equation.role in ("update", "after")
-                    else line.name: line.result
-                }
+                is_new_value = equation.role in ("update", "after")
+                shown_name = equation.about if is_new_value else line.name
+                shown = {shown_name: line.result}
                 if equation.role == "gradient":  # the plain gradient, if the line has a multiple
                     gradient = solution.exercise.gradient_name(equation.about)
                     shown[gradient] = solution.numbers[gradient]
                 for name, numbers in shown.items():
-                    frame.texts |= zip(
-                        slots(name), map(contents.text, numbers.entries), strict=False
-                    )
+                    texts = map(contents.text, numbers.entries)
+                    frame.texts |= zip(slots(name), texts, strict=False)
                 frame.hidden = _hiding(line, 9)
                 if has_quiz:
                     frame.questions = _questions(line, solution.rounding, marker, floats)
@@ -201,7 +209,10 @@ def frames_of_solution(contents: Contents, names: list[str], has_quiz: bool) -> 
 
 
 def _questions(line: Line, rounding: Rounding, marker: Marker, floats: Numbers) -> list[Question]:
-    """One for each entry of the result, row by row. A large result is only revealed."""
+    """Return a question for each entry of a line's result, row by row.
+
+    A large result gets no questions, and is only revealed.
+    """
     assert line.result
     height, width = line.result.shape
     if height * width > MAX_ASKED:
@@ -224,7 +235,7 @@ def _questions(line: Line, rounding: Rounding, marker: Marker, floats: Numbers) 
 def _singled_out(
     slips: list[tuple[Mistake, Array]], entry: int, marker: Marker
 ) -> Iterator[tuple[float, str]]:
-    """The wrong numbers for one entry that only one kind of mistake gives, with their messages."""
+    """Yield an entry's wrong numbers that only one kind of mistake gives, with their messages."""
     results = {numbers.entries[entry]: mistake for mistake, numbers in reversed(slips)}
     for x, mistake in results.items():
         low, high = near(x)
