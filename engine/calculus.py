@@ -1,4 +1,4 @@
-"""Two more uses of the same partials: gradients that are graphs, and forward mode."""
+"""Two more uses of the Ops' partials: `grad` gives gradients as graphs, `jvp` is forward mode."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -20,11 +20,11 @@ def grad(y: Value, xs: Iterable[Value] | Value) -> list[Value]:
     (32.0, 48.0)
     """
     wanted = _values(xs, "grad")
-    # While fit runs, a node of the data is not hashed by identity. So this sorts in an empty
-    # context, and then uses ids.
+    # While `fit` runs, a context variable stops the nodes of the data from being hashed by
+    # identity. So the nodes are sorted in an empty context, and then looked up by their ids.
     forward = Context().run(forward_order, [expect_value(y, "grad")])
     backward = Context().run(backward_order, y)
-    depends = set(map(id, wanted))
+    depends = set(map(id, wanted))  # the xs, and every node that is computed from one
     for node in forward:
         if not depends.isdisjoint(map(id, node._prev)):
             depends.add(id(node))
@@ -42,12 +42,13 @@ def grad(y: Value, xs: Iterable[Value] | Value) -> list[Value]:
 
 
 def _gated(upstream: Value, local: Value) -> Value:
-    """upstream * local, where a shut gate turns even an infinite gradient into 0."""
+    """Return upstream * local for a gate such as ReLU: 0 if local is 0, even if upstream is inf."""
     is_shut = not tracer.get() and not math.isfinite(upstream.data) and not local.data
     return local if is_shut else upstream * local
 
 
 def _slopes_as_values(node: Value, places: Sequence[int]) -> list[Value]:
+    """Return d(node)/d(input) as a Value, for the input at each of the given positions."""
     op = required_rule(node, "grad")
     nodes = [_as_it_was(v, x) for v, x in zip((*node._prev, node), node._saved, strict=True)]
     if op is ops.weighted_sum:
@@ -59,7 +60,8 @@ def _slopes_as_values(node: Value, places: Sequence[int]) -> list[Value]:
 def _slope_as_value(op: Op, i: int, nodes: list[Value]) -> Value:
     try:
         return as_value(op.partials[i](*nodes))
-    except (ArithmeticError, ValueError):  # as for sqrt at 0: a limit, with no slope of its own
+    except (ArithmeticError, ValueError):
+        # The partial is undefined here, as for sqrt at 0. Use its limit, whose own slope is nan.
         limit = op.slopes([node.data for node in nodes])[i]
         return as_value(Op("limit", lambda x: limit, lambda x, out: math.nan)(nodes[i]))
     except TypeError as error:
@@ -70,7 +72,7 @@ def _slope_as_value(op: Op, i: int, nodes: list[Value]) -> Value:
 
 
 def _as_it_was(node: Value, saved: float) -> Value:
-    """The node, or a stand-in with the number that it had when the graph was built."""
+    """Return the node or, if its `.data` has changed, a stand-in that holds the saved number."""
     if math.isnan(saved) or node.data == saved:
         return node
     return as_value(Op("saved", lambda x: saved, lambda x, out: 1.0)(node))

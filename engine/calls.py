@@ -40,39 +40,54 @@ class NeuronCall:
     z: Value | None  # None if z is the output itself
 
 
-Firing = NeuronCall  # its name in the pickles of release dd9a8e1
+Firing = NeuronCall  # the name of this class in the pickles of release dd9a8e1
 
 
 def record_on(node: Value) -> Call | NeuronCall | None:
+    """Return the record of the call whose output this node is, or None if there is none."""
     return getattr(node, "_call", None)
 
 
 def enclosing(record: Call | NeuronCall | None) -> list[Call]:
-    """The calls in which a record lies, from the outermost inwards."""
+    """Return the calls around a record, outermost first. A Call is itself the last of them."""
     calls = [record] if isinstance(record, Call) else []
-    while record and (record := record.parent):
-        calls.append(record)
+    outer = record.parent if record else None
+    while outer:
+        calls.append(outer)
+        outer = outer.parent
     return calls[::-1]
 
 
 class Modules:
-    """The call of a module in which each computed node was made. The nodes are in forward order."""
+    """Tells in which call of a module each computed node was made.
+
+    The nodes must be given in forward order.
+    """
 
     def __init__(self, nodes: Sequence[Value]) -> None:
         self.makers = makers(nodes)
-        own = {maker: _module_of(maker) for maker in dict.fromkeys(self.makers.values())}
-        self.call_of = {node: own[maker] for node, maker in self.makers.items()}
-        calls = filter(None, own.values())
+        distinct_makers = dict.fromkeys(self.makers.values())
+        module_calls = {maker: _module_of(maker) for maker in distinct_makers}
+        self.call_of = {node: module_calls[maker] for node, maker in self.makers.items()}
+        calls = filter(None, module_calls.values())
         self._containers = {outer for call in calls for outer in enclosing(call.parent)}
 
     def innermost(self, node: Value) -> Call | NeuronCall | None:
-        """That call, unless it calls other modules: then the node only joins those."""
+        """Return the call of the module that made the node, if that module calls no others.
+
+        Otherwise return None: the node then only joins other modules, as the + of a residual
+        connection does.
+        """
         call = self.call_of.get(node)
         return None if call in self._containers else call
 
 
 def _module_of(record: Call | NeuronCall) -> Call | NeuronCall | None:
-    """A neuron counts as its layer, if it has one, and a function as the module that calls it."""
+    """Return the call of the module that a record belongs to.
+
+    A neuron belongs to its layer, or to itself if it has no layer. A function such as softmax
+    belongs to the module that calls it.
+    """
     if isinstance(record, NeuronCall) and (
         not record.parent or record.prefix != record.parent.prefix
     ):
@@ -81,23 +96,36 @@ def _module_of(record: Call | NeuronCall) -> Call | NeuronCall | None:
 
 
 def name_of(call: Call | NeuronCall) -> str:
-    return (call.path or call.kind) if isinstance(call, Call) else call.prefix[:-1] or "Neuron"
+    """Return the name to show for a call: its path, as in "attn.q", or else its class."""
+    if isinstance(call, Call):
+        return call.path or call.kind
+    return call.prefix[:-1] or "Neuron"
 
 
 def makers(nodes: Sequence[Value]) -> dict[Value, Call | NeuronCall]:
-    """The innermost call that made each computed node. The nodes are in forward order.
+    """Return the innermost call that made each computed node, given the nodes in forward order.
 
-    A node without a record of its own belongs to the call that used it, unless it was passed in.
+    A node without a record of its own belongs to the call that used it. If it was passed in to that
+    call, it belongs to the nearest call further out to which it was not passed in.
     """
     made: dict[Value, Call | NeuronCall] = {}
     inputs: dict[Call | NeuronCall, set[Value]] = {}
     for node in reversed(nodes):
-        if not node._prev or not (maker := record_on(node) or made.get(node)):
+        if not node._prev:
+            continue
+        maker = record_on(node) or made.get(node)
+        if not maker:
             continue
         made[node] = maker
-        for child in (v for v in node._prev if v._prev and not record_on(v)):
+        for child in node._prev:
+            if not child._prev or record_on(child):
+                continue
             call: Call | NeuronCall | None = maker
-            while call and child in (inputs.get(call) or inputs.setdefault(call, set(call.inputs))):
+            while call:
+                if call not in inputs:
+                    inputs[call] = set(call.inputs)
+                if child not in inputs[call]:
+                    break
                 call = call.parent
             if call:
                 made[child] = call

@@ -14,11 +14,12 @@ class Input(Value):
 
 
 def is_parameter(item: object) -> bool:
-    """A leaf that can be learned: one that is neither data nor a plain number of a formula."""
+    """Tell whether it is a leaf that can be learned: neither data nor a constant of a formula."""
     return isinstance(item, Value) and not item._prev and not isinstance(item, (Constant, Input))
 
 
 def expect_value(thing: object, caller: str) -> Value:
+    """Return the thing if it is a Value, or else raise a TypeError that names the caller."""
     if not isinstance(thing, Value):
         raise TypeError(
             f"{caller} needs a Value, not a {type(thing).__name__}: "
@@ -33,7 +34,8 @@ def forward_order(roots: Iterable[Value]) -> list[Value]:
 
 
 def _inputs_from_the_right(node: Value) -> Sequence[Value]:
-    if not hasattr(node, "_saved"):  # a subclass with micrograd's own __init__ lacks these
+    if not hasattr(node, "_saved"):
+        # A subclass with micrograd's own __init__ lacks some attributes, so fill them in.
         node._prev = tuple(node._prev)
         node._rule = None
         node._saved = ()
@@ -49,7 +51,10 @@ def rule_of(node: Value) -> Op | None:
 
 
 def required_rule(node: Value, feature: str) -> Op:
-    """The Op behind a computed node, for features that would go wrong on a closure."""
+    """Return the Op that made a computed node, for a feature that cannot work without one.
+
+    A closure node, which has a `_backward` function of its own as in micrograd, raises a TypeError.
+    """
     op = rule_of(node)
     if op is None:
         raise TypeError(
@@ -60,18 +65,27 @@ def required_rule(node: Value, feature: str) -> Op:
 
 
 def local_slopes(node: Value) -> Sequence[float]:
-    """d(node)/d(input) for each input. A closure is asked, by running it on a gradient of 1."""
+    """Return d(node)/d(input) for each input.
+
+    For a node with a `_backward` closure, they are found by running it with a gradient of 1.
+    """
     op = rule_of(node)
     return op.slopes(node._saved) if op else added_by_closure(node, 1.0)
 
 
 def passed_back(node: Value, upstream: float, local: float) -> float:
-    """upstream * local, as `backward` computes it at this node: a shut gate passes on 0."""
+    """Return upstream * local, as `backward` computes it at this node.
+
+    A gate such as ReLU passes on 0 where its local derivative is 0, even if upstream is inf.
+    """
     return 0.0 if not local and node._rule and node._rule.is_gate else upstream * local
 
 
 def added_by_closure(node: Value, upstream: float) -> list[float]:
-    """What a closure adds to each input. An input listed twice gets it all at its first place."""
+    """Return what the node's `_backward` closure adds to each input's grad, changing no grad.
+
+    An input that is listed twice gets the whole amount at its first position, and 0 at the second.
+    """
     with keeping_grads([node, *node._prev]):
         node.grad = upstream
         for child in node._prev:
@@ -93,6 +107,7 @@ def gradients(root: Value) -> dict[Value, float]:
 
 @contextmanager
 def keeping_grads(nodes: Sequence[Value]) -> Iterator[None]:
+    """Put back the `.grad` of each node when the `with` block ends."""
     before = [node.grad for node in nodes]
     try:
         yield
@@ -103,6 +118,7 @@ def keeping_grads(nodes: Sequence[Value]) -> Iterator[None]:
 
 @contextmanager
 def setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+    """Give a context variable a value for the length of a `with` block."""
     token = variable.set(value)
     try:
         yield
@@ -111,7 +127,7 @@ def setting(variable: ContextVar[Any], value: Any) -> Iterator[None]:
 
 
 def has_gradient(node: Value) -> bool:
-    """False until a backward pass reaches the node: its grad is then the whole number 0."""
+    """Tell whether a backward pass has reached the node. Until then, its grad is the int 0."""
     return type(node.grad) is not int or node.grad != 0
 
 

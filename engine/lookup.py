@@ -9,7 +9,8 @@ from engine.value import Value, as_value, record, tracer
 # Once the index is known, the node needs only the value that it chose.
 chosen = Op("pick", lambda value, index: value, lambda v, i, out: 1.0, lambda v, i, out: 0.0)
 chosen.is_gate = True
-# In a trace it is not known. This node's inputs are all the values, and then the index.
+# While a function is being compiled, the index is not known. So the inputs of this node are all
+# the values, and then the index.
 gather = Op("pick", lambda *inputs: inputs[position(inputs[-1], len(inputs) - 1)])
 
 
@@ -18,27 +19,32 @@ class BadIndex(IndexError, ValueError):
 
 
 def is_traced(value: Value) -> bool:
-    """Whether it has no number yet, because a function is being compiled."""
+    """Tell whether a Value has no number yet, because a function is being compiled."""
     return not isinstance(value.data, float | int)
 
 
 def position(index: float, size: int) -> int:
+    """Return the index as an int, or raise BadIndex if a list of this size has no such place."""
     if not (0 <= index < size and index == int(index)):
-        raise BadIndex(
+        message = (
             f"an index into {size:,} items is a whole number from 0 to {size - 1:,}, not {index:g}"
-            + ". In a sequence, only targets are padded with -1: pad the inputs with 0"
-            * (index == -1)
         )
+        if index == -1:
+            message += ". In a sequence, only targets are padded with -1: pad the inputs with 0"
+        raise BadIndex(message)
     return int(index)
 
 
 def pick(values: Sequence[Any], index: Value | float) -> Any:
-    """The gradient goes to the chosen value alone. From a list of rows, it picks a row.
+    """Return values[index] as a node of the graph. From a list of rows, it picks a row.
+
+    The gradient goes to the chosen value alone.
 
     >>> pick([Value(5), Value(7)], Value(1)).data
     7.0
     """
-    if isinstance(values, Value | Mapping | Set) or not len(values := list(values)):
+    values = [] if isinstance(values, Value | Mapping | Set) else list(values)
+    if not values:
         raise ValueError("pick needs a list of values to choose from, as in pick([a, b], index)")
     at = as_value(index)
     has_rows = hasattr(values[0], "__len__")
@@ -47,4 +53,6 @@ def pick(values: Sequence[Any], index: Value | float) -> Any:
             return [record(gather, (*column, at)) for column in zip(*values, strict=True)]
         return record(gather, (*values, at))
     found = values[position(at.data, len(values))]
-    return [record(chosen, (v, at)) for v in found] if has_rows else record(chosen, (found, at))
+    if has_rows:
+        return [record(chosen, (v, at)) for v in found]
+    return record(chosen, (found, at))

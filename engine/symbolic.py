@@ -1,4 +1,4 @@
-"""Symbols. A partial called on these returns its own formula, to be printed or compiled."""
+"""Symbols. An Op's partial, called on symbols, returns its formula, to be printed or compiled."""
 
 from __future__ import annotations
 
@@ -23,8 +23,8 @@ class Inline(Op):
 class Guarded(Op):
     """An Op whose partials are rewritten to stay safe at extreme inputs.
 
-    The `textbook` partials are shown wherever they give the same number. Elsewhere the real
-    ones are, with the `note`.
+    The `textbook` partials are shown wherever they give the same number. Elsewhere the
+    rewritten partials are shown, together with the `note`.
     """
 
     def __init__(self, *op: Any, textbook: Sequence[Callable[..., Any]], note: str = "",
@@ -71,13 +71,18 @@ class Formula:
 
 @dataclass(eq=False)
 class Symbol(Formula):
-    """An Op's input by its position; the position after the last input is the output."""
+    """A variable that stands for input number `index` of an Op, or for its output.
+
+    For a * b, Symbol(0) is a, Symbol(1) is b, and Symbol(2) is the output.
+    """
 
     index: int
 
 
 @dataclass(eq=False)
 class Applied(Formula):
+    """An Op applied to formulas or numbers: x + 1 is Applied(ops.add, (Symbol(0), 1.0))."""
+
     op: Op
     args: tuple[Term, ...]
 
@@ -91,7 +96,7 @@ def partial_formula(op: Op, i: int) -> Term | None:
 
 
 def forward_formula(op: Op) -> Term | None:
-    """The forward function, if it too is written in arithmetic and other Ops."""
+    """The Op's forward function as a formula, or None if it uses more than arithmetic and Ops."""
     return _call_on_symbols(op.forward, len(op.partials))
 
 
@@ -99,10 +104,14 @@ def formula_of(node: Value) -> Term:
     """The formula that made a node, over its inputs."""
     op = rule_of(node)
     n = len(node._prev)
-    if isinstance(op, Inline) and (term := forward_formula(op)) is not None:
-        return term
-    if op is ops.weighted_sum and n > 1 and is_inline(bias := node._prev[-1]) and not bias.data:
-        n -= 1
+    if isinstance(op, Inline):
+        term = forward_formula(op)
+        if term is not None:
+            return term
+    if op is ops.weighted_sum and n > 1:
+        bias = node._prev[-1]
+        if is_inline(bias) and not bias.data:
+            n -= 1  # leave out a bias of 0
     if op is None:  # a closure node has only a name, and micrograd names a power "**3"
         power = re.fullmatch(r"\*\*(-?\d+\.?\d*)", node._op) if n == 1 else None
         op = ops.power(float(power[1])) if power else Op(node._op, float)
@@ -110,7 +119,7 @@ def formula_of(node: Value) -> Term:
 
 
 def is_inline(node: Value) -> bool:
-    """A constant without a label is written as its number."""
+    """Tell whether a node is written as its number, as a constant without a label is."""
     return isinstance(node, Constant) and not node.label
 
 
@@ -119,6 +128,7 @@ def local_formula(node: Value, i: int) -> Term | None:
     op = rule_of(node)
     n = len(node._prev)
     if op is ops.weighted_sum:
+        # The inputs are the ws, the xs and the bias. Each w's slope is its x, and each x's its w.
         return 1.0 if i == n - 1 else Symbol((i + n // 2) % (n - 1))
     if isinstance(op, Guarded) and _textbook_holds(op, node, i):
         return _call_on_symbols(op.textbook[i], n + 1)
@@ -132,6 +142,7 @@ def clamp_note(node: Value, i: int) -> str:
 
 
 def _textbook_holds(op: Guarded, node: Value, i: int) -> bool:
+    """Tell whether, at this node, the textbook's partial gives the same number as the safe one."""
     with suppress(ArithmeticError, ValueError):
         usual = op.textbook[i](*node._saved)
         real = op.partials[i](*node._saved)
@@ -140,20 +151,24 @@ def _textbook_holds(op: Guarded, node: Value, i: int) -> bool:
 
 
 def on_paper(terms: Sequence[float]) -> float:
-    """Their sum, which is 0 where only a rounding error is left, as in 0.1 + 0.2 - 0.3."""
+    """Return the sum of the terms, or 0 if only a rounding error is left, as in 0.1 + 0.2 - 0.3."""
     result = sum(terms)
     return 0.0 if abs(result) <= 5e-16 * max(map(abs, terms)) < math.inf else result
 
 
 def evaluate(term: Term, numbers: Sequence[float]) -> float:
-    """The formula's number, or nan where it has none."""
+    """Compute a formula, with numbers[i] in the place of Symbol(i). Return nan if that fails."""
+    if isinstance(term, Symbol):
+        return numbers[term.index]
     if not isinstance(term, Applied):
-        return numbers[term.index] if isinstance(term, Symbol) else float(term)  # type: ignore[arg-type]
+        return float(term)  # type: ignore[arg-type]
     try:
         args = [evaluate(arg, numbers) for arg in term.args]
         if term.op is ops.weighted_sum:
             n = len(args) // 2
-            return on_paper([*map(ops.mul.forward, args[:n], args[n:]), *args[2 * n :]])
+            products = map(ops.mul.forward, args[:n], args[n:])
+            bias = args[2 * n :]  # empty if the formula leaves it out
+            return on_paper([*products, *bias])
         if term.op in (ops.add, ops.sub):
             return on_paper([args[0], args[1] if term.op is ops.add else -args[1]])
         return float(term.op.forward(*args))
@@ -163,13 +178,16 @@ def evaluate(term: Term, numbers: Sequence[float]) -> float:
 
 def digits_needed(term: Term, numbers: Sequence[float], result: float, digits: int) -> int:
     """How many digits the numbers need, so that the formula still gives its result within 1%."""
-    for n in range(digits, 17) if math.isfinite(result) else ():
+    if not math.isfinite(result):
+        return digits
+    for n in range(digits, 17):
         if math.isclose(evaluate(term, [rounded(x, n) for x in numbers]), result, rel_tol=0.01):
             return n
-    return 17 if math.isfinite(result) else digits
+    return 17
 
 
 def _call_on_symbols(function: Callable[..., Any], count: int) -> Term | None:
+    """Return the formula of a function of `count` arguments, or None if it needs real numbers."""
     try:
         result = function(*map(Symbol, range(count)))
         return result if isinstance(result, Formula) else float(result)

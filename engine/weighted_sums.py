@@ -11,13 +11,18 @@ from engine.value import Constant, Value
 
 
 class Sum(NamedTuple):
+    """The terms of one weighted sum, such as w1*x1 + w2*x2 + b."""
+
     products: list[tuple[Value, Value]]
-    others: list[Value]  # terms that are no products, such as a bias
+    others: list[Value]  # terms that are not products, such as a bias
     inside: list[Value]  # the + and * nodes that only this sum uses
 
 
 def weighted_sums(nodes: Sequence[Value], keep: Collection[Value]) -> dict[Value, Sum]:
-    """The sums among nodes in forward order, by their last node. None has a `keep` node inside."""
+    """Find the sums among nodes that are in forward order, and key each by its last node.
+
+    A node in `keep` is never merged into the inside of a sum: it stays a term of its own.
+    """
     uses = Counter(map(id, chain.from_iterable(node._prev for node in nodes)))
     sums: dict[Value, Sum] = {}
     inner: set[Value] = set()
@@ -27,23 +32,23 @@ def weighted_sums(nodes: Sequence[Value], keep: Collection[Value]) -> dict[Value
         if rule_of(node) is ops.weighted_sum:
             n = len(node._prev) // 2
             products = list(zip(node._prev[:n], node._prev[n:-1], strict=True))
-            sums[node] = Sum(products, [v for v in node._prev[-1:] if not _is_zero(v)], [])
+            bias = node._prev[-1]
+            others = [] if _is_zero(bias) else [bias]
+            sums[node] = Sum(products, others, [])
         elif rule_of(node) is ops.add:
             found = Sum([], [], [])
             stack = list(reversed(node._prev))
             while stack:
                 term = stack.pop()
-                op = (
-                    rule_of(term)
-                    if term._prev and uses[id(term)] == 1 and term not in keep
-                    else None
-                )
+                can_merge = term._prev and uses[id(term)] == 1 and term not in keep
+                op = rule_of(term) if can_merge else None
                 if op is ops.add:
                     stack += reversed(term._prev)
                 elif op is ops.mul:
                     found.products.append((term._prev[0], term._prev[1]))
                 else:
-                    found.others.extend([] if _is_zero(term) else [term])
+                    if not _is_zero(term):
+                        found.others.append(term)
                     continue
                 found.inside.append(term)
             if found.inside:
@@ -53,5 +58,5 @@ def weighted_sums(nodes: Sequence[Value], keep: Collection[Value]) -> dict[Value
 
 
 def _is_zero(node: Value) -> bool:
-    """The 0 that Python's `sum` starts from, or the bias that a `dot` was not given."""
+    """Tell whether it is a constant 0, such as the start of Python's `sum` or a `dot`'s bias."""
     return type(node) is Constant and node.data == 0

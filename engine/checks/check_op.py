@@ -14,14 +14,17 @@ from engine.ops import Op
 from engine.support.formatting import Printable, count, number, plain
 from engine.value import Value
 
-# No 0, 1 or 2, where wrong rules are often right by chance. The far ones suit narrow domains.
+# The points to try. They avoid 0, 1 and 2, where wrong rules are often right by chance.
+# FAR is for an op whose domain holds too few of the NEAR points.
 NEAR = (0.7, -1.3, 2.3, -0.4, 0.3, 1.6, -2.6, 3.4, 0.15, -0.85, 7.3, -6.2)
 FAR = (0.03, -0.02, 0.93, 12.5, -17.0, 41.0, 130.0, -150.0, 1700.0)
-UPSTREAM = 1.7
-EARLIER = -0.6
+UPSTREAM = 1.7  # an upstream gradient other than 1, to show whether the rule multiplies by it
+EARLIER = -0.6  # a gradient that an input already has, to show whether the rule adds to it
 
 
 class Sample(NamedTuple):
+    """One point, with the measured slope and the gradient from backward for each input."""
+
     point: list[float]
     expected: list[Slope]
     got: list[float]
@@ -58,7 +61,8 @@ def check_op(f: Function, arity: int = 1) -> OpReport:
     if not isinstance(arity, int) or not 1 <= arity <= 20:
         raise ValueError(f"arity is the number of inputs, from 1 to 20, not {arity!r}")
     name = plain(getattr(f, "name", None) or getattr(f, "__name__", "the op"))
-    name = "the op" if name == "<lambda>" else name
+    if name == "<lambda>":
+        name = "the op"
     try:
         problem = _wiring(f, arity)
         if problem:
@@ -76,13 +80,18 @@ def check_op(f: Function, arity: int = 1) -> OpReport:
 
 
 def _required_inputs(f: Function) -> int:
+    """Count the positional parameters of f that have no default."""
     found = inspect.signature(f).parameters.values() if inspect.isfunction(f) else []
     return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in found)
 
 
 def _wiring(f: Function, arity: int) -> str:
-    """What is wrong with how a closure is joined to its node, before any number is looked at."""
-    point = next((p for x in NEAR + FAR if math.isfinite(value_at(f, p := [x] * arity))), None)
+    """Say what is wrong with how a `_backward` closure is joined to its node, or return "".
+
+    This comes before any gradient is compared with a measured slope.
+    """
+    points = ([x] * arity for x in NEAR + FAR)
+    point = next((p for p in points if math.isfinite(value_at(f, p))), None)
     if point is None:
         return ""
     leaves = [Value(x) for x in point]
@@ -101,7 +110,7 @@ def _wiring(f: Function, arity: int) -> str:
 
 
 def _samples(f: Function, arity: int, numbers: Sequence[float]) -> list[Sample]:
-    """Points with unequal operands, leaving out those outside the domain or on a kink."""
+    """Check f at points whose inputs differ, skipping those outside its domain or on a kink."""
     points = [[x] for x in numbers]
     if arity > 1:
         pool = [*numbers, *(round(1.1 + 0.21 * i, 2) for i in range(arity))]
@@ -111,6 +120,7 @@ def _samples(f: Function, arity: int, numbers: Sequence[float]) -> list[Sample]:
 
 
 def _sample(f: Function, point: list[float]) -> Sample | None:
+    """Check f at one point. Return None outside its domain, on the edge of it, or on a kink."""
     if not math.isfinite(value_at(f, point)):
         return None
     checks = [check_input(f, point, i, TOLERANCE) for i in range(len(point))]
@@ -120,6 +130,10 @@ def _sample(f: Function, point: list[float]) -> Sample | None:
 
 
 def _backward(f: Function, point: list[float], upstream: float, earlier: float) -> list[float]:
+    """Return the inputs' grads after a backward pass in which f's output gets `upstream`.
+
+    Each input's grad starts at `earlier`.
+    """
     leaves = [Value(x) for x in point]
     root = call(f, leaves) * upstream
     with keeping_grads(forward_order([root])):
@@ -130,17 +144,23 @@ def _backward(f: Function, point: list[float], upstream: float, earlier: float) 
 
 
 def _mistakes(f: Function, samples: list[Sample]) -> Iterator[str]:
+    """Yield a paragraph for each kind of mistake in f's rule, with the first evidence of it."""
     if not samples:
         yield (
             "Its forward function failed at every point tried.\n"
             "Call it on a Value yourself to see the error, or use gradcheck(f, x) in its domain."
         )
         return
-    found = [m for test in (_upstream, _accumulation, _local) if (m := next(test(f, samples), ""))]
-    yield from found or _shared_inputs(f, samples)
+    found = []
+    for test in (_upstream_mistakes, _accumulation_mistakes, _local_derivative_mistakes):
+        mistake = next(test(f, samples), "")
+        if mistake:
+            found.append(mistake)
+    yield from found or _reuse_mistakes(f, samples)
 
 
 def _evidence(point: list[float], i: int, got: float, expected: float, given: str = "") -> str:
+    """Return a line that says where input i got which gradient, and which one it should get."""
     at = ", ".join(map(number, point))
     where = f"x = {at}{given}, x" if len(point) == 1 else f"({at}){given}, input {i + 1}"
     digits = 4 if number(got) != number(expected) else 8
@@ -150,10 +170,11 @@ def _evidence(point: list[float], i: int, got: float, expected: float, given: st
 
 
 def _close(a: float, b: float) -> bool:
+    """Tell whether a equals b, apart from rounding. Any a passes if b is inf or nan."""
     return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-300) or not math.isfinite(b)
 
 
-def _upstream(f: Function, samples: list[Sample]) -> Iterator[str]:
+def _upstream_mistakes(f: Function, samples: list[Sample]) -> Iterator[str]:
     for point, expected, local in samples:
         for i, got in enumerate(_backward(f, point, UPSTREAM, 0.0)):
             if not _close(got, UPSTREAM * local[i]):
@@ -165,7 +186,7 @@ def _upstream(f: Function, samples: list[Sample]) -> Iterator[str]:
                 )
 
 
-def _accumulation(f: Function, samples: list[Sample]) -> Iterator[str]:
+def _accumulation_mistakes(f: Function, samples: list[Sample]) -> Iterator[str]:
     for point, expected, local in samples:
         for i, got in enumerate(_backward(f, point, 1.0, EARLIER)):
             if not _close(got, EARLIER + local[i]):
@@ -177,15 +198,15 @@ def _accumulation(f: Function, samples: list[Sample]) -> Iterator[str]:
                 )
 
 
-def _local(f: Function, samples: list[Sample]) -> Iterator[str]:
+def _local_derivative_mistakes(f: Function, samples: list[Sample]) -> Iterator[str]:
     for point, expected, got in samples:
         for i, slope in enumerate(expected):
             if not slope.agrees(got[i]):
                 yield f"{_cause(f, samples, i)}\n{_evidence(point, i, got[i], slope.value)}"
 
 
-def _shared_inputs(f: Function, samples: list[Sample]) -> Iterator[str]:
-    """One Value in every place, and the op used twice in one graph."""
+def _reuse_mistakes(f: Function, samples: list[Sample]) -> Iterator[str]:
+    """Yield a mistake if f fails when it is used twice, or with one Value as all its inputs."""
     arity = len(samples[0].point)
 
     def shared(x: Value) -> Value:
@@ -207,7 +228,7 @@ def _shared_inputs(f: Function, samples: list[Sample]) -> Iterator[str]:
 
 
 def _cause(f: Function, samples: list[Sample], i: int) -> str:
-    """The first known mistake that would explain input i's gradient at every point."""
+    """Describe the first known mistake that would explain input i's gradient at every point."""
     got = [sample.got[i] for sample in samples]
     inputs = range(len(samples[0].point))
 
@@ -215,6 +236,10 @@ def _cause(f: Function, samples: list[Sample], i: int) -> str:
         return all(map(test, samples))
 
     def with_output_for(k: int, test: Callable[[Sample, Sample], bool]) -> bool:
+        """Tell whether the test holds between each sample and its twin, for 3 twins or more.
+
+        The twin is the sample at the same point, but with f's output in the place of input k.
+        """
         pairs = [(s, _sample(f, moved(s.point, k, value_at(f, s.point)))) for s in samples]
         results = [test(sample, other) for sample, other in pairs if other]
         return len(results) >= 3 and all(results)
@@ -228,9 +253,8 @@ def _cause(f: Function, samples: list[Sample], i: int) -> str:
         return "The sign is wrong."
     if any(always(lambda s: s.expected[k].agrees(s.got[i])) for k in inputs):  # noqa: B023
         return "The partials are swapped: this input got the one that belongs to another."
-    if all(_close(g, got[0]) for g in got) and not always(
-        lambda s: s.expected[i].agrees(samples[0].expected[i])
-    ):
+    is_constant = all(_close(g, got[0]) for g in got)
+    if is_constant and not always(lambda s: s.expected[i].agrees(samples[0].expected[i])):
         return (
             f"The rule is the constant {number(got[0])}, which can be right at one point only: "
             "this slope changes with the input."

@@ -9,10 +9,13 @@ TOLERANCE = 1e-6  # relative, so that a gradient of 1e-13 is checked as strictly
 
 
 class Slope(NamedTuple):
+    """A measured slope, with an estimate of how far it may be from the true one."""
+
     value: float
     error: float = 0.0
 
     def agrees(self, other: "Slope | float", tolerance: float = TOLERANCE) -> bool:
+        """Tell whether two slopes are equal, within their errors or the relative tolerance."""
         value, error = other if isinstance(other, Slope) else (other, 0.0)
         slack = 4 * (self.error + error)
         return math.isclose(self.value, value, rel_tol=tolerance, abs_tol=slack)
@@ -30,23 +33,25 @@ def rounding_size(gradients: Mapping[Any, float]) -> float:
 def one_sided(f: Callable[[float], float], x: float, side: int, size: float) -> Slope | None:
     """The slope of f to the right (side 1) or left (side -1) of x, or None if none can be measured.
 
-    No single step suits every function, so it shrinks until halving it changes nothing that
+    No single step suits every function, so the step shrinks until halving it changes nothing that
     rounding could not explain. `size` is the magnitude of the numbers that f rounds inside.
     Each side is measured apart, because a central difference hides a kink in its average.
     """
-    middle = f(x)
+    at_x = f(x)
     tries: dict[float, Slope] = {}  # by the length of the step
-    # Few binary digits, so that it adds to x exactly; but no round number, as a period might be.
+    # The step h has few binary digits, so that x + h is exact. But it is not a round number,
+    # which might be a period of f.
     h = side * 741455 * 2.0 ** (math.frexp(max(abs(x), 1))[1] - 27)
     min_step = 64 * math.ulp(x) if x else 1e-18
     while abs(h) > min_step:
-        near, half, far = (f(x + k * h) - middle for k in (0.5, 1, 2))
-        coarse = (4 * half - far) / (2 * h)
-        fine = (4 * near - half) / h
+        near, mid, far = (f(x + k * h) - at_x for k in (0.5, 1, 2))
+        # These are second-order one-sided differences, with the steps h and h / 2.
+        coarse = (4 * mid - far) / (2 * h)
+        fine = (4 * near - mid) / h
         h /= 4
         if not math.isfinite(coarse + fine):
             continue
-        spacing = sys.float_info.epsilon * max(size, abs(middle), abs(far), sys.float_info.min)
+        spacing = sys.float_info.epsilon * max(size, abs(at_x), abs(far), sys.float_info.min)
         rounding = 4 * spacing / abs(h)
         tries[abs(h)] = Slope(fine, abs(fine - coarse) + rounding)
         if abs(fine - coarse) <= max(rounding, 1e-8 * abs(fine)):
@@ -57,11 +62,12 @@ def one_sided(f: Callable[[float], float], x: float, side: int, size: float) -> 
 
 
 def _unsettled(tries: dict[float, Slope], blur: float) -> Slope | None:
-    """Judge slopes that still changed at the shortest step.
+    """Choose a slope, or None, when the measurements were still changing at the shortest step.
 
-    If they kept growing, the slope is infinite, unless f changed by no more than `blur`, which
-    its finite derivatives explain. Then a kink or an edge lies nearer than that step. The longer
-    steps give the slope beyond a kink, and beside an edge they give nothing.
+    If they kept growing, the slope is infinite, unless f changed by no more than `blur`, which is
+    as much as finite derivatives explain. In that case a kink or the edge of the domain lies nearer
+    than the shortest step. Beside a kink, the longer steps give the slope beyond it. Beside an edge
+    they give nothing, and the result is None.
     """
     best_step = min(tries, key=lambda step: tries[step].error)
     best = tries[best_step]

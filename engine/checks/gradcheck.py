@@ -28,6 +28,7 @@ class InputCheck:
 
     @property
     def measured(self) -> Slope:
+        """The more accurate of the two one-sided slopes. It is 0 if smaller than its error."""
         sides = [side for side in (self.left, self.right) if side]
         best = min(sides, key=lambda side: side.error, default=Slope(math.nan))
         return best._replace(value=0.0) if abs(best.value) < best.error else best
@@ -43,7 +44,7 @@ class InputCheck:
 
 @dataclass(frozen=True, repr=False)
 class GradientReport(Printable):
-    """Truthy unless a gradient is wrong. A kink is no failure: there is no slope to get right."""
+    """Truthy unless a gradient is wrong. A kink passes: there is no slope to get right."""
 
     inputs: list[InputCheck]
 
@@ -61,6 +62,7 @@ class GradientReport(Printable):
 
 
 def _remark(check: InputCheck) -> str:
+    """Return the verdict on one input in words, for the last column of the report."""
     left = check.left
     right = check.right
     measured = check.measured.value
@@ -90,11 +92,16 @@ def gradcheck(f: Function, *numbers: float, tolerance: float = TOLERANCE) -> Gra
 
 
 def _with_neighbours(f: Function, point: list[float], i: int, tolerance: float) -> InputCheck:
-    """A kink or an edge passes if backward is right beside it, and fits the slopes that meet."""
+    """Check input i and, unless the verdict is "ok", check a little to each side of it too.
+
+    A kink or an edge passes if backward is right on both sides, and if its gradient at the point
+    itself lies between the slopes that meet there.
+    """
     check = check_input(f, point, i, tolerance)
     if check.verdict == "ok":
         return check
-    beside = [moved(point, i, point[i] + side * 1e-6 * (abs(point[i]) or 1)) for side in (-1, 1)]
+    step = 1e-6 * (abs(point[i]) or 1)
+    beside = [moved(point, i, point[i] + side * step) for side in (-1, 1)]
     beside = [p for p in beside if math.isfinite(value_at(f, p))]
     if any(check_input(f, p, i, tolerance).verdict == "wrong" for p in beside):
         return replace(check, verdict="wrong")
@@ -109,6 +116,7 @@ def _with_neighbours(f: Function, point: list[float], i: int, tolerance: float) 
 
 
 def check_input(f: Function, point: Sequence[float], i: int, tolerance: float) -> InputCheck:
+    """Compare backward's gradient for input i with the slopes measured to its left and right."""
     leaves = [Value(x) for x in point]
     grads = gradients(call(f, leaves))
     got = grads.get(leaves[i], 0.0)
@@ -126,6 +134,7 @@ def check_input(f: Function, point: Sequence[float], i: int, tolerance: float) -
 
 
 def call(f: Function, leaves: Sequence[Value]) -> Value:
+    """Call f on the leaves, and make sure that it returns one Value."""
     out = f(*leaves)
     if not isinstance(out, Value):
         raise TypeError(
@@ -144,4 +153,5 @@ def value_at(f: Function, point: Sequence[float]) -> float:
 
 
 def moved(point: Sequence[float], i: int, x: float) -> list[float]:
+    """Return a copy of the point in which input i is x."""
     return [*point[:i], x, *point[i + 1 :]]

@@ -22,8 +22,8 @@ from engine.graph import is_parameter
 from engine.support.formatting import Printable
 from engine.value import Value
 
-MAX_NUMBERS = 2**20  # in a table of one pass; a larger batch is replayed in pieces
-MAX_PROGRAMS = 8  # batch sizes whose arrays are kept
+MAX_NUMBERS = 2**20  # the most numbers in the ROWS table; a larger batch is replayed in pieces
+MAX_PROGRAMS = 8  # the most batch sizes whose arrays are kept at one time
 
 
 class Compiled(Plain, Printable):
@@ -33,7 +33,7 @@ class Compiled(Plain, Printable):
     that f uses join the parameters.
 
     Where NumPy meets a division by 0, an overflow or a domain error, the batch is run again on
-    Values. So it raises, or gives inf, exactly as they do.
+    Values. So it raises, or gives inf, exactly as Values do.
     """
 
     def __init__(
@@ -54,11 +54,17 @@ class Compiled(Plain, Printable):
         self._code = code or [f]
         self._every_leaf = every_leaf
         self._signature: list[Hashable] = []
-        self._last_row: tuple[list[Array], Array] | None = None  # and theta, as it was then
+        # The last row that was replayed, and theta as it was then, for `keep_activations`.
+        self._last_row: tuple[list[Array], Array] | None = None
         self._why_not = ""
         self._compile(may_refuse=True)
 
     def _compile(self, may_refuse: bool) -> None:
+        """Trace f and make a plan, or fall back on Values if no trace holds for every call.
+
+        If f cannot be traced at all, `may_refuse` says whether to raise CannotCompile or to fall
+        back then too.
+        """
         self.snapshot = Snapshot(self._code, self.params)
         try:
             with undone(self.snapshot):
@@ -81,13 +87,14 @@ class Compiled(Plain, Printable):
             self._make_plan(traced)
 
     def _make_plan(self, traced: Trace) -> None:
+        """Plan the trace. `theta` and `gradient` become views of the start of the shared arrays."""
         self._plan = Plan(traced)
         self._programs: dict[int, Program] = {}
         self._shared, self._grads = np.zeros((2, self._plan.sizes[SHARED]))
         self._shared[list(self._plan.constants)] = list(self._plan.constants.values())
         self.theta = self._shared[: len(self.params)]
         self.gradient = self._grads[: len(self.params)]
-        self._piece = max(16, MAX_NUMBERS // self._plan.sizes[ROWS])
+        self._piece = max(16, MAX_NUMBERS // self._plan.sizes[ROWS])  # rows replayed at once
         self.is_compiled = True
         self.read()
 
@@ -106,19 +113,20 @@ class Compiled(Plain, Printable):
         return trace(self.f, self.params, self._n_inputs)
 
     def _checked_trace(self) -> Trace | None:
-        """Return a trace that holds for every call, or None if the plan has that very graph."""
+        """Return a trace that holds for every call, or None if the plan already has that graph."""
         reach = self.snapshot.reach
         if reach.opaque:
             raise Impure(f"it uses `{reach.opaque}`, whose effects a trace cannot follow")
         traced = self._trace()
-        self._stores = not self.snapshot.is_current()
+        self._stores = not self.snapshot.is_current()  # f keeps something, such as activations
         self.is_single = traced.is_single
         check_constants(traced)
         self._first_nodes = traced.nodes
         known = self._signature
-        self._signature = signature(traced) if reach.has_own_code else []
         if not reach.has_own_code:
+            self._signature = []
             return traced
+        self._signature = signature(traced)
         if self._stores or self._signature != known:
             traced = check_repeats(traced, self._trace, lambda: Reach(self._code, self.params))
         return None if self._signature == known else traced
@@ -133,6 +141,7 @@ class Compiled(Plain, Printable):
         return self.is_compiled and self.snapshot.is_current()
 
     def refresh(self) -> None:
+        """Compile again if anything that f can reach has changed, and read the parameters."""
         if self.is_compiled and not self.is_as_compiled():
             self._compile(may_refuse=False)
         self.read()
@@ -156,7 +165,7 @@ class Compiled(Plain, Printable):
         return [f"It runs on Values, because {self._why_not}."]
 
     def forward(self, rows: Any) -> Array:
-        """f of each row: one number per row for a bare Value, or else a row of numbers."""
+        """Return f of each row: a number if f returns a bare Value, or else a row of numbers."""
         table = self._start(rows)
         width = len(self._plan.outputs.places) if self.is_compiled else 1
         outputs = self.values([table]) if len(table) else np.empty((0, width))
@@ -175,6 +184,7 @@ class Compiled(Plain, Printable):
         return mean
 
     def _start(self, rows: Any) -> Array:
+        """Check the rows and return them as a table, after bringing the plan up to date."""
         table = as_table(rows, "rows")
         if len(table) and table.shape[1] != self._n_inputs:
             raise ValueError(
@@ -232,16 +242,20 @@ class Compiled(Plain, Printable):
         return total / rows
 
     def _check(self, results: Array, mean: float = 0.0) -> None:
-        """Unused entries are multiplied by 0, so a nan can spread further than on Values."""
+        """Raise if there is a nan that might not be there on Values, so that Values are used.
+
+        A plan multiplies its unused entries by 0, so a nan can spread further than on Values.
+        """
         if self._plan.has_unused and (math.isnan(mean) or math.isnan(results.max(initial=0))):
             raise FloatingPointError
 
     def _pieces(self, blocks: Sequence[Array]) -> Iterator[list[Array]]:
+        """Split a batch into runs of rows that are small enough to replay at once."""
         for start in range(0, len(blocks[0]), self._piece):
             yield [block[start : start + self._piece] for block in blocks]
 
     def _replay(self, blocks: Sequence[Array]) -> Program:
-        """Run the forward pass."""
+        """Run the forward pass on a batch, and return the program that holds its results."""
         size = len(blocks[0])
         if size not in self._programs:
             if len(self._programs) == MAX_PROGRAMS:

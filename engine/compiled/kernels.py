@@ -31,6 +31,7 @@ UFUNCS: dict[Op, Callable[..., Any]] = {
     ops.maximum: np.maximum,
     ops.minimum: np.minimum,
 }
+# Each of these Ops is a NumPy function whose second argument is 0: relu(x) is maximum(x, 0).
 WITH_ZERO: dict[Op, Callable[..., Any]] = {
     ops.relu: np.maximum,
     ops.step: np.greater,
@@ -40,7 +41,7 @@ SIGMOID = 1 / (1 + ops.exp(ops.minimum(-Symbol(0), 709.0)))  # exp(710) would ov
 
 
 class Calls(list[Callable[[], object]]):
-    """Calls whose arrays are all bound ahead, so that running them allocates nothing."""
+    """A list of NumPy calls whose arrays are bound in advance, so running allocates nothing."""
 
     def add(self, function: Callable[..., Any], *args: Any, **keywords: Any) -> None:
         self.append(partial(function, *args, **keywords))
@@ -54,22 +55,28 @@ class Calls(list[Callable[[], object]]):
         if isinstance(term, Applied):
             return self.op(term.op, [self.formula(arg, symbols) for arg in term.args], out)
         result = symbols[term.index] if isinstance(term, Symbol) else np.array(term)
-        if out is not None:
-            self.add(np.copyto, out, result)
-        return result if out is None else out
+        if out is None:
+            return result
+        self.add(np.copyto, out, result)
+        return out
 
     def op(self, op: Op, args: Sequence[Any], out: Array | None = None) -> Array:
+        """Add the calls that apply an Op to arrays, and return the array for the result."""
         out = _blank(args) if out is None else out
         if op in UFUNCS:
             self.add(UFUNCS[op], *args, out=out)
         elif op in WITH_ZERO:  # a whole array of zeros takes NumPy's fastest loop
             self.add(WITH_ZERO[op], args[0], np.zeros_like(out), out=out)
-        elif op.family == "power" and (k := op.setting) is not None:
-            self.add(np.square if k == 2 else np.power, *args, *[float(k)] * (k != 2), out=out)
-        elif (term := SIGMOID if op is ops.sigmoid else forward_formula(op)) is None:
-            self.one_by_one(op.forward, args, out)
+        elif op.family == "power" and op.setting == 2:
+            self.add(np.square, *args, out=out)
+        elif op.family == "power" and op.setting is not None:
+            self.add(np.power, *args, float(op.setting), out=out)
         else:
-            self.formula(term, args, out)
+            term = SIGMOID if op is ops.sigmoid else forward_formula(op)
+            if term is None:
+                self.one_by_one(op.forward, args, out)
+            else:
+                self.formula(term, args, out)
         return out
 
     def row_sums(self, rows: Array, out: Array | None = None) -> Array:
@@ -83,17 +90,20 @@ class Calls(list[Callable[[], object]]):
         return out
 
     def products(self, left: Array, right: Array, out: Array) -> None:
-        """left @ right for each block, which is the first axis, and each example, the last."""
+        """Add a call for left @ right in each block (the first axis) and example (the last)."""
         _, rows, inner, examples = left.shape
         if inner == 1:
             self.add(np.multiply, left, right, out)
-        elif rows == right.shape[2] == 1 < examples:
+        elif rows == 1 and right.shape[2] == 1 and examples > 1:
             self.add(np.einsum, "bike,bkje->bije", left, right, out=out)
         else:
             self.add(np.matmul, *(np.moveaxis(stack, -1, 0) for stack in (left, right, out)))
 
     def one_by_one(self, f: Callable[..., Any], args: Sequence[Any], out: Array | None) -> Array:
-        """For a user's function that needs real numbers, as `math.erf` does: slow, but right."""
+        """Add a call that applies f to one element at a time, which is slow but right.
+
+        This is for a user's function that needs real numbers, as `math.erf` does.
+        """
         result = _blank(args) if out is None else out
         each = np.vectorize(f, otypes=[float])
         self.append(lambda: np.copyto(result, each(*args)))
@@ -101,7 +111,10 @@ class Calls(list[Callable[[], object]]):
 
 
 class LookUp:
-    """out[n] is the line choices[n][indices[n]] of a table, for each row of the batch."""
+    """The forward and backward pass of many `pick` nodes at once.
+
+    For each row of the batch, out[n] is line number choices[n][indices[n]] of the table.
+    """
 
     def __init__(self, table: Array, choices: NDArray[np.intp], indices: Array, out: Array) -> None:
         self.table = table
@@ -129,4 +142,5 @@ class LookUp:
 
 
 def _blank(args: Sequence[Any]) -> Array:
+    """Return an empty array with the shape that the arguments broadcast to."""
     return np.empty(np.broadcast_shapes(*map(np.shape, args)))

@@ -16,11 +16,17 @@ from engine.lookup import gather
 from engine.value import Constant, Value
 from engine.weighted_sums import Sum, weighted_sums
 
-MAX_LONE_PRODUCTS = 8  # more sums than this, each over inputs of its own, are multiplied out
+# A sum whose inputs no other sum shares would be a matrix product of its own. If there are more
+# such sums than this, their terms are multiplied element by element instead.
+MAX_LONE_PRODUCTS = 8
 
 
 class Lowering:
-    """Parameters and then constants have the first places in SHARED, and inputs those in ROWS."""
+    """The tasks that compute a trace, with the cells of its outputs.
+
+    The SHARED table starts with the parameters and then the constants. The ROWS table starts with
+    the inputs, and then a line of ones.
+    """
 
     def __init__(self, traced: Trace) -> None:
         self.tasks: list[Task] = []
@@ -34,7 +40,8 @@ class Lowering:
         self._lifted: dict[Cell, Cell] = {}
         self._lower(traced)
         self.outputs = [*map(self._per_row, self._cells_of(traced.outputs))]
-        for task in self._products.values():  # the same matrix has its rows in the same order
+        # Sort the rows of weights, so that every use of one matrix has them in the same order.
+        for task in self._products.values():
             rows = sorted(zip(task.weights, task.cells, strict=True), key=lambda r: r[0][0].place)
             task.weights, task.cells = map(list, zip(*rows, strict=True))
 
@@ -42,6 +49,7 @@ class Lowering:
         return [*map(self._cells.__getitem__, map(id, nodes))]
 
     def _lower(self, traced: Trace) -> None:
+        """Give each node of the trace a cell, and add the tasks that compute those cells."""
         older = [node for node in traced.nodes if node._prev and not isinstance(node, Traced)]
         made: list[Value] = [node for node in traced.nodes if isinstance(node, Traced)]
         sums = weighted_sums(made, {*traced.outputs, *older})
@@ -52,6 +60,7 @@ class Lowering:
         for node in made:
             if not per_row.isdisjoint(map(id, node._prev)):
                 per_row.add(id(node))
+        # For each sum, the vector x that its weights multiply, as the ids of its nodes.
         reads = {
             id(node): tuple([id(b) if id(b) in per_row else id(a) for a, b in found.products])
             for node, found in sums.items()
@@ -63,7 +72,8 @@ class Lowering:
             if key in self._cells or key in inside:
                 continue
             if key in reads:
-                cell = self._sum(sums[node], key in lone and len(lone) > MAX_LONE_PRODUCTS)
+                multiply_out = key in lone and len(lone) > MAX_LONE_PRODUCTS
+                cell = self._sum(sums[node], multiply_out)
             elif key in maxima:
                 cell = self._largest(self._cells_of(maxima[key]))
             elif isinstance(node, Traced) and (op := rule_of(node)):
@@ -74,6 +84,7 @@ class Lowering:
             self._cells[key] = cell
 
     def _leaf(self, node: Value) -> Cell:
+        """Return a cell for a node whose number is fixed. Equal Constants share one cell."""
         is_literal = isinstance(node, Constant)
         if is_literal and repr(node.data) in self._literals:
             return self._literals[repr(node.data)]
@@ -84,16 +95,19 @@ class Lowering:
         return cell
 
     def _per_row(self, cell: Cell) -> Cell:
+        """Return a cell in ROWS with this cell's number. A SHARED cell is multiplied by ones."""
         if cell.space == SHARED and cell not in self._lifted:
             self._lifted[cell] = self._add(ops.mul, [cell, self.one], size=0)
         return self._lifted.get(cell, cell)
 
     def _pick(self, cells: list[Cell]) -> Cell:
         *values, index = cells
-        values = [*map(self._per_row, values)] if any(c.space for c in values) else values
+        if any(cell.space == ROWS for cell in values):
+            values = [self._per_row(cell) for cell in values]
         return self._add("pick", [*values, self._per_row(index)])
 
     def _largest(self, cells: list[Cell]) -> Cell:
+        """Return a cell for the detached maximum of the cells, which passes on no gradient."""
         if any(cell.space == ROWS for cell in cells):
             cells = [self._per_row(cell) for cell in cells]
         largest = self._add("max", cells, size=len(cells))
@@ -101,31 +115,39 @@ class Lowering:
         return largest
 
     def _sum(self, found: Sum, multiply_out: bool) -> Cell:
-        """Products of a weight and a row, with the biases, make one row of a matrix product."""
+        """Add the tasks for a weighted sum, and return the cell of its total.
+
+        The products of a SHARED weight and a ROWS cell, with the biases, make one row of a matrix
+        product, unless `multiply_out` is set. The products of two ROWS cells make a dot product.
+        """
         ws = []
         xs = []
         pairs = []
         terms = self._cells_of(found.others)
-        size = 1 + len(found.inside)
+        size = 1 + len(found.inside)  # the nodes of the graph that no cell has counted yet
+        product_size = 1 if found.inside else 0  # a `dot` node has no * nodes of its own
         cells = self._cells
         for a, b in found.products:
             w, x = cells[id(a)], cells[id(b)]
             if w.space != x.space and not multiply_out:
-                ws.append(x if w.space else w)
-                xs.append(w if w.space else x)
+                if w.space == ROWS:
+                    w, x = x, w
+                ws.append(w)
+                xs.append(x)
             elif w.space == x.space == ROWS:
                 pairs += [w, x]
             else:
-                terms.append(self._add(ops.mul, [w, x], size=int(bool(found.inside))))
-                size -= bool(found.inside)
-        shared, rows = ([t for t in terms if t.space == space] for space in (SHARED, ROWS))
+                terms.append(self._add(ops.mul, [w, x], size=product_size))
+                size -= product_size
+        shared = [term for term in terms if term.space == SHARED]
+        rows = [term for term in terms if term.space == ROWS]
         if xs:
             rows.append(self._row_of_product(ws + shared, xs))
             rows[-1].size = size
             shared = []
             size = 0
         if pairs:
-            rows.append(self._add("dot" if pairs[2:] else ops.mul, pairs, size))
+            rows.append(self._add("dot" if len(pairs) > 2 else ops.mul, pairs, size))
             size = 0
         parts = [self._total(cells) for cells in (shared, rows) if cells]
         total = self._total(parts) if parts else self._leaf(Constant(0.0))
@@ -133,6 +155,7 @@ class Lowering:
         return total
 
     def _row_of_product(self, weights: list[Cell], xs: list[Cell]) -> Cell:
+        """Add a row of weights to the matrix that multiplies xs, and return that row's result."""
         key = (len(weights), *xs)
         if key not in self._products:
             self._products[key] = Task("matmul", xs)
@@ -148,6 +171,7 @@ class Lowering:
         return self._add(ops.add if len(terms) == 2 else "sum", terms, size=0)
 
     def _add(self, kind: Kind, inputs: list[Cell], size: int = 1) -> Cell:
+        """Add a task, and return the cell that it computes. It is in ROWS if any input is."""
         cell = Cell(max([c.space for c in inputs]), any([c.learns for c in inputs]), size=size)  # noqa: C419
         self.tasks.append(Task(kind, inputs, [cell]))
         return cell

@@ -15,7 +15,8 @@ STATELESS = {
     "dataclasses", "decimal", "enum", "fractions", "functools", "heapq", "itertools", "math",
     "numbers", "numpy", "operator", "random", "re", "statistics", "string", "types", "typing",
 }  # fmt: skip
-# The exceptions are the functions that reach outside, and generators that are made without a seed.
+# Even in those libraries, a trace cannot follow a function that reaches outside the program, or a
+# random generator that is made without a seed.
 OPAQUE_BUILTINS = {"__import__", "eval", "exec", "globals", "input", "open", "print"}
 OPAQUE_FUNCTIONS = {"load", "loadtxt", "save", "savetxt"}
 GENERATORS = {"Random", "RandomState", "SystemRandom", "default_rng"}
@@ -32,6 +33,7 @@ class Names(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def names_in(code: CodeType) -> Names:
+    """Read from a function's bytecode which names it uses."""
     variables = set()
     attributes = set()
     imports = set()
@@ -58,7 +60,7 @@ def names_in(code: CodeType) -> Names:
 
 
 def opaque_in(function: FunctionType) -> str:
-    """Return the name of something in the function's own code that a trace cannot follow."""
+    """Return the name of something in the function's code that a trace cannot follow, or ""."""
     names = names_in(function.__code__)
     found = [
         *(names.variables & OPAQUE_BUILTINS).difference(function.__globals__),

@@ -1,4 +1,4 @@
-"""A function of one example over a table of them, row by row on Values."""
+"""Running a function of one example on a whole table, row by row, with ordinary Values."""
 
 import math
 from collections import defaultdict
@@ -24,6 +24,8 @@ _in_users_code = ContextVar("in_users_code", default=False)
 
 
 def _staying_data(method: Any) -> Any:
+    """Wrap an operator of Value, so that arithmetic on data and constants gives a Datum again."""
+
     def operator(*operands: Any) -> Value:
         out: Value = method(*operands)
         if out is NotImplemented or not all(isinstance(v, Datum | Constant) for v in out._prev):
@@ -37,6 +39,7 @@ def _staying_data(method: Any) -> Any:
 
 
 def _as_number(method: Any) -> Any:
+    """Wrap a function of numbers, so that it receives the `.data` of each Datum."""
     return lambda *operands: method(*(v.data if isinstance(v, Datum) else v for v in operands))
 
 
@@ -61,12 +64,19 @@ class Datum(Input):
         return int(self.data)
 
     def __hash__(self) -> int:
-        """The user's code may look it up as a number. In a graph, each node is distinct."""
+        """Hash as the number in the user's code, where it may be the key of a dictionary.
+
+        Everywhere else, hash by identity, because each node of a graph is distinct.
+        """
         return hash(self.data) if _in_users_code.get() else object.__hash__(self)
 
 
 class Plain:
-    """The parameters' numbers are kept in `theta`. A table is given as blocks of its columns."""
+    """A function of one example that runs on a table, one row at a time, on Values.
+
+    The parameters' numbers are kept in the array `theta`. A table is given as `blocks`, which are
+    arrays of its columns, side by side.
+    """
 
     is_compiled = False
     is_single = False  # f returns a bare Value
@@ -83,20 +93,26 @@ class Plain:
         self.read()
 
     def read(self) -> None:
+        """Copy each parameter's `.data` into `theta`."""
         self.theta[:] = [p.data for p in self.params]
 
     def refresh(self) -> None:
-        """Call this after the user's code has run."""
+        """Catch up with what the user's code may have changed. Call it after such code has run."""
         self.read()
 
     def write_back(self) -> None:
+        """Copy `theta` into each parameter's `.data`."""
         for p, number in zip(self.params, self.theta.tolist(), strict=True):
             p.data = number
 
     def keep_activations(self) -> None:
-        """Leave in the model what the last row would have left. On Values, it is there."""
+        """Leave in the model whatever running the last row would have stored there.
+
+        On Values the row really ran, so there is nothing to do.
+        """
 
     def graphs(self, blocks: Sequence[Array]) -> Iterator[list[Value]]:
+        """Run f on each row of the table, and yield its outputs."""
         self.write_back()
         labels = [Name("x", None, (i,)) for i in range(blocks[-1].shape[1])]
         for parts in zip(*blocks, strict=True):
@@ -112,7 +128,7 @@ class Plain:
                 raise
             self.is_single = not isinstance(result, Iterable)
             yield as_outputs(result)
-        self.read()  # the function may have set some, as for a running mean
+        self.read()  # the function may have set some parameters, as for a running mean
 
     def values(self, blocks: Sequence[Array]) -> Array:
         """A row of outputs for each row of the table."""
@@ -137,13 +153,18 @@ class Plain:
         return total / rows
 
     def warn(self, message: str) -> None:
+        """Give a warning, unless this object has given one already."""
         if not self.has_warned:
             self.has_warned = True
             warn(message)
 
 
 def _has_stale_node(graph: Iterable[Value], last_graph: Container[Value]) -> bool:
-    """One that is older than this step and uses no data, but a parameter that has moved since."""
+    """Tell whether the graph has a node whose number is out of date.
+
+    Such a node was in the last graph too, uses no data, and has as an input a parameter that has
+    changed since the node was computed.
+    """
     uses_data: set[Value] = set()
     for node in graph:
         if isinstance(node, Datum) or not uses_data.isdisjoint(node._prev):

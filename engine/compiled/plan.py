@@ -1,4 +1,4 @@
-"""A plan: which like nodes become one array operation, and where in the two tables they live."""
+"""A plan: which similar nodes become one array operation, and where in the tables they live."""
 
 import math
 from bisect import bisect
@@ -16,11 +16,17 @@ from engine.compiled.trace import Trace
 from engine.ops import Op
 from engine.support.formatting import abridged, count, plain, table
 
-MAX_PADDING = 2  # sums of different lengths are filled up with zeros, to this many times the work
+# Sums of different lengths are padded with zeros. That may multiply the work by this much at most.
+MAX_PADDING = 2
 Places = NDArray[np.intp]
 
 
 class Operand(NamedTuple):
+    """An array of cells: their table (SHARED or ROWS), and the line of each in that table.
+
+    `learns` tells whether any of them depends on a parameter, and so needs a gradient.
+    """
+
     space: int
     places: Places
     learns: bool
@@ -31,7 +37,8 @@ class Group(NamedTuple):
 
     A "matmul" has the operands W and x, where x ends in a row of ones for each bias. If W is used
     several times over, x has a first axis for those uses. A "pick" has the values and the indices.
-    A "dot" has two stacks of vectors, and meets each with all those of the same block.
+    A "dot" has two stacks of vectors, and multiplies each left vector by each right vector of the
+    same block. `nodes` counts the nodes of the graph that the group stands for.
     """
 
     kind: Kind
@@ -41,6 +48,8 @@ class Group(NamedTuple):
 
 
 class Plan:
+    """The array operations that compute a trace, in the order in which they run."""
+
     def __init__(self, traced: Trace) -> None:
         lowered = Lowering(traced)
         self.n_inputs = len(traced.inputs)
@@ -50,14 +59,19 @@ class Plan:
         self.zeros = [self.n_params + len(self.constants), self.n_inputs + 1]
         self.sizes = [place + 1 for place in self.zeros]  # of SHARED and ROWS, so far
         self.ones = [self.n_inputs]  # a row of ones follows each group, to carry the biases
-        self.groups = [self._group(part) for b in in_batches(lowered.tasks) for part in _parts(b)]
+        self.groups: list[Group] = []
+        for similar in in_batches(lowered.tasks):
+            self.groups += [self._group(part) for part in _parts(similar)]
         self.outputs = _operand(lowered.outputs)
+        # These two kinds work on entries that the graph does not use, too.
         self.has_unused = any(group.kind in ("dot", "pick") for group in self.groups)
 
     def _group(self, tasks: list[Task]) -> Group:
+        """Make one array operation of similar tasks, and give their cells places in a table."""
         first = tasks[0]
         lead = max(range(len(first.inputs)), key=lambda i: first.inputs[i].space)
-        if first.kind != "pick":  # in the order of their inputs, which then need no copying
+        if first.kind != "pick":
+            # Put the tasks in the order of their inputs, so that those need no copying.
             tasks.sort(key=lambda task: task.inputs[lead].place)
         cells = [cell for task in tasks for cell in task.cells]
         space = cells[0].space
@@ -67,7 +81,8 @@ class Plan:
         if first.kind == "dot":
             blocks = as_blocks([(tuple(t.inputs[::2]), tuple(t.inputs[1::2])) for t in tasks])
             operands = [self._stack(blocks.lefts), self._stack(blocks.rights)]
-            places = np.ravel_multi_index(tuple(np.array(blocks.entries).T), blocks.shape).tolist()
+            coordinates = tuple(np.array(blocks.entries).T)
+            places = np.ravel_multi_index(coordinates, blocks.shape).tolist()
             size = math.prod(blocks.shape)
         else:
             operands = self._operands(tasks)
@@ -81,6 +96,7 @@ class Plan:
         return Group(first.kind, out, operands, sum(cell.size for cell in cells))
 
     def _operands(self, tasks: list[Task]) -> list[Operand]:
+        """Gather the inputs of similar tasks into arrays, for every kind except "dot"."""
         kind = tasks[0].kind
         inputs = [task.inputs for task in tasks]
         if isinstance(kind, Op):
@@ -93,33 +109,42 @@ class Plan:
             return [self._matrix(inputs)]
         if kind == "max":  # a short row is filled up with its own first cell, since 0 could win
             width = max(map(len, inputs))
-            return [self._matrix([[*row, *[row[0]] * (width - len(row))] for row in inputs])]
+            return [self._matrix([_padded(row, width, row[0]) for row in inputs])]
         weights = tasks[0].weights
         ones = Cell(ROWS, place=self.ones[bisect(self.ones, inputs[0][-1].place)])
-        x = self._matrix([[*xs, *[ones] * (len(weights[0]) - len(xs))] for xs in inputs])
-        return [self._matrix(weights), x if tasks[1:] else x._replace(places=x.places[0])]
+        x = self._matrix([_padded(xs, len(weights[0]), ones) for xs in inputs])
+        if len(tasks) == 1:  # W is used once, so x needs no axis for the uses
+            x = x._replace(places=x.places[0])
+        return [self._matrix(weights), x]
 
     def _stack(self, blocks: list[list[Vector]]) -> Operand:
+        """Return blocks of vectors as one operand with three axes, padded with zeros."""
         height = max(map(len, blocks))
-        filled = [row for rows in blocks for row in (*rows, *[()] * (height - len(rows)))]
+        filled: list[Vector] = []
+        for rows in blocks:
+            filled += rows
+            filled += [()] * (height - len(rows))
         found = self._matrix(filled)
         return found._replace(places=found.places.reshape(len(blocks), height, -1))
 
     def _matrix(self, rows: Sequence[Sequence[Cell]]) -> Operand:
+        """Return rows of cells as one operand with two axes. Short rows are padded with zeros."""
         space = rows[0][0].space
         width = max(map(len, rows))
         zero = Cell(space, place=self.zeros[space])
-        flat = _operand([cell for row in rows for cell in (*row, *[zero] * (width - len(row)))])
+        flat = _operand([cell for row in rows for cell in _padded(row, width, zero)])
         return flat._replace(places=flat.places.reshape(len(rows), width))
 
     def lines(self) -> list[str]:
+        """Describe the plan, with a line for each group. Repeats of one Op share a line."""
         rows = []
         for _, run in groupby(self.groups, lambda g: g.kind if isinstance(g.kind, Op) else id(g)):
-            first, *more = groups = list(run)
+            groups = list(run)
             nodes = sum(group.nodes for group in groups)
-            becomes = self._describe(first)
-            becomes += f", and {count(len(more), 'more time')}" if more else ""
-            rows += [[count(nodes, "node"), "->", becomes]] if nodes else [["", "->", becomes]]
+            becomes = self._describe(groups[0])
+            if len(groups) > 1:
+                becomes += f", and {count(len(groups) - 1, 'more time')}"
+            rows.append([count(nodes, "node") if nodes else "", "->", becomes])
         title = (
             f"{count(sum(group.nodes for group in self.groups), 'scalar node')} per example -> "
             f"{count(len(self.groups), 'array operation')} per batch "
@@ -133,15 +158,18 @@ class Plan:
         if isinstance(group.kind, Op):
             return f"'{plain(group.kind.name)}' on each element of ({n} x {batch})"
         *blocks, rows, width = map(int, group.operands[0].places.shape)
-        if blocks and (columns := group.operands[1].places.shape[1]) * rows > 1:
-            product = f"({rows} x {width}) @ ({width} x {columns})"
-            return f"{count(blocks[0], 'matrix product')} {product} within each example"
+        if blocks:
+            columns = group.operands[1].places.shape[1]
+            if rows * columns > 1:
+                product = f"({rows} x {width}) @ ({width} x {columns})"
+                return f"{count(blocks[0], 'matrix product')} {product} within each example"
         if group.kind == "matmul":
             k = self.width_without_ones(group.operands[1])
             uses = f"{n // rows} * " if n > rows else ""
             bias = " + bias" if k < width else ""
             return f"matrix product ({rows} x {k}) @ ({k} x {uses}batch){bias}"
-        most = "up to " * (self.zeros[group.operands[0].space] in group.operands[0].places)
+        is_padded = self.zeros[group.operands[0].space] in group.operands[0].places
+        most = "up to " if is_padded else ""
         what = {
             "sum": f"sum of {most}{width} terms",
             "max": f"largest of up to {width} values",
@@ -151,11 +179,12 @@ class Plan:
         return f"{what}, giving ({n} x {batch})"
 
     def width_without_ones(self, x: Operand) -> int:
+        """Count the real inputs in the x of a matrix product, without the ones for its biases."""
         return int(np.isin(np.atleast_2d(x.places)[0], self.ones, invert=True).sum())
 
 
 def _parts(tasks: list[Task]) -> Iterator[list[Task]]:
-    """Split them where short sums would need too many zeros."""
+    """Split similar tasks into parts, so that no part needs too much padding with zeros."""
     part: list[Task] = []
     work = 0
     for task in sorted(tasks, key=lambda task: -len(task.inputs)):
@@ -166,6 +195,10 @@ def _parts(tasks: list[Task]) -> Iterator[list[Task]]:
             work = len(task.inputs)
         part.append(task)
     yield part
+
+
+def _padded(row: Sequence[Cell], width: int, filler: Cell) -> list[Cell]:
+    return list(row) + [filler] * (width - len(row))
 
 
 def _operand(cells: Sequence[Cell]) -> Operand:

@@ -14,27 +14,32 @@ from engine.value import Value
 
 
 class Impure(Exception):
-    """The function can run, but only on Values."""
+    """Raised when one trace would not hold for every call, so the function must run on Values."""
 
 
 def check_repeats(
     first: Trace, trace_again: Callable[[], Trace], reach: Callable[[], Reach]
 ) -> Trace:
-    """Trace a second time. If the graph and the state are as after the first, they stay so."""
+    """Trace a second time, and return that trace. Raise if it differs from the first.
+
+    If the second call leaves the same graph and the same state as the first, so will every later
+    call.
+    """
     after_first = reach().summary
     try:
         second = trace_again()
     except CannotCompile:
         raise Impure("it uses a number that it kept from its last call") from None
     for (name, old), new in zip(after_first, reach().summary, strict=False):
-        if (name, old) != new and name == new[0] == GLOBAL_RANDOM:
-            raise CannotCompile("it draws random numbers, which a trace would freeze")
         if (name, old) != new:
+            if name == new[0] == GLOBAL_RANDOM:
+                raise CannotCompile("it draws random numbers, which a trace would freeze")
             raise Impure(f"each call changes `{name}`")
     if signature(second) != signature(first):
         raise Impure("it builds a different graph on each call")
     made_first = {id(node) for node in first.nodes if isinstance(node, Traced)}
-    if not made_first.isdisjoint(map(id, second.nodes)):  # it was kept, as by a cached_property
+    if not made_first.isdisjoint(map(id, second.nodes)):
+        # A node was kept from the first call, as a cached_property would keep it.
         raise Impure(STALE)
     return second
 
@@ -44,7 +49,9 @@ def signature(traced: Trace) -> list[Hashable]:
     place = {id(v): i for i, v in enumerate([*traced.inputs, *traced.params])}
     found: list[Hashable] = [len(traced.inputs), len(traced.params)]
     describe = cache(_op_signature)
-    for node in (node for node in traced.nodes if id(node) not in place):
+    for node in traced.nodes:
+        if id(node) in place:
+            continue
         place[id(node)] = len(place)
         if not isinstance(node, Traced):
             found.append(repr(node.data))
@@ -56,7 +63,10 @@ def signature(traced: Trace) -> list[Hashable]:
 
 
 def check_constants(traced: Trace) -> None:
-    """A node that the trace did not make becomes a constant, so no parameter may lie under it."""
+    """Raise if a node from before the trace depends on a parameter or an input.
+
+    The plan treats a node that the trace did not make as a constant, so it must not change.
+    """
     older: Sequence[Value] = [v for v in traced.nodes if v._prev and not isinstance(v, Traced)]
     moving = {*traced.params, *traced.inputs} if older else set()
     for node in forward_order(older):
@@ -68,16 +78,25 @@ def check_constants(traced: Trace) -> None:
 
 
 def _op_signature(op: Op) -> Hashable:
-    """Its formulas as they are now, since a user's Op may read a variable."""
+    """Return a key that is equal for two Ops that compute the same.
+
+    A built-in Op is its own key. A user's Op may read a variable, so its key holds its formulas as
+    they are now.
+    """
     if all(getattr(partial, "__module__", "") == ops.__name__ for partial in op.partials):
         return op
     terms = [forward_formula(op), *(partial_formula(op, i) for i in range(len(op.partials)))]
     is_called = any(term is None for term in terms)  # the plan then calls the Op's own functions
-    return op if is_called else None, *map(_term_signature, terms)
+    called_op = op if is_called else None
+    return called_op, *map(_term_signature, terms)
 
 
 def _term_signature(term: Term | None) -> Hashable:
+    """Return a formula as nested tuples, which can be compared, as a Formula cannot."""
+    if isinstance(term, Symbol):
+        return "symbol", term.index
     if not isinstance(term, Applied):
-        return ("symbol", term.index) if isinstance(term, Symbol) else repr(term)
-    inner = None if term.op.partials[0].__module__ == ops.__name__ else forward_formula(term.op)
+        return repr(term)
+    is_built_in = term.op.partials[0].__module__ == ops.__name__
+    inner = None if is_built_in else forward_formula(term.op)
     return term.op, _term_signature(inner), *map(_term_signature, term.args)

@@ -28,9 +28,10 @@ from engine.support.callers import is_ours
 from engine.value import Value
 
 IMMUTABLE = (type(None), int, float, complex, str, bytes, range)
-MAX_COPIED = 1_000_000  # numbers; of a larger array, only a checksum is kept
+MAX_COPIED = 1_000_000  # for an array with more numbers than this, only a checksum is kept
 GLOBAL_RANDOM = "the global random generator"
 ABSENT = object()  # the value of a name that is not assigned
+# Special methods that a forward pass is not expected to run.
 NOT_IN_A_PASS = {"__init__", "__init_subclass__", "__post_init__", "__repr__", "__str__"}
 LINKS: dict[type, tuple[str, ...]] = {  # what each kind of wrapper holds
     MethodType: ("__self__", "__func__"),
@@ -58,8 +59,8 @@ class Reach:
         self.attributes: list[dict[str, Any]] = []  # the __dict__ of each object
         self.places: list[Place] = []
         self.summary: list[tuple[str, object]] = []  # equal for states that code cannot tell apart
-        self.has_own_code = False
-        self.opaque = ""
+        self.has_own_code = False  # some code is neither chalkgrad's nor a trusted library's
+        self.opaque = ""  # the name of the first thing found whose state cannot be seen
         self._np: Any = sys.modules.get("numpy")  # without it, there are no arrays to watch
         self._params = list(params)
         self._skipped = set(map(id, self._params))
@@ -78,6 +79,7 @@ class Reach:
         return id(thing) in self._reached
 
     def _follow(self, stack: list[tuple[str, Any]]) -> None:
+        """Visit each named thing on the stack, and everything that it leads to."""
         immutable = (*IMMUTABLE, self._np.generic) if self._np else IMMUTABLE
         while stack:
             name, thing = stack.pop()
@@ -91,6 +93,10 @@ class Reach:
                 stack += [(key or name, item) for key, item in self._visit(name, thing)]
 
     def _newly_mentioned(self) -> list[tuple[str, Any]]:
+        """Remove and return the waiting members that the code found so far names.
+
+        Code that uses getattr, vars or __dict__ could read any of them, so it names them all.
+        """
         waiting = self._waiting
         if not self._mentioned.isdisjoint(["getattr", "vars", "__dict__"]):
             self._mentioned.update(name for name, _ in waiting)
@@ -98,6 +104,10 @@ class Reach:
         return [member for member in waiting if member[0] in self._mentioned]
 
     def _watch_what_own_code_shares(self) -> None:
+        """Watch what the user's code can change without holding a reference to it.
+
+        That is the global random generators, the variables of modules, and the parameters' grads.
+        """
         self._watch_generator(GLOBAL_RANDOM, random.getstate, random.setstate)
         if self._np:
             numpy_random = self._np.random
@@ -130,11 +140,12 @@ class Reach:
             self._watch_generator(name, lambda: bits.state, set_state)
         elif isinstance(thing, CellType):
             with suppress(ValueError):  # a variable that has not been assigned yet
-                return [("", self._watch_attribute(thing, "cell_contents"))]
+                contents = self._watch_attribute(thing, "cell_contents")
+                return [("", contents)]
         elif isinstance(thing, BuiltinFunctionType):
-            return (
-                self._visit_code(name, thing) if thing.__self__ is None else [("", thing.__self__)]
-            )
+            if thing.__self__ is None:
+                return self._visit_code(name, thing)
+            return [("", thing.__self__)]
         elif type(thing) in LINKS:
             return [("", getattr(thing, link)) for link in LINKS[type(thing)]]
         elif hasattr(type(thing), "cache_clear"):  # as from functools.cache
@@ -178,6 +189,7 @@ class Reach:
         return ()
 
     def _visit_code(self, name: str, thing: Any) -> Named:
+        """Visit a function, module, class or other object, if its origin calls for that."""
         home = origins.home_of(thing)
         is_trusted = origins.is_trusted(home)
         self.has_own_code |= not is_trusted
@@ -198,6 +210,7 @@ class Reach:
         return self._visit_class(thing) if isinstance(thing, type) else self._visit_object(thing)
 
     def _visit_function(self, function: FunctionType, is_trusted: bool) -> Named:
+        """Return what a function leads to: its closure, globals, defaults and attributes."""
         code = function.__code__
         cells = zip(code.co_freevars, function.__closure__ or (), strict=True)
         if is_trusted:  # it may wrap a function of the user's
@@ -209,16 +222,20 @@ class Reach:
         variables = sorted(names.variables)
         self._watch_variables(scope, variables)
         self._watch_attribute(function, "__code__")
+        defaults = self._watch_attribute(function, "__defaults__")
         return [
             *cells,
             *((variable, scope[variable]) for variable in variables if variable in scope),
-            ("", self._watch_attribute(function, "__defaults__")),
+            ("", defaults),
             ("", function.__kwdefaults__),
             *self._visit_attributes(vars(function)),
         ]
 
     def _visit_class(self, kind: type) -> Named:
-        """Its methods wait until some code names them, except those such as __call__."""
+        """Watch a class, and return its bases and the members to visit now.
+
+        A method waits until some code names it, unless Python calls it unnamed, as with __call__.
+        """
         self.places.append(Place(vars(kind).copy, functools.partial(_reset_class, kind)))
         found: list[tuple[str, Any]] = [("", kind.__bases__)]
         for name, member in vars(kind).items():
@@ -233,6 +250,11 @@ class Reach:
         return found
 
     def _visit_object(self, thing: Any) -> list[tuple[str, Any]]:
+        """Watch an object's attributes, and return what they hold.
+
+        For an object of chalkgrad's that is not part of a model, only the public attributes are
+        watched, or those that its class lists in `_watched`.
+        """
         kind = type(thing)
         attributes = getattr(thing, "__dict__", {})
         is_part_of_a_model = isinstance(thing, Op) or hasattr(kind, "parameters")
@@ -240,13 +262,16 @@ class Reach:
             shown = getattr(kind, "_watched", [k for k in attributes if not k.startswith("_")])
             return [(name, self._watch_attribute(thing, name)) for name in shown]
         slots = [name for base in kind.__mro__ for name in vars(base).get("__slots__", ())]
-        return [
-            ("", kind),
-            *self._visit_attributes(attributes),
-            *((name, self._watch_attribute(thing, name)) for name in slots if name[:2] != "__"),
-        ]
+        found: list[tuple[str, Any]] = [("", kind)]
+        found += self._visit_attributes(attributes)
+        for name in slots:
+            if not name.startswith("__"):
+                held = self._watch_attribute(thing, name)
+                found.append((name, held))
+        return found
 
     def _visit_attributes(self, attributes: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        """Watch a __dict__, and yield its items. A library's object waits until code names it."""
         self.attributes.append(attributes)
         for name, held in attributes.items():
             if _is_of_a_library(held):
@@ -255,7 +280,7 @@ class Reach:
                 yield name, held
 
     def _watch_attribute(self, owner: object, name: str) -> Any:
-        """Watch it, and return what it holds."""
+        """Watch one attribute of an object, and return what it holds now, or ABSENT."""
 
         def write(saved: Any) -> None:
             if saved is ABSENT:
@@ -269,6 +294,8 @@ class Reach:
         return held
 
     def _watch_variables(self, scope: dict[str, Any], names: list[str]) -> None:
+        """Watch the named global variables of a module, including those not assigned yet."""
+
         def read() -> dict[str, Any]:
             return {name: scope[name] for name in names if name in scope}
 
@@ -290,12 +317,13 @@ class Reach:
 
 
 def _is_of_a_library(thing: object) -> bool:
-    """Tell whether it is an object, such as a plot, that a module may hold and never use."""
+    """Tell whether it is a library's object, such as a plot, that a model may hold unused."""
     home = type(thing).__module__
     return not (callable(thing) or origins.is_trusted(home)) and origins.is_library(home)
 
 
 def _clearing(cached: Any) -> Callable[[int], None]:
+    """Return the `write` of a cached function's Place. It can only empty the cache."""
     return lambda size: cached.cache_clear()
 
 

@@ -17,7 +17,11 @@ from engine.symbolic import Applied, Symbol, Term, partial_formula
 
 
 class Program:
-    """Each table has a line for each node, and a column for each row of the batch."""
+    """A plan with its own arrays, ready to run on batches of one size.
+
+    `values` holds the SHARED and ROWS tables. Each has a line for each of its nodes. ROWS has a
+    column for each row of the batch, and SHARED has a single column.
+    """
 
     def __init__(self, plan: Plan, shared: Array, shared_grads: Array, batch: int) -> None:
         self.plan = plan
@@ -31,16 +35,19 @@ class Program:
         self._backward: Calls | None = None
 
     def run(self, blocks: Sequence[Array]) -> None:
+        """Copy a batch into the lines of the inputs, and run the forward pass."""
         start = 0
         for block in blocks:
-            self._by_row[:, start : (start := start + block.shape[1])] = block
+            end = start + block.shape[1]
+            self._by_row[:, start:end] = block
+            start = end
         self.forward.run()
 
     def _read(self, operand: Operand) -> Array:
         return _read(self.forward, self.values[operand.space], operand.places)
 
     def _bind_forward(self, group: Group) -> list[Any]:
-        """It returns the arrays that the backward pass needs."""
+        """Add the forward calls of one group, and return what its backward pass will need."""
         out = self._read(group.out)
         if group.kind == "pick":
             values, indices = group.operands
@@ -65,7 +72,7 @@ class Program:
         return [*args, out]
 
     def backward(self) -> float:
-        """Leave the gradient of the output's mean in the shared gradients, and return its sum."""
+        """Put the gradient of the mean output in the shared gradients. Return the outputs' sum."""
         if self._backward is None:
             grads = [self._shared_grads[:, None], np.zeros_like(self.values[ROWS])]
             self._backward = _Backward(self.plan, grads, self._operands)
@@ -74,11 +81,12 @@ class Program:
 
 
 class _Backward(Calls):
-    """The chain rule for each group, last to first."""
+    """The calls of the backward pass: the chain rule for each group, from last to first."""
 
     def __init__(self, plan: Plan, grads: list[Array], operands: list[list[Any]]) -> None:
         self._plan = plan
         self._grads = grads
+        # For each line of each table: whether an earlier call has written a gradient there.
         self._reached = [np.zeros(len(table), dtype=bool) for table in grads]
         batch = grads[ROWS].shape[1]
         self._give(plan.outputs, batch, lambda out: self.add(out.fill, 1 / batch))
@@ -89,6 +97,7 @@ class _Backward(Calls):
         self._start_at_zero(SHARED, np.arange(plan.n_params))
 
     def _bind(self, group: Group, saved: list[Any], upstream: Array) -> None:
+        """Add the calls that pass one group's upstream gradient back to its operands."""
         batch = upstream.shape[1]
         spread = upstream[:, None]
         if group.kind == "matmul":
@@ -103,20 +112,24 @@ class _Backward(Calls):
         elif group.kind == "pick":
             look_up, values = saved
             self._give(values, look_up.columns, partial(self.add, look_up.backward, upstream))
-        elif group.kind != "max":  # which is detached
+        elif group.kind != "max":  # a "max" is detached, so it passes nothing back
             for i, operand in enumerate(group.operands):
                 self._bind_partial(group.kind, i, operand, saved, upstream)
 
     def _bind_product(self, operands: list[Operand], W: Array, x: Array, up: Array) -> None:
+        """Add the backward calls of W @ x: W gets up @ x.T, and x gets W.T @ up."""
         weights, inputs = operands
         batch = up.shape[-1]
-        x, up = _as_columns(x), _as_columns(_by_use(up, x))
+        up = _as_columns(_by_use(up, x))
+        x = _as_columns(x)
 
         def for_weights(out: Array) -> None:
-            each = np.empty((len(x), *W.shape)) if x.ndim == 3 else out[..., 0]
-            self.add(np.matmul, up, x.swapaxes(-1, -2), each)
-            if x.ndim == 3:
-                self.add(np.add.reduce, each, 0, None, out[..., 0])
+            if x.ndim == 3:  # W is used several times, and the gradients of its uses add up
+                by_use = np.empty((len(x), *W.shape))
+                self.add(np.matmul, up, x.swapaxes(-1, -2), by_use)
+                self.add(np.add.reduce, by_use, 0, None, out[..., 0])
+            else:
+                self.add(np.matmul, up, x.swapaxes(-1, -2), out[..., 0])
 
         self._give(weights, 1, for_weights)
         k = self._plan.width_without_ones(inputs)
@@ -124,6 +137,7 @@ class _Backward(Calls):
         self._give(inputs, batch, lambda out: self.add(np.matmul, W[:, :k].T, up, _as_columns(out)))
 
     def _bind_partial(self, op: Op, i: int, to: Operand, saved: list[Array], up: Array) -> None:
+        """Add the calls that give input i of an element-wise Op upstream * local derivative."""
         term = partial_formula(op, i)
         constant = term if isinstance(term, float) else None
 
@@ -140,17 +154,21 @@ class _Backward(Calls):
             self._give(to, up.shape[1], produce)
 
     def _give(self, to: Operand, columns: int, produce: Callable[[Array], Any]) -> None:
-        """`grad += amount`, where `produce` adds the calls that put the amount into an array."""
+        """Add the calls that do `grad += amount` for each cell of an operand.
+
+        `produce(out)` must add the calls that put the amounts into `out`, an array with this many
+        columns.
+        """
         if not to.learns:
             return
         table = self._grads[to.space]
         index = to.places
         reached = self._reached[to.space]
-        is_real = index != self._plan.zeros[to.space]
+        is_real = index != self._plan.zeros[to.space]  # False for padding
         lines, uses = np.unique(index[is_real], return_counts=True)
         target = _view(table, index) if len(lines) == index.size else None
         if target is not None and columns == table.shape[1] and not reached[lines].any():
-            produce(target)  # the first to arrive need not add
+            produce(target)  # the first gradient to arrive is written in place, not added
         else:
             amounts = np.zeros((index.size + 1, columns))  # its last line stays 0
             produce(amounts[:-1].reshape(*index.shape, columns))
@@ -161,9 +179,13 @@ class _Backward(Calls):
         reached[lines] = True
 
     def _totals(self, amounts: Array, sources: Places, uses: Places) -> Array:
-        """A sum for each count in `uses`, over that many of the `sources` among the amounts."""
+        """Add the calls that sum the amounts for each cell, and return the array of the sums.
+
+        `sources` lists lines of `amounts`, cell by cell, and `uses` says how many each cell has.
+        With uses [2, 1], the first sum is over sources[:2], and the second over sources[2:3].
+        """
         most = int(uses.max())
-        if most * len(uses) > 4 * len(sources):  # a few have most of the uses
+        if most * len(uses) > 4 * len(sources):  # a few cells have most uses: too much padding
             totals = np.empty((len(uses), amounts.shape[1]))
             starts = np.cumsum(uses) - uses
             self.add(np.add.reduceat, _read(self, amounts, sources), starts, 0, None, totals)
@@ -175,12 +197,14 @@ class _Backward(Calls):
         return self.row_sums(_read(self, amounts, table))
 
     def _add_to(self, space: int, lines: Places, totals: Array) -> None:
+        """Add the calls that add the totals to these lines of a table of gradients."""
         table = self._grads[space]
         is_first = not self._reached[space][lines].any()
         if not is_first:
             self._start_at_zero(space, lines)
             before = _read(self, table, lines)
-            self.add(np.add, before, totals, totals := before)
+            self.add(np.add, before, totals, before)  # before += totals
+            totals = before
         target = _view(table, lines)
         if target is None:
             self.add(table.__setitem__, lines, totals)
@@ -188,6 +212,7 @@ class _Backward(Calls):
             self.add(np.copyto, target, totals)
 
     def _start_at_zero(self, space: int, lines: Places) -> None:
+        """Add a call that sets to 0 those of the lines that no gradient has reached yet."""
         fresh = lines[~self._reached[space][lines]]
         if len(fresh):
             self.add(self._grads[space].__setitem__, fresh, 0.0)
@@ -202,21 +227,26 @@ def _times(upstream: Term, slope: Term) -> Term:
 
 
 def _by_use(lines: Array, x: Array) -> Array:
-    """The result of a matrix product, with the same first axis as x if it has one."""
+    """Reshape the result of W @ x to have a first axis for the uses of W, if x has one."""
     return lines.reshape(*x.shape[:-2], -1, x.shape[-1])
 
 
 def _as_columns(uses: Array) -> Array:
-    """With one row in the batch, the uses of a matrix can be the columns of a single product."""
+    """If the batch has one row, make the uses of a matrix the columns of a single product."""
     return uses[..., 0].T if uses.ndim == 3 and uses.shape[-1] == 1 else uses
 
 
 def _by_block(lines: Array, lefts: Array) -> Array:
+    """Reshape the lines of a "dot" group to (block, left vector, right vector, example)."""
     return lines.reshape(*lefts.shape[:2], -1, lines.shape[-1])
 
 
 def _read(calls: Calls, table: Array, index: Places) -> Array:
-    """table[index]: a view if the lines are evenly spaced, else gathered on each pass."""
+    """Return an array that holds table[index].
+
+    It is a view if the lines are evenly spaced. Otherwise a call is added that copies them into it
+    on each pass.
+    """
     lines = _view(table, index)
     if lines is None:
         lines = np.empty((*index.shape, table.shape[1]))
@@ -225,13 +255,18 @@ def _read(calls: Calls, table: Array, index: Places) -> Array:
 
 
 def _view(table: Array, index: Places) -> Array | None:
-    """table[index] without a copy, if the lines are evenly spaced in a way that BLAS accepts."""
+    """Return table[index] without a copy, or None if that cannot be done.
+
+    The lines must be evenly spaced, in a way that NumPy's fast matrix routines (BLAS) accept.
+    """
     first = int(index.flat[0])
     shape = index.shape
-    steps = [
-        int(index.take(1, axis).flat[0]) - first if size > 1 else math.prod(shape[axis + 1 :])
-        for axis, size in enumerate(shape)
-    ]
+    steps = []  # how many lines apart two neighbours are, along each axis
+    for axis, size in enumerate(shape):
+        if size > 1:
+            steps.append(int(index.take(1, axis).flat[0]) - first)
+        else:
+            steps.append(math.prod(shape[axis + 1 :]))
     if min(steps) < 0 or (index.ndim > 1 and (steps[-1] != 1 or steps[-2] < shape[-1])):
         return None
     if not np.array_equal(index, first + np.tensordot(steps, np.indices(shape), 1)):

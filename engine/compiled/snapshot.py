@@ -9,7 +9,11 @@ from engine.value import Value
 
 
 class Snapshot:
-    """Each list has a copy of what the list of the same name in `reach` had at the time."""
+    """The state that some code can reach, as it was when the snapshot was taken.
+
+    `containers`, `attributes` and `places` hold a copy of each item in the list of the same name in
+    `reach`.
+    """
 
     def __init__(self, roots: Iterable[object], params: Iterable[Value] = ()) -> None:
         self.reach = Reach(roots, params)
@@ -25,6 +29,7 @@ class Snapshot:
 
 
 def is_same(a: Any, b: Any) -> bool:
+    """Tell whether two things are equal. Things that refuse to be compared count as different."""
     try:
         return bool([a] == [b])  # in a list, a thing equals itself, even if it is an array or nan
     except (TypeError, ValueError):  # an array or a traced number has replaced something

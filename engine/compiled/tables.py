@@ -10,19 +10,23 @@ from engine.support.formatting import count, plain
 
 
 def as_table(data: Any, name: str) -> Array:
-    """A row for each example; a flat list is one column. A numeric array is not copied."""
+    """Return the data as an array with a row for each example. A flat list is one column.
+
+    A numeric array is not copied. `name` is what an error message calls the data.
+    """
     if isinstance(data, str | Mapping) or not isinstance(data, Iterable):
         raise TypeError(
             f"{name} must be a list of rows, an array or a data frame, not {data!r:.40}"
         )
-    data = data if isinstance(data, Sized) else list(data)
+    if not isinstance(data, Sized):
+        data = list(data)
     try:
         table = np.asarray(data)
         if table.dtype == object:  # as from a data frame whose columns differ in type
             table = np.array(table.tolist())
     except (ValueError, TypeError):
         raise ValueError(_problem(data, name)) from None
-    if table.dtype.kind not in "biuf":
+    if table.dtype.kind not in "biuf":  # bool, int, unsigned int or float
         raise ValueError(_problem(data, name))
     if table.ndim not in (1, 2):
         raise ValueError(
@@ -33,6 +37,7 @@ def as_table(data: Any, name: str) -> Array:
 
 
 def finite_table(data: Any, name: str) -> Array:
+    """Return the data as `as_table` does, but refuse it if it is empty or holds nan or inf."""
     table = as_table(data, name)
     if not table.size:
         raise ValueError(f"{name} is empty: it needs at least one example")
@@ -46,6 +51,7 @@ def finite_table(data: Any, name: str) -> Array:
 
 
 def _problem(data: Any, name: str) -> str:
+    """Return a message that says where the data fails to be a table of numbers."""
     columns = list(getattr(data, "columns", []))
     rows = data.to_numpy().tolist() if hasattr(data, "to_numpy") else list(data)
     rows = [list(r) if isinstance(r, Iterable) and not isinstance(r, str) else [r] for r in rows]

@@ -21,6 +21,8 @@ _one_at_a_time = threading.RLock()
 
 
 class CannotCompile(TypeError):
+    """Raised when a function cannot be traced, as when it branches on a number."""
+
     def __init__(self, cause: str) -> None:
         super().__init__(
             f"this cannot be compiled: {cause}. Pass compiled=False to run it on plain Values "
@@ -30,6 +32,8 @@ class CannotCompile(TypeError):
 
 
 class Trace(NamedTuple):
+    """The graph that a function built on one example without numbers."""
+
     inputs: list[Value]
     params: Sequence[Value]
     outputs: list[Value]
@@ -75,7 +79,7 @@ UNKNOWN: Any = _Unknown()
 class Traced(Input):
     """An input, or a node computed in a trace. The code may treat it as a plain number."""
 
-    is_data = True  # no parameter lies under it
+    is_data = True  # it depends on no parameter
 
     def __eq__(self, other: object) -> bool:
         are_numbers = self.is_data and isinstance(other, Traced) and other.is_data
@@ -89,7 +93,9 @@ class Traced(Input):
         return object.__hash__(self)
 
     def __bool__(self) -> bool:
-        return not tracer.get() or bool(UNKNOWN)
+        if tracer.get():
+            return bool(UNKNOWN)  # this refuses, since it would be a branch
+        return True
 
     def __index__(self) -> NoReturn:
         refuse("uses a traced Value as an index", "write pick(values, index), or use an Embedding")
@@ -98,7 +104,10 @@ class Traced(Input):
 
 
 class _Tracer:
-    """The core calls this for each new node. It makes those that have no number."""
+    """Makes the nodes that have no number during a trace.
+
+    `record` calls it for each new node. It returns None if all the node's inputs have numbers.
+    """
 
     def __init__(self) -> None:
         self.extra_inputs: list[Value] = []
@@ -110,17 +119,19 @@ class _Tracer:
         out = Traced(0.0, children)
         _unknown(out)
         out.is_data = all(getattr(v, "is_data", isinstance(v, Constant)) for v in children)
-        out._rule, out._saved = op, (math.nan,) * (len(children) + 1)
+        out._rule = op
+        out._saved = (math.nan,) * (len(children) + 1)
         return out
 
 
 def _unknown(node: Value) -> Value:
+    """Take away a node's number, and return the node."""
     node.data = UNKNOWN
     return node
 
 
 def extra_input() -> Value:
-    """One more input of the function being traced. These come first in each row of its table."""
+    """Give the function being traced one more input. Extra inputs come first in each row."""
     active = tracer.get()
     assert isinstance(active, _Tracer)
     node = _unknown(Traced(0.0))
@@ -129,6 +140,7 @@ def extra_input() -> Value:
 
 
 def trace(f: Function, params: Sequence[Value], n_inputs: int) -> Trace:
+    """Run f once on inputs and parameters without numbers, and return the graph that it built."""
     active = _Tracer()
     inputs = [_unknown(Traced(0.0, label=f"x[{i}]")) for i in range(n_inputs)]
     with _one_at_a_time, setting(tracer, active):
@@ -150,12 +162,12 @@ def trace(f: Function, params: Sequence[Value], n_inputs: int) -> Trace:
             if active.refusal:
                 raise active.refusal from None
     nodes = topological_order(outputs[::-1], lambda v: v._prev[::-1] if type(v) is Traced else ())
-    return Trace(
-        active.extra_inputs + inputs, params, outputs, nodes, not isinstance(result, Iterable)
-    )
+    is_single = not isinstance(result, Iterable)
+    return Trace(active.extra_inputs + inputs, params, outputs, nodes, is_single)
 
 
 def as_outputs(result: Any) -> list[Value]:
+    """Return a function's result as a list of Values, whether it was one or several."""
     outputs = list(result) if isinstance(result, Iterable) else [result]
     if not outputs or not all(isinstance(v, Value | float | int) or v is UNKNOWN for v in outputs):
         raise TypeError(f"the function must return a Value or a list of them, not {result!r}")

@@ -1,4 +1,4 @@
-"""Taking back what the user's code did in calls that she did not make, such as a trace."""
+"""Undoing the side effects of the user's code when we ran it unasked, as in a trace."""
 
 import sys
 import threading
@@ -16,10 +16,10 @@ from engine.support.callers import is_ours
 
 @contextmanager
 def undone(before: Snapshot, keep_entries: bool = False) -> Iterator[None]:
-    """Afterwards, put the state back as it is in the snapshot.
+    """When the `with` block ends, put the state back as it is in the snapshot.
 
-    With `keep_entries`, lists, sets and dictionaries keep what was put into them. They also do if
-    another thread may have put it there. Only the nodes of a trace are then taken out.
+    With `keep_entries`, lists, sets and dictionaries keep what was put into them, and only the
+    nodes of a trace are taken out. The same happens if another thread may have put entries there.
     """
     keep_entries = keep_entries or _has_other_threads()
     try:
@@ -54,6 +54,7 @@ def _has_other_threads() -> bool:
 
 
 def _refill(live: Any, saved: Any) -> None:
+    """Give a container its saved contents again, in place."""
     live.clear()
     if isinstance(live, dict | set):
         live.update(saved)
@@ -62,6 +63,7 @@ def _refill(live: Any, saved: Any) -> None:
 
 
 def _remove_traced(live: Any, saved: Any) -> None:
+    """Take the nodes of a trace out of a container, and put back any entries they replaced."""
     if isinstance(live, list | deque):
         for i in reversed(range(len(live))):
             if not _is_traced(live[i]):

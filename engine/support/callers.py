@@ -1,4 +1,4 @@
-"""Finding the user's code above ours: for its variable names, and to place a warning there."""
+"""Finding the user's code that called ours, to read its variable names or to warn at its line."""
 
 import sys
 import warnings
@@ -8,6 +8,7 @@ OUR_PACKAGES = ("engine", "nn", "viz", "chalkgrad")
 
 
 def is_ours(module: object) -> bool:
+    """Tell whether the module of this name is part of chalkgrad."""
     return str(module).partition(".")[0] in OUR_PACKAGES
 
 
@@ -27,4 +28,5 @@ def in_notebook() -> bool:
 
 
 def warn(message: str) -> None:
+    """Give a RuntimeWarning that points at the user's line of code."""
     warnings.warn(message, RuntimeWarning, stacklevel=users_frame()[1])

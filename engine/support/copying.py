@@ -1,4 +1,4 @@
-"""How Ops and Values are pickled and deep-copied. The two classes name these functions.
+"""How Ops and Values are pickled and deep-copied. Op and Value use these functions as methods.
 
 By default, Python would follow `_prev` by recursion and fail after a few hundred nodes. Here
 the inputs go first, so that each node refers only to nodes that have been copied already.
@@ -19,7 +19,7 @@ Sort = Callable[..., list[Any]]  # the core's topological sort
 def pickle_op(op: Any, protocol: Any) -> Any:
     """Lambdas do not pickle, so an Op is pickled by its name in the module that declares it."""
     home = op.partials[0].__module__ if op.partials else type(op).__module__
-    if op.setting is not None:  # it was made by the function that has its family's name
+    if op.setting is not None:  # a function with its family's name made it, as power(3) does
         return _find_op(home, op.family), (op.setting,)
     for name, item in vars(sys.modules[home]).items():
         if item is op:
@@ -32,20 +32,24 @@ def _find_op(module: str, name: str) -> Any:
 
 
 def share(thing: Any, memo: object) -> Any:
+    """Serve as the `__deepcopy__` of a thing that all copies share, such as an Op."""
     return thing
 
 
 class _Ancestors(list[Any]):
-    """The nodes that a pickler writes ahead of a Value. It lives as long as that pickler."""
+    """The nodes that a pickler writes ahead of a Value. The list lives as long as that pickler."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return len, (self[:-1],)  # all but the Value itself
+        # Pickle all but the Value itself. Loading then calls `len`, whose result is not used.
+        return len, (self[:-1],)
 
 
+# The ids of the nodes that a running pickler has already been given in a list of ancestors.
 _listed: weakref.WeakValueDictionary[int, _Ancestors] = weakref.WeakValueDictionary()
 
 
 def pickle_node(node: Any, sort: Sort) -> tuple[Any, ...]:
+    """Tell pickle how to save a node: first the nodes under it, and then its own attributes."""
     ahead = None
     if node._prev and id(node) not in _listed:
         ahead = _Ancestors(sort([node], lambda v: [c for c in v._prev if id(c) not in _listed]))
@@ -54,10 +58,12 @@ def pickle_node(node: Any, sort: Sort) -> tuple[Any, ...]:
 
 
 def _blank(kind: type, ancestors: object = None) -> Any:
+    """Make an object with no attributes yet. `ancestors` is only there to be pickled first."""
     return object.__new__(kind)
 
 
 def copy_node(root: Any, sort: Sort, memo: dict[int, Any]) -> Any:
+    """Deep-copy a node and all the nodes under it, without recursion."""
     nodes = sort([root], lambda v: [child for child in v._prev if id(child) not in memo])
     memo.update((id(node), _blank(type(node))) for node in nodes)
     for node in nodes:
@@ -68,12 +74,16 @@ def copy_node(root: Any, sort: Sort, memo: dict[int, Any]) -> Any:
 
 
 def _copy_attribute(item: Any, memo: dict[int, Any]) -> Any:
-    """deepcopy shares functions, but a `_backward` closure must point at the copied nodes."""
+    """Deep-copy one attribute of a node, even if it is a function.
+
+    deepcopy would share a function, but a `_backward` closure must point at the copied nodes.
+    """
     if not isinstance(item, FunctionType):
         return copy.deepcopy(item, memo)
     if id(item) not in memo:
         cells = tuple(CellType() for _ in item.__closure__ or ())
-        twin = memo[id(item)] = FunctionType(item.__code__, item.__globals__, closure=cells)
+        twin = FunctionType(item.__code__, item.__globals__, closure=cells)
+        memo[id(item)] = twin
         twin.__defaults__ = copy.deepcopy(item.__defaults__, memo)
         twin.__kwdefaults__ = copy.deepcopy(item.__kwdefaults__, memo)
         for cell, original in zip(cells, item.__closure__ or (), strict=True):

@@ -14,13 +14,18 @@ class FloatOfValue(TypeError):
 
 
 class ComplexNumber(TypeError):
-    """Python gives one for (-1) ** 0.5, so the checks read it as "outside the domain"."""
+    """Raised when a Value is given a complex number.
+
+    Python gives such a number for (-1) ** 0.5, so the checks read this error as "outside the
+    domain".
+    """
 
 
 def not_a_number(x: object, is_value: bool) -> TypeError:
     if is_value:
         return TypeError("this is a Value already: use it as it is, or v.data for its number")
-    return (ComplexNumber if isinstance(x, complex) else TypeError)(
+    kind = ComplexNumber if isinstance(x, complex) else TypeError
+    return kind(
         f"a Value holds one real number, not a {type(x).__name__}: write Value(2.0), "
         "Value(float(text)) for text, or [Value(x) for x in xs] for several"
     )
@@ -31,7 +36,10 @@ def round_of_value() -> TypeError:
 
 
 def checked_op_name(name: str) -> str:
-    """Other engines take the local derivatives in this place. Here they would never be used."""
+    """Return the third argument of Value, after checking that it is a name.
+
+    Other engines take the local derivatives as that argument. Here they would never be used.
+    """
     if not isinstance(name, str | None):
         raise TypeError(
             f"the third argument of Value is the name of an operation, not {name!r:.40}. To add "
@@ -49,9 +57,16 @@ def wrong_number_of_inputs(name: str, partials: int, inputs: int) -> TypeError:
 
 
 def no_real_result(error: Exception, name: str, inputs: Sequence[Any]) -> Exception:
+    """Return an error that names the operation and the inputs on which it failed."""
     named = (f"{x.label} = {x.data}" if getattr(x, "label", "") else str(x.data) for x in inputs)
     shown = " and ".join(named)
-    kind = next((k for k in (ZeroDivisionError, OverflowError) if isinstance(error, k)), ValueError)
+    kind: type[Exception]
+    if isinstance(error, ZeroDivisionError):
+        kind = ZeroDivisionError
+    elif isinstance(error, OverflowError):
+        kind = OverflowError
+    else:
+        kind = ValueError
     problem = "is too large for a float" if kind is OverflowError else f"is undefined ({error})"
     return kind(f"'{name}' of {shown} {problem}; keep the input inside the op's range")
 

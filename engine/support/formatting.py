@@ -12,7 +12,9 @@ WIDTH = 80  # of a terminal
 
 
 def number(x: float, digits: int = DIGITS) -> str:
-    """Significant digits, so that a tiny number never looks like 0. A half rounds away from 0.
+    """Write x to a number of significant digits, so that a tiny number never looks like 0.
+
+    A half rounds away from 0.
 
     >>> number(0.127585561), number(3e-6), number(-0.0), number(12345.0), number(0.35 * 0.7, 2)
     ('0.1276', '3e-06', '0', '12345', '0.25')
@@ -21,11 +23,11 @@ def number(x: float, digits: int = DIGITS) -> str:
         x *= 1 + 1e-15  # as a float, a half can be just under a half
     if 10**digits <= abs(x) < 1e7:
         return f"{x:.0f}"
-    return f"{x + 0.0:.{digits}g}"
+    return f"{x + 0.0:.{digits}g}"  # adding 0.0 turns -0.0 into 0.0
 
 
 def rounded(x: float, digits: int = DIGITS) -> float:
-    """The number as a reader sees it."""
+    """Return x rounded to the digits that `number` prints."""
     return float(number(x, digits))
 
 
@@ -55,6 +57,7 @@ def encodable(text: str) -> str:
 
 
 def count(n: int, noun: str) -> str:
+    """Write a number with its noun, as in "1 point" or "1,200 points"."""
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
@@ -75,13 +78,18 @@ def abridged(items: Sequence[T], limit: int, gap: T) -> list[T]:
 
 
 def table(rows: Sequence[Sequence[str]], right: Sequence[int] = (), gap: str = "  ") -> list[str]:
-    """Lines with aligned columns. A row of one cell spans the table."""
+    """Return lines with aligned columns. A row of one cell spans the table.
+
+    `right` lists the columns that are aligned to the right.
+    """
     full = [row for row in rows if len(row) > 1]
     widths = [max(map(len, column)) for column in zip(*full, strict=True)]
 
     def line(row: Sequence[str]) -> str:
-        cells = enumerate(zip(row, widths, strict=True))
-        return gap.join(c.rjust(w) if i in right else c.ljust(w) for i, (c, w) in cells).rstrip()
+        cells = []
+        for i, (cell, width) in enumerate(zip(row, widths, strict=True)):
+            cells.append(cell.rjust(width) if i in right else cell.ljust(width))
+        return gap.join(cells).rstrip()
 
     return [line(row) if len(row) > 1 else row[0] for row in rows]
 
@@ -92,8 +100,10 @@ def packed(items: Sequence[str], lead: str = "") -> list[str]:
     for item in items:
         if lines and len(lines[-1]) + len(item) + 2 < WIDTH:
             lines[-1] += f", {item}"
+        elif lines:
+            lines.append(" " * len(lead) + item)
         else:
-            lines.append((" " * len(lead) if lines else lead) + item)
+            lines.append(lead + item)
     return lines
 
 
@@ -116,6 +126,8 @@ class Printable:
 
 
 class Text(Printable):
+    """A result that is nothing but lines to print."""
+
     def __init__(self, *lines: str) -> None:
         self._lines = list(lines)
 
@@ -124,7 +136,7 @@ class Text(Printable):
 
 
 class Notice(Text):
-    """Nothing happened, and this says why. It is falsy, so `while w.step():` ends."""
+    """A message that says why nothing happened. It is falsy, so `while w.step():` ends."""
 
     def __bool__(self) -> bool:
         return False
