@@ -16,6 +16,7 @@ MAX_NODES = 400
 
 
 def exercise_of_graph(root: Value, names: Names) -> Exercise:
+    """Return an exercise whose givens are the graph's leaves, and whose loss is its root."""
     nodes = [node for node in names.nodes if node in names]
     if len(nodes) > MAX_NODES:
         raise ValueError(
@@ -64,7 +65,10 @@ def applied(node: Value, inputs: Sequence[Expression]) -> Expression:
 
 
 def _at_this_point(node: Value) -> Op:
-    """A node with a closure has no formula. This Op has its value and its slopes, and no more."""
+    """Return an Op that always gives the node's present value and local derivatives.
+
+    It stands in for a node whose backward rule is a closure, since such a node has no formula.
+    """
     value = node.data
     partials = [lambda *_, slope=slope: slope for slope in local_slopes(node)]
     return Op(node._op or "op", lambda *_: value, *partials)

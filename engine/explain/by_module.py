@@ -18,7 +18,11 @@ DIRECT = "direct"
 
 
 class ByModule:
-    """`parts` has a share for each value, by module. The shares add up to those in `total`."""
+    """The gradients of some values, split by the module that each path enters first.
+
+    `parts[module][i]` is that module's share of the gradient of `values[i]`. The shares of all the
+    modules add up to `total[i]`.
+    """
 
     def __init__(self, root: Value, values: Sequence[Value], names: Names, digits: int) -> None:
         self._root = root
@@ -36,24 +40,30 @@ class ByModule:
         parts: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(values))
         for i, value in enumerate(values):
             if value in place:
-                before, exits = _fan(nodes[place[value] :], users, modules)
+                before, exits = _fan_out(nodes[place[value] :], users, modules)
                 for name, share in _shares(root, grads, before, exits).items():
                     parts[name][i] = share[value]
-        self.parts = {name: parts[name] for name in sorted(parts, key=DIRECT.__eq__)}
+        direct_last = sorted(parts, key=lambda name: name == DIRECT)
+        self.parts = {name: parts[name] for name in direct_last}
         self.total = [grads.get(v, 0.0) for v in values]
 
 
-def _fan(
+def _fan_out(
     nodes: list[Value], users: dict[Value, list[Value]], modules: Modules
 ) -> tuple[dict[Value, None], dict[Value, str]]:
-    """The nodes that the paths from nodes[0] pass before a module, and those where they leave."""
+    """Follow the paths forward from nodes[0] until each one enters a module.
+
+    Return `before`, the nodes that the paths pass on the way, in order, and `exits`, the nodes
+    where they stop. Each exit has the name of the module that is entered there, or DIRECT.
+    """
     start, *later = nodes
     calls = filter(None, map(modules.innermost, users[start]))
-    homes = {call for call in set(calls) if start not in call.inputs}  # these are not entered
+    # A path does not enter a call that it starts inside, as a path from a layer's own weight does.
+    homes = {call for call in set(calls) if start not in call.inputs}
     before = {start: None}
     exits = dict[Value, str]()
     waiting = set(users[start])
-    after = set[Value]()
+    after = set[Value]()  # the exits, and the nodes that are computed from them
     for node in later:
         if not waiting:
             break
@@ -66,7 +76,8 @@ def _fan(
                 before[node] = None
                 waiting.update(users[node])
             else:
-                exits[node], is_after = name, True
+                exits[node] = name
+                is_after = True
         if is_after:
             after.add(node)
     return before, exits
@@ -75,21 +86,26 @@ def _fan(
 def _shares(
     root: Value, grads: dict[Value, float], before: dict[Value, None], exits: dict[Value, str]
 ) -> dict[str, dict[Value, float]]:
-    """A backward pass through `before` for each module, from the nodes where it is entered."""
+    """Return each module's share of the gradients of the nodes in `before`.
+
+    Each module gets a backward pass of its own, which starts at the nodes where it is entered.
+    """
     arriving: dict[str, dict[Value, float]] = defaultdict(lambda: defaultdict(float))
     if root in before:
         arriving[DIRECT][root] = 1.0
     for node, name in exits.items():
         _pass_back(node, grads[node], before, arriving[name])
     for shares in arriving.values():
-        for node in (v for v in reversed(before) if v._prev and v in shares):
-            _pass_back(node, shares[node], before, shares)
+        for node in reversed(before):
+            if node._prev and node in shares:
+                _pass_back(node, shares[node], before, shares)
     return arriving
 
 
 def _pass_back(
     node: Value, upstream: float, among: dict[Value, None], shares: dict[Value, float]
 ) -> None:
+    """Add upstream * local to the share of each input of the node that is in `among`."""
     for child, local in zip(node._prev, local_slopes(node), strict=True):
         if child in among:
             shares[child] += passed_back(node, upstream, local)

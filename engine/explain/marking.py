@@ -19,7 +19,11 @@ Mistakes = Iterator[tuple[float, str]]
 
 
 class Band(NamedTuple):
-    """The first band that holds an answer decides. An "unclear" one holds no whole number."""
+    """A range of answers, with the verdict and the message that they get.
+
+    In a list of bands, the first that holds an answer decides. An "unclear" band holds no whole
+    number.
+    """
 
     low: float
     high: float
@@ -32,7 +36,10 @@ class Band(NamedTuple):
 
 
 def near(right: float, digits: int = 3) -> tuple[float, float]:
-    """Equal to so many significant digits. So only 0 is near 0, however tiny another number is."""
+    """Return the range of numbers that equal `right` to so many significant digits.
+
+    For 1.23 it is about 1.225 to 1.235. Only 0 is near 0, however tiny another number is.
+    """
     if not math.isfinite(right) or not right:
         return right, right
     error = 0.5001 * 10.0 ** (math.floor(math.log10(abs(right))) - digits + 1)
@@ -40,7 +47,10 @@ def near(right: float, digits: int = 3) -> tuple[float, float]:
 
 
 def _bands(accepted: list[float], mistakes: Mistakes, otherwise: str) -> list[Band]:
-    """The first of `accepted` is the exact answer."""
+    """Return the bands in order: right answers, close ones, known mistakes, and all the rest.
+
+    The first of `accepted` is the exact answer. `otherwise` is the message for all the rest.
+    """
     bands = [Band(*near(x), "right", "Right.") for x in dict.fromkeys(accepted)]
     bands.append(Band(*near(accepted[0], 2), "unclear", CLOSE))
     bands += [Band(*near(x), "wrong", message) for x, message in mistakes]
@@ -51,13 +61,17 @@ def _bands(accepted: list[float], mistakes: Mistakes, otherwise: str) -> list[Ba
 
 
 def bands_for(step: ChainRule, c: Contribution) -> list[Band]:
-    """An answer is right exactly, or as worked from the rounded numbers on the screen."""
+    """Return the bands for the gradient that an input has after one contribution.
+
+    An answer is right if it is exact, or if it follows from the rounded numbers on the screen.
+    """
     digits = step.walk.digits
-    locals_ = [c.local, rounded(c.local, digits)]
+    slopes = [c.local, rounded(c.local, digits)]
     if c.formula is not None and len(step.node._prev) <= 9:
         reworked = evaluate(c.formula, [rounded(x, digits) for x in step.node._saved])
-        locals_ += [reworked] * Band(*near(c.local, 1), "right", "").holds(reworked)
-    amounts = [rounded(step.upstream, digits) * local for local in locals_]
+        if Band(*near(c.local, 1), "right", "").holds(reworked):
+            slopes.append(reworked)
+    amounts = [rounded(step.upstream, digits) * local for local in slopes]
     amounts += [rounded(amount, digits) for amount in (c.amount, *amounts)]
     carried = [rounded(c.before or 0.0, digits) + amount for amount in amounts]
     accepted = [c.total, rounded(c.total, digits), *filter(None, carried)]
@@ -69,9 +83,11 @@ def bands_for(step: ChainRule, c: Contribution) -> list[Band]:
 def bands_for_number(
     right: float, last_place: float = 0.0, *factors: float, named: Iterable[tuple[float, str]] = ()
 ) -> list[Band]:
-    """For a value, or for the product of two `factors`: upstream and local.
+    """Return the bands for a question whose answer is `right`.
 
-    `named` has wrong numbers, each with the message that names its mistake.
+    `last_place` is the unit of the last printed digit, such as 0.001. If the answer is a product,
+    `factors` are its upstream gradient and its local derivative. `named` has wrong numbers, each
+    with the message that names its mistake.
     """
 
     def mistakes() -> Mistakes:
@@ -88,6 +104,7 @@ def bands_for_number(
 
 
 def _one_factor(upstream: float, local: float) -> Mistakes:
+    """Yield the two mistakes of giving one factor of the chain rule in place of the product."""
     yield local, "That is only the local derivative. Multiply it by the upstream gradient."
     yield upstream, "That is only the upstream gradient. Multiply it by the local derivative."
 
@@ -109,7 +126,8 @@ def _mistakes(step: ChainRule, c: Contribution) -> Mistakes:
                 (step.upstream * local, f"{message} Differentiate with respect to {name}.")
             )
     for share, message in shares:  # with or without the earlier contribution
-        yield from ((x, message) for x in dict.fromkeys([(c.before or 0.0) + share, share]))
+        for answer in dict.fromkeys([(c.before or 0.0) + share, share]):
+            yield answer, message
     for node in (c.input, step.node):
         yield walk.value(node), f"That is the forward value of {walk.names[node]}, not a gradient."
     yield step.upstream + c.local, "That adds upstream and local. The chain rule multiplies them."

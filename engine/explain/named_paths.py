@@ -19,7 +19,11 @@ class Entry(NamedTuple):
 
 
 class NamedPaths:
-    """`entries` says which number of the exercise each node of the paths stands for."""
+    """The paths from an exercise's loss down to one entry, through named quantities only.
+
+    `sum` holds the paths, and `entries` says which number of the exercise each of their nodes
+    stands for.
+    """
 
     def __init__(self, exercise: Exercise, target: Entry, limit: int) -> None:
         arrays = exercise.expand()
@@ -53,6 +57,7 @@ def _slopes_to_named(node: Value, named: dict[Value, Entry]) -> dict[Value, floa
 
 
 def _node_with(inputs: list[Value], slopes: list[float]) -> Value:
+    """Return a stand-in node that has these inputs and these local derivatives. Its value is 0."""
     if not inputs:
         return Value(0)
     partials = [lambda *_, slope=slope: slope for slope in slopes]

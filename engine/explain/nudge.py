@@ -13,10 +13,11 @@ from engine.value import Value, record
 
 
 class NudgeTest:
-    """`change` is what happened to the root, and `predicted` is `gradient` * h.
+    """Move one leaf by h, and compare the change in the root with what the gradient predicts.
 
-    `left` and `right` are the slopes that a far smaller nudge measures on each side. They tell
-    a wrong gradient from an h that is too large.
+    `change` is what happened to the root, and `predicted` is `gradient` * h. `left` and `right` are
+    the slopes that a far smaller nudge measures on each side. They tell a wrong gradient from an h
+    that is too large.
     """
 
     left: Slope | None = None
@@ -33,12 +34,14 @@ class NudgeTest:
             raise ValueError(f"h = {h} does not move {number(start)}: try one such as 0.001")
 
         def recomputed(x: float) -> dict[Value, Value]:
+            """Return a new copy of each node that depends on the leaf, with the leaf set to x."""
             moved = {leaf: Value(x, label=names[leaf])}
             for node in names.nodes:
                 if any(child in moved for child in node._prev):
                     op = required_rule(node, "nudge")
                     inputs = zip(node._prev, node._saved, strict=False)
-                    moved[node] = new = record(op, [moved.get(child, old) for child, old in inputs])
+                    new = record(op, [moved.get(child, old) for child, old in inputs])
+                    moved[node] = new
                     if op is chosen and new._saved[1] != node._saved[1]:
                         raise ValueError(
                             f"this moves the index of {names[node]}: nudge a value instead"
@@ -55,11 +58,14 @@ class NudgeTest:
         grads = gradients(root)
         self.h = h
         self.gradient = grads[leaf]
-        self.change, self.predicted = moved[root].data - before, self.gradient * h
+        self.change = moved[root].data - before
+        self.predicted = self.gradient * h
         size = rounding_size(grads)
-        self.left, self.right = (one_sided(result_at, start, side, size) for side in (-1, 1))
+        self.left = one_sided(result_at, start, -1, size)
+        self.right = one_sided(result_at, start, 1, size)
         edges = ((v, i) for v in moved for i, child in enumerate(v._prev) if child in moved)
-        self.clamp = next(filter(None, (clamp_note(*edge) for edge in edges)), "")
+        notes = (clamp_note(node, position) for node, position in edges)
+        self.clamp = next((note for note in notes if note), "")
         if any(rule_of(node) is detach for node in moved):
             self.clamp = "A detach on the way passes the change on, but no gradient back."
         self._names = names[leaf], names[root], names.derivative(root, leaf)

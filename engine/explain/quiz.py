@@ -31,14 +31,20 @@ class Score(Printable):
 
 
 class Reply(NamedTuple):
-    """An "unclear" answer costs no try. After "out of tries", the right number may be shown."""
+    """The quiz's response to what a student typed.
+
+    An "unclear" answer costs no try. After "out of tries", the right number may be shown.
+    """
 
     kind: Literal["right", "wrong", "out of tries", "unclear", "hint", "skip", "quit"]
     message: str = ""
 
 
 class Quiz:
-    """Call `next_step`, and then `ask` and `answer` in turn until `ask` gives None."""
+    """A quiz on the steps of a walk.
+
+    Call `next_step`, and then `ask` and `answer` in turn until `ask` gives None.
+    """
 
     def __init__(self, walk: Pass) -> None:
         self.walk = walk
@@ -47,6 +53,7 @@ class Quiz:
         self._misses = 0
 
     def next_step(self) -> ChainRule | None:
+        """Take the next step of the walk and queue its questions. Return None at the end."""
         step = next(iter(self.walk), None)
         self._waiting = step.shown() if step else []
         self._misses = 0
@@ -57,6 +64,7 @@ class Quiz:
         return self._waiting[0] if self._waiting else None
 
     def answer(self, text: str) -> Reply:
+        """Respond to an answer or a command for the current question, and update the score."""
         typed = text.strip().lower()
         if typed in ("q", "quit", "exit"):
             self._waiting = []
@@ -69,10 +77,15 @@ class Quiz:
         reply = Reply("skip") if is_skip else mark(typed, bands, HELP)
         if reply.kind == "unclear":
             return reply
-        self.score.asked += not self._misses  # at the first try, so that quitting hides no miss
-        self.score.skipped += is_skip
-        self.score.right += reply.kind == "right" and not self._misses
-        self.score.later += reply.kind == "right" and bool(self._misses)
+        is_first_try = self._misses == 0
+        if is_first_try:
+            self.score.asked += 1  # counted now, so that quitting hides no miss
+        if is_skip:
+            self.score.skipped += 1
+        elif reply.kind == "right" and is_first_try:
+            self.score.right += 1
+        elif reply.kind == "right":
+            self.score.later += 1
         self._misses += 1
         if reply.kind == "wrong" and self._misses < TRIES:
             return reply
@@ -82,7 +95,10 @@ class Quiz:
 
 
 def mark(typed: str, bands: Sequence[Band], how: str) -> Reply:
-    """`how` says what may be typed."""
+    """Mark a typed answer by the first band that holds it.
+
+    `how` is a sentence that says what may be typed. It is shown if the answer cannot be read.
+    """
     typed = re.split("[=≈]", typed.rstrip("= "))[-1]  # working may come first: 0.5 * 3 = 1.5
     try:
         answer = read_number(typed)

@@ -50,10 +50,13 @@ S = TypeVar("S", bound=ChainRule, covariant=True)
 
 
 class BackwardPass(Generic[S]):
-    """It starts from zero gradients, and sets each `.grad` as it goes."""
+    """A backward pass that takes one step, at one node, each time that it is iterated.
+
+    It starts from zero gradients, and sets each `.grad` as it goes.
+    """
 
     step_type: type[S]
-    _wanted: set[Value] | None = None  # the nodes that lead to those of `wrt`; None for all
+    _wanted: set[Value] | None = None  # `wrt` and the nodes computed from it; None for all nodes
 
     def __init__(
         self, root: Value, names: Names, digits: int = DIGITS, wrt: Iterable[Value] | None = None
@@ -63,13 +66,17 @@ class BackwardPass(Generic[S]):
         self.digits = checked_digits(digits)
         self._order = backward_order(root)  # the order of `backward`, so the sums round alike
         if wrt is not None:
-            self._wanted = wanted = set(wrt)
+            wanted = set(wrt)
             for node in names.nodes:
-                wanted.update([node] if not wanted.isdisjoint(node._prev) else [])
+                if not wanted.isdisjoint(node._prev):
+                    wanted.add(node)
+            self._wanted = wanted
             self._order = [node for node in self._order if not wanted.isdisjoint(node._prev)]
         self._data = data_when_used(root)
         self._uses = Counter(child for node in self._order for child in node._prev)
-        self._last_step = {c: n for n, node in enumerate(self._order, 1) for c in node._prev}
+        self._last_step = {
+            child: n for n, node in enumerate(self._order, 1) for child in node._prev
+        }
         self._restart()
 
     def _restart(self) -> None:
@@ -92,6 +99,7 @@ class BackwardPass(Generic[S]):
             yield self._advance()
 
     def _advance(self) -> S:
+        """Apply the chain rule at the next node, and return the record of that step."""
         node = self._order[len(self.taken)]
         op = rule_of(node)
         upstream = self._grads[node]
@@ -111,7 +119,10 @@ class BackwardPass(Generic[S]):
             if not op and child not in totals:
                 continue  # a closure reports once for an input that it lists twice
             before = self._grads.get(child)
-            self._set(child, (before or 0.0) + amount if op else totals.pop(child))
+            if op:
+                self._set(child, (before or 0.0) + amount)
+            else:
+                self._set(child, totals.pop(child))
             if child in self.names:
                 formula = local_formula(node, i)
                 found.append(Contribution(child, local, amount, child.grad, before, i, formula))
@@ -120,18 +131,23 @@ class BackwardPass(Generic[S]):
         return self.taken[-1]
 
     def undo(self) -> S:
-        """Undo the last step. The saved numbers return, since subtracting would round."""
+        """Undo the last step, and return it.
+
+        The gradients are restored from saved numbers, since subtracting would round.
+        """
         for node, before in self._undo.pop().items():
             self._set(node, before)
         return self.taken.pop()
 
     def _run_closure(self, node: Value) -> dict[Value, float]:
+        """Call the node's own `_backward`, and return the gradient that each input then has."""
         for involved in (node, *node._prev):
             involved.grad = self._grads.get(involved, 0.0)
         node._backward()
         return {child: float(child.grad) for child in node._prev}
 
     def _set(self, node: Value, gradient: float | None) -> None:
+        """Set a node's gradient. None means that nothing has reached the node yet."""
         if gradient is None:
             del self._grads[node]
             node.grad = 0
@@ -150,12 +166,15 @@ class BackwardPass(Generic[S]):
         return self.names.derivative(self.root, node)
 
     def is_wanted(self, node: Value) -> bool:
+        """Whether the pass computes this node's gradient. With `wrt`, it skips some nodes."""
         return self._wanted is None or node in self._wanted or node is self.root
 
     def is_complete(self, node: Value) -> bool:
+        """Whether every contribution to the node's gradient has arrived."""
         return len(self.taken) >= self._last_step.get(node, 0)
 
     def uses(self, node: Value) -> int:
+        """How many times the node is an input of a step."""
         return self._uses[node]
 
     def changed(self, nodes: Iterable[Value]) -> list[Value]:

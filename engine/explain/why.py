@@ -12,7 +12,10 @@ from engine.value import Value
 
 @dataclass(frozen=True)
 class Path:
-    """`factors[k]` is the local derivative from `nodes[k]` to `nodes[k + 1]`."""
+    """One path from the root down to the target.
+
+    `factors[k]` is the local derivative of `nodes[k]` with respect to `nodes[k + 1]`.
+    """
 
     nodes: tuple[Value, ...]
     factors: tuple[float, ...]
@@ -30,17 +33,22 @@ class _Tail(NamedTuple):
 
 
 class _Below(NamedTuple):
-    """All paths from one node to the target: how many, the largest, and the sum of the others."""
+    """A summary of all the paths from one node down to the target."""
 
-    number: int
-    largest: list[int]
-    remainder: float
-    total: float
-    is_shut: bool = False  # every path meets a shut gate, so even an infinite factor gives 0
+    number: int  # how many paths there are
+    largest: list[int]  # where the largest paths stand in the pool of tails
+    remainder: float  # the sum of the products of the other paths
+    total: float  # the sum of the products of all the paths
+    # Every path meets a shut gate, such as a ReLU that is off, so even an infinite factor gives 0.
+    is_shut: bool = False
 
 
 class SumOverPaths:
-    """`total` is the gradient: the products of `paths`, plus the `remainder` of all `count`."""
+    """The gradient of the root with respect to a value, as a sum over the paths between them.
+
+    There are `count` paths, and `paths` lists the largest of them. `total` is the gradient: the sum
+    of their products, plus `remainder`, which is the sum over the paths that are not listed.
+    """
 
     def __init__(self, root: Value, value: Value, names: Names, limit: int, digits: int) -> None:
         self._root = root
@@ -54,13 +62,15 @@ class SumOverPaths:
         for node in names.nodes:
             if node is not value and any(child in below for child in node._prev):
                 below[node] = _gather(node, below, pool, limit)
-        self.count, largest, self.remainder, self.total, _ = below.get(
-            root, _Below(0, [], 0.0, 0.0)
-        )
-        self.paths = [_unfold(root, pool[i], pool) for i in largest]
+        from_root = below.get(root, _Below(0, [], 0.0, 0.0))
+        self.count = from_root.number
+        self.remainder = from_root.remainder
+        self.total = from_root.total
+        self.paths = [_unfold(root, pool[i], pool) for i in from_root.largest]
 
 
 def _gather(node: Value, below: dict[Value, _Below], pool: list[_Tail], limit: int) -> _Below:
+    """Summarise a node's paths from those of its inputs, and add the `limit` largest to `pool`."""
     paths = 0
     remainder = 0.0
     total = 0.0
@@ -72,11 +82,14 @@ def _gather(node: Value, below: dict[Value, _Below], pool: list[_Tail], limit: i
             continue
         paths += under.number
         is_shut = under.is_shut or (not local and not passed_back(node, math.inf, local))
-        total += 0.0 if is_shut else local * under.total
-        remainder += local * under.remainder if under.remainder and not is_shut else 0.0
+        if not is_shut:
+            all_shut = False
+            total += local * under.total
+            if under.remainder:
+                remainder += local * under.remainder
         for i in under.largest:
-            tails.append(_Tail(0.0 if is_shut else local * pool[i].product, position, local, i))
-        all_shut &= is_shut
+            product = 0.0 if is_shut else local * pool[i].product
+            tails.append(_Tail(product, position, local, i))
     tails.sort(key=lambda tail: -abs(tail.product))
     remainder += sum(tail.product for tail in tails[limit:])
     start = len(pool)
@@ -85,6 +98,7 @@ def _gather(node: Value, below: dict[Value, _Below], pool: list[_Tail], limit: i
 
 
 def _unfold(root: Value, tail: _Tail, pool: list[_Tail]) -> Path:
+    """Follow the links of a tail from the root, and return the whole path."""
     nodes = [root]
     factors = []
     positions = []

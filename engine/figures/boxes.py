@@ -13,21 +13,22 @@ from engine.figures.figure import LINE, Figure, Label, Point, Role, Shape, Wire,
 from engine.printing.maths import Math, row
 
 MAX_FORMULA = 250  # points; a longer formula is left out of its box
-MAX_NARROW_FORMULA = 180  # the same, in a figure with no numbers
-LANE = 9  # between two wires that run side by side
-APART = 22  # between two givens, so that they do not read as a chain
+MAX_NARROW_FORMULA = 180  # the limit in a figure with no numbers
+LANE = 9  # the gap between two wires that run side by side
+APART = 22  # the gap between two givens, so that they do not read as a chain
 TAG = 22  # the height of a given's name over the box that uses it
-STUB = 14  # from such a name down to the box
+STUB = 14  # the length of the wire from a given's name down to the box
 
 
 @dataclass
 class _Grid:
-    """The entries of a value or a gradient. It has none if they are not shown."""
+    """The labels of the entries of a value or a gradient. `rows` is empty if they are hidden."""
 
     rows: list[list[Label]]
 
     @cached_property
     def step(self) -> float:
+        """The width of one column."""
         return max((label.width for cells in self.rows for label in cells), default=0) + 9
 
     @property
@@ -50,7 +51,11 @@ class _Block:
     """A box, with the names of the givens that it uses over it, and the arrow that leaves it."""
 
     def __init__(self, contents: Contents, name: str, max_entries: int, lead: str = "") -> None:
-        """The given `lead` has a block in the chain, so it needs no name over this one."""
+        """Measure the block of a name. Arrays of more than `max_entries` show no numbers.
+
+        `lead` names the given that starts the chain, if one does. That given has a block of its
+        own, so its name is not put over this box.
+        """
         self.contents = contents
         self.name = name
         solution = contents.solution
@@ -71,7 +76,8 @@ class _Block:
             )
         self.tags = [Label(solution.symbol(given)) for given in self.givens]
         self.value = self._grid(name, max_entries)
-        # Her own name may stand for a multiple of the gradient, and here no name would say so.
+        # The exercise's own name for a gradient may stand for a multiple of it. An arrow has no
+        # name to say so, and so it shows the gradient itself.
         gradient = exercise.gradient_name(name) if contents.gradient_name(name) else None
         self.gradient = self._grid(gradient, max_entries, is_gradient=True)
         tags = sum(tag.width + 18 for tag in self.tags)
@@ -100,14 +106,17 @@ class _Block:
 
     @property
     def above(self) -> float:
+        """How far the block reaches above its arrow."""
         return max(self.size[1] / 2 + (TAG + STUB if self.tags else 0), self.value.size[1] + 5)
 
     @property
     def below(self) -> float:
+        """How far the block reaches below its arrow."""
         return max(self.size[1] / 2, self.gradient.size[1] + 5)
 
     @property
     def end(self) -> float:
+        """The x at which the block's arrow ends."""
         return self.at[0] + self.size[0] / 2 + self.arrow
 
     def add_box(self, figure: Figure, role: Role) -> None:
@@ -123,11 +132,15 @@ class _Block:
 
 
 class Boxes:
-    """Arrays of more than `max_entries` show no numbers. `names` chooses some of the equations."""
+    """Lays out an exercise as a box for each equation, in rows or in one column.
+
+    Arrays of more than `max_entries` show no numbers. `names` chooses some of the equations.
+    """
 
     def __init__(self, contents: Contents, max_entries: int = 0, names: Sequence[str] = ()) -> None:
         self.contents = contents
-        self.exercise = exercise = contents.solution.exercise
+        exercise = contents.solution.exercise
+        self.exercise = exercise
         lines = [line for line in exercise.forward if line.role == "forward"]
         self.uses = Counter(name for line in lines for name in line.printed[0].names)
         givens = (
@@ -157,7 +170,8 @@ class Boxes:
         total = sum(block.width for block in self.blocks)
         widest = max(block.width for block in [*self.blocks, *self.givens])
         givens = sum(block.width + APART for block in self.givens)
-        shares = [(total + widest * (n > 1) / 2) / n for n in range(1, 7)]
+        # One row, and then 2 to 6 rows, with some slack because a block cannot be split.
+        shares = [total] + [(total + widest / 2) / n for n in range(2, 7)]
         return sorted({max(widest, width) + 1 for width in (*shares, givens, 560, 700, 850)})
 
     def in_rows(self, width: float) -> Figure:
@@ -196,6 +210,7 @@ class Boxes:
     def _add_block(
         self, figure: Figure, block: _Block, users: list[_Block], neighbours: set[tuple[str, str]]
     ) -> None:
+        """Draw a block: its box, its numbers, its arrow, and the names of its givens."""
         x, y = block.at
         block.add_box(figure, self._role(block.name))
         block.add_numbers(figure)
@@ -213,6 +228,7 @@ class Boxes:
             left += tag.width + 18
 
     def _add_tag(self, figure: Figure, given: str, tag: Label, at: Point) -> None:
+        """Draw the small box that holds a given's name."""
         size = tag.width + 12, TAG
         figure.shapes.append(
             Shape("box", at, size, self._role(given), (given,), stacked([tag], at))
@@ -227,7 +243,9 @@ class Boxes:
         if any(shape.role == "shared" for shape in figure.shapes):
             notes.append("A thick outline marks a shared parameter.")
         is_wide = figure.bounds()[2] > 7 * len(" ".join(notes))
-        for note in [" ".join(notes)] if is_wide and notes else notes:
+        if is_wide and notes:
+            notes = [" ".join(notes)]
+        for note in notes:
             figure.add_note(note)
 
     def in_column(self) -> Figure:
@@ -273,6 +291,7 @@ class Boxes:
 
 
 def _wrapped(blocks: list[_Block], width: float, gap: float) -> list[list[_Block]]:
+    """Split the blocks into rows no wider than `width`, as words are wrapped into lines."""
     rows: list[list[_Block]] = []
     for block in blocks:
         if not rows or sum(other.width + gap for other in rows[-1]) + block.width > width:
@@ -301,6 +320,7 @@ def _detour(
     """A wire that leaves an arrow's end, runs under the row, and comes up into its target.
 
     To a later row it goes by the left margin. Each wire takes a lane of its own from `channels`.
+    `is_first` says that the target starts its row, so the wire enters it from the left.
     """
     start = source.end - 12
     lane = channels[source].pop(0)

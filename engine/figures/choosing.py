@@ -14,20 +14,20 @@ from engine.figures.tikz import LARGEST, as_tikz
 from engine.printing.slides import Figure as SlideFigure
 from engine.printing.solution import Solution
 
-MAX_EQUATIONS = 40  # a page or a slide has no figure of more
-BESIDE_EQUATIONS = 7  # boxes beside a slide's text
-# The room in each place, in points, and the smallest size of text that is readable there.
+MAX_EQUATIONS = 40  # an exercise with more equations gets no figure on a page or a slide
+BESIDE_EQUATIONS = 7  # how many boxes are shown beside a slide's text
+# A place's width and height, and the smallest size of text that is readable there, all in points.
 Room = tuple[float, float, float]
 SLIDE = 960, 540, 11.0
 PAGE = 500, 200, 7.0
-PAGE_OF_CIRCLES = 500, 290, 7.0  # they cannot be wrapped, so they get more height
+PAGE_OF_CIRCLES = 500, 290, 7.0  # circles cannot be wrapped, so they get more height
 PHONE = 365, 2000, 9.5
 BEAMER = 420, 205, 5.5
-BESIDE = 138, 195
+BESIDE = 138, 195  # the width and height of the figure beside a slide's text
 
 
 def best_figure(contents: Contents, room: Room = SLIDE) -> Figure:
-    """The most detailed figure whose text is large enough, or else the one with the largest."""
+    """Return the most detailed figure that is readable, or else the one with the largest text."""
     width, height, least = room
     tried = []
     for figure in _from_most_detail(contents, width, height):
@@ -38,6 +38,7 @@ def best_figure(contents: Contents, room: Room = SLIDE) -> Figure:
 
 
 def _from_most_detail(contents: Contents, width: float, height: float) -> Iterator[Figure]:
+    """Yield the figures to try: a network's circles, or else boxes with ever fewer numbers."""
     network = network_of(contents)
     if network:
         yield _circles(contents, network)
@@ -57,12 +58,17 @@ def _circles(contents: Contents, network: Network, is_upright: bool = False) -> 
 def _boxes(
     contents: Contents, width: float, height: float, enough: float = 0.95
 ) -> Iterator[Figure]:
-    """Figures with fewer and fewer numbers. Each is the lowest that reaches `enough` scale."""
+    """Yield figures of boxes with fewer and fewer numbers.
+
+    Each is the least tall layout that fits at a scale of `enough`, or else the one that comes
+    nearest to that scale.
+    """
 
     def merit(figure: Figure) -> tuple[float, float]:
         return min(figure.scale_in(width, height), enough), -figure.bounds()[3]
 
-    for max_entries in (36, 16, 9, 4, 1) if contents.shows != "names" else (0,):
+    limits = (0,) if contents.shows == "names" else (36, 16, 9, 4, 1)
+    for max_entries in limits:
         boxes = Boxes(contents, max_entries)
         figures = map(boxes.in_rows, boxes.widths())
         yield max(figures, key=merit)
@@ -93,7 +99,10 @@ def fitting_figure(contents: Contents, room: Room) -> Figure:
 
 
 def readable_figure(solution: Solution, room: Room, shows: Shows = "everything") -> Figure | None:
-    """With numbers if they are readable in this room, or else with names alone, or else None."""
+    """Return a figure that is readable in this room, or None if there is none.
+
+    It has numbers if they are readable, and otherwise names alone.
+    """
     width, height, least = room
     if not 0 < len(solution.exercise.forward) <= MAX_EQUATIONS:
         return None
@@ -106,7 +115,10 @@ def readable_figure(solution: Solution, room: Room, shows: Shows = "everything")
 
 
 def narrow_figure(solution: Solution, width: float, height: float, near: str = "") -> Figure:
-    """Names alone, for a tall room. With `near`, a long chain shows the boxes around that name."""
+    """Return a figure with names and no numbers, for a tall and narrow place.
+
+    With `near`, a long chain of equations shows only the boxes around that name.
+    """
     contents = Contents(solution, "names")
     network = network_of(contents)
     if network:
@@ -149,7 +161,7 @@ def html_figure(solution: Solution) -> str:
 
 
 def latex_figure(solution: Solution) -> str:
-    """The figure of a document."""
+    """Return the TikZ picture for a LaTeX document, or "" if no figure is readable there."""
     room = _room_on_page(solution)
     figure = readable_figure(solution, room)
     return as_tikz(figure, *room[:2]) if figure else ""
@@ -162,7 +174,7 @@ def opening_figure(solution: Solution) -> str:
 
 
 def slide_figure(solution: Solution) -> SlideFigure | None:
-    """What draws the figure beside a step, with that step's names marked."""
+    """Return a function that draws the figure beside a step, with that step's names marked."""
     if not solution.exercise.forward:
         return None
 

@@ -21,7 +21,7 @@ from engine.figures.figure import (
 )
 from engine.printing.maths import Math
 
-MAX_NEURONS = 8  # in a column
+MAX_NEURONS = 8  # the most neurons in one column
 MAX_LAYERS = 6
 MAX_WRITTEN = 16  # weights into a column; more become lines of different thickness
 MAX_ROUND = 4  # neurons in a column; with more, they become flat, to keep the figure low
@@ -33,7 +33,7 @@ class Neuron:
     labels: list[Label]
     keys: Keys
     role: Role = "inner"
-    under: Label | None = None  # its delta
+    under: Label | None = None  # the neuron's delta, which is written under it
 
 
 @dataclass(eq=False)
@@ -52,12 +52,12 @@ class Network:
     columns: list[list[Neuron]]
     connections: list[Connection]
     result: Neuron | None = None
-    outputs: list[Neuron] = field(default_factory=list)  # those with a wire to the result
+    outputs: list[Neuron] = field(default_factory=list)  # the neurons with a wire to the result
     headings: Sequence[str] = ()
 
 
 def circles(network: Network, is_upright: bool = False) -> Figure:
-    """From left to right or, if it is upright, from top to bottom."""
+    """Lay out a network from left to right or, if `is_upright`, from top to bottom."""
     return _Layout(network, is_upright).figure
 
 
@@ -76,10 +76,11 @@ class _Layout:
             self._place_result(network.result, end)
 
     def _turned(self, along: float, across: float) -> Point:
+        """Convert distances along and across the flow of the network to (x, y), or back."""
         return (across, along) if self.is_upright else (along, across)
 
     def _rows(self, neuron: Neuron) -> list[list[Label]]:
-        """Its labels, one to a row or, in a flat neuron, two to a row with its delta."""
+        """A neuron's labels, one to a row. A flat neuron has two to a row, its delta included."""
         if not self.is_flat:
             return [[label] for label in neuron.labels]
         labels = [*neuron.labels, neuron.under] if neuron.under else neuron.labels
@@ -87,6 +88,7 @@ class _Layout:
         return [labels[i : i + step] for i in range(0, len(labels), step)]
 
     def _size(self, column: list[Neuron]) -> Point:
+        """The width and height that all the neurons of a column share."""
         rows = [row for neuron in column for row in self._rows(neuron)]
         count = max(len(self._rows(neuron)) for neuron in column)
         width = max(len(row) * (max(label.width for label in row) + 8) for row in rows)
@@ -103,11 +105,16 @@ class _Layout:
         room = max(label.width for label in labels if label)
         if self.is_upright:
             room = 0
-        lanes = 1 if self.arriving[n] < 3 else 2 if self.arriving[n] < 7 else 3
+        if self.arriving[n] < 3:
+            lanes = 1
+        elif self.arriving[n] < 7:
+            lanes = 2
+        else:
+            lanes = 3
         return max(lanes * (room + 18) + 40, span * (0.9 if lanes > 2 else 0.5))
 
     def _place_columns(self) -> float:
-        """Returns where the last column ends."""
+        """Place the neurons and the headings, and return where the last column ends."""
         columns = self.network.columns
         sizes = [self._turned(*self._size(column)) for column in columns]
         has_deltas = not self.is_flat and any(unit.under for unit in self.column_of)
@@ -133,6 +140,7 @@ class _Layout:
         return end
 
     def _place(self, neuron: Neuron, shape: Shape) -> None:
+        """Add a neuron's shape to the figure, with its labels inside and its delta under it."""
         shape.role = neuron.role
         shape.keys = neuron.keys
         x, y = shape.at
@@ -157,6 +165,7 @@ class _Layout:
             self.figure.wires.append(Wire(list(self._path(output, result)), result.keys))
 
     def _connect(self) -> None:
+        """Add the wires, and find a place for the label of each weight."""
         connections = self.network.connections
         paths = [self._path(connection.source, connection.target) for connection in connections]
         weights = [abs(c.weight) for c in connections if c.weight and math.isfinite(c.weight)]
@@ -197,26 +206,32 @@ class _Layout:
 
 
 def _rounded_up(width: float) -> int:
-    """Copies of a figure then share their labels' places, which are cached."""
+    """Round a label's width up to a multiple of 8.
+
+    Copies of a figure with slightly different numbers then share the cached places of labels.
+    """
     return math.ceil(width / 8) * 8
 
 
 def _is_in(shape: Shape, at: Point, margin: float = 0) -> bool:
+    """Whether a point lies inside an ellipse that is enlarged by `margin`."""
     return math.hypot(*((at[i] - shape.at[i]) / (shape.size[i] / 2 + margin) for i in (0, 1))) < 1
 
 
 def _edge_of(shape: Shape, towards: Point) -> Point:
-    """Where a line from the shape's middle leaves it."""
+    """The point where a line from the shape's middle to `towards` crosses its outline."""
     steps = [(towards[i] - shape.at[i]) / (shape.size[i] / 2) for i in (0, 1)]
     share = 1 / (math.hypot(*steps) if shape.kind == "ellipse" else max(map(abs, steps)))
     return _between(shape.at, towards, share)
 
 
 def _between(start: Point, end: Point, share: float) -> Point:
+    """The point that lies this share of the way from start to end. A share of 0.5 is halfway."""
     return start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])
 
 
 def _arc(first: Shape, last: Shape, bend: Point) -> Path:
+    """A quadratic Bézier curve between two shapes, whose control point is `bend` off the middle."""
     middle = _between(first.at, last.at, 0.5)
     control = middle[0] + bend[0], middle[1] + bend[1]
     start = _edge_of(first, control)
@@ -249,6 +264,8 @@ def _label_places(
         others = [path for j, path in enumerate(paths) if j != i and _overlap(path, paths[i])]
         segments = [segment for path in others for segment in pairwise(path)]
         spots = _along(paths[i], 23)
+        # A spot costs most for covering a label or a neuron, less for a wire through it or near
+        # it, and least for its distance from the middle of its own wire, which is spot 11.
         costs = [
             10 * sum(_covered(at, width, box) for box in boxes)
             + sum(_crosses(segment, at, width) for segment in segments)
@@ -263,14 +280,15 @@ def _label_places(
 def _overlap(first: Path, second: Path) -> bool:
     """Whether two wires come near enough for one to cross the other's label."""
     for axis in (0, 1):
-        ours, theirs = ([point[axis] for point in path] for path in (first, second))
+        ours = [point[axis] for point in first]
+        theirs = [point[axis] for point in second]
         if min(ours) > max(theirs) + LINE or min(theirs) > max(ours) + LINE:
             return False
     return True
 
 
 def _covered(at: Point, width: float, box: tuple[Point, float, float]) -> float:
-    """How far a label reaches into a box, counted from 1 as soon as they touch."""
+    """Return 0 if a label is clear of a box, and else 1 plus the depth of overlap in lines."""
     middle, other_width, other_height = box
     across = (width + other_width) / 2 + 3 - abs(at[0] - middle[0])
     down = (LINE + other_height) / 2 - abs(at[1] - middle[1])

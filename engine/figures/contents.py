@@ -17,7 +17,10 @@ Shows = Literal["everything", "givens", "names"]
 
 @dataclass
 class Contents:
-    """With `blanks`, computed values or gradients are left to fill in."""
+    """The source of a figure's labels, which decides what numbers of a solution they show.
+
+    With `blanks`, computed values or gradients are left for a student to fill in.
+    """
 
     solution: Solution
     shows: Shows = "everything"
@@ -42,14 +45,17 @@ class Contents:
         return dict(self.solution.exercise.upstream) | found
 
     def slot(self, name: str, i: int) -> str:
+        """The id by which a player finds entry i of a name in the figure, such as "s3_0"."""
         return f"s{self._positions[name]}_{i}"
 
     def text(self, x: Number, is_given: bool = False) -> str:
+        """Write a number, rounded. A short given keeps all the digits that were typed."""
         is_typed = is_given and ALL_DIGITS.is_exact(x) and len(ALL_DIGITS.text(x)) < 9
         text = (ALL_DIGITS if is_typed else self.solution.rounding).text(x)
         return f"−{text[1:]}" if text.startswith("-") else text
 
     def has_number(self, name: str) -> bool:
+        """Whether the figure shows the numbers of this name."""
         is_given = name in self.solution.exercise.shapes
         return self.shows == "everything" or (self.shows == "givens" and is_given)
 
@@ -59,11 +65,14 @@ class Contents:
         return found
 
     def value(self, name: str, i: int = 0, symbol: Math = NOTHING) -> Label:
-        """Entry i of a name, after a symbol. It is the symbol alone if the number is not shown."""
+        """Return the label "symbol = entry i of name", or the symbol alone if it is hidden."""
         return self._label(name, i, symbol, "value") if self.has_number(name) else Label(symbol)
 
     def gradient_name(self, name: str) -> str | None:
-        """The name of a variable's gradient if it is shown: her own, which may be a multiple."""
+        """Return the name of a variable's gradient, or None if the figure does not show it.
+
+        The exercise may have its own name for the gradient, which may stand for a multiple of it.
+        """
         found = self._gradients.get(name)
         return found if found and self.has_number(found) else None
 

@@ -16,8 +16,13 @@ SCRIPT = 0.78  # of the font's size, for a subscript or a superscript
 TYPEWRITER = 0.62 * FONT  # the width of each letter of a caption
 MARGIN = 6
 # Blue and orange stay apart for colour-blind readers, and each role has its own outline too.
-BLUE, ORANGE, INK, GREY, PALE = "#0b5cad", "#b84a00", "#1c2430", "#5c6672", "#c9ced6"
-MARKED_FILL, MARKED_LINE = "#fff1b8", "#e08a00"
+BLUE = "#0b5cad"
+ORANGE = "#b84a00"
+INK = "#1c2430"
+GREY = "#5c6672"
+PALE = "#c9ced6"
+MARKED_FILL = "#fff1b8"
+MARKED_LINE = "#e08a00"
 COLOURS = {"title": INK, "plain": INK, "faint": GREY, "value": BLUE, "gradient": ORANGE}
 FILLS = {
     "input": "#eef0f3",
@@ -50,7 +55,7 @@ class Label(NamedTuple):
     style: Style = "plain"
     slot: str = ""
     longest: str = ""  # the widest number that the slot will hold
-    at: Point = (0, 0)  # its middle
+    at: Point = (0, 0)  # the middle of the label
 
     @property
     def lead(self) -> Math:
@@ -64,7 +69,7 @@ class Label(NamedTuple):
 
 @dataclass(eq=False)
 class Shape:
-    """`kind` "matrix" is a pair of square brackets. Its labels lie inside it."""
+    """An ellipse, a box, or a matrix's pair of square brackets, with labels inside it."""
 
     kind: Literal["ellipse", "box", "matrix"]
     at: Point
@@ -76,6 +81,8 @@ class Shape:
 
 @dataclass(eq=False)
 class Wire:
+    """A line through some points, which joins two shapes."""
+
     points: list[Point]
     keys: Keys = ()
     has_arrow: bool = True
@@ -84,8 +91,10 @@ class Wire:
 
     @property
     def colour(self) -> str:
-        if self.is_faded or self.weight is None:
-            return PALE if self.is_faded else GREY
+        if self.is_faded:
+            return PALE
+        if self.weight is None:
+            return GREY
         return BLUE if self.weight >= 0 else ORANGE
 
     @property
@@ -105,19 +114,21 @@ class Figure:
     labels: list[Label] = field(default_factory=list)  # those that lie in no shape
     notes: list[str] = field(default_factory=list)
     marked: Collection[Shape | Wire] = ()
-    caption: Sequence[str] = ()  # lines of equal length under it, in a typewriter font
+    caption: Sequence[str] = ()  # lines of equal length under the figure, in a typewriter font
 
     def all_labels(self) -> Iterator[Label]:
         yield from (label for shape in self.shapes for label in shape.labels)
         yield from self.labels
 
     def bounds(self) -> tuple[float, float, float, float]:
-        """Its left, top, width and height, with a margin."""
+        """Return the figure's left, top, width and height, with a margin around it."""
         boxes = [(shape.at, shape.size) for shape in self.shapes]
         boxes += [(label.at, (label.width, LINE)) for label in self.all_labels()]
         boxes += [(point, (0, 0)) for wire in self.wires for point in wire.points]
-        left, top = (min(at[i] - size[i] / 2 for at, size in boxes) - MARGIN for i in (0, 1))
-        right, bottom = (max(at[i] + size[i] / 2 for at, size in boxes) + MARGIN for i in (0, 1))
+        left = min(at[0] - size[0] / 2 for at, size in boxes) - MARGIN
+        top = min(at[1] - size[1] / 2 for at, size in boxes) - MARGIN
+        right = max(at[0] + size[0] / 2 for at, size in boxes) + MARGIN
+        bottom = max(at[1] + size[1] / 2 for at, size in boxes) + MARGIN
         width = max([right - left, *(TYPEWRITER * len(line) for line in self.caption)])
         return (left + right - width) / 2, top, width, bottom - top + LINE * len(self.caption)
 
@@ -128,19 +139,19 @@ class Figure:
         return [((left + width / 2, first + LINE * i), line) for i, line in enumerate(self.caption)]
 
     def scale_in(self, width: float, height: float) -> float:
-        """By how much it must be scaled to fill a frame of this size."""
+        """Return the scale at which the figure just fits a frame of this size."""
         _, _, own_width, own_height = self.bounds()
         return min(width / own_width, height / own_height)
 
     def add_note(self, note: str) -> None:
-        """A line of small print under all the rest."""
+        """Add a line of small print at the bottom of the figure."""
         left, top, width, height = self.bounds()
         at = left + width / 2, top + height + LINE / 2 - 2
         self.labels.append(Label(Math("text", note), style="faint", at=at))
         self.notes.append(note)
 
     def marking(self, keys: Collection[Hashable]) -> Figure:
-        """The same figure, with the parts marked that stand for any of these names or nodes."""
+        """Return a copy that highlights the parts that stand for any of these names or nodes."""
         parts: list[Shape | Wire] = [*self.shapes, *self.wires]
         return replace(
             self, marked=[part for part in parts if any(key in keys for key in part.keys)]
@@ -169,8 +180,9 @@ def runs_of(m: Math) -> tuple[Run, ...]:
     joined: list[Run] = []
     for run in _runs(on_one_line(m), 0):
         if joined and joined[-1][1:] == run[1:]:
-            run = run._replace(text=joined.pop().text + run.text)
-        joined.append(run)
+            joined[-1] = run._replace(text=joined[-1].text + run.text)
+        else:
+            joined.append(run)
     return tuple(run._replace(text=unicodedata.normalize("NFC", run.text)) for run in joined)
 
 
@@ -178,8 +190,10 @@ def _runs(m: Math, level: int) -> Iterator[Run]:
     match m.kind:
         case "symbol" | "bold":
             yield Run(m.text, level, m.kind == "symbol", m.kind == "bold")
+        case "sign" if m.text == ",":
+            yield Run(", ", level)
         case "sign":
-            yield Run(", " if m.text == "," else m.text if level else f" {m.text} ", level)
+            yield Run(m.text if level else f" {m.text} ", level)
         case "accent":
             yield from (run._replace(text=run.text + m.text) for run in _runs(m.parts[0], level))
         case "scripts":
@@ -202,15 +216,22 @@ def _runs(m: Math, level: int) -> Iterator[Run]:
 
 @lru_cache(maxsize=1024)
 def math_width(m: Math) -> float:
-    sizes = ((text_width(run.text), run) for run in runs_of(m))
-    return sum(
-        size * (SCRIPT if run.level else 1) * (1.06 if run.is_bold else 1) for size, run in sizes
-    )
+    """Estimate the width of a label's maths, in points."""
+    return sum(map(_run_width, runs_of(m)))
+
+
+def _run_width(run: Run) -> float:
+    width = text_width(run.text)
+    if run.level:
+        width *= SCRIPT
+    if run.is_bold:
+        width *= 1.06
+    return width
 
 
 @lru_cache(maxsize=1024)
 def text_width(text: str) -> float:
-    """An estimate in points, for Helvetica."""
+    """Estimate the width of a text in Helvetica, in points."""
 
     def em(c: str) -> float:
         if unicodedata.combining(c):

@@ -22,15 +22,19 @@ MAX_RESULT_LINES = 7
 
 @dataclass
 class _Unit:
-    """z = a sum of weights times inputs, and biases. The last of its `names` is its output."""
+    """A neuron that was found in the equations: z = a sum of weights times inputs, and biases.
+
+    `names` are the lines that compute it, and the last of them is its output. `inputs` has a pair
+    (weight, input) for each input, with None for a missing weight.
+    """
 
     names: list[str]
-    inputs: list[tuple[Expression | None, Expression]] = field(default_factory=list)  # with weights
+    inputs: list[tuple[Expression | None, Expression]] = field(default_factory=list)
     biases: list[Expression] = field(default_factory=list)
 
 
 def network_of(contents: Contents) -> Network | None:
-    """None unless the exercise is a small network of neurons."""
+    """Return the network to draw, or None unless the exercise is a small network of neurons."""
     exercise = contents.solution.exercise
     if _is_stack(exercise):
         network = _Stack(contents).network()
@@ -60,7 +64,11 @@ def _is_stack(exercise: Exercise) -> bool:
 
 
 class _Stack:
-    """With rows of examples, the first entries of each array are those of the first example."""
+    """Builds the network of an exercise that is a stack of layers.
+
+    If the exercise has a row for each example, the first example is drawn. Its numbers are the
+    first entries of each array.
+    """
 
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
@@ -81,11 +89,12 @@ class _Stack:
                     connections.append(self._connection(source, target, n, j * inputs + i))
         headings = [
             "Input",
-            *(f"Layer {n}: {_kind(line)}" for n, line in enumerate(self.outputs, 1)),
+            *(f"Layer {n}: {_activation_name(line)}" for n, line in enumerate(self.outputs, 1)),
         ]
         return Network(columns, connections, self._result(), columns[-1], headings)
 
     def _connection(self, source: Neuron, target: Neuron, n: int, i: int) -> Connection:
+        """The wire whose weight is entry i of the weight matrix of layer n."""
         connection = Connection(source, target, (f"W{n}", f"z{n}"))
         if self.contents.has_number(f"W{n}"):
             connection.label = self.contents.value(f"W{n}", i)
@@ -93,6 +102,7 @@ class _Stack:
         return connection
 
     def _neuron(self, n: int, output: str, j: int, size: int) -> Neuron:
+        """Neuron j of layer n, which has `size` neurons and whose output is named `output`."""
         contents = self.contents
         shown = {f"b{n}": "b", f"z{n}": "z", output: "yhat" if output == "yhat" else "a"}
         labels = [
@@ -106,6 +116,7 @@ class _Stack:
         return Neuron(labels, tuple(shown), role, under)
 
     def _result(self) -> Neuron:
+        """The box after the last layer, with the targets y and the loss."""
         contents = self.contents
         loss = self.exercise.loss
         labels = []
@@ -119,10 +130,11 @@ class _Stack:
 
 
 def _entry(letter: str, j: int, size: int) -> Math:
+    """The symbol of entry j of a vector, such as x₁. A vector of size 1 needs no index."""
     return variable(letter, None, (j,) if size > 1 else ())
 
 
-def _kind(line: Equation) -> str:
+def _activation_name(line: Equation) -> str:
     formula = line.formula
     if formula.op and formula.args[0].kind == "variable" and len(formula.args) == 1:
         return function_of(formula).text
@@ -130,7 +142,10 @@ def _kind(line: Equation) -> str:
 
 
 def _units(exercise: Exercise) -> list[_Unit]:
-    """The neurons, if all that remains comes after them and leads to the loss."""
+    """Find the neurons in equations of single numbers, or return [] if they form no network.
+
+    The lines that are in no neuron must come after the neurons and lead to the loss.
+    """
     if any(line.formula.shape != SCALAR for line in exercise.forward):
         return []
     users = Counter(name for line in exercise.forward for name in line.formula.names)
@@ -158,16 +173,19 @@ def _units(exercise: Exercise) -> list[_Unit]:
 
 
 def _names_in(exercise: Exercise, lines: set[str]) -> set[str]:
+    """The names that the formulas of these lines use."""
     return {name for line in lines for name in exercise.lines[line].formula.names}
 
 
 def _drawn(units: dict[str, _Unit]) -> set[str]:
+    """The names of the weights, inputs and biases that these neurons show."""
     parts = [part for unit in units.values() for pair in unit.inputs for part in pair if part]
     parts += [bias for unit in units.values() for bias in unit.biases]
     return {name for part in parts for name in part.names}
 
 
 def _inside_activation(formula: Expression) -> Expression:
+    """Return z for an activation such as tanh(z), and any other formula unchanged."""
     function = formula.args[0] if formula.kind == "written" else formula
     is_activation = function.op in (ops.sigmoid, ops.tanh, ops.relu, ops.softplus)
     is_leaky = function.op is not None and function.op.family == "leaky_relu"
@@ -175,6 +193,8 @@ def _inside_activation(formula: Expression) -> Expression:
 
 
 def _weighted_sum(formula: Expression, name: str, exercise: Exercise) -> _Unit | None:
+    """Read a formula such as w1 x1 + w2 x2 + b as a neuron, or return None if it is not one."""
+
     def is_single(x: Expression) -> bool:
         return x.kind == "variable" or (x.kind == "take" and x.args[0].kind == "variable")
 
@@ -202,6 +222,8 @@ def _weighted_sum(formula: Expression, name: str, exercise: Exercise) -> _Unit |
 
 
 class _SingleNeurons:
+    """Builds the network of an exercise whose equations are written one neuron at a time."""
+
     def __init__(self, contents: Contents, units: list[_Unit]) -> None:
         self.contents = contents
         self.exercise = contents.solution.exercise
@@ -212,9 +234,8 @@ class _SingleNeurons:
     def network(self) -> Network:
         uses = Counter(weight for unit in self.units for weight, _ in unit.inputs)
         connections = []
-        for unit in sorted(
-            self.units, key=lambda unit: list(self.exercise.lines).index(unit.names[0])
-        ):
+        order = list(self.exercise.lines)
+        for unit in sorted(self.units, key=lambda unit: order.index(unit.names[0])):
             target = self._neuron(unit)
             known = [self.neurons[x] for _, x in unit.inputs if x in self.neurons]
             depth = 1 + max((self.depths[source] for source in known), default=0)

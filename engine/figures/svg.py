@@ -21,7 +21,7 @@ from engine.figures.figure import (
 
 FONTS = "Helvetica,Arial,Liberation Sans,sans-serif"
 MONOSPACE = "Menlo,Consolas,DejaVu Sans Mono,monospace"
-RAISE = {1: -5.0, 0: 0.0, -1: 3.5}  # of a superscript and a subscript
+RAISE = {1: -5.0, 0: 0.0, -1: 3.5}  # the shift in y of a superscript (1) and a subscript (-1)
 OUTLINES = {
     "shared": ' stroke-width="2.5"',
     "off": ' stroke-dasharray="4 3"',
@@ -29,6 +29,7 @@ OUTLINES = {
 
 
 def element_ids(figure: Figure) -> dict[Shape | Wire, str]:
+    """Return the SVG id of each part: n0, n1, ... for shapes, and k0, k1, ... for wires."""
     ids: dict[Shape | Wire, str] = {shape: f"n{i}" for i, shape in enumerate(figure.shapes)}
     ids.update((wire, f"k{i}") for i, wire in enumerate(figure.wires))
     return ids
@@ -88,7 +89,8 @@ def _shape(shape: Shape, is_marked: bool) -> str:
         left = f"M{x - across + 4:.1f},{y - down:.1f} h-4 v{2 * down:.1f} h4"
         right = f"M{x + across - 4:.1f},{y - down:.1f} h4 v{2 * down:.1f} h-4"
         return f'<path fill="none" stroke="{GREY}" d="{left} {right}"/>'
-    fill, line = (MARKED_FILL, MARKED_LINE) if is_marked else (FILLS[shape.role], GREY)
+    fill = MARKED_FILL if is_marked else FILLS[shape.role]
+    line = MARKED_LINE if is_marked else GREY
     look = f'fill="{fill}" stroke="{line}"{OUTLINES.get(shape.role, "")}'
     if shape.kind == "ellipse":
         return f'<ellipse {look} cx="{x:.1f}" cy="{y:.1f}" rx="{across:.1f}" ry="{down:.1f}"/>'
@@ -100,21 +102,26 @@ def _shape(shape: Shape, is_marked: bool) -> str:
 
 
 def _patch(label: Label) -> str:
-    """A white ground for a label, which covers wires and nothing else."""
+    """A white rectangle behind a label. It is drawn over the wires and under everything else."""
     x, y = label.at
     size = f'width="{label.width + 4:.1f}" height="{FONT}"'
     return f'<rect fill="#ffffff" x="{x - label.width / 2 - 2:.1f}" y="{y - FONT / 2:.1f}" {size}/>'
 
 
 def _label(label: Label) -> str:
-    """A name and its number are one <text>, so they share a baseline."""
+    """Write a label's name and number as one <text>, so that they share a baseline."""
     spans = ""
     level = 0
     for run in runs_of(label.lead):
-        look = f' dy="{RAISE[run.level] - RAISE[level]}"' if run.level != level else ""
-        look += f' font-size="{FONT * SCRIPT:.0f}"' if run.level else ""
-        look += ' font-style="italic"' if run.is_italic else ""
-        look += ' font-weight="bold"' if run.is_bold or label.style == "title" else ""
+        look = ""
+        if run.level != level:
+            look += f' dy="{RAISE[run.level] - RAISE[level]}"'
+        if run.level:
+            look += f' font-size="{FONT * SCRIPT:.0f}"'
+        if run.is_italic:
+            look += ' font-style="italic"'
+        if run.is_bold or label.style == "title":
+            look += ' font-weight="bold"'
         spans += f"<tspan{look}>{_text(run.text)}</tspan>"
         level = run.level
     if label.number:

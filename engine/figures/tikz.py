@@ -16,7 +16,7 @@ from engine.figures.figure import (
 from engine.printing.latex import as_latex, as_text
 from engine.printing.maths import NOTHING, numeral, on_one_line, row
 
-LARGEST = 10 / FONT  # the scale at which its text is as large as the text around it
+LARGEST = 10 / FONT  # the scale at which a figure's text is as large as the text around it
 BEGIN = r"""\fontsize{10}{12}\selectfont\begin{tikzpicture}[x=1pt,y=-1pt,line width=0.9pt,
   >=stealth,every node/.style={inner sep=0.6pt,scale=1.4}]"""
 OUTLINES = {"shared": ",line width=2.5pt", "off": ",dashed"}
@@ -47,8 +47,10 @@ def _colour(code: str) -> str:
 def _wire(wire: Wire, is_marked: bool) -> str:
     colour = _colour(MARKED_LINE if is_marked else wire.colour)
     look = f"color={colour},line width={2.5 if is_marked else wire.thickness:.1f}pt"
-    look += ",->" if wire.has_arrow else ""
-    look += ",dashed" if wire.is_dashed else ""
+    if wire.has_arrow:
+        look += ",->"
+    if wire.is_dashed:
+        look += ",dashed"
     return rf"\draw[{look}] {' -- '.join(map(_at, wire.points))};"
 
 
@@ -60,7 +62,8 @@ def _shape(shape: Shape, is_marked: bool) -> str:
         left = f"{_at((x - across + 4, y - down))} -| ++(-4,{2 * down:.0f}) -- ++(4,0)"
         right = f"{_at((x + across - 4, y - down))} -| ++(4,{2 * down:.0f}) -- ++(-4,0)"
         return rf"\draw[color={_colour(GREY)}] {left} {right};"
-    fill, line = (MARKED_FILL, MARKED_LINE) if is_marked else (FILLS[shape.role], GREY)
+    fill = MARKED_FILL if is_marked else FILLS[shape.role]
+    line = MARKED_LINE if is_marked else GREY
     look = f"fill={_colour(fill)},draw={_colour(line)}{OUTLINES.get(shape.role, '')}"
     if shape.kind == "ellipse":
         return rf"\path[{look}] {_at(shape.at)} ellipse ({across:.0f}pt and {down:.0f}pt);"

@@ -13,7 +13,7 @@ from engine.printing.rounding import MAX_ROWS, Rounding
 from engine.printing.typeset import typeset
 
 MAX_EXTRA_DIGITS = 11
-MAX_NUMERALS = 64  # on one side; a side with more is left out if a shorter one follows
+MAX_NUMERALS = 64  # a side with more numerals is left out if a shorter one follows
 REARRANGING = ("transpose", "reshape", "flip", "take", "place")
 SWITCHES = (ops.step, ops.sign, ops.greater)
 RELATIONS = (Math("sign", "="), Math("sign", "≈"))
@@ -22,7 +22,10 @@ FLOATS = Arithmetic()
 
 @dataclass
 class Line:
-    """`words` say what it is. Each of the `sides` after the first starts with = or ≈."""
+    """One line of working: the `words` that introduce it, and the `sides` of its equation.
+
+    Each side after the first starts with = or ≈, as in ["z", "= w x", "= 2 · 3", "= 6"].
+    """
 
     words: Words
     sides: list[Math]
@@ -51,14 +54,14 @@ def side_by_side(statements: Sequence[Sequence[Math]]) -> list[Math]:
 
 
 def without_repeats(symbols: Sequence[Math]) -> list[Math]:
-    """The sides of a = b = c, each once."""
+    """Join expressions into the sides of a = b = c, and leave out any that is repeated."""
     _, *others = dict.fromkeys(row(side) for side in symbols)
     return [symbols[0], *(row("=", side) for side in others)]
 
 
 @dataclass(frozen=True)
 class Calculator:
-    """It puts the numbers into a formula. `known` has the value of each variable."""
+    """Puts the numbers into a formula. `known` has the value of each variable."""
 
     known: Mapping[str, Array]
     arithmetic: Arithmetic
@@ -74,16 +77,16 @@ class Calculator:
             return _is_operand(part) or rearranged in repeated
 
         steps = [self._in_numbers(formula, result, is_operand)]
-        if _has_stage(formula) and not is_brief:
+        if _needs_middle_step(formula) and not is_brief:
             outer = formula.args[1] if formula.kind == "written" else formula
             inner = [arg.args[0] if arg.op is ops.neg else arg for arg in outer.args]
             steps.append(self._in_numbers(formula, result, lambda part: part in inner))
         found = [step for step in steps if step]
-        if found[1:] and _numerals(found[0][0]) > MAX_NUMERALS:
+        if found[1:] and _count_numerals(found[0][0]) > MAX_NUMERALS:
             del found[0]
-        found.append(
-            (self.rounding.matrix(result), all(map(self.rounding.is_exact, result.entries)))
-        )
+        shown_result = self.rounding.matrix(result)
+        is_result_exact = all(map(self.rounding.is_exact, result.entries))
+        found.append((shown_result, is_result_exact))
         sides: list[Math] = []
         was_exact = True
         for i, (numbers, is_exact) in enumerate(found):
@@ -95,9 +98,10 @@ class Calculator:
     def _in_numbers(
         self, formula: Expression, result: Array, is_operand: Callable[[Expression], bool]
     ) -> tuple[Math, bool] | None:
-        """The formula with numbers for its operands, and whether they are exact.
+        """Return the formula with numbers for its operands, and whether they are exact.
 
-        They get more digits until a reader would get the result from them. If none do, it is None.
+        The operands get more digits until a reader would get the printed result from them. If no
+        number of digits is enough, return None.
         """
         operands: dict[str, Array] = {}
 
@@ -112,7 +116,8 @@ class Calculator:
         is_shortened = any(max(x.shape) > MAX_ROWS for x in operands.values())
         tries = range(MAX_EXTRA_DIGITS + 1)
         extra = next(
-            (n for n in tries if is_shortened or self._holds(skeleton, operands, result, n)), None
+            (n for n in tries if is_shortened or self._gives_result(skeleton, operands, result, n)),
+            None,
         )
         if extra is None:
             return None
@@ -121,9 +126,11 @@ class Calculator:
         shown = {name: self.rounding.matrix(numbers, extra) for name, numbers in operands.items()}
         return typeset(skeleton, shown.__getitem__, in_numbers=True), is_exact
 
-    def _holds(
+    def _gives_result(
         self, skeleton: Expression, operands: Mapping[str, Array], result: Array, extra: int
     ) -> bool:
+        """Whether the operands, printed with `extra` more digits, give the printed result."""
+
         def as_read(x: float) -> float:
             return float(self.rounding.full(x, extra))
 
@@ -143,8 +150,11 @@ def _is_operand(part: Expression) -> bool:
     return part.kind in ("variable", "slope") or part.op in SWITCHES
 
 
-def _has_stage(formula: Expression) -> bool:
-    """Whether it is a function of a sum or a product, or a sum of long products of arrays."""
+def _needs_middle_step(formula: Expression) -> bool:
+    """Whether to show the operands worked out, as the 7 is in tanh(2 · 3 + 1) = tanh(7).
+
+    A function of a sum or a product needs this step, and so does a sum of long products of arrays.
+    """
     compound = [arg for arg in formula.args if not _is_operand(arg) and arg.args]
     if formula.kind == "add":
         return len(compound) > 1 and not formula.is_scalar and formula.args[1].op is not ops.neg
@@ -153,19 +163,22 @@ def _has_stage(formula: Expression) -> bool:
 
 
 def _spelled(m: Math) -> str:
-    """What a reader sees of it, whether or not a minus is a part of its numeral."""
+    """The maths as a string, for telling whether two sides look alike to a reader.
+
+    The string is the same whether or not a minus is a part of its numeral.
+    """
     inside = "".join(map(_spelled, m.parts))
     if m.kind in ("row", "group") or not m.parts:
         return m.text + inside
     return f"{m.kind}({inside})"
 
 
-def _numerals(m: Math) -> int:
-    return sum(map(_numerals, m.parts)) + (m.kind == "number")
+def _count_numerals(m: Math) -> int:
+    return sum(map(_count_numerals, m.parts)) + (m.kind == "number")
 
 
 def broken(line: Line, width: Callable[[Math], float], room: float) -> list[Math]:
-    """All sides but the first, in rows that fit. It breaks at an = if it can."""
+    """Break a line's sides, all but the first, into rows that fit. It prefers to break at an =."""
     room -= width(line.sides[0])
     if sum(map(width, line.sides[1:])) <= room:
         return [row(*line.sides[1:])]

@@ -25,7 +25,7 @@ def node_formula(node: Value, names: Names, digits: int = DIGITS) -> str:
 
 
 def in_numbers(term: Term, node: Value, result: float, digits: int = DIGITS) -> str:
-    """The same with numbers, and with more digits where needed, as in 1 - 0.99999."""
+    """A formula with a node's numbers put in, and more digits where needed, as in 1 - 0.99999."""
     digits = digits_needed(term, node._saved, result, digits)
     return write(term, lambda i: number(node._saved[i], digits))
 
@@ -35,7 +35,7 @@ def write(term: Term, symbols: Symbols) -> str:
 
 
 def _written(term: Term, symbols: Symbols) -> tuple[str, int]:
-    """The text, and its precedence."""
+    """Return the text of a term, and the precedence of its outermost operation."""
     if not isinstance(term, Applied):
         text = symbols(term.index) if isinstance(term, Symbol) else f"{term:g}"
         return text, SIGNED if text.startswith("-") else ATOM
@@ -64,7 +64,8 @@ def _written(term: Term, symbols: Symbols) -> tuple[str, int]:
     if op.family == "neg" and len(args) == 1:
         return f"-{part(0, POWER)}", SIGNED
     inside = abridged([part(i) for i in range(len(args))], 5, "...")
-    inside += [] if op.setting is None else [str(op.setting)]
+    if op.setting is not None:
+        inside.append(str(op.setting))
     return f"{function_name(op)}({', '.join(inside)})", ATOM
 
 

@@ -21,7 +21,8 @@ COMMANDS = {letter: f"\\{name} " for name, letter in GREEK.items()} | {
     "]": r"\rbrack ", "∈": r"\in ", "ℝ": r"\mathbf{R}", "∇": r"\nabla ", "ᵀ": r"{}^\top ",
     "<": "{<}", ">": "{>}", "²": "{}^2", "½": r"\frac12 ", "→": r"\to ",
 }  # fmt: skip
-# These go between the pieces of \text{...}, where the four readers would treat them differently.
+# These characters are written outside \text{...}, because inside it pdflatex, MathJax, KaTeX and
+# pandoc would treat them differently.
 IN_LABELS = {c: f"\\{c}" for c in "_%$#&{}"} | {
     "\\": r"\backslash ", "~": r"{\sim}", "*": r"{\ast}",
     "^": r"\hat{\phantom{x}}", "`": r"\grave{\phantom{x}}",
@@ -44,7 +45,7 @@ PREAMBLE = rf"""\usepackage[T1]{{fontenc}}
 
 @lru_cache(maxsize=4096)
 def as_latex(m: Math, any_script: bool = False) -> str:
-    """`any_script` keeps the letters that pdflatex has no font for."""
+    """Write maths as LaTeX. `any_script` keeps the letters that pdflatex has no font for."""
     parts = [as_latex(part, any_script) for part in m.parts]
     text = "".join(COMMANDS.get(c, c) for c in m.text)
     match m.kind:
@@ -104,10 +105,12 @@ def _matrix(m: Math, any_script: bool) -> str:
 
 
 def _label(text: str, any_script: bool) -> str:
+    """Write any text for use inside maths, with its ordinary letters in a text command."""
     written = ""
     for c in unicodedata.normalize("NFC", text):
         shown = c if any_script else _in_font(c)
         written += (IN_LABELS | COMMANDS).get(c) or f"\\text{{{shown}}}"
+    # Join neighbours: \text{a}\text{b} becomes \text{ab}.
     while (shorter := re.sub(r"(\\text\{[^{}]*)\}\\text\{", r"\1", written)) != written:
         written = shorter
     return written.strip()
@@ -120,17 +123,29 @@ def _in_font(c: str) -> str:
 
 
 def as_text(text: str, is_unicode: bool = False) -> str:
-    """A user's words, for use outside maths. LuaLaTeX `is_unicode`, and has all Latin letters."""
+    """Escape a user's words for use outside maths.
+
+    `is_unicode` is for LuaLaTeX, which has all the Latin letters, so they are kept as they are.
+    """
     special = IN_LABELS | COMMANDS
     written = []
     for c in unicodedata.normalize("NFC", text):
         is_latin = is_unicode and unicodedata.name(c, "").startswith("LATIN")
-        written.append(c if is_latin else f"${{{special[c]}}}$" if c in special else _in_font(c))
+        if is_latin:
+            written.append(c)
+        elif c in special:
+            written.append(f"${{{special[c]}}}$")
+        else:
+            written.append(_in_font(c))
     return "".join(written)
 
 
 def sentence(words: Words, text: Callable[[str], str] = as_text, marks: str = "$ $") -> str:
-    """`marks` holds what opens and what closes maths. `text` writes the words between."""
+    """Write a sentence that has symbols in it.
+
+    `marks` holds what opens and what closes maths, with a space between them. The function `text`
+    writes the words between the symbols.
+    """
     start, end = marks.split()
     any_script = text is not as_text
     return "".join(
@@ -155,6 +170,7 @@ def equation(line: Line, room: float, any_script: bool = False) -> str:
 
 
 def _introduced(line: Line, display: str) -> str:
+    """Put the line's words, if it has any, before its displayed equation."""
     return f"{sentence(line.words)}:\n{display}\n\n" if line.words else f"{display}\n\n"
 
 
@@ -175,11 +191,12 @@ def _in_latex(sections: Sequence[Section], write: Callable[[Line], str]) -> str:
 
 
 def fragment(sections: Sequence[Section]) -> str:
+    """Write the sections with no preamble, for pasting into another document."""
     return _in_latex(sections, _displayed)
 
 
 def document(title: str, sections: Sequence[Section], figure: str = "") -> str:
-    """`figure` is LaTeX, which goes under the title."""
+    """Write a whole LaTeX document. `figure` is LaTeX, which goes under the title."""
     body = _in_latex(sections, fitted)
     picture = f"\\begin{{center}}\n{figure}\\end{{center}}\n" if figure else ""
     return (
@@ -208,7 +225,7 @@ def _phrase_in_markdown(phrase: str | Math) -> str:
 
 
 def _unlike_markdown(maths: str) -> str:
-    """The same maths, with nothing that could be read as emphasis, an escape or a list.
+    """Rewrite LaTeX so that Markdown reads nothing in it as emphasis, an escape or a list.
 
     GitHub reads a page as Markdown before it looks for maths, and spares only a \\\\ that ends a
     line. A fenced `math` block would be safe there, but `pandoc a.md` prints it as code.
@@ -223,7 +240,7 @@ def _as_markdown(text: str) -> str:
 
 
 def html(sections: Sequence[Section]) -> str:
-    """For a page that typesets with MathJax, as Moodle does."""
+    """Write the sections as HTML for a page that typesets with MathJax, as Moodle does."""
     blocks = []
     for section in sections:
         blocks.append(f"<h4>{escape(section.title)}</h4>")

@@ -107,7 +107,7 @@ def _is_capital_greek(letter: str) -> bool:
 
 
 def _bold(letter: str) -> str:
-    """Unicode has a bold form of each Latin and Greek letter and each digit."""
+    """Return the bold form that Unicode has of each Latin and Greek letter and each digit."""
     name = unicodedata.name(letter[0], "").replace(" LETTER", "")
     for script in ("LATIN ", "GREEK "):
         name = name.removeprefix(script)
@@ -130,11 +130,9 @@ def _scripts(m: Math, parts: list[str]) -> str:
         return f"<mrow>{lowered}{above}</mrow>"
     if m.parts[1] == NOTHING:
         return f"<msup>{base}{above}</msup>"
-    return (
-        f"<msub>{base}{below}</msub>"
-        if m.parts[2] == NOTHING
-        else f"<msubsup>{base}{below}{above}</msubsup>"
-    )
+    if m.parts[2] == NOTHING:
+        return f"<msub>{base}{below}</msub>"
+    return f"<msubsup>{base}{below}{above}</msubsup>"
 
 
 def inline(words: Words) -> str:
@@ -169,7 +167,7 @@ def line_html(line: Line) -> str:
 
 
 def document(title: str, sections: Sequence[Section], figure: str = "") -> str:
-    """`figure` is HTML, which goes under the title."""
+    """Write a whole web page. `figure` is HTML, which goes under the title."""
     blocks = [figure]
     for section in sections:
         blocks += [f"<h2>{escape(section.title)}</h2>", *map(line_html, section.lines)]

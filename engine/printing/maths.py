@@ -17,9 +17,13 @@ LONG = 20  # ems: a line may break inside brackets that hold more than this
 
 
 class Math(NamedTuple):
-    """A "sign" has space around it, and a "mark" has none. A line may break inside a "row".
+    """One node of a formula's tree: its kind, its own text, and the parts inside it.
 
-    A "fence" is one bracket of a pair between which a line may break. It has a part for each
+    A "sign", such as +, has space around it, and a "mark", such as ∂, has none. A line may break
+    inside a "row", but not inside a "group". The parts of "scripts" are the base, the subscript and
+    the superscript.
+
+    A "fence" is one bracket of a pair between which a line may break. It has an empty part for each
     line of its height.
     """
 
@@ -53,10 +57,15 @@ def group(*parts: Math | str) -> Math:
 
 
 def joined(sign: Math | str, parts: Iterable[Math]) -> Math:
-    return row(*[item for part in parts for item in (sign, part)][1:])
+    """A row of the parts with a sign between each two, as in a + b + c."""
+    items: list[Math | str] = []
+    for part in parts:
+        items += [sign, part]
+    return row(*items[1:])
 
 
 def brackets(inside: Math, opening: str = "(") -> Math:
+    """Put brackets around something. Long contents get fences, so that a line can break there."""
     if inside.kind == "matrix" and opening == "(":
         return inside
     if width(inside) < LONG or opening != "(":
@@ -73,8 +82,10 @@ def scripts(base: Math, below: Math = NOTHING, above: Math = NOTHING) -> Math:
     """A subscript and a superscript, added to those that the base has."""
     if base.kind == "scripts":
         base, old_below, old_above = base.parts
-        below = group(old_below, below) if old_below.parts or old_below.text else below
-        above = group(old_above, above) if old_above.parts or old_above.text else above
+        if old_below.parts or old_below.text:
+            below = group(old_below, below)
+        if old_above.parts or old_above.text:
+            above = group(old_above, above)
     return base if below == above == NOTHING else Math("scripts", "", (base, below, above))
 
 
@@ -96,7 +107,7 @@ def call(function: Math, *args: Math) -> Math:
 
 
 def matrix(rows: Sequence[Sequence[Math]]) -> Math:
-    """A single entry needs no brackets."""
+    """A matrix of these rows. A single entry is returned as it is, with no brackets."""
     if len(rows) == len(rows[0]) == 1:
         return rows[0][0]
     return Math("matrix", "", tuple(Math("row", "", tuple(cells)) for cells in rows))
@@ -104,7 +115,7 @@ def matrix(rows: Sequence[Sequence[Math]]) -> Math:
 
 @lru_cache(maxsize=4096)
 def numeral(text: str) -> Math:
-    """A number as Python prints it, such as "-0.5" or "3e-07"."""
+    """Typeset a number that Python printed: "-0.5" becomes −0.5, and "3e-07" becomes 3×10⁻⁷."""
     digits, _, exponent = text.partition("e")
     digits = digits.replace("-", "−").replace("inf", "∞")
     if not exponent:
@@ -121,7 +132,7 @@ def needs_space(left: Math, right: Math) -> bool:
 
 
 def on_one_line(m: Math) -> Math:
-    """The same maths with a slash for each fraction, and each matrix as a list."""
+    """Rewrite maths to fit one line, with a slash for each fraction and each matrix as a list."""
     if m == fraction(numeral("1"), numeral("2")):
         return Math("number", "½")
     parts = [on_one_line(part) for part in m.parts]
@@ -145,18 +156,28 @@ def on_one_line(m: Math) -> Math:
 
 
 def pieces(side: Math, is_short: Callable[[Math], bool]) -> list[Math]:
-    """A side in parts between which a line may break.
+    """Cut one side of an equation into pieces between which a line may break.
 
-    It is cut before each + and −. A part that is still long is cut before its other signs, and
-    at last between two matrices.
+    A long side is cut before each + and −. A piece that is still long is cut before its other
+    signs, and at last between two matrices.
     """
     found = [side]
     for is_break in (_is_plus, _is_sign, _is_second_matrix):
-        found = [part for m in found for part in ([m] if is_short(m) else _cut(m, is_break))]
+        shorter: list[Math] = []
+        for piece in found:
+            if is_short(piece):
+                shorter.append(piece)
+            else:
+                shorter += _cut(piece, is_break)
+        found = shorter
     return found
 
 
 def _cut(side: Math, is_break: Callable[[Math, Math], bool]) -> Iterator[Math]:
+    """Cut a side between each two neighbours for which `is_break` is true.
+
+    No cut is made until the piece has an operand, so a leading sign stays with what follows it.
+    """
     parts: list[Math] = []
     for part in row(side).parts:
         has_operand = any(before.kind not in ("sign", "mark") for before in parts)

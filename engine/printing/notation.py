@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from engine.explain.names import Name
 from engine.parsing.tokens import RAISED, canonical_name
-from engine.printing.maths import NOTHING, Math, group, primed, scripts
+from engine.printing.maths import NOTHING, Math, group, joined, primed, scripts
 from engine.support.formatting import plain
 
 GREEK_NAMES = (
@@ -31,7 +31,10 @@ MARK = re.compile(
 def variable(
     symbol: str, layer: int | None = None, indices: Sequence[int] = (), *, bold: bool = False
 ) -> Math:
-    """The layer is a superscript, and the indices count from 1."""
+    """A symbol with its layer as a superscript, and its indices as a subscript.
+
+    The indices are printed counting from 1, so variable("w", 2, (0, 1)) is w₁₂⁽²⁾.
+    """
     between = "," if any(i >= 9 for i in indices) else ""
     below = between.join(str(i + 1) for i in indices)
     above = Math("number", f"({layer})") if layer else NOTHING
@@ -48,6 +51,7 @@ def name_in_book(name: str, bold: bool = False) -> Math:
 
 
 def name_in_code(name: str, bold: bool = False) -> Math:
+    """A name as it is written in code, with no Greek letters, subscripts or bold."""
     return Math("symbol" if len(name) == 1 and name.isalpha() else "text", plain(name))
 
 
@@ -66,6 +70,7 @@ def updated(symbol: Math) -> Math:
 
 @lru_cache(maxsize=1024)
 def _typed_name(name: str, bold: bool) -> Math:
+    """Typeset a name that a user typed, such as y_hat, w_ij or h^(t). Other labels stay text."""
     word = WORD.match(name)
     rest = canonical_name(name[word.end() :]) if word else ""
     marks = list(MARK.finditer(rest))
@@ -73,12 +78,23 @@ def _typed_name(name: str, bold: bool) -> Math:
     if not word or is_label or "".join(m[0] for m in marks) != rest:
         return Math("text", plain(name))
     result = _word(word[0], bold)
-    below = [part for mark in marks if mark["below"] for part in mark[0].strip("_").split(",")]
-    for accent in (part for part in below if part in ACCENTS):
-        result = Math("accent", ACCENTS[accent], (result,))
-    subscripts = [_script(part) for part in below if part not in ACCENTS]
-    commas = [item for part in subscripts for item in (Math("mark", ","), part)][1:]
-    result = scripts(result, group(*commas) if commas[1:] else next(iter(commas), NOTHING))
+    below: list[str] = []
+    for mark in marks:
+        if mark["below"]:
+            below += mark[0].strip("_").split(",")
+    subscripts: list[Math] = []
+    for part in below:
+        if part in ACCENTS:
+            result = Math("accent", ACCENTS[part], (result,))
+        else:
+            subscripts.append(_script(part))
+    if len(subscripts) > 1:
+        subscript = group(joined(Math("mark", ","), subscripts))
+    elif subscripts:
+        subscript = subscripts[0]
+    else:
+        subscript = NOTHING
+    result = scripts(result, subscript)
     for mark in marks:
         if mark["prime"]:
             result = primed(result)
@@ -90,7 +106,10 @@ def _typed_name(name: str, bold: bool) -> Math:
 
 
 def _word(word: str, bold: bool) -> Math:
-    """A single letter is italic or bold, also with an accent or with d or Δ before it."""
+    """Typeset the letters that start a name. A word is upright text.
+
+    A single letter is italic or bold, also when it has an accent, or d or Δ before it.
+    """
     letter = GREEK.get(word, word)
     base, *accents = list(unicodedata.normalize("NFD", letter))
     suffix = next((name for name in ACCENTS if word[1:] == name), "")
@@ -98,8 +117,10 @@ def _word(word: str, bold: bool) -> Math:
         return Math("accent", ACCENTS.get(suffix, accents[0]), (_word(base, bold),))
     if len(letter) == 1:
         return Math("bold" if bold else "symbol", letter)
-    if word[0] in "dΔδ∇" and (rest := _word(word[1:], bold)).kind in ("symbol", "bold", "accent"):
-        return group(Math("symbol", word[0]), rest)
+    if word[0] in "dΔδ∇":
+        rest = _word(word[1:], bold)
+        if rest.kind in ("symbol", "bold", "accent"):
+            return group(Math("symbol", word[0]), rest)
     return Math("text", plain(word))
 
 
@@ -108,8 +129,10 @@ def _script(text: str) -> Math:
     parts: list[Math] = []
     for letters, other in re.findall(r"([^\W\d_]+)|([\W\d_]+)", text):
         letters = GREEK.get(letters, letters)
-        if other or len(letters) > 2 or letters == "in":
-            parts.append(Math("number" if other else "text", other.replace("-", "−") or letters))
+        if other:
+            parts.append(Math("number", other.replace("-", "−")))
+        elif len(letters) > 2 or letters == "in":
+            parts.append(Math("text", letters))
         else:
             parts += [Math("symbol", letter) for letter in letters]
     return group(*parts) if parts[1:] else parts[0]

@@ -12,7 +12,7 @@ from engine.printing.maths import NOTHING, Math, brackets, derivative, joined, r
 from engine.printing.solution import Solution
 from engine.support.formatting import count
 
-MAX_PATHS = 5  # that get a line of their own
+MAX_PATHS = 5  # how many paths get a line of their own
 
 
 def entry_symbol(solution: Solution, entry: Entry) -> Math:
@@ -30,6 +30,7 @@ def entry_symbol(solution: Solution, entry: Entry) -> Math:
 
 
 def path_lines(solution: Solution, target: Entry) -> list[Line]:
+    """Return a line for each of the largest paths to an entry, and a line that adds them up."""
     exercise = solution.exercise
     found = NamedPaths(exercise, target, MAX_PATHS)
     paths = found.sum
@@ -46,9 +47,8 @@ def path_lines(solution: Solution, target: Entry) -> list[Line]:
         links = [derivative(a, b) for a, b in pairwise(symbols)]
         sides = [joined("·", links)]
         if len(links) > 1:
-            sides.append(
-                row(sign(*path.factors), joined("·", [number(x, True) for x in path.factors]))
-            )
+            factors = [number(x, is_operand=True) for x in path.factors]
+            sides.append(row(sign(*path.factors), joined("·", factors)))
         words = f"Path {n}" if paths.count > 1 else "Multiply the local derivatives along its path"
         return Line(words, [*sides, row(sign(path.product, *path.factors), number(path.product))])
 
@@ -69,7 +69,6 @@ def path_lines(solution: Solution, target: Entry) -> list[Line]:
         terms.append(paths.remainder)
     sides = [gradient]
     if len(terms) > 1:
-        sides.append(
-            row(sign(*terms), joined("+", [number(x, i > 0) for i, x in enumerate(terms)]))
-        )
+        summands = [number(x, is_operand=i > 0) for i, x in enumerate(terms)]
+        sides.append(row(sign(*terms), joined("+", summands)))
     return [*lines, Line(words, [*sides, row(sign(paths.total, *terms), number(paths.total))])]

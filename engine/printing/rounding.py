@@ -11,13 +11,15 @@ from engine.printing.maths import DOTS, Math, matrix, numeral
 from engine.support.formatting import abridged
 
 MAX_ROWS = 10  # a matrix with more rows is shortened with dots
-MAX_ROW_LENGTH = 62  # characters: so is one with more than 6 columns, and longer rows than this
-SHORTENED = 6  # to this many rows or columns
+MAX_ROW_LENGTH = 62  # a row of more characters is shortened too, if it has more than 6 columns
+SHORTENED = 6  # how many rows or columns a shortened matrix has
 HALF_UP = Context(prec=60, rounding=ROUND_HALF_UP)
 
 
 class Rounding(NamedTuple):
-    """To so many decimals or, with `significant`, digits. A tiny number never looks like 0.
+    """Rounds to `digits` decimals or, with `significant`, to that many significant digits.
+
+    A tiny number never looks like 0.
 
     >>> from fractions import Fraction
     >>> Rounding(4).text(Fraction(1, 32)), Rounding(4).text(Fraction(1, 4)), Rounding(4).text(0.25)
@@ -28,16 +30,17 @@ class Rounding(NamedTuple):
     significant: bool = False
 
     def full(self, x: Number, extra: int = 0) -> str:
-        """With zeros at the end, and with `extra` more digits than usual."""
+        """Write x rounded, with its zeros at the end, and `extra` more digits than usual."""
         return _rounded(float(x), self.digits, self.significant, extra)
 
     def is_exact(self, x: Number, extra: int = 0) -> bool:
+        """Whether rounding leaves x unchanged. A finite float never counts as exact."""
         if isinstance(x, float):
             return not math.isfinite(x)
         return Decimal(self.full(x, extra)).as_integer_ratio() == x.as_integer_ratio()
 
     def text(self, x: Number, extra: int = 0) -> str:
-        """A rounded number keeps its zeros at the end, and an exact one has none."""
+        """Write x. A rounded number keeps its zeros at the end, and an exact one has none."""
         text = self.full(x, extra)
         if "." not in text or (x and not self.is_exact(x, extra)):
             return text
@@ -45,10 +48,11 @@ class Rounding(NamedTuple):
         return digits.rstrip("0").rstrip(".") + e + exponent
 
     def last_place(self, x: Number) -> float:
+        """The unit of the last digit of x when it is rounded, such as 0.001 for 2.718."""
         return 10.0 ** int(Decimal(self.full(x)).as_tuple().exponent) if math.isfinite(x) else 0.0
 
     def holds(self, computed: float, result: Number) -> bool:
-        """Whether a reader who computes this gets the printed result, or is one off at its end."""
+        """Whether `computed` agrees with the printed result, to within 1 in its last digit."""
         shown = float(self.full(result))
         limit = self.last_place(result) * (1.001 if result else 0.001)
         return computed == shown or abs(computed - shown) <= limit

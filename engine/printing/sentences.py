@@ -60,6 +60,7 @@ TIE = "Where entries tie for the largest, the first one gets it"
 
 
 def on_forward(line: Equation, exercise: Exercise, symbol: Symbols) -> Words:
+    """The sentence for a line of the forward pass."""
     formula = _meaning(line.formula)
     if line.name == exercise.loss:
         return "The loss" if is_named_like_loss(line.name) else "The result"
@@ -76,6 +77,7 @@ def on_forward(line: Equation, exercise: Exercise, symbol: Symbols) -> Words:
 
 
 def on_gradient(equation: Equation, exercise: Exercise, symbol: Symbols) -> Words:
+    """The sentence for a line that gives the gradient of a variable."""
     own = symbol(equation.about)
     if equation.line:
         return "The short cut, which agrees with the chain rule"
@@ -101,6 +103,7 @@ def on_gradient(equation: Equation, exercise: Exercise, symbol: Symbols) -> Word
 
 
 def _on_one_use(line: Equation, equation: Equation, symbol: Symbols) -> Words:
+    """The sentence for the gradient of a variable that only the forward `line` uses."""
     own = symbol(equation.about)
     user = symbol(line.name)
     paths = list(_paths_to(equation.about, _meaning(line.printed[0])))
@@ -129,6 +132,7 @@ def _on_one_use(line: Equation, equation: Equation, symbol: Symbols) -> Words:
 
 
 def on_inner(equation: Equation, symbol: Symbols) -> Words:
+    """The sentence for a line that names the gradient at a point inside a formula."""
     assert equation.at
     name = symbol(equation.name)
     if equation.forms[1:]:
@@ -143,7 +147,7 @@ def on_inner(equation: Equation, symbol: Symbols) -> Words:
 
 
 def has_indicator(formula: Expression) -> bool:
-    """Whether a reader sees 1[z > 0] in it."""
+    """Whether the printed formula has an indicator, such as 1[z > 0]."""
     if formula.op in (ops.step, ops.greater):
         return True
     seen = formula.args[1:] if formula.kind in ("written", "slope") else formula.args
@@ -151,15 +155,18 @@ def has_indicator(formula: Expression) -> bool:
 
 
 def on_slope(line: Equation) -> Words:
+    """The sentence for the slope of the activation in this forward line."""
     rule = SLOPES.get(line.formula.op.family) if line.formula.op else None
     return rule or "The slope of the activation"
 
 
 def _meaning(formula: Expression) -> Expression:
+    """What a formula computes. A "written" node holds that first, and its printed form second."""
     return formula.args[0] if formula.kind == "written" else formula
 
 
 def _is_function(node: Expression) -> bool:
+    """Whether the node is a function that is printed by its name, such as tanh(z)."""
     return bool(node.op and len(node.args) == 1 and node.op.family not in ("neg", "power", "abs"))
 
 
@@ -176,7 +183,7 @@ def _paths_to(name: str, formula: Expression) -> Iterator[list[tuple[Expression,
 def remarks_on_kinks(
     formula: Expression, known: Mapping[str, Array], arithmetic: Arithmetic
 ) -> Iterator[str]:
-    """A word on each function of a forward line whose input is where it has no slope."""
+    """Yield a remark for each function in a formula that is at a kink, as ReLU is at 0."""
     node = _meaning(formula)
     family = node.op.family if node.op else ""
     if family in AT_KINK:
@@ -196,7 +203,7 @@ def remarks_on_kinks(
 def remarks_on_clamps(
     formula: Expression, known: Mapping[str, Array], arithmetic: Arithmetic
 ) -> Iterator[str]:
-    """A word on each part whose textbook form does not give the number that is used."""
+    """Yield a remark for each part whose textbook form does not give the number that is used."""
     for part in formula.walk():
         if part.kind == "written" and part.detail:
             meaning, look = (evaluate(arg, known, arithmetic) for arg in part.args)

@@ -9,13 +9,13 @@ from engine.printing.latex import PREAMBLE, aligned, as_latex, as_text, sentence
 from engine.printing.maths import DOTS, Math, height, joined, on_one_line, row, width
 from engine.printing.unicode import sentence as plain_sentence
 
-LINES = 18.5  # of text, under a frame's title
-EMS = 29  # beside the figure
-FULL_EMS = 43  # with no figure
+LINES = 18.5  # how many lines of text fit under a frame's title
+EMS = 29  # the width of the text beside the figure
+FULL_EMS = 43  # the width of the text in a frame with no figure
 LEAST_LINES = 6  # a frame with one line that is lower than this is joined to its neighbour
 LETTERS_IN_EM = 2.1
 TITLE_EMS = 30
-Figure = Callable[[Collection[str]], str]  # its LaTeX, with these names marked
+Figure = Callable[[Collection[str]], str]  # gives the figure's LaTeX, with these names marked
 START = r"""\documentclass[aspectratio=169,10pt]{beamer}
 \usefonttheme[onlymath]{serif}
 \setbeamertemplate{navigation symbols}{}
@@ -32,7 +32,7 @@ START = r"""\documentclass[aspectratio=169,10pt]{beamer}
 class Step:
     """A line of working, broken into rows that fit."""
 
-    title: str  # of its section
+    title: str  # the title of the line's section
     line: Line
     rows: list[Math]
     room: float
@@ -40,6 +40,7 @@ class Step:
 
     @property
     def height(self) -> float:
+        """An estimate of the step's height, in lines of text."""
         letters = len(plain_sentence(self.line.words))
         words = math.ceil(letters / (LETTERS_IN_EM * self.room))
         left = height(self.line.sides[0])
@@ -48,7 +49,7 @@ class Step:
 
 
 def slides(title: str, sections: Sequence[Section], figure: Figure | None, overview: str) -> str:
-    """`overview` is the LaTeX of the large figure on the first frame."""
+    """Write a Beamer document. `overview` is the LaTeX of the large figure on the first frame."""
     room = EMS if figure else FULL_EMS
     steps = [step for section in sections for step in _steps(section, room)]
     first = f"\\begin{{frame}}{{{as_text(title)}}}\n\\centering\n{overview}\\end{{frame}}\n\n"
@@ -62,7 +63,10 @@ def slides(title: str, sections: Sequence[Section], figure: Figure | None, overv
 
 
 def _steps(section: Section, room: float) -> Iterator[Step]:
-    """A line that is taller than a frame goes on in another step, from an = if it can."""
+    """Yield a step for each line of a section.
+
+    A line that is taller than a frame goes on in another step, from an = if it can.
+    """
     for line in section.lines:
         step = Step(section.title, line, broken(line, width, room), room, line.result is not None)
         while step.height > LINES and step.rows[2:]:
@@ -80,6 +84,7 @@ def _steps(section: Section, room: float) -> Iterator[Step]:
 
 def _grouped(steps: list[Step]) -> list[list[Step]]:
     """The best way to cut the steps into frames: few, evenly filled, and none nearly empty."""
+    # Dynamic programming: best[n] is the least cost of the first n steps, and their frames.
     best: list[tuple[float, list[list[Step]]]] = [(0, [])]
     for end in range(1, len(steps) + 1):
         choices = []
@@ -87,12 +92,14 @@ def _grouped(steps: list[Step]) -> list[list[Step]]:
             group = steps[start:end]
             if group[1:] and sum(step.height for step in group) > LINES:
                 break
-            choices.append((best[start][0] + _cost(group), [*best[start][1], group]))
+            cost, frames = best[start]
+            choices.append((cost + _cost(group), [*frames, group]))
         best.append(min(choices, key=lambda choice: choice[0]))
     return best[-1][1]
 
 
 def _cost(group: list[Step]) -> float:
+    """The penalty for a frame of these steps. It grows with empty space and mixed sections."""
     used = sum(step.height for step in group)
     cost = 1 + (1 - used / LINES) ** 2
     cost += 3 * (len({step.title for step in group}) - 1)
@@ -113,7 +120,7 @@ def _frame(group: list[Step], figure: Figure | None) -> str:
     slide = 1
     for step in group:
         is_last = step is group[-1]
-        following = slide + 2 * step.has_pause
+        following = slide + 2 if step.has_pause else slide
         body += f"\\uncover<{slide}->{{{_step(step, slide + 1)}}}%\n"
         if figure and (step.has_pause or is_last):
             last = "" if is_last else following - 1
@@ -130,7 +137,7 @@ def _frame(group: list[Step], figure: Figure | None) -> str:
 
 
 def _step(step: Step, slide: int) -> str:
-    """Its result appears on this slide of the frame."""
+    """Write a step in LaTeX. If it has a pause, its result appears on this slide of the frame."""
     texts = [as_latex(m) for m in step.rows]
     result = row(step.line.sides[-1]).parts
     last = step.rows[-1].parts

@@ -57,7 +57,7 @@ ALL_DIGITS = Rounding(12)
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Without `numbers`, it is the derivation alone."""
+    """A worked solution, ready to print. Without `numbers`, it is the derivation in symbols."""
 
     working: Working
     numbers: Numbers | None
@@ -83,6 +83,7 @@ class Solution:
         return symbols
 
     def _symbol_of(self, equation: Equation, symbols: dict[str, Math]) -> Math:
+        """The symbol on the left of an equation. `symbols` has those of the earlier names."""
         exercise = self.exercise
         about = equation.about
         is_array = not equation.formula.is_scalar
@@ -116,8 +117,10 @@ class Solution:
         if equation.role == "gradient" and notation.name == equation.name:
             gradient = variable(self.exercise.gradient_name(equation.about), equation.formula.shape)
             symbols.append(self.typeset(tidy(notation.factor * gradient)))
-        if equation.at and width(argument := self.typeset(equation.at.args[0])) < 10:
-            symbols.append(derivative(self.symbol(self.exercise.loss), brackets(argument)))
+        if equation.at:
+            argument = self.typeset(equation.at.args[0])
+            if width(argument) < 10:
+                symbols.append(derivative(self.symbol(self.exercise.loss), brackets(argument)))
         return symbols
 
     def given(self, name: str) -> list[Math]:
@@ -125,7 +128,8 @@ class Solution:
         symbol = self.symbol(name)
         if self.numbers is None:
             rows, columns = self.exercise.shapes[name]
-            sizes = [[], [rows * columns], [rows, columns]][self.exercise.depths[name]]
+            sizes_by_depth = [[], [rows * columns], [rows, columns]]  # a number, vector or matrix
+            sizes = sizes_by_depth[self.exercise.depths[name]]
             above = joined(Math("mark", "×"), [Math("number", str(size)) for size in sizes])
             return [symbol, row("∈", scripts(Math("text", "ℝ"), above=above))]
         numbers = self.numbers[name]
@@ -143,7 +147,9 @@ class Solution:
             if equation.is_silent or (equation.role == "after" and self.numbers is None):
                 continue
             title = TITLES.get(equation.role, "Backward pass")
-            sections.setdefault(title, Section(title)).lines.append(self._line(equation, told))
+            section = sections.setdefault(title, Section(title))
+            section.lines.append(self._line(equation, told))
+        # A line does not repeat the words of the line before it.
         for section in sections.values():
             for before, line in reversed(list(pairwise(section.lines))):
                 if line.words == before.words:
@@ -151,6 +157,7 @@ class Solution:
         return list(sections.values())
 
     def _givens(self) -> Iterator[Line]:
+        """The lines that state the givens, with as many side by side as fit."""
         lines: list[list[list[Math]]] = [[]]
         for name in self.exercise.shapes:
             sides = self.given(name)
@@ -160,7 +167,10 @@ class Solution:
         return (Line("", side_by_side(statements)) for statements in lines)
 
     def _line(self, equation: Equation, told: set[str]) -> Line:
-        """`told` has the forward lines whose kinks an earlier line has mentioned."""
+        """Write one equation as a line: its words, its symbols, its numbers and its result.
+
+        `told` has the forward lines whose kinks an earlier line has mentioned, and is added to.
+        """
         forms = list(equation.printed)
         forms.append(with_slopes_written_out(forms[-1], but_steps=True))
         symbols = [*self.definition(equation), *self._chain_rule(equation)]
@@ -177,7 +187,8 @@ class Solution:
         line.sides = [side for side in line.sides if side not in calculated] + calculated
         line.factors = self._factors(equation)
         remarks = list(sentences.remarks_on_clamps(equation.formula, self.numbers, arithmetic))
-        for name in equation.uses if equation.role == "gradient" else [equation.about]:
+        forward_names = equation.uses if equation.role == "gradient" else [equation.about]
+        for name in forward_names:
             if name in self.exercise.lines and name not in told and equation.role != "after":
                 told.add(name)
                 formula = self.exercise.lines[name].formula
@@ -189,7 +200,7 @@ class Solution:
         return line
 
     def _rounding_for(self, equation: Equation) -> Rounding:
-        """An update that is too small to show gets up to four more decimals."""
+        """The rounding of a line. An update too small to show gets up to four more decimals."""
         if equation.role != "update" or not self.numbers:
             return self.rounding
         old, new = (self.numbers[name].entries[:100] for name in (equation.about, equation.name))
@@ -200,7 +211,7 @@ class Solution:
         return self.rounding
 
     def _chain_rule(self, equation: Equation) -> list[Math]:
-        """For single numbers: ∂L/∂z · ∂z/∂w, summed over the uses."""
+        """The side ∂L/∂z · ∂z/∂w, summed over the uses of w. Only single numbers get one."""
         exercise = self.exercise
         users = [name for name in equation.uses if name in exercise.lines]
         is_scalar = all(exercise.shape_of(name) == SCALAR for name in (equation.about, *users))
@@ -237,6 +248,7 @@ class Solution:
         return Array(shape, upstream.stretched(shape)), Array(shape, local.stretched(shape))
 
     def _words(self, equation: Equation) -> Words:
+        """The sentence that introduces an equation."""
         exercise = self.exercise
         if equation.words:
             return equation.words
@@ -258,9 +270,11 @@ class Solution:
         return self._on_new_loss() if equation.about == exercise.loss else ""
 
     def _on_new_loss(self) -> Words:
+        """The sentence that says how the update changed the loss."""
         assert self.numbers
         loss = self.exercise.loss
-        [old], [new] = self.numbers[loss].entries, self.numbers[f"new_{loss}"].entries
+        [old] = self.numbers[loss].entries
+        [new] = self.numbers[f"new_{loss}"].entries
         if not math.isfinite(new):
             return "The step was so large that the loss has no value any more. Try a smaller rate"
         if new == old:

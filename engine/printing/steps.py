@@ -24,6 +24,8 @@ EARLIER = "\nearlier"
 
 @dataclass
 class StepLines:
+    """Typesets the lines of a walk from `root`. `notation` gives the symbol for a name."""
+
     root: Value
     names: Names
     rounding: Rounding
@@ -44,21 +46,25 @@ class StepLines:
     def _calculated(
         self, formula: Expression, known: dict[str, float], result: float
     ) -> list[Math]:
+        """The sides that put the `known` numbers into a formula, and end with its result."""
         arrays = {name: Array.of(without_noise(known[name])) for name in formula.names}
         calculator = Calculator(arrays, OnPaper(), self.rounding)
         return calculator.sides(formula, Array.of(without_noise(result)))
 
     def forward(self, node: Value) -> Line:
+        """The line that computes a node's value."""
         formula = formula_in(node, self.names)
         known = self._saved(node)
         sides = without_repeats([self._symbol(node), typeset(formula, self.notation)])
         return Line("", sides + self._calculated(formula, known, known[self.names[node]]))
 
     def upstream(self, step: ChainRule) -> Line:
+        """The line that states the gradient which arrives at a step's node."""
         number = Array.of(without_noise(step.upstream))
         return Line("", stated(self._gradient(step.node), number, self.rounding))
 
     def contribution(self, step: ChainRule, c: Contribution) -> Line:
+        """The line for one input: upstream · local, added to its earlier gradient if any."""
         node = step.node
         symbols = {
             UPSTREAM: self._gradient(node),

@@ -16,10 +16,10 @@ from engine.support.formatting import WIDTH, abridged, count, number, packed, pl
 from engine.symbolic import Applied, Symbol, clamp_note, formula_of, local_formula
 from engine.value import Value
 
-ROOM = WIDTH - 2  # for a line of working, after its indent
-MAX_ROWS = 2001  # in a table of nodes
+ROOM = WIDTH - 2  # the width of a line of working, after its indent
+MAX_ROWS = 2001  # the most rows in a table of nodes
 TINY = 1e-3  # a gradient below this is worth explaining
-WEAK = 0.05  # and a factor below this is named as the cause
+WEAK = 0.05  # a local derivative below this is named as the cause
 
 
 def step_lines(step: ChainRule) -> list[str]:
@@ -33,6 +33,7 @@ def steps_lines(steps: Sequence[ChainRule]) -> list[str]:
 
 
 def heading(step: ChainRule) -> list[str]:
+    """The top of a step: the node's formula and value, and its upstream gradient."""
     walk = step.walk
     node = step.node
     formula = in_names(step.formula, node, walk.names, walk.digits)
@@ -44,6 +45,7 @@ def heading(step: ChainRule) -> list[str]:
 
 
 def working(step: ChainRule) -> list[str]:
+    """The body of a step: what each input receives, and then any notes."""
     body = _contributions(step, times=" * ")
     if any(len(line) > ROOM for line in body):
         body = _contributions(step, times="*")
@@ -52,10 +54,14 @@ def working(step: ChainRule) -> list[str]:
         *dict.fromkeys(clamp_note(step.node, c.position) for c in step.shown()),
         *notes_on(step),
     ]
-    return [f"  {line}" for line in body] + [line for n in notes for line in wrapped(n, "  ")]
+    lines = [f"  {line}" for line in body]
+    for note in notes:
+        lines += wrapped(note, "  ")
+    return lines
 
 
 def _contributions(step: ChainRule, times: str) -> list[str]:
+    """A table with a row for each contribution. `times` is the multiplication sign to use."""
     walk = step.walk
     rows = []
     for c in abridged(step.contributions, MAX_SHOWN, None):
@@ -69,7 +75,9 @@ def _contributions(step: ChainRule, times: str) -> list[str]:
         middle = [f"+= {amount}"]
         if rule_of(step.node):
             needs_a_line = c.formula is None or isinstance(c.formula, Applied)
-            rows += [[line] for line in _local_lines(step, c) if needs_a_line]
+            local_lines = _local_lines(step, c)
+            if needs_a_line:
+                rows += [[line] for line in local_lines]
             factor = "local" if needs_a_line else _local_formula(step, c)
             middle = [f"+= upstream{times}{factor}", f"= {upstream}{times}{local}", f"= {amount}"]
         rows.append([walk.gradient_name(c.input), *middle, f"  now {total}"])
@@ -87,7 +95,8 @@ def _local_lines(step: ChainRule, c: Contribution) -> list[str]:
     stages = [_local_formula(step, c), number(c.local, step.walk.digits)]
     if isinstance(c.formula, Applied):
         stages.insert(1, in_numbers(c.formula, step.node, c.local, step.walk.digits))
-    lines = [lead := f"local {step.walk.names.derivative(step.node, c.input)}"]
+    lead = f"local {step.walk.names.derivative(step.node, c.input)}"
+    lines = [lead]
     for stage in dict.fromkeys(stages):
         if len(f"{lines[-1]} = {stage}") > ROOM:
             lines.append(" " * len(lead))
@@ -96,6 +105,7 @@ def _local_lines(step: ChainRule, c: Contribution) -> list[str]:
 
 
 def notes_on(step: ChainRule) -> Iterator[str]:
+    """Yield notes on gradients that add up, on a closure, and on leaves that have changed."""
     for c in step.shown():
         if c.before is not None:
             n = step.walk.uses(c.input)
@@ -113,6 +123,7 @@ def notes_on(step: ChainRule) -> Iterator[str]:
 
 
 def _changes(walk: Pass, nodes: Iterable[Value]) -> list[str]:
+    """A note for each leaf among these nodes whose data changed after the graph was built."""
     notes = [
         f"Note: {walk.names[v]} changed from {number(walk.value(v), 8)} to {number(v.data, 8)} "
         "after the graph was built. The walk uses the old number; build it again for the new."
@@ -131,6 +142,7 @@ def forward_numbers(walk: Pass, node: Value) -> str:
 
 
 def forward_table(walk: Pass) -> list[str]:
+    """The forward pass: the leaves' values, and then a row for each computed node."""
     leaves = []
     rows = [["node", "formula", "with numbers", "value"]]
     for node in _listed(walk):
@@ -145,12 +157,18 @@ def forward_table(walk: Pass) -> list[str]:
     if max(map(len, lines)) > WIDTH:  # put the numbers under their formula
         narrow = [["node", "formula", "value"]]
         for row in rows[1:]:
-            narrow += [[*row[:2], ""], ["", f"= {row[2]}", row[3]]] if row[1:] else [row]
+            if row == ["..."]:
+                narrow.append(row)
+            else:
+                name, formula, with_numbers, value = row
+                narrow += [[name, formula, ""], ["", f"= {with_numbers}", value]]
         lines = table(narrow, right=[2])
     return [*packed(leaves), *lines, *_changes(walk, walk.names.nodes)]
 
 
 def gradient_table(walk: Pass) -> list[str]:
+    """A table of each node's value, and of the gradient that it has received so far."""
+
     def row(node: Value) -> list[str]:
         start = [walk.names[node], _value(walk, node)]
         gradient = walk.gradient(node)
@@ -165,18 +183,26 @@ def gradient_table(walk: Pass) -> list[str]:
 
 
 def _listed(walk: Pass) -> list[Value | None]:
-    """Leaves first and then the computed nodes, both layer by layer."""
+    """The nodes of a table: leaves first and then the computed nodes, both layer by layer.
+
+    None stands for the rows that a very long table leaves out.
+    """
 
     def place(node: Value) -> tuple[Any, ...]:
         label = node.label if isinstance(node.label, Name) else Name("")
         if node._prev:
             return True, depth[node]
-        return False, label.layer or (math.inf if label.symbol == "y" else 0), label.symbol == "b"
+        # Inputs come first and targets last. Within a layer, the biases follow the weights.
+        layer = label.layer or (math.inf if label.symbol == "y" else 0)
+        return False, layer, label.symbol == "b"
 
     depth: dict[Value, float] = {}
     for node in walk.names.nodes:  # a node without a layer comes after those that it uses
-        under = max((depth[child] for child in node._prev), default=0)
-        depth[node] = (getattr(node.label, "layer", None) or under) if node._prev else 0
+        if node._prev:
+            deepest_input = max(depth[child] for child in node._prev)
+            depth[node] = getattr(node.label, "layer", None) or deepest_input
+        else:
+            depth[node] = 0
     named = [v for v in walk.names.nodes if v in walk.names]
     return abridged(sorted(named, key=place), MAX_ROWS, None)
 
@@ -189,6 +215,7 @@ def givens(step: ChainRule) -> list[str]:
 
 
 def before_question(step: ChainRule, c: Contribution) -> Iterator[str]:
+    """Yield what a student must be told before the quiz asks for this contribution."""
     walk = step.walk
     inputs = step.node._prev
     op = rule_of(step.node)
@@ -212,6 +239,7 @@ def hint(step: ChainRule, c: Contribution) -> str:
 
 
 def why_lines(why: SumOverPaths) -> list[str]:
+    """Write a gradient as its largest paths and their sum, with reasons if it is tiny or 0."""
     names = why._names
     root = why._root
     value = why._value
@@ -237,7 +265,8 @@ def why_lines(why: SumOverPaths) -> list[str]:
         shown = [f"({show(x)})" if x < 0 else show(x) for x in terms]
         lines.append(f"  Sum: {' + '.join(abridged(shown, 9, '...'))} = {show(why.total)}")
     edges = (edge for p in why.paths for edge in zip(p.nodes, p.positions, strict=False))
-    clamps = [line for note in {clamp_note(*edge): 0 for edge in edges} for line in wrapped(note)]
+    clamp_notes = dict.fromkeys(clamp_note(node, position) for node, position in edges)
+    clamps = [line for note in clamp_notes for line in wrapped(note)]
     return lines + abridged(list(dict.fromkeys(_reasons(why))), 5, "...") + clamps
 
 
@@ -254,21 +283,27 @@ def module_lines(split: ByModule, why: SumOverPaths | None = None) -> list[str]:
 
     def line(title: str, shares: Sequence[float]) -> list[str]:
         cells = ["..." if i is None else number(shares[i], digits) for i in columns]
-        return [plain(title), *cells, *[number(math.hypot(*shares), digits)] * (not why)]
+        if not why:
+            cells.append(number(math.hypot(*shares), digits))  # the column "length"
+        return [plain(title), *cells]
 
     rows = [*abridged([line(*part) for part in split.parts.items()], 25, ["..."])]
     rows.append(line("Sum", split.total))
-    notes = ["A direct path joins the others before it enters a module, as a skip link does."]
-    notes *= DIRECT in split.parts
+    notes = []
+    if DIRECT in split.parts:
+        notes.append(
+            "A direct path joins the others before it enters a module, as a skip link does."
+        )
     if why:
         title = f"{names.derivative(root, values[0])} = {number(why.total, digits)}"
         title += f", the sum over {_paths(why.count)}."
-        notes += abridged(list(dict.fromkeys(_reasons(why))), 5, "...") * (abs(why.total) < TINY)
+        reasons = list(dict.fromkeys(_reasons(why)))
+        if abs(why.total) < TINY:
+            notes += abridged(reasons, 5, "...")
     else:
         title = f"d{names[root]}/d({stem or 'each value'})."
-        rows.insert(
-            0, ["", *("..." if i is None else own[i][len(stem) :] for i in columns), "length"]
-        )
+        headings = ["..." if i is None else own[i][len(stem) :] for i in columns]
+        rows.insert(0, ["", *headings, "length"])
     if not split.parts:
         return [f"{title[:-1]} = 0: there is no path, so {names[root]} does not depend on it."]
     lines = wrapped(f"{title} By the module that each path enters first:")
@@ -280,6 +315,7 @@ def _paths(n: int) -> str:
 
 
 def _reasons(why: SumOverPaths) -> list[str]:
+    """Sentences that say why the gradient is tiny or 0 or, if it is not, why a path is 0."""
     verdict = f"It is {'tiny' if why.total else '0'}"
     paths = why.paths[:1] if why.total else why.paths
     if not abs(why.total) < TINY:
@@ -291,6 +327,7 @@ def _reasons(why: SumOverPaths) -> list[str]:
 
 
 def _causes(why: SumOverPaths, path: Path) -> list[str]:
+    """Say what makes a path's product small: its smallest factors, or many factors below 1."""
     sizes = [abs(factor) for factor in path.factors]
     least = min(sizes)
     if least >= WEAK:
@@ -301,6 +338,7 @@ def _causes(why: SumOverPaths, path: Path) -> list[str]:
 
 
 def _cause(why: SumOverPaths, path: Path, k: int) -> str:
+    """Say why factor k of a path is small, such as a ReLU that is off or a saturated tanh."""
     names = why._names
     node = path.nodes[k]
     child = path.nodes[k + 1]
@@ -327,7 +365,8 @@ def _cause(why: SumOverPaths, path: Path, k: int) -> str:
 
 def nudge_lines(test: NudgeTest) -> list[str]:
     leaf, root, derivative = test._names
-    moves = ["{} -> {}".format(*(number(x, test._digits + 4) for x in m)) for m in test._moves]
+    digits = test._digits + 4
+    moves = [f"{number(old, digits)} -> {number(new, digits)}" for old, new in test._moves]
     h, gradient, change, predicted = (
         number(x, test._digits) for x in (test.h, test.gradient, test.change, test.predicted)
     )
@@ -340,6 +379,7 @@ def nudge_lines(test: NudgeTest) -> list[str]:
 
 
 def _verdict(test: NudgeTest) -> str:
+    """Say whether the measured change agrees with the gradient and, if it does not, why."""
     sides = [side for side in (test.left, test.right) if side]
     slopes = [number(0 if side.agrees(0) else side.value, test._digits) for side in sides]
     if len(sides) == 2 and not sides[0].agrees(sides[1], 1e-4):

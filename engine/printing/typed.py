@@ -12,6 +12,7 @@ from engine.parsing.formulas import FUNCTIONS
 from engine.printing.typeset import as_function, index_text
 from engine.support.formatting import plain
 
+# Precedence. A part with a lower one gets brackets inside a part with a higher one.
 SUM, ENTRYWISE, PRODUCT, POWER, ATOM = range(5)
 NAMES = {op: name for name, op in reversed(FUNCTIONS.items())}
 
@@ -39,21 +40,26 @@ def _number(x: Number) -> str:
 
 
 def _literal(numbers: Array) -> str:
-    """A column is a plain vector. A row is written as a matrix, so that it stays a row."""
+    """Write an array as it is typed: a column as a plain vector, such as [1, 2].
+
+    A row is written as a matrix, such as [[1, 2]], so that it stays a row.
+    """
     if numbers.shape == SCALAR:
         return _number(numbers.entries[0])
     if numbers.shape[1] == 1:
         return f"[{', '.join(map(_number, numbers.entries))}]"
-    return "[" + ", ".join(f"[{', '.join(map(_number, row))}]" for row in numbers.rows()) + "]"
+    rows = [f"[{', '.join(map(_number, row))}]" for row in numbers.rows()]
+    return f"[{', '.join(rows)}]"
 
 
 def _part(node: Expression, least: int = SUM) -> str:
+    """Write an expression, in brackets if its precedence is lower than `least`."""
     text, precedence = _written(node)
     return text if precedence >= least else f"({text})"
 
 
 def _written(node: Expression) -> tuple[str, int]:
-    """The text, and its precedence."""
+    """Return the text of an expression, and the precedence of its outermost operation."""
     args = node.args
     match node.kind:
         case "variable":
@@ -63,12 +69,12 @@ def _written(node: Expression) -> tuple[str, int]:
         case "written":
             return _written(args[1])
         case "add":
-            rest = [
-                f"- {_part(term.args[0], ENTRYWISE)}"
-                if term.op is ops.neg
-                else f"+ {_part(term, ENTRYWISE)}"
-                for term in args[1:]
-            ]
+            rest = []
+            for term in args[1:]:
+                if term.op is ops.neg:
+                    rest.append(f"- {_part(term.args[0], ENTRYWISE)}")
+                else:
+                    rest.append(f"+ {_part(term, ENTRYWISE)}")
             return " ".join([_part(args[0]), *rest]), SUM
         case "matmul":
             return f"{_part(args[0], PRODUCT)} {_part(args[1], POWER)}", PRODUCT

@@ -33,11 +33,13 @@ from engine.support.formatting import abridged
 
 # A part with a lower precedence gets brackets inside a part with a higher one.
 LABEL, SUM, ENTRYWISE, PRODUCT, POWER, ATOM = range(6)
-MAX_TERMS = 12  # of a sum that is written out
+MAX_TERMS = 12  # a sum with more terms is shortened with dots
 MINUS = Math("mark", "−")
 
 
 class Part(NamedTuple):
+    """A typeset expression, with the precedence of its outermost operation."""
+
     math: Math
     precedence: int = ATOM
 
@@ -45,7 +47,11 @@ class Part(NamedTuple):
 def typeset(
     expression: Expression, symbol: Callable[[str], Math], in_numbers: bool = False
 ) -> Math:
-    """`symbol` gives what stands for each variable. Between numbers, a product gets its dot."""
+    """Write an expression in textbook notation.
+
+    `symbol` gives what stands for each variable. With `in_numbers`, those are numbers, so a product
+    gets its dot: 2 · 3.
+    """
     return _Typesetter(symbol, in_numbers).part(expression).math
 
 
@@ -164,11 +170,12 @@ class _Typesetter:
         return Part(call(function_of(node), *inside))
 
     def _indicator(self, larger: Expression, smaller: Expression) -> Part:
+        """Write 1[larger > smaller], which is 1 where the condition holds, and else 0."""
         test = row(self.whole(larger), ">", self.whole(smaller))
         return Part(group(Math("bold", "1"), brackets(test, "[")))
 
     def _base(self, node: Expression, for_transpose: bool = False) -> Math:
-        """What a power or a transpose stands on."""
+        """The base of a power or a transpose, in brackets where it needs them."""
         base = self.operand(node, ATOM)
         is_raised = base.kind == "scripts" and base.parts[2] != NOTHING
         is_layer = is_raised and base.parts[2].kind == "number" and base.parts[2].text[0] in "(["
@@ -179,6 +186,7 @@ class _Typesetter:
         return base
 
     def _product(self, a: Expression, b: Expression) -> Part:
+        """Write a times b: with ⊙ between two arrays, and else with a dot or with no sign."""
         if not (a.is_scalar or b.is_scalar):
             left = self.operand(a, POWER if a.kind == "matmul" else ENTRYWISE, is_first=True)
             right = self.operand(b, POWER if b.kind == "matmul" else ENTRYWISE)
@@ -189,7 +197,9 @@ class _Typesetter:
         after = row(right).parts[0]
         is_wordy = _is_word(before) or (_is_word(after) and a.kind != "number")
         needs_dot = _is_numeral(after) or (a.is_scalar and b.is_scalar and is_wordy)
-        if needs_dot or (self.in_numbers and not (_is_half(before) and after.kind != "matrix")):
+        if needs_dot or (
+            self.in_numbers and not (_is_simple_fraction(before) and after.kind != "matrix")
+        ):
             return Part(row(left, "·", right), PRODUCT)
         return Part(row(left, right), PRODUCT)
 
@@ -217,6 +227,7 @@ class _Typesetter:
         return Part(row(self.operand(a, PRODUCT, True), "/", self.operand(b, POWER)), ENTRYWISE)
 
     def _stacked(self, node: Expression) -> Math:
+        """Write a "join" node as the matrix of its parts."""
         parts = [self.whole(part) for part in node.args]
         if node.detail == 1:
             return matrix([abridged(parts, MAX_TERMS, DOTS)])
@@ -268,10 +279,14 @@ def index_text(node: Expression) -> str:
         start = str(side.start) if side.start else ""
         stop = str(side.stop) if side.stop < length else ""
         texts.append(str(side.start) if len(side) == 1 else f"{start}:{stop}")
-    return ", ".join(texts) if 1 not in whole else texts[whole[0] == 1]
+    if 1 not in whole:
+        return ", ".join(texts)
+    rows, columns = texts
+    return columns if whole[0] == 1 else rows  # a vector takes one index
 
 
 def _leaf(m: Math) -> Part:
+    """A name or a number, with the precedence that its look calls for: −2 is squared as (−2)²."""
     if m.kind == "text" and re.search(r"[-+*/ ]", m.text):
         return Part(m, LABEL)  # such as "a + b"
     if m.kind == "group" and Math("sign", "×") in m.parts:
@@ -293,13 +308,13 @@ def _is_numeral(m: Math) -> bool:
     return _is_numeral(m.parts[0]) if m.kind in ("fraction", "scripts") else m.kind == "number"
 
 
-def _is_half(m: Math) -> bool:
-    """Whether it is a fraction of two whole numbers, which needs no dot before a bracket."""
+def _is_simple_fraction(m: Math) -> bool:
+    """Whether m is a fraction of two whole numbers, which needs no dot before a bracket."""
     return m.kind == "fraction" and all(part.text.isdigit() for part in m.parts)
 
 
 def _is_word(m: Math) -> bool:
-    """Whether a factor beside it needs a dot to stand apart: a word, a function or a derivative."""
+    """Whether m is a word, a function or a derivative, so that a factor beside it needs a dot."""
     if m.kind in ("scripts", "group", "accent"):
         return _is_word(m.parts[0])
-    return m.kind == "text" or (m.kind == "fraction" and not _is_half(m))
+    return m.kind == "text" or (m.kind == "fraction" and not _is_simple_fraction(m))

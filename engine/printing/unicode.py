@@ -13,7 +13,7 @@ from engine.support.formatting import WIDTH, wrapped
 ABOVE = dict(zip("0123456789()+−⊤′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾⁺⁻ᵀ′", strict=True))
 BELOW = dict(zip("0123456789,aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉,ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
 BELOW |= {small: small for small in BELOW.values()}
-ARRAYS = {"0": "𝟎", "1": "𝟏"}  # filled with that number
+ARRAYS = {"0": "𝟎", "1": "𝟏"}  # the symbols for an array of zeros and an array of ones
 ASCII = str.maketrans(
     {letter: name for name, letter in GREEK.items()}
     | {accent: name for name, accent in ACCENTS.items()}
@@ -32,7 +32,10 @@ def sentence(words: Words, ascii_only: bool = False) -> str:
 
 @lru_cache(maxsize=4096)
 def _block(m: Math, ascii_only: bool) -> list[str]:
-    """Lines of equal length. A matrix has several, and all else is level with its middle."""
+    """Write maths as a block: a list of lines of equal length.
+
+    A matrix takes several lines, and everything else is level with its middle line.
+    """
     parts = [_block(part, ascii_only) for part in m.parts]
     text = m.text.translate(ASCII) if ascii_only else m.text
     match m.kind:
@@ -44,7 +47,8 @@ def _block(m: Math, ascii_only: bool) -> list[str]:
             closing = CLOSING[m.text].translate(ASCII) if ascii_only else CLOSING[m.text]
             return _beside([[text or "("], parts[0], [closing]])
         case "fraction":
-            top, bottom = (_held(m.parts[i], parts[i], is_divisor=bool(i)) for i in (0, 1))
+            top = _fraction_part(m.parts[0], parts[0], is_divisor=False)
+            bottom = _fraction_part(m.parts[1], parts[1], is_divisor=True)
             return _beside([top, ["/"], bottom])
         case "root":
             return _beside([["sqrt(" if ascii_only else "√("], parts[0], [")"]])
@@ -76,7 +80,7 @@ def _row(parts: Sequence[Math], blocks: list[list[str]]) -> list[str]:
     return _beside(spaced)
 
 
-def _held(m: Math, block: list[str], is_divisor: bool) -> list[str]:
+def _fraction_part(m: Math, block: list[str], is_divisor: bool) -> list[str]:
     """The top or the bottom of a fraction, in brackets if the / would otherwise split it."""
     inner = m.parts if m.kind in ("row", "group") else (m,)
     is_loose = any(part.kind in ("sign", "fraction") for part in inner)
@@ -96,6 +100,10 @@ def _matrix(rows: list[list[list[str]]]) -> list[str]:
 
 
 def _script(text: str, small: dict[str, str], mark: str) -> str:
+    """Write a subscript or a superscript in `small` letters or, if some are missing, after `mark`.
+
+    So W with the subscript 12 is W₁₂, and E with the subscript "big" is E_big.
+    """
     if all(c in small for c in text) or text == "'":
         return "".join(small.get(c, c) for c in text)
     if text[1:] and text[-1] in "⊤′" and text[-1] in small:
@@ -103,16 +111,17 @@ def _script(text: str, small: dict[str, str], mark: str) -> str:
     index, comma, word = text.rpartition(",")
     if comma and word.isalpha() and all(c in small for c in index):
         return _script(index, small, mark) + mark + word  # as in W₁_new
-    is_held = text.isalnum() or text[0] + text[-1] in ("()", "[]")
-    return mark + (text if is_held else f"({text})")
+    needs_no_brackets = text.isalnum() or text[0] + text[-1] in ("()", "[]")
+    return mark + (text if needs_no_brackets else f"({text})")
 
 
 def _length(text: str) -> int:
-    """In columns of a terminal, where an accent takes none."""
+    """The width of a text in columns of a terminal, where an accent takes none."""
     return len(text) if text.isascii() else len(text) - sum(map(text.count, ACCENTS.values()))
 
 
 def _beside(blocks: Sequence[list[str]]) -> list[str]:
+    """Put blocks side by side, level at their middle lines."""
     height = max(map(len, blocks), default=1)
     if height == 1:
         return ["".join(block[0] for block in blocks)]
@@ -138,7 +147,7 @@ def equation_lines(line: Line, ascii_only: bool = False) -> list[str]:
 
 
 def document(sections: Sequence[Section]) -> list[str]:
-    """In ASCII, if the terminal lacks the symbols."""
+    """Write a solution as lines of text, in ASCII if the terminal lacks the symbols."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     ascii_only = b"?" in "∂δŷ⊙⁽".encode(encoding, "replace")
     lines: list[str] = []
@@ -146,5 +155,6 @@ def document(sections: Sequence[Section]) -> list[str]:
         lines += ["", section.title, "-" * len(section.title)]
         for line in section.lines:
             lines += equation_lines(line, ascii_only)
-        lines = lines[:-1] if not lines[-1] else lines
+        if not lines[-1]:
+            lines.pop()
     return lines[1:]
