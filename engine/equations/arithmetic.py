@@ -16,9 +16,10 @@ from engine.ops import Op
 from engine.symbolic import Applied, Symbol, Term, forward_formula
 
 Number = Fraction | float  # a Fraction is exact, and a float is only close
-MAX_TYPED_DIGITS = 12  # a float with more was computed, as a trained weight is
-MAX_BITS = 128  # a fraction with longer parts becomes a float
-NOISE = 1e-14  # of its largest term: a sum of floats that is smaller than this is 0
+MAX_TYPED_DIGITS = 12  # a float with more digits was computed, as a trained weight is
+MAX_BITS = 128  # a fraction with a longer numerator or denominator becomes a float
+NOISE = 1e-14  # a sum of floats counts as 0 if it is below this fraction of its largest term
+# The families of Ops that give an exact Fraction for Fractions.
 RATIONAL = ("+", "-", "*", "/", "neg", "abs", "ReLU", "maximum", "minimum", "step", "sign")
 
 
@@ -27,7 +28,10 @@ class Undefined(ValueError):
 
 
 class Arithmetic:
-    """Plain floats. Unless it is strict, a step without a result gives inf or nan."""
+    """Arithmetic on plain floats, and the base class of the other arithmetics.
+
+    A step without a result, such as log(0), gives inf or nan. With `is_strict` it raises Undefined.
+    """
 
     def __init__(self, is_strict: bool = False) -> None:
         self.is_strict = is_strict
@@ -51,7 +55,7 @@ class Arithmetic:
             raise Undefined(f"'{op.name}' of {shown} is {problem}") from None
 
     def total(self, terms: Sequence[Any], signs: Sequence[int] | None = None) -> Any:
-        """The sum of the terms. One whose sign is -1 is subtracted."""
+        """Return the sum of the terms. A term whose entry in `signs` is -1 is subtracted."""
         return sum(map(operator.mul, terms, signs)) if signs else sum(terms)
 
     def dot(self, left: Sequence[Any], right: Sequence[Any]) -> Any:
@@ -99,8 +103,9 @@ class OnPaper(StepByStep):
         return _bounded(result) if isinstance(result, Fraction) else _recognised(op, args, result)
 
     def _product(self, op: Op, args: Sequence[Number]) -> Number:
-        """An exact 0 times a float, or over a float, is an exact 0."""
-        for zero, other in [args] if op is ops.div else [args, args[::-1]]:
+        """Multiply or divide. An exact 0 times a float, or over a float, is an exact 0."""
+        orders = [args] if op is ops.div else [args, args[::-1]]
+        for zero, other in orders:
             if isinstance(zero, Fraction) and not zero and isinstance(other, float):
                 return zero if math.isfinite(other) else math.nan
         return _bounded(super().apply(op, args))
@@ -112,11 +117,13 @@ class OnPaper(StepByStep):
         if isinstance(result, Fraction):
             return _bounded(result)
         largest = max(map(abs, terms))
-        # 1 - σ(35) is tiny, and no noise. Only a difference in the last bit is.
+        # 1 - σ(35) is tiny but real. In such a sum, only a difference in the last bit is noise.
         is_saturated = largest == 1 and len(terms) == 2 and abs(result) > math.ulp(1.0)
-        return 0.0 if abs(result) < NOISE * largest < math.inf and not is_saturated else result
+        is_noise = abs(result) < NOISE * largest < math.inf and not is_saturated
+        return 0.0 if is_noise else result
 
     def _run(self, term: Term, args: Sequence[Number]) -> Any:
+        """Evaluate an Op's formula, with args[i] in the place of symbol i."""
         if isinstance(term, Applied):
             return self.apply(term.op, [self._run(arg, args) for arg in term.args])
         return args[term.index] if isinstance(term, Symbol) else as_typed(term)  # type: ignore[arg-type]
@@ -133,18 +140,22 @@ def as_typed(x: float) -> Number:
 
 
 def without_noise(x: float) -> Number:
-    """A float from a graph as the short decimal that it is but for rounding, if there is one."""
+    """Return the short decimal that x equals but for rounding error, or x if there is none.
+
+    For example, 0.30000000000000004 becomes Fraction(3, 10).
+    """
     short = float(f"{x:.{MAX_TYPED_DIGITS - 2}g}")
     is_saturated = abs(short) == 1 and x != short  # as σ(35) is
     return as_typed(short) if math.isclose(x, short, rel_tol=NOISE) and not is_saturated else x
 
 
 def is_decimal(x: Fraction) -> bool:
-    """Whether it can be written with a last digit, as 3/8 can and 1/3 cannot."""
+    """Whether a fraction's decimal expansion ends, as that of 3/8 does and that of 1/3 does not."""
     return pow(10, MAX_BITS, x.denominator) == 0
 
 
 def _bounded(x: Number) -> Number:
+    """Return x, or the nearest float if x is a fraction that has grown to MAX_BITS."""
     if isinstance(x, float) or max(x.numerator.bit_length(), x.denominator.bit_length()) < MAX_BITS:
         return x
     try:
@@ -155,13 +166,16 @@ def _bounded(x: Number) -> Number:
 
 @lru_cache(maxsize=256)
 def _definition(op: Op) -> Term | None:
-    """The forward function of an Op that is written in other Ops, as a leaky ReLU is."""
+    """Return an Op's formula in other Ops, as a leaky ReLU has one, or None if it has none."""
     formula = forward_formula(op) if op.family not in RATIONAL else None
     return None if isinstance(formula, Applied) and formula.op is op else formula
 
 
 def _recognised(op: Op, args: Sequence[Number], result: float) -> Number:
-    """The exact number behind a float result, as for step(x), exp(0), sin(π) and sqrt(4)."""
+    """Return a float result as a Fraction if it is known to be exact, and else as it is.
+
+    Exact results include step(x), exp(0), sin(π) and sqrt(4).
+    """
     is_round = result in (0, 0.5, 1, -1)
     if is_round and (op.family in ("step", "sign") or (op.is_gate and not result)):
         return Fraction(result)

@@ -12,7 +12,7 @@ SCALAR: Shape = (1, 1)
 
 
 class Array(NamedTuple):
-    """The entries go row by row. They may be numbers, Values, or anything else."""
+    """A shape, and a flat list of entries, row by row. They may be numbers, Values or anything."""
 
     shape: Shape
     entries: list[Any]
@@ -27,7 +27,7 @@ class Array(NamedTuple):
         return cls((len(nested), len(nested[0])), [entry for row in nested for entry in row])
 
     def nested(self, depth: int) -> Any:
-        """At depth 0 the one entry, at depth 1 a flat list, and at depth 2 a list of rows."""
+        """Return the only entry at depth 0, a flat list at depth 1, or a list of rows at 2."""
         if depth == 0:
             return self.entries[0]
         return list(self.entries) if depth == 1 else self.rows()
@@ -64,13 +64,17 @@ def is_vector(shape: Shape) -> bool:
 
 
 def broadcast(*shapes: Shape) -> Shape:
-    """The shape that all of these stretch to. They must fit."""
-    return max((rows for rows, _ in shapes), default=1), max((n for _, n in shapes), default=1)
+    """Return the shape that the shapes broadcast to. The caller must make sure that they fit."""
+    height = max((rows for rows, _ in shapes), default=1)
+    width = max((columns for _, columns in shapes), default=1)
+    return height, width
 
 
 def indices(shape: Shape, depth: int) -> Iterator[tuple[int, ...]]:
-    """How a user points at each entry, in order: with no index, with one, or with two."""
-    sides = [(), (size_of(shape),), shape][depth]
+    """Return the index of each entry in order: () at depth 0, (i,) at 1, and (i, j) at 2."""
+    if depth == 0:
+        return product()  # one empty index
+    sides = (size_of(shape),) if depth == 1 else shape
     return product(*map(range, sides))
 
 

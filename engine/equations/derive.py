@@ -12,24 +12,21 @@ from engine.equations.rules import has_named_slope, partial, passed_back
 from engine.equations.tidy import tidy, unstretched
 
 MAX_REPEATED = 30  # nodes: a longer gradient that is needed twice gets a name of its own
-ARITHMETIC = (
-    "*",
-    "/",
-    "neg",
-    "power",
-    "**",
-    "sqrt",
-    "log",
-)  # all other Ops are called functions here
+# In this file, a "function" is an Op of any family but these.
+ARITHMETIC = ("*", "/", "neg", "power", "**", "sqrt", "log")
 
 
 def derive(exercise: Exercise) -> list[Equation]:
-    """Each gradient on the way from the loss to what is learned, and to what the exercise names."""
+    """Return the equations of the backward pass.
+
+    There is one for each gradient on the way from the loss to the learned parameters, and to any
+    other variable whose gradient the exercise mentions.
+    """
     return _Derivation(exercise).equations()
 
 
 def with_slopes_written_out(expression: Expression, but_steps: bool = False) -> Expression:
-    """The same, with a formula such as a (1 - a) in the place of each σ′(z).
+    """Return the expression with a formula such as a (1 - a) in the place of each σ′(z).
 
     With `but_steps`, a slope that only tests a sign, as ReLU′(z) does, keeps its name.
     """
@@ -45,12 +42,15 @@ def with_slopes_written_out(expression: Expression, but_steps: bool = False) -> 
 
 
 def slope_of(function: Expression, out: Expression) -> Expression:
-    """f′(z), for the entry-wise node f(z). `out` is what to call the node's value."""
+    """Return f′(z) for the entry-wise node f(z). `out` stands for f(z) in the slope's formula."""
     return slope(function, tidy(partial(function, 0, out)))
 
 
 def heads_of(exercise: Exercise) -> dict[str, Expression]:
-    """For each line p = softmax(z) or p = σ(z) whose log is taken, its z."""
+    """Return {p's name: z} for each head of the exercise.
+
+    A head is a line p = softmax(z) or p = σ(z) whose log is taken, as in a cross-entropy loss.
+    """
     parts = (part for line in exercise.forward for part in line.printed[0].walk())
     logged = {name for part in parts if part.op is ops.log for name in part.names}
     heads = {}
@@ -62,6 +62,12 @@ def heads_of(exercise: Exercise) -> dict[str, Expression]:
 
 
 class _Derivation:
+    """The state of one backward pass in symbols.
+
+    A "share" is what one use of a variable passes back to it, and the variable's gradient is the
+    sum of its shares. `found` collects the equations.
+    """
+
     def __init__(self, exercise: Exercise) -> None:
         self.exercise = exercise
         self.lines = [line for line in exercise.forward if line.role == "forward"]
@@ -72,11 +78,13 @@ class _Derivation:
         # For each variable, what each line that uses it passes back to it.
         self.shares: dict[str, dict[str, list[Expression]]] = defaultdict(dict)
         self.users = Counter(name for line in self.lines for name in line.printed[0].names)
+        # The variable for each forward formula. Of two lines with one formula, the first wins.
         self.named = {
             line.printed[0]: line.variable for line in reversed(self.lines) if line.printed[0].args
         }
 
     def equations(self) -> list[Equation]:
+        """Go through the forward lines from the last to the first, and return the equations."""
         exercise = self.exercise
         for name, given in exercise.upstream.items():
             self.shares[name][exercise.loss] = [variable(given, exercise.shape_of(name))]
@@ -86,7 +94,8 @@ class _Derivation:
         for line in reversed(self.lines):
             is_reached = line.name in self.shares or line.name in self.wanted
             if line.name in self.on_the_way and is_reached:
-                self._go_through(line, self._gradient(line.name))
+                upstream = self._gradient(line.name)
+                self._go_through(line, upstream)
             for name in line.printed[0].names:
                 remaining[name] -= 1
                 if name in self.wanted and name in exercise.shapes and not remaining[name]:
@@ -97,7 +106,10 @@ class _Derivation:
         return self.found
 
     def _gradient(self, name: str) -> Expression:
-        """Write the equation of a finished gradient, and return how later lines refer to it."""
+        """Add up a variable's shares, and write the equation of its gradient.
+
+        Return the expression by which later equations refer to that gradient.
+        """
         exercise = self.exercise
         shape = exercise.shape_of(name)
         notation = exercise.notations.get(name, Notation())
@@ -117,10 +129,12 @@ class _Derivation:
         return formula if is_constant else tidy(own / notation.factor)
 
     def _go_through(self, line: Equation, upstream: Expression) -> None:
+        """Pass the gradient of a line back to the variables in its formula, as their shares."""
         formula = line.printed[0]
         if line.name in self.exercise.slopes:
             [z] = formula.names
-            self.shares[z][line.name] = [upstream * self._slope_line(line)]
+            local_slope = self._slope_line(line)
+            self.shares[z][line.name] = [upstream * local_slope]
             return
         for name, share in self._shares(formula, upstream, line):
             self.shares[name].setdefault(line.name, []).append(share)
@@ -142,21 +156,22 @@ class _Derivation:
         upstream: Expression,
         line: Equation | None,
     ) -> Iterator[tuple[str, Expression]]:
-        """What reaches each variable under a node, when `upstream` reaches the node."""
+        """Yield (name, share) for each variable under a node whose own gradient is `upstream`."""
         if node.kind == "variable":
             yield node.detail, upstream
             return
         out = self._in_her_names(node)
         is_head = line is not None and line.name in self.heads and node is line.formula
         is_named = node.kind != "written"
-        node = node if is_named else node.args[0]
+        if not is_named:
+            node = node.args[0]
         local = node.with_args(map(self._in_her_names, node.args))
         for i, arg in enumerate(node.args):
             if self.on_the_way.isdisjoint(arg.names):
                 continue
             if node.op and has_named_slope(node.op):
                 factor = slope_of(local, out)
-                # Where she wrote the function out, as 1/(1 + e^-z), its slope is written out too.
+                # If the function was typed out, as 1/(1 + e^-z), its slope is written out too.
                 gradient = upstream * (factor if is_named else written(factor, factor.args[0]))
             else:
                 gradient = passed_back(local, i, upstream, out)
@@ -165,11 +180,14 @@ class _Derivation:
             yield from self._shares(arg, gradient, line)
 
     def _in_her_names(self, expression: Expression) -> Expression:
-        """The expression, with a name for each part that a forward line has named."""
+        """Return the expression with the variable of a forward line in the place of its formula.
+
+        After the line a = σ(z), for example, σ(z) (1 - σ(z)) becomes a (1 - a).
+        """
         return expression.rewritten(self.named.get)
 
     def _deserves_name(self, node: Expression, arg: Expression, gradient: Expression) -> bool:
-        """Whether the gradient of a function's argument would otherwise be written out often."""
+        """Whether the gradient of a node's argument needs a name, to save writing it out often."""
         reached = [name for name in arg.names if name in self.on_the_way]
         is_repeated = len(reached) > 1 or self.users[reached[0]] > 1
         if not is_repeated:
@@ -183,6 +201,7 @@ class _Derivation:
         return sum(1 for _ in tidy(gradient).walk()) > MAX_REPEATED
 
     def _inner_line(self, gradient: Expression, line: Equation, at: Expression) -> Expression:
+        """Write an equation such as δ_h for a gradient inside a line, and return its variable."""
         exercise = self.exercise
         taken = {*exercise.depths, *(equation.name for equation in self.found)}
         name = f"δ_{line.name}"
@@ -193,7 +212,7 @@ class _Derivation:
 
 
 def _sum_over_uses(terms: list[Expression], shape: Shape) -> Expression:
-    """One term for each use, without terms that are 0, and without needless arrays of 1s."""
+    """Add up the terms of a gradient, leaving out terms of 0 and needless arrays of 1s."""
     kept = [term for term in terms if term != number(0, shape)]
     if len(kept) < 2:
         return kept[0] if kept else number(0, shape)

@@ -23,7 +23,7 @@ first_maximum.is_gate = True
 
 
 def evaluate(expression: Expression, known: Mapping[str, Array], arithmetic: Arithmetic) -> Array:
-    """`known` has the value of each variable."""
+    """Compute the value of an expression. `known` has the value of each variable in it."""
     if expression.kind == "variable":
         return known[expression.detail]
     if expression.kind == "written":
@@ -38,7 +38,7 @@ def evaluate(expression: Expression, known: Mapping[str, Array], arithmetic: Ari
 
 
 def _add(expression: Expression, known: Mapping[str, Array], arithmetic: Arithmetic) -> Array:
-    """A negated term is subtracted, so that a - b is one step."""
+    """Compute a sum. A negated term is subtracted, so that a - b is one step."""
     signs = [-1 if term.op is ops.neg else 1 for term in expression.args]
     terms = [term.args[0] if term.op is ops.neg else term for term in expression.args]
     lists = [evaluate(term, known, arithmetic).stretched(expression.shape) for term in terms]
@@ -47,6 +47,7 @@ def _add(expression: Expression, known: Mapping[str, Array], arithmetic: Arithme
 
 
 def _entries(expression: Expression, args: list[Array], arithmetic: Arithmetic) -> list[Any]:
+    """Compute the entries of a node, row by row, from the values of its arguments."""
     shape = expression.shape
     detail = expression.detail
     match expression.kind, args:
@@ -105,6 +106,7 @@ def windows(shape: Shape, window: Window) -> list[list[int]]:
 
 
 def _inside(block: Block, shape: Shape) -> list[int]:
+    """Return the positions of a block's entries in the flat list of an array of this shape."""
     return [i * shape[1] + j for i in block.rows for j in block.columns]
 
 

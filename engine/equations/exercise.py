@@ -23,9 +23,12 @@ Role = Literal["forward", "upstream", "gradient", "inner", "slope", "own", "upda
 
 @dataclass(frozen=True, eq=False)
 class Equation:
-    """name = formula. Where it has `forms`, those are printed in the formula's place.
+    """One line of a working: name = formula.
 
-    | role     | It gives                                                    |
+    If the equation has `forms`, they are printed in the formula's place. `about` names the
+    variable that the equation concerns, and `role` says how:
+
+    | role     | The equation gives                                          |
     | forward  | a value of the forward pass                                 |
     | upstream | the gradient of `about`, which the exercise states          |
     | gradient | the gradient of `about`, or a multiple of it                |
@@ -41,11 +44,11 @@ class Equation:
     role: Role = "forward"
     about: str = ""
     forms: tuple[Expression, ...] = ()
-    uses: tuple[str, ...] = ()  # of a gradient: the lines that use `about`
-    at: Expression | None = None  # of an inner gradient: the function, whose argument it is for
-    words: str = ""  # a sentence of its own, in the place of the usual one
-    is_silent: bool = False  # it is computed, and not printed
-    line: int = 0  # of the text that it was typed in
+    uses: tuple[str, ...] = ()  # for a gradient, the forward lines that use `about`
+    at: Expression | None = None  # for an inner gradient, the function at whose argument it is
+    words: str = ""  # a sentence to print in the place of the usual explanation
+    is_silent: bool = False  # a silent equation is computed, but not printed
+    line: int = 0  # the line number in the typed text, or 0 if the equation was not typed
 
     @property
     def variable(self) -> Expression:
@@ -57,7 +60,10 @@ class Equation:
 
 
 class Notation(NamedTuple):
-    """How an exercise writes one gradient: `name` = `factor` times the gradient = `short_cut`."""
+    """How an exercise writes one gradient, as in δ = -dL/dz = y - p.
+
+    There the `name` is δ, the `factor` is -1 and the `short_cut` is y - p.
+    """
 
     name: str = ""
     factor: Expression = ONE
@@ -70,23 +76,23 @@ class Exercise:
     """Equations to be worked by hand. `root` is their graph of Values."""
 
     title: str
-    shapes: Mapping[str, Shape]  # of each given
-    givens: Numbers  # all of them, unless some are only stated by their shape
+    shapes: Mapping[str, Shape]  # the shape of each given
+    givens: Numbers  # the numbers of each given, except those that are only stated by their shape
     forward: tuple[Equation, ...]
     loss: str  # the last forward equation's name or, with a given gradient, a name for no equation
     learned: tuple[str, ...]
     depths: Mapping[str, int]  # 0 for a name that is a number, 1 for a list, 2 for a list of rows
     rate: Expression | None = None
     notations: Mapping[str, Notation] = field(default_factory=dict)  # by variable
-    backward: tuple[Equation, ...] = ()  # its own lines that use gradients
+    backward: tuple[Equation, ...] = ()  # the exercise's own lines that use gradients
     upstream: Mapping[str, str] = field(default_factory=dict)  # variable: its given gradient's name
     indices: frozenset[str] = frozenset()  # givens that are used as an index or a size
-    text: str = ""  # that it was read from
+    text: str = ""  # the text that the exercise was read from
     passed: Mapping[str, Any] = field(default_factory=dict)  # the values that came with the text
     # The rest is for an exercise that was made from a model or a graph.
     slopes: Mapping[str, str] = field(default_factory=dict)  # line: a name for its slope
     aliases: Mapping[str, str] | None = None  # key of `.values`: the name that it stands for
-    recorded: Value | None = None  # the graph that it was read from
+    recorded: Value | None = None  # the graph that the exercise was read from
 
     def __repr__(self) -> str:
         size = f"{count(len(self.shapes), 'given')} and {count(len(self.forward), 'equation')}"
@@ -106,7 +112,7 @@ class Exercise:
         return {equation.name: equation for equation in self.forward}
 
     def depending_on(self, names: Iterable[str]) -> set[str]:
-        """These names, and each forward equation that is computed from one of them."""
+        """Return the `names`, and the name of each forward equation that depends on any of them."""
         found = set(names)
         for equation in self.forward:
             if not found.isdisjoint(equation.printed[0].names):
@@ -123,10 +129,11 @@ class Exercise:
         return self.givens.keys() == self.shapes.keys()
 
     def arithmetic(self, is_strict: bool = False) -> Arithmetic:
+        """Return the arithmetic to compute in: exact fractions, or floats for a large exercise."""
         return Arithmetic(is_strict) if self.is_large else OnPaper(is_strict)
 
     def checked_givens(self) -> Numbers:
-        """The givens, after making sure that each has numbers."""
+        """Return the givens. Raise ValueError if one of them has a shape but no numbers."""
         for name in self.shapes:
             if name not in self.givens:
                 raise ValueError(
@@ -136,7 +143,10 @@ class Exercise:
         return self.givens
 
     def expand(self) -> Numbers:
-        """A fresh graph: each name's entries as Values. The loss's name has the root."""
+        """Build a new graph, and return each variable's entries as Values, by name.
+
+        The root of the graph is the one entry under the loss's name.
+        """
         arithmetic = OnValues(self.arithmetic(is_strict=True))
         nodes = {
             name: arithmetic.leaves(name, numbers, self.depths[name])
@@ -158,12 +168,16 @@ class Exercise:
 
     @property
     def root(self) -> Value:
-        """The loss as a Value. With a given gradient, it is the sum of that times its variable."""
+        """The loss as a Value.
+
+        If the exercise gives a gradient dL/dh and no loss, the root is sum(dL/dh ⊙ h).
+        """
         root: Value = self.nodes[self.loss].entries[0]
         return root
 
 
 def value_of(equation: Equation, known: Mapping[str, Array], arithmetic: Arithmetic) -> Array:
+    """Evaluate an equation's formula. If it is undefined, the error names the equation."""
     try:
         return evaluate(equation.formula, known, arithmetic)
     except Undefined as error:
@@ -177,7 +191,7 @@ def value_of(equation: Equation, known: Mapping[str, Array], arithmetic: Arithme
 def compute(
     equations: Iterable[Equation], known: Mapping[str, Array], arithmetic: Arithmetic
 ) -> Numbers:
-    """What is known, with the value of each equation that is not known yet."""
+    """Return the `known` values, together with the value of each equation not among them."""
     numbers = dict(known)
     for equation in equations:
         if equation.name not in numbers:
@@ -186,10 +200,10 @@ def compute(
 
 
 def root_of(thing: Any) -> Any:
-    """The graph of an exercise. Anything else stays as it is."""
+    """Return the loss of an Exercise as a Value. Anything else is returned as it is."""
     return thing.root if isinstance(thing, Exercise) else thing
 
 
 def is_named_like_loss(name: str) -> bool:
-    """Whether books would take it for a loss, as they do L, J, E_total and cost."""
+    """Whether a name is one that books use for a loss, such as L, J, E_total or cost."""
     return bool(re.fullmatch(r"[LJECℓ](_\w+)?|(?i:loss|cost|error)", name))

@@ -15,7 +15,11 @@ copy = Inline("copy", lambda x: x, lambda x, out: 1.0)
 
 
 class OnValues(StepByStep):
-    """Each node gets the number that `paper` finds, so the graph meets the same kinks."""
+    """An arithmetic whose entries are Values, so that computing an equation builds its graph.
+
+    Each node takes its number from the arithmetic `paper`. So where the exact working lands on a
+    kink, such as a ReLU's input of exactly 0, the graph does too.
+    """
 
     def __init__(self, paper: Arithmetic) -> None:
         super().__init__()
@@ -41,12 +45,13 @@ class OnValues(StepByStep):
         return self._node(ops.weighted_sum, [*left, *right, self.number(0.0)], result)
 
     def leaves(self, name: str, numbers: Array, depth: int) -> Array:
+        """Return a new leaf for each entry of a given, with a label such as W[0][1]."""
         pairs = zip(entry_names(name, numbers.shape, depth), numbers.entries, strict=True)
         leaves = [self._kept(Value(float(x), label=label), x) for label, x in pairs]
         return Array(numbers.shape, leaves)
 
     def named(self, name: str, nodes: Array, depth: int) -> Array:
-        """The entries, each with a label such as h[0]."""
+        """Return the nodes with labels such as h[0]. A leaf or a labelled node is copied first."""
         entries = []
         for label, node in zip(entry_names(name, nodes.shape, depth), nodes.entries, strict=True):
             is_fresh = node._prev and not node.label
@@ -55,7 +60,10 @@ class OnValues(StepByStep):
         return Array(nodes.shape, entries)
 
     def weighted_total(self, pairs: Iterable[tuple[Array, Array]]) -> Array:
-        """The sum of gradient ⊙ value over some pairs. No gradient goes to the gradients."""
+        """Return the sum of gradient ⊙ value over (gradient, value) pairs.
+
+        The gradients enter as constants, so the backward pass does not go into them.
+        """
         weights: list[Value] = []
         values: list[Value] = []
         for gradient, value in pairs:
@@ -64,11 +72,13 @@ class OnValues(StepByStep):
         return Array.of(self.dot(weights, values))
 
     def _node(self, op: Op, inputs: Sequence[Value], result: Number) -> Value:
+        """Make the node for `op` on these inputs, with a result that is already computed."""
         node = Value(float(result), inputs)
         node._rule = op
         node._saved = (*(child.data for child in inputs), node.data)
         return self._kept(node, result)
 
     def _kept(self, node: Value, number: Number) -> Value:
+        """Remember the number that a node has on paper, and return the node."""
         self.numbers[node] = number
         return node

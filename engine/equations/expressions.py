@@ -28,9 +28,10 @@ Kind = Literal[
 
 @dataclass(frozen=True)
 class Expression:
-    """`detail` is what else its kind needs, such as a name, an Op or an axis.
+    """One node of an expression's tree: an operation `kind` on the expressions in `args`.
 
-    `spelling` is how it was typed, where there is a choice. It never changes the meaning.
+    `detail` is what else the kind needs, such as a name, an Op or an axis. `spelling` is how the
+    node was typed, where there is a choice, as with ln and log. It never changes the meaning.
     """
 
     kind: Kind
@@ -61,12 +62,12 @@ class Expression:
 
     @property
     def op(self) -> Op | None:
-        """The Op of an entry-wise node."""
+        """The Op of an entry-wise node, or None for any other kind of node."""
         return self.detail if self.kind == "entrywise" else None
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """The variables in it, each once, from left to right."""
+        """The names of the variables in this expression, each once, from left to right."""
         if self.kind == "variable":
             return (self.detail,)
         return tuple(dict.fromkeys(name for arg in self.args for name in arg.names))
@@ -83,7 +84,10 @@ class Expression:
         return Expression(self.kind, tuple(args), self.shape, self.detail, self.spelling)
 
     def rewritten(self, rule: Callable[[Expression], Expression | None]) -> Expression:
-        """A copy in which the rule has replaced each part that it returns something for."""
+        """Return a copy in which each part is replaced by `rule(part)`, unless that is None.
+
+        The rule is tried from the top down, and is not tried inside a replacement.
+        """
         replacement = rule(self)
         if replacement is not None:
             return replacement
@@ -176,7 +180,7 @@ def pool(x: Expression, window: Window, spelling: str = "maxpool") -> Expression
 
 
 def unpool(upstream: Expression, x: Expression, window: Window) -> Expression:
-    """Each entry of upstream, put where x has the largest entry of its window."""
+    """The gradient of pooling: each entry of `upstream` goes where its window of x is largest."""
     return Expression("unpool", (upstream, x), x.shape, window)
 
 
@@ -191,7 +195,7 @@ def reshape(x: Expression, shape: Shape) -> Expression:
 
 
 def flip(x: Expression) -> Expression:
-    """The array turned by half a circle."""
+    """The array rotated by 180°, so that its rows and its columns are both in reverse order."""
     return x if x.is_scalar else Expression("flip", (x,), x.shape)
 
 
@@ -222,8 +226,8 @@ def place(x: Expression, block: Block, shape: Shape) -> Expression:
 def written(meaning: Expression, look: Expression, note: str = "") -> Expression:
     """One function in two forms, such as σ(z) and 1/(1 + e^-z).
 
-    The `meaning` is computed and derived, and the `look` is printed. The note says why they
-    differ, for numbers at which they do.
+    The `meaning` is computed and differentiated, and the `look` is printed. If the two forms give
+    different results for some numbers, the `note` says why.
     """
     return Expression("written", (meaning, look), meaning.shape, note)
 
@@ -235,7 +239,7 @@ def slope(function: Expression, formula: Expression) -> Expression:
 
 
 def from_term(term: Term, symbols: Sequence[Expression]) -> Expression:
-    """An Op's formula, with symbols[i] in the place of symbol i."""
+    """Turn an Op's formula into an Expression, with symbols[i] in the place of symbol i."""
     if not isinstance(term, Applied):
         return symbols[term.index] if isinstance(term, Symbol) else number(as_typed(term))  # type: ignore[arg-type]
     args = [from_term(arg, symbols) for arg in term.args]

@@ -28,7 +28,11 @@ from engine.symbolic import Guarded, Symbol, partial_formula
 
 
 def passed_back(node: Expression, i: int, upstream: Expression, out: Expression) -> Expression:
-    """The gradient that reaches argument i of a node. `out` is what to call the node's value."""
+    """Return the gradient that a node passes back to its argument i.
+
+    `upstream` is the gradient of the node's result. `out` stands for that result in the formula,
+    such as the variable a for the line a = σ(z).
+    """
     x = node.args[i]
     match node.kind:
         case "add":
@@ -62,7 +66,10 @@ def passed_back(node: Expression, i: int, upstream: Expression, out: Expression)
 
 
 def unbroadcast(gradient: Expression, shape: Shape) -> Expression:
-    """An entry that was stretched had several uses, so its gradient is the sum over them."""
+    """Sum a gradient along each axis on which an array of this shape was broadcast.
+
+    An entry that was broadcast had several uses, so its gradient is the sum over them.
+    """
     stretched = [axis for axis in (0, 1) if shape[axis] != gradient.shape[axis]]
     if not stretched:
         return gradient
@@ -84,13 +91,16 @@ def partial(node: Expression, i: int, out: Expression) -> Expression:
 
 @lru_cache(maxsize=256)
 def _numeric_partial(op: Op, i: int) -> Op:
-    """A partial that has no formula, because it needs real numbers, as an Op of its own."""
+    """Make an Op of a partial derivative that has no formula, since it only works on floats."""
     name = f"{op.name}′" if len(op.partials) == 1 else f"∂{op.name}/∂(input {i + 1})"
     return Op(name, lambda *inputs: op.slopes((*inputs, op.forward(*inputs)))[i])
 
 
 def _through_conv(node: Expression, i: int, upstream: Expression) -> Expression:
-    """Both gradients are convolutions. A stride only skips places, which get a gradient of 0."""
+    """Return the gradient of a convolution's input (i = 0) or of its kernel (i = 1).
+
+    Both gradients are convolutions. A stride only skips places, which get a gradient of 0.
+    """
     x, kernel = node.args
     stride = node.detail
     rows, columns = conv(x, kernel).shape

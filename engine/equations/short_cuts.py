@@ -1,6 +1,6 @@
 """Short cuts such as dL/dz = p - y: checking those of an exercise, and finding the usual one.
 
-Two formulas count as equal if they agree at her numbers and at some random ones.
+Two formulas count as equal if they agree at the exercise's numbers and at some random ones.
 """
 
 import math
@@ -20,13 +20,18 @@ from engine.equations.expressions import ONE, Expression, number, place, variabl
 from engine.equations.tidy import tidy
 from engine.support.formatting import abridged, plain
 
-POINTS = 4
-RANGES = ((-2.0, 2.0), (0.05, 0.95), (1.05, 20.0))  # the first that is inside the domain is used
+POINTS = 4  # how many random points two formulas are compared at
+# Random numbers come from the first of these ranges for which the formulas have finite values.
+RANGES = ((-2.0, 2.0), (0.05, 0.95), (1.05, 20.0))
 FLOATS = Arithmetic()
 
 
 class Trial:
-    """The long way to each gradient, to compare a short cut with."""
+    """Evaluates formulas at an exercise's own numbers and at random ones, to compare them.
+
+    `backward` gives each gradient the long way, by the chain rule. `hers` is the forward pass at
+    the exercise's own numbers.
+    """
 
     def __init__(self, exercise: Exercise, backward: Sequence[Equation]) -> None:
         self.exercise = exercise
@@ -36,15 +41,24 @@ class Trial:
         self.hers = compute(exercise.forward, givens, exercise.arithmetic())
 
     def _given(self, name: str) -> Array:
-        """A given with no numbers gets shares of 1, which suit a weight as well as a target."""
+        """Return the numbers of a given, or random ones if it only has a shape.
+
+        The random numbers are positive, and those of a vector or of a matrix's row add up to 1.
+        Such numbers suit a weight as well as a target.
+        """
         if name in self.exercise.givens:
             return self.exercise.givens[name]
         shape = self.exercise.shapes[name]
         shares = Array(shape, [self.random.uniform(0.1, 1) for _ in range(size_of(shape))])
         lines = shares.rows() if shape[1] > 1 else [shares.entries]
-        return Array(shape, [x / sum(line) if line[1:] else x for line in lines for x in line])
+        entries = []
+        for line in lines:
+            total = sum(line) if len(line) > 1 else 1
+            entries += [x / total for x in line]
+        return Array(shape, entries)
 
     def at_her_numbers(self, sides: Sequence[Expression]) -> list[Array]:
+        """Return the value of each side at the exercise's own numbers."""
         return self._values(sides, self.hers, self.exercise.arithmetic())
 
     def at_random(
@@ -67,6 +81,7 @@ class Trial:
     def _values(
         self, sides: Sequence[Expression], known: Numbers, arithmetic: Arithmetic
     ) -> list[Array]:
+        """Evaluate the sides, after computing only those equations that they need."""
         needed = {name for side in sides for name in side.names}
         equations = []
         for equation in reversed(self.equations):
@@ -77,7 +92,7 @@ class Trial:
         return [evaluate(side, numbers, arithmetic) for side in sides]
 
     def check(self, long_way: Expression, short_cut: Expression, about: str, line: int) -> None:
-        """Refuse a short cut that is false, with the numbers of both."""
+        """Raise ValueError if a short cut is false, showing its numbers and the chain rule's."""
         sides = [long_way, short_cut]
         right, hers = self.at_her_numbers(sides)
         where = "with the given numbers"
@@ -92,6 +107,7 @@ class Trial:
         raise ValueError(_refusal(line, where, right, hers))
 
     def leads_to(self, given: str, name: str) -> bool:
+        """Whether the variable `name` is this given, or is computed from it."""
         return name in self.exercise.depending_on([given])
 
 
@@ -103,9 +119,11 @@ def agree(first: Array, second: Array) -> bool:
 
 
 def _refusal(line: int, where: str, right: Array, hers: Array) -> str:
+    """Return the error message for a false short cut."""
+
     def shown(numbers: Array) -> str:
         texts = abridged([f"{float(x) + 0.0:.6g}" for x in numbers.entries], 9, "...")
-        return f"[{', '.join(texts)}]" if texts[1:] else texts[0]
+        return f"[{', '.join(texts)}]" if len(texts) > 1 else texts[0]
 
     verdict = "holds" if where.startswith("only") else "is false:"
     return plain(
@@ -116,7 +134,7 @@ def _refusal(line: int, where: str, right: Array, hers: Array) -> str:
 
 def with_short_cuts(exercise: Exercise, backward: Sequence[Equation]) -> list[Equation]:
     """The backward pass with the exercise's own short cuts, and with p - y where that holds."""
-    claims = [line for line in exercise.backward if line.forms[1:]]
+    claims = [line for line in exercise.backward if len(line.forms) > 1]
     stated = {name: notation for name, notation in exercise.notations.items() if notation.short_cut}
     heads = {  # by the name of the equation that is the gradient at the head's z
         _gradient_at(z, name, exercise): exercise.lines[name]
@@ -143,13 +161,18 @@ def with_short_cuts(exercise: Exercise, backward: Sequence[Equation]) -> list[Eq
 
 
 def _gradient_at(z: Expression, head: str, exercise: Exercise) -> str:
+    """Return the name of the equation for the gradient at z, where `head` is softmax(z) or σ(z)."""
     if z.kind != "variable":
         return f"δ_{head}"
     return exercise.notations.get(z.detail, Notation()).name or exercise.gradient_name(z.detail)
 
 
 def _targets(head: Equation, exercise: Exercise, others: list[str]) -> Iterator[Expression]:
-    """What may be the y of p - y: a given beside p, or the 1 at the class that p[k] takes."""
+    """Yield each candidate for the target y in p - y, where p is the head.
+
+    A candidate is one of the `others` that has p's shape and is used in a line with p, or the
+    one-hot vector for the class k of a p[k].
+    """
     shape = head.formula.shape
     for line in exercise.forward:
         formula = line.printed[0]
@@ -164,7 +187,11 @@ def _targets(head: Equation, exercise: Exercise, others: list[str]) -> Iterator[
 
 
 def _simplified(equation: Equation, head: Equation, trial: Trial) -> Equation:
-    """The gradient at a head's z as a number times p - y, if that is what it comes to."""
+    """Return the equation with a multiple of p - y as its formula, if the two are equal.
+
+    The equation gives the gradient at the head's z. If no such multiple fits, it is returned as it
+    is.
+    """
     exercise = trial.exercise
     others = [name for name in exercise.shapes if not trial.leads_to(name, head.name)]
     numbers = [name for name in others if exercise.shapes[name] == SCALAR]

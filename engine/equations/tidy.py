@@ -47,7 +47,7 @@ class Product(NamedTuple):
         return Product(self.coefficient**k, powers)
 
     def split(self, is_outer: Callable[[Expression], bool]) -> tuple[Product, Product]:
-        """The coefficient with the factors that pass the test, and then the other factors."""
+        """Split into two Products: the coefficient with the `is_outer` factors, and the rest."""
         outer = {factor: power for factor, power in self.powers.items() if is_outer(factor)}
         inner = {factor: power for factor, power in self.powers.items() if factor not in outer}
         return Product(self.coefficient, outer), Product(UNIT, inner)
@@ -58,6 +58,7 @@ class Product(NamedTuple):
 
 
 def tidy(expression: Expression) -> Expression:
+    """Return an expression with the same value and shape, in the form that reads best."""
     if expression.kind == "variable":
         return expression
     return _written_out(factors_of(expression), expression.shape)
@@ -70,7 +71,10 @@ def unstretched(expression: Expression) -> Expression:
 
 
 def factors_of(expression: Expression) -> Product:
-    """Any expression as a product of tidy factors. It may need broadcasting to the full shape."""
+    """Return an expression as a Product of tidy factors.
+
+    The Product may be smaller than the expression, and need broadcasting to the full shape.
+    """
     args = expression.args
     op = expression.op
     match expression.kind:
@@ -100,13 +104,14 @@ def factors_of(expression: Expression) -> Product:
 
 
 def reads_as_fraction(x: Number) -> bool:
-    """1/2 and 2/3 read best as fractions, and 0.1 and 0.35 as decimals."""
+    """Whether x reads best as a fraction, as 1/2 and 2/3 do, and 0.1 and 0.35 do not."""
     if isinstance(x, float) or x.denominator == 1:
         return False
     return not is_decimal(x) or (abs(x.numerator) == 1 and x.denominator % 10 != 0)
 
 
 def _size(x: Number) -> Number:
+    """Return the absolute value of x."""
     return -x if x < 0 else x
 
 
@@ -130,7 +135,7 @@ def _is_scalar(factor: Expression) -> bool:
 
 
 def _matrix_product(left: Expression, right: Expression, spelling: str = "") -> Product:
-    """Numbers move in front of a matrix product."""
+    """Return left @ right as a Product, with the scalar factors of both sides moved in front."""
     left_numbers, left_rest = factors_of(left).split(_is_scalar)
     right_numbers, right_rest = factors_of(right).split(_is_scalar)
     left = _written_out(left_rest, left.shape)
@@ -139,6 +144,7 @@ def _matrix_product(left: Expression, right: Expression, spelling: str = "") -> 
 
 
 def _transposed(x: Expression) -> Product:
+    """Return xᵀ as a Product, in which (Aᵀ)ᵀ becomes A, and (A B)ᵀ becomes Bᵀ Aᵀ."""
     numbers, rest = factors_of(x).split(_is_scalar)
     if not rest.powers:
         return numbers
@@ -153,7 +159,7 @@ def _transposed(x: Expression) -> Product:
 
 
 def _reduced(total: Expression) -> Product:
-    """A factor that is the same along the whole sum moves in front of it."""
+    """Return a "sum" node as a Product. A factor that is constant along the sum moves in front."""
     x = total.args[0]
     axis = total.detail
     summed = (0, 1) if axis is None else (axis,)
@@ -169,7 +175,7 @@ def _reduced(total: Expression) -> Product:
 
 
 def _placed(x: Expression, node: Expression) -> Product:
-    """Zeros around x are spelled out, as in [0, g, 0], where that is short."""
+    """Return a "place" node as a Product. Its zeros are spelled out, as in [0, g, 0], if few."""
     block: Block = node.detail
     rows, columns = node.shape
     if x.is_scalar and size_of(node.shape) <= MAX_SPELLED_OUT:
@@ -180,23 +186,20 @@ def _placed(x: Expression, node: Expression) -> Product:
         other = node.shape[1 - axis]
         if part.step == 1 and block[1 - axis] == range(other):
             zeros = number(0, (other, 1) if axis else (1, other))
-            pieces = [*[zeros] * part.start, x, *[zeros] * (node.shape[axis] - part.stop)]
+            before = [zeros] * part.start
+            after = [zeros] * (node.shape[axis] - part.stop)
+            pieces = [*before, x, *after]
             if len(pieces) <= MAX_SPELLED_OUT // 2:
                 return _single(join(pieces, axis))
     return _single(node.with_args([x]))
 
 
 def _sum_of(terms: Iterable[Expression]) -> Product:
-    """Like terms are collected, and what all terms share moves in front."""
+    """Return a sum of terms as a Product, with like terms collected and common factors in front."""
     collected: list[Product] = []
-    for term in (part for whole in terms for part in _terms_of(factors_of(whole))):
-        for i, other in enumerate(collected):
-            both = _merged(other, term)
-            if both is not None:
-                collected[i] = both
-                break
-        else:
-            collected.append(term)
+    for whole in terms:
+        for term in _terms_of(factors_of(whole)):
+            _collect(term, collected)
     collected = [term for term in collected if term.coefficient]
     if len(collected) < 2:
         return collected[0] if collected else _constant(0)
@@ -207,8 +210,21 @@ def _sum_of(terms: Iterable[Expression]) -> Product:
     return shared.times(_single(add([_written_out(term, term.shape) for term in rest])))
 
 
+def _collect(term: Product, collected: list[Product]) -> None:
+    """Merge a term into the first like term of the list, or append it if there is none."""
+    for i, other in enumerate(collected):
+        both = _merged(other, term)
+        if both is not None:
+            collected[i] = both
+            return
+    collected.append(term)
+
+
 def _terms_of(product: Product) -> list[Product]:
-    """A sum inside a sum needs no brackets."""
+    """Return the terms of a product that is only a sum or its negative, and else [product].
+
+    This is how a sum inside a sum loses its brackets.
+    """
     if abs(product.coefficient) == 1 and list(product.powers.values()) == [1]:
         [factor] = product.powers
         if factor.kind == "add":
@@ -217,7 +233,10 @@ def _terms_of(product: Product) -> list[Product]:
 
 
 def _merged(first: Product, second: Product) -> Product | None:
-    """Two terms as one, if they have the same factors, or are both spelled out entry by entry."""
+    """Return the sum of two terms as one term, or None if they cannot be merged.
+
+    They can if they have the same factors, or are both spelled out entry by entry.
+    """
     if first.powers == second.powers:
         return Product(first.coefficient + second.coefficient, first.powers)
     left, right = (_written_out(term, term.shape) for term in (first, second))
@@ -272,6 +291,7 @@ def _multiplied(factors: list[Expression]) -> Expression:
 
 
 def _without_squared_roots(product: Product) -> Product:
+    """Return the product with each even power of a root simplified, so that (√x)² becomes x."""
     if all(factor.op is not ops.sqrt for factor in product.powers):
         return product
     result = _constant(product.coefficient)
@@ -284,8 +304,14 @@ def _without_squared_roots(product: Product) -> Product:
 
 
 def _without_minus(product: Product) -> Product:
-    """-(y - p) becomes (p - y). A slope such as (1 - a) keeps its usual form."""
-    for factor, power in product.powers.items() if product.coefficient < 0 else ():
+    """Move a product's minus sign into a difference, so that -(y - p) becomes (p - y).
+
+    A slope such as (1 - a) keeps its usual form.
+    """
+    is_negative = product.coefficient < 0
+    if not is_negative:
+        return product
+    for factor, power in product.powers.items():
         if factor.kind == "add" and len(factor.args) == 2 and power == 1:
             first, second = factor.args
             if second.op is ops.neg and first.names and second.names:

@@ -20,13 +20,17 @@ from engine.support.formatting import plain
 
 @dataclass(frozen=True, eq=False)
 class Working:
-    """It holds no numbers of its own, so it serves every copy of an exercise."""
+    """All the equations that solve an exercise, in the order in which they are computed.
+
+    A working holds no computed numbers, so it serves every copy of the exercise.
+    """
 
     exercise: Exercise
     equations: tuple[Equation, ...]
 
     @classmethod
     def of(cls, exercise: Exercise) -> Working:
+        """Derive an exercise's working. Lines that a short cut makes needless become silent."""
         long_way = _in_order(exercise, [*exercise.backward, *derive(exercise)])
         backward = _in_order(exercise, with_short_cuts(exercise, long_way))
         updates = list(_updates(exercise))
@@ -74,7 +78,7 @@ class Working:
     def solved(
         self, read_again: Callable[[Numbers], Exercise] | None = None
     ) -> tuple[Working, Numbers]:
-        """The numbers of the exercise itself, checked against the scalar engine.
+        """Return the working and its numbers at the exercise's givens, checked against `backward`.
 
         A user's own code may take another branch after the update. `read_again` then gives the
         exercise at the updated parameters, and the working that is returned has its equations.
@@ -112,7 +116,7 @@ def _engine_gradients(exercise: Exercise) -> Numbers:
 
 
 def _refereed(name: str, derived: Array, from_engine: Array) -> Array:
-    """The derived numbers, with a warning if the engine has others.
+    """Return the derived numbers, and warn if they differ from those of the scalar engine.
 
     Where a formula has no result, as 0 · log(0) has none, the engine's limit is taken.
     """
@@ -123,11 +127,14 @@ def _refereed(name: str, derived: Array, from_engine: Array) -> Array:
             f"the formula for {plain(name)} and the scalar engine give different numbers here, "
             "since floats lose digits at such sizes. Use smaller numbers for an exercise."
         )
-    return Array(derived.shape, [b if math.isnan(a) else a for a, b in pairs])
+    entries = [
+        by_engine if math.isnan(by_formula) else by_formula for by_formula, by_engine in pairs
+    ]
+    return Array(derived.shape, entries)
 
 
 def _in_order(exercise: Exercise, equations: Sequence[Equation]) -> list[Equation]:
-    """Each equation as early as it is listed, and as the names in it are known."""
+    """Return the equations in their order, but with each put off until its inputs are known."""
     known = {*exercise.shapes, *exercise.lines}
     ordered: list[Equation] = []
     waiting: list[Equation] = []
@@ -151,7 +158,11 @@ def _in_order(exercise: Exercise, equations: Sequence[Equation]) -> list[Equatio
 
 
 def _leading_to_answers(exercise: Exercise, backward: Sequence[Equation]) -> set[str]:
-    """The backward lines that a reader needs, to get to what is learned or named."""
+    """Return the names of the backward lines that a reader needs to reach the answers.
+
+    The answers are the exercise's own backward lines, and the gradients of the variables that are
+    learned or that have a notation.
+    """
     needed: set[str] = set()
     for equation in reversed(backward):
         is_asked = equation.about in exercise.learned or equation.about in exercise.notations
@@ -163,6 +174,7 @@ def _leading_to_answers(exercise: Exercise, backward: Sequence[Equation]) -> set
 
 
 def _updates(exercise: Exercise) -> Iterator[Equation]:
+    """Yield new_w = w - rate · dL/dw for each learned w, if the exercise has a learning rate."""
     if exercise.rate is None:
         return
     for name in exercise.learned:
@@ -173,7 +185,7 @@ def _updates(exercise: Exercise) -> Iterator[Equation]:
 
 
 def forward_again(exercise: Exercise) -> Iterator[Equation]:
-    """The forward lines that the update changes, in the new names."""
+    """Yield the forward lines that the update changes, with new_ before each changed name."""
     changed = exercise.depending_on(exercise.learned) | {exercise.loss}
 
     def renamed(part: Expression) -> Expression | None:

@@ -30,10 +30,11 @@ Verdict = Literal["right", "follows", "wrong", "blank"]
 
 @dataclass(frozen=True)
 class Mark:
-    """The verdict "follows" means right, given her earlier answers. A `mistake` is a kind of one.
+    """The verdict on one answer, with a message for the student.
 
-    `line` is where she went wrong, which may be a step that was not asked. `words` say what she
-    did there, as in "left out the slope".
+    The verdict "follows" means that the answer is right, given her earlier answers. `mistake` is
+    the kind of mistake that she made, such as "sign". `line` is where she went wrong, which may be
+    a step that was not asked. `words` say what she did there, as in "left out the slope".
     """
 
     verdict: Verdict
@@ -53,7 +54,10 @@ FOLLOWS = Mark("follows", None, "This follows from your earlier work, so it earn
 
 
 class Marker:
-    """It serves every copy of one exercise. `spell` gives a line's name as the student reads it."""
+    """Marks the answers to any copy of one exercise.
+
+    `spell` gives a line's name as the student reads it.
+    """
 
     def __init__(self, working: Working, spell: Callable[[str], str]) -> None:
         self.working = working
@@ -65,7 +69,7 @@ class Marker:
 
     @cached_property
     def sources(self) -> dict[str, set[str]]:
-        """For each line, itself and the lines that lead to it."""
+        """For each line, the set of its own name and those of all lines that it depends on."""
         found: dict[str, set[str]] = {}
         for equation in self.working.equations:
             earlier = (found.get(name, ()) for name in equation.formula.names)
@@ -82,7 +86,10 @@ class Marker:
                 yield mistake, evaluate(mistake.formulas[name], right, FLOATS)
 
     def with_mistake(self, mistake: Mistake, right: Numbers) -> Numbers:
-        """All the floats of a student who makes this mistake alone. `right` has the right ones."""
+        """Return every line's floats for a student who makes this mistake and no other.
+
+        `right` has the correct floats.
+        """
         numbers = dict(right)
         changed: set[str] = set()
         for equation in self.working.equations:
@@ -104,7 +111,11 @@ class Marker:
 
 
 class _Paper:
-    """One student's answers. `own` has her numbers so far, and `formulas` her named mistakes."""
+    """The marking of one student's answers, line by line.
+
+    `key` is the correct working, and `own` is the working that goes on from her answers so far.
+    `formulas` has the wrong formulas of the mistakes that have been found in her work.
+    """
 
     def __init__(
         self, marker: Marker, givens: Numbers, answers: Answers, decimals: int, tolerances: Answers
@@ -128,12 +139,16 @@ class _Paper:
         taken: Answers,
         start: Numbers | None = None,
     ) -> Numbers:
-        """The working with these formulas, in which each later line uses the `taken` answers.
+        """Compute every line, with `formulas` in the place of the usual ones.
 
-        Each line has its own result, before she replaced it. With `start`, the working that has
-        none of the formulas, only what they change is computed again.
+        Later lines use the student's `taken` answers, but the result for each line is what its
+        formula gives. `start` is the same working without `formulas`. If it is passed, only the
+        lines that they change are computed again.
         """
-        results = dict(start or {n: x.map(arithmetic.number) for n, x in self.givens.items()})
+        if start:
+            results = dict(start)
+        else:
+            results = {name: given.map(arithmetic.number) for name, given in self.givens.items()}
         known = dict(results)
         changed: set[str] = set()
         for equation in self.equations:
@@ -160,6 +175,7 @@ class _Paper:
         return list(order)
 
     def _marks_of(self, name: str) -> list[Mark]:
+        """Mark each entry of a line. From her first wrong line on, `own` follows her answers."""
         answers = self.answers[name]
         marks = [self._verdict(name, i, answer) for i, answer in enumerate(answers)]
         if None in marks:
@@ -173,7 +189,7 @@ class _Paper:
         return [mark for _, mark in pairs if mark]
 
     def _verdict(self, name: str, i: int, answer: float | None) -> Mark | None:
-        """None for a wrong answer."""
+        """Return BLANK, RIGHT or FOLLOWS for entry i of a line, or None if the answer is wrong."""
         if answer is None:
             return BLANK
         printed = self.tolerances[name][i] if name in self.tolerances else None
@@ -183,7 +199,10 @@ class _Paper:
         return FOLLOWS if is_astray and _is_near(answer, self.own[name].entries[i]) else None
 
     def _explained(self, name: str, wrong: list[int]) -> Mark:
-        """The mark for a line's wrong entries. A mistake that it names holds from here on."""
+        """Return the Mark for a line's wrong entries, which names their cause if it can.
+
+        If it names a mistake, later lines are marked as if she keeps making that mistake.
+        """
         spell = self.marker.spell
         decimals = self._too_few_decimals(name)
         if decimals:
@@ -208,7 +227,7 @@ class _Paper:
         return Mark("wrong", None, f"{spell(name)} does not follow from your earlier work.", name)
 
     def _too_few_decimals(self, name: str) -> int:
-        """To how many decimals she has rounded everything, if that explains this line. Else 0."""
+        """Return how many decimals she kept, if keeping too few explains this line, and else 0."""
         typed = [x for entries in self.answers.values() for x in entries if x is not None]
         decimals = next((n for n in range(2, 9) if all(round(x, n) == x for x in typed)), 9)
         if decimals >= self.arithmetic.decimals:
@@ -218,10 +237,14 @@ class _Paper:
         return decimals if is_inexact and _all_near(self.answers[name], coarse) else 0
 
     def _best_mistakes(self, name: str) -> list[Mistake]:
-        """Of the mistakes that give her answer here, those that explain most of her others."""
+        """Return the mistakes that give her answer to this line and explain the most other lines.
+
+        Those that change the fewest equations come first, and among them those that start in this
+        line.
+        """
         floats = self._worked(FLOATS, {}, self.taken)
         pairs = list(zip(self.answers[name], self.own[name].entries, strict=True))
-        scores: dict[Mistake, tuple[int, int]] = {}
+        scores: dict[Mistake, int] = {}
         sources = self.marker.sources[name]
         for mistake in self.marker.mistakes:
             if sources.isdisjoint(mistake.formulas):
@@ -232,13 +255,17 @@ class _Paper:
             ):
                 score = self._score(mistake, name)
                 if score is not None:
-                    scores[mistake] = score, -len(mistake.formulas)
-        most = max((explained for explained, _ in scores.values()), default=0)
-        best = [mistake for mistake, (explained, _) in scores.items() if explained == most]
-        return sorted(best, key=lambda mistake: (-scores[mistake][1], mistake.line != name))
+                    scores[mistake] = score
+        most = max(scores.values(), default=0)
+        best = [mistake for mistake, score in scores.items() if score == most]
+        return sorted(best, key=lambda mistake: (len(mistake.formulas), mistake.line != name))
 
     def _score(self, mistake: Mistake, name: str) -> int | None:
-        """How many answered lines a mistake explains. None if a line up to this one denies it."""
+        """Return how many answered lines a mistake explains, or None if it is ruled out.
+
+        It is ruled out if it does not fit the line `name`, or an earlier line that fitted without
+        it.
+        """
         results = self._worked(self.arithmetic, mistake.formulas, self.answers)
         explained = 0
         is_later = False
@@ -247,8 +274,10 @@ class _Paper:
             did_fit = line == name or _all_near(self.answers[line], self.own[line])
             if not fits and did_fit and not is_later:
                 return None
-            explained += fits
-            is_later = is_later or line == name
+            if fits:
+                explained += 1
+            if line == name:
+                is_later = True
         return explained
 
 
@@ -269,7 +298,7 @@ def _all_near(answers: Sequence[float | None], numbers: Array) -> bool:
 
 
 def _is_roughly(answer: float | None, x: float, own: Rounded) -> bool:
-    """A quick and generous test on floats, before the slow one with error bounds."""
+    """Whether an answer is roughly x. This quick test comes before the slow one with bounds."""
     room = 30 * own.tolerance if math.isfinite(own.value + own.error) else 0
     return answer is None or abs(answer - x) <= room + 0.02 * abs(x)
 
@@ -277,7 +306,11 @@ def _is_roughly(answer: float | None, x: float, own: Rounded) -> bool:
 def _replaced(
     results: Array, answers: Sequence[float | None] | None, arithmetic: Arithmetic
 ) -> Array:
-    """A line's results with her answers in their place. She may have gone on with more digits."""
+    """Return a line's results with the student's answers in their place, except for blanks.
+
+    Each answer gets the error of one rounding, since she may have gone on with more digits than she
+    wrote.
+    """
     if answers is None:
         return results
     entries = []

@@ -35,17 +35,23 @@ BACKWARD = ("gradient", "inner")
 
 
 class Slip(NamedTuple):
-    """What one equation becomes. `words` say what the student did, as in "left out the slope"."""
+    """A wrong formula that a student might write for one equation.
+
+    `words` say what she did, as in "left out the slope".
+    """
 
     kind: str
     words: str
     formula: Expression
-    is_classic: bool = False  # a fair copy must expose it
+    is_classic: bool = False  # in a fair copy of the exercise, a classic slip gives a wrong answer
 
 
 @dataclass(frozen=True, eq=False)
 class Mistake:
-    """`formulas` has the wrong formula for each equation in which it is made."""
+    """A slip that is made in one equation, or repeated in several.
+
+    `formulas` has the wrong formula for each of those equations, by name.
+    """
 
     kind: str
     words: str
@@ -54,7 +60,7 @@ class Mistake:
 
     @property
     def line(self) -> str:
-        """The first equation that it changes."""
+        """The name of the first equation that the mistake changes."""
         return next(iter(self.formulas))
 
 
@@ -64,7 +70,9 @@ def mistakes_of(working: Working) -> list[Mistake]:
     repeated: dict[tuple[str, str], dict[str, Expression]] = defaultdict(dict)
     for equation in working.equations:
         slips = [slip for rule in RULES for slip in rule(equation, working)]
-        for formula, slip in {slip.formula: slip for slip in reversed(slips)}.items():
+        # Of several slips that give one formula, the first is kept.
+        by_formula = {slip.formula: slip for slip in reversed(slips)}
+        for formula, slip in by_formula.items():
             if formula.shape != equation.formula.shape:
                 formula = formula * number(1, equation.formula.shape)
             is_classic = slip.is_classic and equation.role != "after"
@@ -83,7 +91,8 @@ def _each_change(
     yield from change(formula)
     if formula.kind == "slope":
         return
-    for i, arg in enumerate(formula.args[:1] if formula.kind == "written" else formula.args):
+    computed = formula.args[:1] if formula.kind == "written" else formula.args
+    for i, arg in enumerate(computed):
         for slip in _each_change(arg, change):
             part = slip.formula
             if part.shape != arg.shape:
@@ -93,7 +102,7 @@ def _each_change(
 
 
 def _slope_in(part: Expression, working: Working) -> Expression | None:
-    """The slope that a part is, also where it has a line and a name of its own."""
+    """Return the slope f′(z) that a part is, or that it is the name of. Otherwise return None."""
     named = working.by_name.get(part.detail) if part.kind == "variable" else None
     if not named or named.role != "slope":
         return part if part.kind == "slope" else None
@@ -102,6 +111,8 @@ def _slope_in(part: Expression, working: Working) -> Expression | None:
 
 
 def wrong_slopes(equation: Equation, working: Working) -> Iterator[Slip]:
+    """Yield slips in an activation's slope, such as leaving it out or taking it at the output."""
+
     def change(part: Expression) -> Iterator[Slip]:
         slope = _slope_in(part, working)
         if not slope:
@@ -148,6 +159,7 @@ def wrong_slopes(equation: Equation, working: Working) -> Iterator[Slip]:
 
 
 def _at_head(equation: Equation, head: Equation, working: Working) -> Iterator[Slip]:
+    """Yield slips in the gradient at z, where `head` is the line p = softmax(z) or p = σ(z)."""
     p = head.variable
     if p.shape != equation.formula.shape:
         return
@@ -162,13 +174,13 @@ def _at_head(equation: Equation, head: Equation, working: Working) -> Iterator[S
 
 
 def wrong_signs(equation: Equation, working: Working) -> Iterator[Slip]:
-    """A sign is lost where there is a minus, and where the loss is first differentiated."""
+    """Yield slips that lose a sign: where there is a minus, and in the loss's first derivative."""
     formula = equation.formula
     has_minus = any(part.op is ops.neg for part in _outside_slopes(formula))
     is_first = working.exercise.loss in equation.uses
     if equation.role in (*BACKWARD, "own") and (has_minus or is_first):
         yield Slip("sign", "got the wrong sign", -formula, is_classic=is_first)
-    if equation.role in BACKWARD and formula.kind == "add" and equation.uses[1:]:
+    if equation.role in BACKWARD and formula.kind == "add" and len(equation.uses) > 1:
         for i, term in enumerate(formula.args):
             terms = [*formula.args[:i], -term, *formula.args[i + 1 :]]
             yield Slip("sign", "got the wrong sign in one term", add(terms))
@@ -181,6 +193,8 @@ def wrong_signs(equation: Equation, working: Working) -> Iterator[Slip]:
 
 
 def wrong_transposes(equation: Equation, working: Working) -> Iterator[Slip]:
+    """Yield slips that add or lose the transpose of a square matrix, or that flip a filter."""
+
     def change(part: Expression) -> Iterator[Slip]:
         if part.kind == "matmul":
             for i, factor in enumerate(part.args):
@@ -191,9 +205,10 @@ def wrong_transposes(equation: Equation, working: Working) -> Iterator[Slip]:
                     words = "left out a transpose" if is_left_out else "transposed a matrix"
                     yield Slip("transpose", words, part.with_args(args), is_classic=is_left_out)
         if part.kind == "add" and equation.role in BACKWARD:
-            for i in (i for i, term in enumerate(part.args) if _is_square(term)):
-                terms = [*part.args[:i], part.args[i].T, *part.args[i + 1 :]]
-                yield Slip("transpose", "got one term transposed", add(terms))
+            for i, term in enumerate(part.args):
+                if _is_square(term):
+                    terms = [*part.args[:i], term.T, *part.args[i + 1 :]]
+                    yield Slip("transpose", "got one term transposed", add(terms))
         if part.kind == "conv":
             x, kernel = part.args
             yield Slip("transpose", "flipped the filter wrongly", part.with_args([x, flip(kernel)]))
@@ -205,10 +220,11 @@ def wrong_transposes(equation: Equation, working: Working) -> Iterator[Slip]:
 
 
 def missed_paths(equation: Equation, working: Working) -> Iterator[Slip]:
+    """Yield slips that drop terms from the gradient of a value that is used more than once."""
     gradients = {e.name for e in working.equations if e.role in BACKWARD}
 
     def change(part: Expression) -> Iterator[Slip]:
-        is_top = part is equation.formula and bool(equation.uses[1:])
+        is_top = part is equation.formula and len(equation.uses) > 1
         has_shares = all(not gradients.isdisjoint(term.names) for term in part.args)
         if part.kind != "add" or not (is_top or has_shares):
             return
@@ -219,14 +235,14 @@ def missed_paths(equation: Equation, working: Working) -> Iterator[Slip]:
 
     if equation.role in BACKWARD:
         yield from _each_change(equation.formula, change)
-    if equation.role in BACKWARD and equation.formula.kind == "add" and not equation.uses[1:]:
+    if equation.role in BACKWARD and equation.formula.kind == "add" and len(equation.uses) <= 1:
         for term in equation.formula.args:
             if term.names and all(other.op is not ops.neg for other in equation.formula.args):
                 yield Slip("path", "counted only one use of a shared value", term)
 
 
 def unfinished_sums(equation: Equation, working: Working) -> Iterator[Slip]:
-    """A product or a sum gathers the shares of several uses, of which she takes the first alone."""
+    """Yield slips that keep only the first share, where a product or a sum adds up several uses."""
     gradients = {e.name for e in working.equations if e.role in BACKWARD}
 
     def change(part: Expression) -> Iterator[Slip]:
@@ -250,6 +266,7 @@ def unfinished_sums(equation: Equation, working: Working) -> Iterator[Slip]:
 
 
 def missing_biases(equation: Equation, working: Working) -> Iterator[Slip]:
+    """Yield slips that leave the bias out of a forward line such as z = W x + b."""
     givens = working.exercise.shapes
 
     def is_bias(term: Expression) -> bool:
@@ -259,16 +276,17 @@ def missing_biases(equation: Equation, working: Working) -> Iterator[Slip]:
     def change(part: Expression) -> Iterator[Slip]:
         has_product = any(len(term.names) > 1 for term in part.args)
         if part.kind == "add" and has_product:
-            for i in (i for i, term in enumerate(part.args) if is_bias(term)):
-                rest = add([*part.args[:i], *part.args[i + 1 :]])
-                yield Slip("bias", "left out the bias", rest, is_classic=True)
+            for i, term in enumerate(part.args):
+                if is_bias(term):
+                    rest = add([*part.args[:i], *part.args[i + 1 :]])
+                    yield Slip("bias", "left out the bias", rest, is_classic=True)
 
     if equation.role in FORWARD:
         yield from _each_change(equation.formula, change)
 
 
 def wrong_factors(equation: Equation, working: Working) -> Iterator[Slip]:
-    """A ½, a 2 or a 1/n is lost or added, in a line that has one or that derives one."""
+    """Yield slips that lose or add a ½, a 2 or a 1/n, in a line that has one or in its gradient."""
     lost = "lost or added a factor such as ½ or 1/n"
     exercise = working.exercise
     constants = exercise.shapes.keys() - exercise.depending_on(exercise.learned)
@@ -279,7 +297,7 @@ def wrong_factors(equation: Equation, working: Working) -> Iterator[Slip]:
     def change(part: Expression) -> Iterator[Slip]:
         if part.kind in ("sum", "mean"):
             other = reduced("mean" if part.kind == "sum" else "sum", part.args[0], part.detail)
-            yield Slip("factor", "mixed up a sum and a mean", other, part.kind == "mean")
+            yield Slip("factor", "mixed up a sum and a mean", other, is_classic=part.kind == "mean")
         if part.op is ops.div and is_constant(part.args[1]):
             yield Slip("factor", lost, part.args[0], is_classic=not part.args[1].names)
         if part.op is ops.mul and not part.args[0].names and is_constant(part.args[0]):
@@ -295,7 +313,8 @@ def wrong_factors(equation: Equation, working: Working) -> Iterator[Slip]:
         sizes |= {2, *_sizes_in(exercise.forward[-1].formula), *equation.formula.shape}
     if equation.formula.kind == "matmul" and equation.about in exercise.learned:
         sizes.add(equation.formula.args[0].shape[1])  # the examples of a batch
-    terms = equation.formula.args if equation.uses[1:] and equation.formula.kind == "add" else ()
+    is_sum_over_uses = len(equation.uses) > 1 and equation.formula.kind == "add"
+    terms = equation.formula.args if is_sum_over_uses else ()
     for size in sorted(sizes - {1}):
         for factor in (number(size), number(Fraction(1, size))):
             yield Slip("factor", lost, factor * equation.formula)
@@ -304,7 +323,7 @@ def wrong_factors(equation: Equation, working: Working) -> Iterator[Slip]:
 
 
 def _sizes_in(formula: Expression) -> Iterator[int]:
-    """2 for a square or a half, and n for a mean of n entries."""
+    """Yield 2 for each power or division, such as a square or a half, and n for a mean of n."""
     for part in formula.walk():
         if part.kind == "mean":
             yield size_of(part.args[0].shape) // size_of(part.shape)
@@ -313,7 +332,7 @@ def _sizes_in(formula: Expression) -> Iterator[int]:
 
 
 def early_updates(equation: Equation, working: Working) -> Iterator[Slip]:
-    """Backpropagating through weights that were updated as soon as their gradient was known."""
+    """Yield the slip of backpropagating through weights that have already been updated."""
     exercise = working.exercise
     if equation.role not in BACKWARD or not exercise.rate:
         return
@@ -327,10 +346,12 @@ def early_updates(equation: Equation, working: Working) -> Iterator[Slip]:
 
     formula = equation.formula.rewritten(updated)
     if formula != equation.formula:
-        yield Slip("updated_weights", "used weights that were already updated", formula, True)
+        words = "used weights that were already updated"
+        yield Slip("updated_weights", words, formula, is_classic=True)
 
 
 def wrong_updates(equation: Equation, working: Working) -> Iterator[Slip]:
+    """Yield slips in a step of gradient descent: a wrong direction, or a wrong learning rate."""
     if equation.role != "update":
         return
     old, step = equation.formula.args
@@ -341,7 +362,7 @@ def wrong_updates(equation: Equation, working: Working) -> Iterator[Slip]:
     yield Slip("rate", "left out the learning rate", old - gradient, is_classic=True)
     for factor in (number(10), number(Fraction(1, 10))):
         words = f"used {float(factor.detail):g} times the learning rate"
-        if factor.detail * _size_of(rate, working) != 1:  # which would be to leave it out
+        if factor.detail * _size_of(rate, working) != 1:  # a rate of 1 is the slip above
             yield Slip("rate", words, old - factor * rate * gradient)
 
 
@@ -360,16 +381,19 @@ RULES = (
 
 
 def _users(equation: Equation, working: Working) -> Iterator[Equation]:
+    """Return the forward lines through which the gradient of this equation comes back."""
     lines = working.exercise.lines
     names = [equation.about] if equation.role == "inner" else equation.uses
     return (lines[name] for name in names if name in lines)
 
 
 def _meaning(formula: Expression) -> Expression:
+    """Return the form of a formula that is computed, if it is printed in another form."""
     return formula.args[0] if formula.kind == "written" else formula
 
 
 def _outside_slopes(formula: Expression) -> Iterator[Expression]:
+    """Yield a formula and its parts, without going into a "slope" or a "written" node."""
     yield formula
     if formula.kind not in ("slope", "written"):
         for arg in formula.args:

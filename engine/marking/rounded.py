@@ -30,10 +30,10 @@ DEFINITIONS: dict[Op, Callable[[Any], Any]] = {
 }
 KINKED = ("ReLU", "leaky_relu", "abs", "threshold", "maximum", "minimum")
 NEEDS_NO_ROUNDING = ("+", "-", "neg", "ReLU", "abs", "maximum", "minimum", "step", "sign")
-SATURATED = {"sigmoid": 4, "softplus": 4, "tanh": 2.5, "softmax": 4}  # from this input on
-LARGE = 1e6  # from here on, the key has room for 6 digits only
+SATURATED = {"sigmoid": 4, "softplus": 4, "tanh": 2.5, "softmax": 4}  # flat beyond this input
+LARGE = 1e6  # for a number of this size or more, the key has room for 6 digits only
 FLOATS = Arithmetic()
-SAFETY = 1.5  # for a student who takes the steps in another order
+SAFETY = 1.5  # widens each error bound, for a student who takes the steps in another order
 
 
 @dataclass(eq=False, slots=True)
@@ -42,7 +42,7 @@ class Rounded(Formula):
 
     value: float
     error: float
-    varies: bool  # between copies
+    varies: bool  # whether the value differs between copies of the exercise
     arithmetic: Rounding
 
     def _apply(self, op: Op, args: Sequence[Any]) -> Rounded:
@@ -51,7 +51,11 @@ class Rounded(Formula):
 
     @property
     def tolerance(self) -> float:
-        """At least one in the last decimal, and rounded up to one digit."""
+        """How far a student's answer may be from the value.
+
+        The tolerance is at least 1 in the last decimal place, and is rounded up to one significant
+        digit.
+        """
         half = self.arithmetic.half
         if not math.isfinite(self.value + self.error):
             return 0.0
@@ -63,12 +67,12 @@ class Rounded(Formula):
 
 
 class Rounding(StepByStep):
-    """Arithmetic in which each result is rounded to so many decimals."""
+    """Arithmetic that bounds the error of a student who rounds each result to `decimals` places."""
 
     def __init__(self, decimals: int) -> None:
         super().__init__()
         self.decimals = decimals
-        self.half = 0.5 * 10.0**-decimals
+        self.half = 0.5 * 10.0**-decimals  # the most that one rounding can change a number
 
     def number(self, x: Number, varies: bool = False) -> Rounded:
         value = float(x)
@@ -97,21 +101,24 @@ class Rounding(StepByStep):
 
 
 class Saturation(NamedTuple):
+    """Whether an activation is flat at one input, and whether that input varies between copies."""
+
     is_flat: bool
     varies: bool
 
 
 @dataclass
 class RoundedWorking:
-    """One copy, worked with the formulas that its solution prints."""
+    """One copy of an exercise, worked with the formulas that its solution prints."""
 
     decimals: int
     numbers: dict[str, Rounded] = field(default_factory=dict)  # named as in "dW1[0][1]"
     kinks: list[Rounded] = field(default_factory=list)  # how far each input is from its kink
     saturation: list[Saturation] = field(default_factory=list)
-    off: list[bool] = field(default_factory=list)  # for each ReLU, before the update
+    off: list[bool] = field(default_factory=list)  # whether each ReLU is off before the update
 
     def run(self, working: Working, givens: Numbers, arithmetic: Rounding) -> Numbers:
+        """Return the value of every equation, and note the kinks and the saturation on the way."""
         known = dict(givens)
         for equation in working.equations:
             formula = by_hand(equation)
@@ -124,6 +131,7 @@ class RoundedWorking:
     def _watch(
         self, node: Expression, known: Numbers, arithmetic: Rounding, is_after: bool
     ) -> None:
+        """Note how near a node's inputs are to a kink or to saturation, and which ReLUs are off."""
         family = node.op.family if node.op else node.kind
         if family not in (*KINKED, *SATURATED, "pool"):
             return
@@ -139,7 +147,11 @@ class RoundedWorking:
             self.off += [x.value <= 0 for x in z.entries]
         if family == "softmax":
             lines = z.rows() if node.detail else z.columns()
-            z = Array.of([max(line, key=arithmetic.value) - x for line in lines for x in line])
+            gaps = []  # how far each score is below the largest in its row or column
+            for line in lines:
+                largest = max(line, key=arithmetic.value)
+                gaps += [largest - x for x in line]
+            z = Array.of(gaps)
         if family in SATURATED:
             limit = SATURATED[family]
             self.saturation += [Saturation(abs(x.value) > limit, x.varies) for x in z.entries]
@@ -147,7 +159,10 @@ class RoundedWorking:
 
 @lru_cache(maxsize=1024)
 def by_hand(equation: Equation) -> Expression:
-    """The form that a student computes, such as the textbook's for a clamped loss."""
+    """Return the form of an equation that a student computes.
+
+    For a clamped loss, that is the textbook's formula, which has no clamp.
+    """
     formula = equation.printed[-1]
     if all(part.kind != "written" or not part.detail for part in formula.walk()):
         return formula
@@ -155,14 +170,20 @@ def by_hand(equation: Equation) -> Expression:
 
 
 def _computed_parts(formula: Expression) -> Iterator[Expression]:
+    """Yield a formula and each part of it, except the forms that are only printed."""
     yield formula
-    for arg in formula.args[:1] if formula.kind == "written" else formula.args:
+    computed = formula.args[:1] if formula.kind == "written" else formula.args
+    for arg in computed:
         yield from _computed_parts(arg)
 
 
 def _leads(x: Array, pool: Expression) -> Iterator[Rounded]:
-    """How far the largest entry of each window is ahead. ReLUs that are all off tie harmlessly."""
+    """Yield how far the largest entry of each pooling window is ahead of the second largest.
+
+    A window whose largest entry is 0 is skipped, since a tie between ReLUs that are all off is
+    harmless.
+    """
     for positions in windows(x.shape, pool.detail):
         entries = sorted((x.entries[i] for i in positions), key=lambda entry: -entry.value)
-        if entries[1:] and entries[0].value:
+        if len(entries) > 1 and entries[0].value:
             yield entries[0] - entries[1]

@@ -20,7 +20,10 @@ MAX_LENGTH = 500  # characters
 
 
 def mark_formula(marker: Marker, name: str, text: str, moved: Collection[str]) -> Mark:
-    """`moved` has the givens that get random numbers. The others, such as targets, stay."""
+    """Mark the formula `text` as an answer for the line `name`.
+
+    `moved` has the givens that get random numbers. The others, such as targets, keep their own.
+    """
     working = marker.working
     right = working.by_name[name].variable
     trial = Trial(working.exercise, working.equations[len(working.exercise.forward) :])
@@ -51,7 +54,11 @@ def mark_formula(marker: Marker, name: str, text: str, moved: Collection[str]) -
 
 
 def _readings(working: Working, name: str, text: str) -> tuple[list[Expression], str]:
-    """The formula as the language reads it, and with rows taken as printed. If neither, why not."""
+    """Return the ways to read an answer, and the cause of the first failure, or "" if none.
+
+    The text is read twice: by the language's rules, in which a vector turns to fit, and then with
+    each vector as the row or the column that is printed.
+    """
     if len(text) > MAX_LENGTH:
         return [], f"it is longer than {MAX_LENGTH} characters"
     found = []
@@ -61,11 +68,15 @@ def _readings(working: Working, name: str, text: str) -> tuple[list[Expression],
             found.append(_Scope(working, name, is_literal).read(text))
         except (FormulaError, Misfit) as error:
             causes.append(getattr(error, "cause", str(error)).removeprefix("line 1: "))
-    return found, causes[0] if causes else ""
+    first_cause = causes[0] if causes else ""
+    return found, first_cause
 
 
 class _Scope:
-    """The names that an answer may use: all but the one that is asked, and what is made from it."""
+    """Reads an answer, in which it looks up the names of the working.
+
+    The answer may use any name but the one that is asked for, and those that are computed from it.
+    """
 
     def __init__(self, working: Working, asked: str, is_literal: bool) -> None:
         self.working = working
@@ -83,7 +94,7 @@ class _Scope:
         self.source = Source("")
 
     def read(self, text: str) -> Expression:
-        """The last side of the text, which may start with its left side and an =."""
+        """Return the expression of an answer. Of "dL/dW = δ xᵀ", only the last side is read."""
         self.source = Source(text, is_exercise=True)
         statements = statements_of(self.source, CALLS, self.names)
         if len(statements) != 1 or statements[0].kind != "equation":
@@ -98,14 +109,19 @@ class _Scope:
         return found.expression.T if is_turned and found.shape != shape else found.expression
 
     def _name(self, tree: Syntax) -> str:
-        """A name may be spelled in any way that is typeset alike, as delta2 and δ_2 are."""
+        """Return the working's name for a typed one.
+
+        A name may be spelled in any way that is typeset alike, as delta2 and δ_2 are.
+        """
         symbol = name_in_book(tree.token.typed)
+        # "".join turns a Name from `nn` into plain text, which is typeset as a typed name is.
         alike = (name for name in self.names.values() if name_in_book("".join(name)) == symbol)
         found = self.names.get(tree.token.text) or next(alike, None)
         if found is None:
             message = on_name(tree.token.typed, self.names, CALLS, " ")
             advice = message.partition(", or ")[2]
-            raise Misfit(f"there is no {tree.token.typed} here" + (f": {advice}" if advice else ""))
+            problem = f"there is no {tree.token.typed} here"
+            raise Misfit(f"{problem}: {advice}" if advice else problem)
         return found
 
     def _look_up(self, tree: Syntax) -> Typed:

@@ -34,10 +34,13 @@ BACKWARD_NAME = re.compile(r"^[δΔ∇]|^delta|^new_|_new$")
 
 
 def read_exercise(text: str, values: Mapping[str, Any] | None = None) -> Exercise:
-    """`values` take the place of givens, or supply some that the text leaves open.
+    """Read the text of an exercise.
 
-    A vector is a column, unless the exercise reads better with it as a row, as in x W. So the
-    text is read again with those vectors as rows, and the reading with the fewest turns wins.
+    `values` take the place of givens, or supply some that the text leaves open.
+
+    A vector is a column, unless the exercise reads better with it as a row, as in x W. So the text
+    is read again with those vectors as rows. The reading wins that has to transpose the fewest
+    vectors to make them fit.
     """
     passed = Passed(values or {})
     statements = Statements(text, passed.spelling.keys())
@@ -51,11 +54,17 @@ def read_exercise(text: str, values: Mapping[str, Any] | None = None) -> Exercis
         exercise = replace(exercise, givens=floats)
     if exercise.has_numbers:
         compute(exercise.forward, exercise.givens, exercise.arithmetic(is_strict=True))
-    Working.of(exercise)  # it refuses a false short cut
+    Working.of(exercise)  # raises an error if a short cut is false
     return exercise
 
 
 class _Reading:
+    """One reading of an exercise, in which the given vectors named in `rows` are rows.
+
+    Making it reads the givens and the forward lines, and `finished` reads the rest. `turned` lists
+    the vectors that had to be transposed to fit.
+    """
+
     def __init__(self, statements: Statements, passed: Passed, rows: set[str]) -> None:
         self.statements = statements
         self.source = statements.source
@@ -67,8 +76,8 @@ class _Reading:
         self.backward: list[Equation] = []
         self.notations: dict[str, Notation] = {}
         self.upstream: dict[str, str] = {}
-        self.gradients: dict[str, str] = {}  # each one that was typed, and its variable
-        self.is_literal = False
+        self.gradients: dict[str, str] = {}  # each gradient in the text, as in {"dL/dz": "z"}
+        self.is_literal = False  # while this is set, vectors count as matrices and do not turn
         self.sides = RightSides(self.source, statements.names, self._look_up, self.givens)
         self._read_givens(passed)
         self.shapes = {x.expression.detail: x.shape for x in self.variables.values()}
@@ -86,6 +95,7 @@ class _Reading:
         return self.source.line_at(statement.place)
 
     def _define(self, statement: Syntax, found: Typed) -> str:
+        """Record the variable that a statement defines, and return its name as it was typed."""
         token = statement.parts[0].token
         self.variables[token.text] = Typed(variable(token.typed, found.shape), found.form)
         self.depths[token.typed] = DEPTHS[found.form]
@@ -108,6 +118,7 @@ class _Reading:
         raise self._error(messages.on_name(name, self.statements.names, CALLS, " "), tree)
 
     def _gradient(self, tree: Syntax) -> Typed:
+        """Return the variable for a typed gradient such as dL/dz, and note that it is wanted."""
         by = self._look_up(tree.parts[0])
         name = by.expression.detail
         if tree.token.text != self.statements.loss_key:
@@ -135,6 +146,7 @@ class _Reading:
             self._give(key, name, passed.put_into(key, given))
 
     def _computed(self, statement: Syntax) -> Given:
+        """Compute the numbers of a given from its right side, such as [1/2, 3]."""
         found = self.sides.read(statement.parts[1])
         equation = Equation(statement.token.typed, found.expression, line=self._line(statement))
         numbers = value_of(equation, {}, OnPaper(is_strict=True))
@@ -143,6 +155,7 @@ class _Reading:
         return Given(numbers, DEPTHS[found.form])
 
     def _give(self, key: str, name: str, given: Given) -> None:
+        """Record a given and its numbers. It becomes a row if it is one of `rows`."""
         rows, columns = given.numbers.shape
         shape = (columns, rows) if name in self.rows else (rows, columns)
         self.givens[name] = Array(shape, given.numbers.entries)
@@ -150,7 +163,10 @@ class _Reading:
         self.depths[name] = given.depth
 
     def _give_shape(self, statement: Syntax) -> None:
-        """W = matrix(3, 2) and x = vector(2) have no numbers, which a derivation does not need."""
+        """Record a given with a shape and no numbers, such as W = matrix(3, 2) or x = vector(2).
+
+        A derivation in symbols needs no more than that.
+        """
         name, call = statement.parts
         try:
             sizes = [self.sides.constant(self.sides.read(part)) for part in call.parts]
@@ -160,14 +176,14 @@ class _Reading:
         if FORMS.index(call.token.text) != len(sizes) or not is_counted:
             raise self._error("write a shape as in vector(3) or matrix(3, 2)", call)
         rows = int(sizes[0])
-        columns = int(sizes[1]) if sizes[1:] else 1
+        columns = int(sizes[1]) if len(sizes) > 1 else 1
         if rows * columns > MAX_ENTRIES:
             raise self._error(f"an exercise holds arrays of {MAX_ENTRIES:,} entries", call)
         shape = (columns, rows) if name.token.typed in self.rows else (rows, columns)
         self._define(statement, typed(variable("", shape), FORMS[len(sizes)]))
 
     def wanted_as_rows(self) -> set[str]:
-        """The given vectors that would need no turn as rows."""
+        """Return the names of the given vectors that would need no transposing as rows."""
         definitions = {line.name: line.formula for line in self.forward}
         stack = [x for x in self.turned if x.shape[1] == 1]
         found = set()
@@ -175,12 +191,14 @@ class _Reading:
             x = stack.pop()
             if x.kind == "variable":
                 found.add(x.detail)
-                stack += [definitions.pop(x.detail)] if x.detail in definitions else []
+                if x.detail in definitions:
+                    stack.append(definitions.pop(x.detail))
             elif x.kind != "matmul":
                 stack += [arg for arg in x.args if arg.shape[1] == 1 and not arg.is_scalar]
         return {name for name in found if name in self.shapes and self.depths[name] == 1}
 
     def finished(self) -> Exercise:
+        """Read the given gradients, the backward lines and the learn line. Return the Exercise."""
         for statement in self.statements.upstream:
             self._read_upstream(statement)
         for statement in self.statements.backward:
@@ -207,6 +225,7 @@ class _Reading:
         return exercise
 
     def _check_loss(self) -> None:
+        """Refuse an exercise whose last forward line cannot be, or is not meant as, its loss."""
         statement = self.statements.forward[-1]
         last = self.variables[statement.token.text]
         name = last.expression.detail
@@ -216,7 +235,8 @@ class _Reading:
         ]
         losses = [line.name for line in ends if is_named_like_loss(line.name)]
         if not self.upstream and (losses or BACKWARD_NAME.search(name)):
-            raise self._error(messages.on_line_after_loss(name, next(iter(losses), "L")), statement)
+            likely_loss = losses[0] if losses else "L"
+            raise self._error(messages.on_line_after_loss(name, likely_loss), statement)
         if not self.upstream and last.form != "number":
             raise self._error(messages.on_loss(name, str(last)), statement)
         if self.upstream and last.form == "number" and name not in self.upstream:
@@ -224,13 +244,19 @@ class _Reading:
             raise self._error(message, self.statements.upstream[0])
 
     def _unused(self, exercise: Exercise) -> Iterator[str]:
+        """Yield the name of each forward line whose result nothing uses."""
         lines = [*self.forward, *self.backward]
         used = {name for line in lines for name in line.formula.names}
         used.update(self.upstream, self.upstream.values(), [self.loss])
-        used.update(exercise.rate.names if exercise.rate else ())
+        if exercise.rate:
+            used.update(exercise.rate.names)
         yield from (line.name for line in self.forward if line.name not in used)
 
     def _learned(self) -> tuple[tuple[str, ...], Expression | None]:
+        """Return the names that are learned, and the learning rate or None.
+
+        Without a learn line, they are all the givens that the forward lines use.
+        """
         statement = self.statements.learn
         if statement is None:
             lines = [line for line in self.forward if line.role == "forward"]
@@ -263,16 +289,28 @@ class _Reading:
         return rate.expression
 
     def _sides_of(self, statement: Syntax) -> tuple[str, list[Typed]]:
-        """The name that a backward line defines, if any, and its other sides in one shape."""
+        """Return the name that a backward line defines, or "", and its other sides.
+
+        All sides get the shape of the `model`: the first side with a gradient in it, or else the
+        first side.
+        """
         own = defined_by(statement)
         trees = statement.parts[1:] if own else statement.parts
         has_gradient = [any(part.kind == "gradient" for part in tree.walk()) for tree in trees]
-        model = self.sides.read(trees[has_gradient.index(True) if any(has_gradient) else 0])
+        model_index = has_gradient.index(True) if any(has_gradient) else 0
+        model = self.sides.read(trees[model_index])
         sides = [Typed(self._side_like(tree, model), model.form) for tree in trees]
-        return self._define(statement, model) if own else "", sides
+        if not own:
+            return "", sides
+        name = self._define(statement, model)
+        return name, sides
 
     def _side_like(self, tree: Syntax, model: Typed) -> Expression:
-        """A side in the model's shape. If that fails, rows count as such, so xᵀ δ is a matrix."""
+        """Read one side of a line, and return it in the shape of the `model` side.
+
+        If that fails, the side is read again with each vector as the row or the column that it is
+        in this reading. For two rows, xᵀ δ is then a matrix.
+        """
         errors = []
         for is_literal in (False, True):
             self.is_literal = is_literal
@@ -287,8 +325,10 @@ class _Reading:
         raise errors[0]
 
     def _multiple(self, side: Expression) -> tuple[str, Expression] | None:
-        """The variable and the factor, if this side is a number times that variable's gradient."""
-        for gradient in (name for name in side.names if name in self.gradients):
+        """Return (z's name, c) if a side is a scalar c times the gradient dL/dz, and else None."""
+        for gradient in side.names:
+            if gradient not in self.gradients:
+                continue
             factor = unstretched(side / variable(gradient, side.shape))
             is_given = self.shapes.keys() >= set(factor.names)
             if is_given and factor.is_scalar and factor != number(0):
@@ -296,7 +336,7 @@ class _Reading:
         return None
 
     def _read_upstream(self, statement: Syntax) -> None:
-        """dL/dh = [1, -2], where L is not defined."""
+        """Read a given gradient, such as dL/dh = [1, -2] where no line defines L."""
         name, sides = self._sides_of(statement)
         multiple = self._multiple(sides[0].expression)
         if not multiple or len(sides) != 2 or multiple[0] in self.upstream:
@@ -317,11 +357,21 @@ class _Reading:
             self.shapes[gradient] = formula.shape
 
     def _read_backward(self, statement: Syntax) -> None:
+        """Read a backward line, such as δ = dL/dz = p - y.
+
+        A line that names a gradient or gives a short cut for it goes into that variable's Notation.
+        Any other line, such as Δw = -η dL/dw, becomes an equation of its own.
+        """
         name, typed_sides = self._sides_of(statement)
         sides = [side.expression for side in typed_sides]
         line = self._line(statement)
         multiples = [(side, found) for side in sides if (found := self._multiple(side))]
-        gradient, (about, factor) = multiples[0] if multiples else (sides[0], ("", ONE))
+        if multiples:
+            gradient, (about, factor) = multiples[0]
+        else:
+            gradient = sides[0]
+            about = ""
+            factor = ONE
         others = [side for side in sides if side is not gradient]
         old = self.notations.get(about, Notation())
         is_step = about in self.shapes and factor != ONE  # such as Δw = -η dL/dw
@@ -332,10 +382,12 @@ class _Reading:
             about = about or next(iter(self.shapes))
             self.backward.append(Equation(name, gradient, "own", about, forms, line=line))
             return
-        if others[1:] or (others and old.short_cut):
+        if len(others) > 1 or (others and old.short_cut):
             raise self._error(f"the gradient of {about} has two short cuts: keep one", statement)
         new = old._replace(name=name, factor=factor) if name else old
-        short_cut, unit = (others[0], factor) if others else (old.short_cut, old.factor)
-        if short_cut and unit != new.factor:
-            short_cut = tidy(short_cut * new.factor / unit)
+        # A short cut gives some multiple of the gradient, and is rescaled to the notation's.
+        short_cut = others[0] if others else old.short_cut
+        short_cut_factor = factor if others else old.factor
+        if short_cut and short_cut_factor != new.factor:
+            short_cut = tidy(short_cut * new.factor / short_cut_factor)
         self.notations[about] = new._replace(short_cut=short_cut, line=line if others else old.line)

@@ -49,9 +49,9 @@ def variables(text: str) -> list[str]:
     known = {"pi"}
     for statement in _Formula(text, {}).statements:
         trees = list(statement.parts[-1].walk())
-        eulers = [tree.parts[0].bare for tree in trees if is_power_of_e(tree)]
+        bases_e = [tree.parts[0].bare for tree in trees if is_power_of_e(tree)]
         for tree in trees:
-            if tree.kind == "name" and tree.token.text not in known and tree not in eulers:
+            if tree.kind == "name" and tree.token.text not in known and tree not in bases_e:
                 needed[tree.token.text] = None
         known.update(tree.token.text for tree in statement.walk() if tree.kind == "name")
     return list(needed)
@@ -74,16 +74,22 @@ def read_number(text: str) -> float:
 
 
 def is_power_of_e(tree: Syntax) -> bool:
-    """Only as a base is e Euler's number. Elsewhere it is as likely a variable left unset."""
+    """Whether a tree is a power of e, such as e^x.
+
+    Only as a base is e taken for Euler's number. Elsewhere it is as likely to be a variable that
+    was given no value.
+    """
     return tree.kind == "power" and tree.parts[0].bare.token.text == "e"
 
 
 def function_key(token: Token) -> str:
-    """A function's name may have any letter case, except that Σ is not σ."""
+    """Return the key under which a function is looked up. Case is ignored, but Σ is not σ."""
     return token.text.lower() if token.text.isascii() else token.text
 
 
 class _Formula:
+    """A parsed formula, whose `result` builds its graph. `scope` has each name's value."""
+
     def __init__(self, text: str, scope: Mapping[str, Operand]) -> None:
         if not isinstance(text, str):
             raise TypeError(f'a formula is text, such as "x * y", not a {type(text).__name__}')
@@ -102,8 +108,9 @@ class _Formula:
             self._check(statement)
 
     def _check(self, statement: Syntax) -> None:
+        """Refuse a left side that is not a name, and two names that would be read as one."""
         *left, _ = statement.parts
-        if left[1:] or (left and left[0].bare.kind != "name"):
+        if len(left) > 1 or (left and left[0].bare.kind != "name"):
             raise self._error("only a name may come before =, as in q = x + y", statement)
         for token in (tree.token for tree in statement.walk() if tree.kind == "name"):
             first = self.spelling.setdefault(token.text, token.typed)
@@ -112,6 +119,7 @@ class _Formula:
                 raise self.source.error(message, token.place)
 
     def result(self) -> Operand:
+        """Run the statements in order, and return the value of the last one."""
         if not self.statements:
             raise self.source.error("the formula is empty: write one such as x * y + 1", 0)
         for statement in self.statements[:-1]:
@@ -122,16 +130,17 @@ class _Formula:
         except RecursionError:
             raise self.source.error("this nests too deeply: split it into statements", 0) from None
         for name, number in self.unused.items():
-            for following in self.statements[number + 1 : number + 2]:
-                if following.token.text in ("+", "-"):
-                    message = (
-                        f"{name} is never used. If this continues the line above, join the two"
-                    )
-                    raise self._error(message, following)
-                warn(f"the formula never uses {name}: its result is its last statement")
+            if number == len(self.statements) - 1:
+                continue  # the last statement is the result
+            following = self.statements[number + 1]
+            if following.token.text in ("+", "-"):
+                message = f"{name} is never used. If this continues the line above, join the two"
+                raise self._error(message, following)
+            warn(f"the formula never uses {name}: its result is its last statement")
         return results[-1]
 
     def _run(self, number: int) -> Operand:
+        """Evaluate the statement with this index, and store its value if it has a name."""
         statement = self.statements[number]
         result = self._evaluate(statement.parts[-1])
         if len(statement.parts) == 1:
@@ -143,7 +152,8 @@ class _Formula:
                 raise self._error(f"{name} is given two values: keep one", statement)
             result = Value(result, label=self.spelling[name])
         elif id(result) in self.unnamed:
-            self.unnamed.pop(id(result)).named(self.spelling[name])
+            del self.unnamed[id(result)]
+            result.named(self.spelling[name])
         self.scope[name] = result
         return result
 
@@ -162,7 +172,12 @@ class _Formula:
             return result
         if is_power_of_e(tree) and "e" not in self.scope:
             return self._apply(ops.exp, [self._evaluate(tree.parts[1])])
-        op = {"minus": ops.neg, "power": ops.raise_to}.get(tree.kind) or self._function(tree)
+        if tree.kind == "minus":
+            op = ops.neg
+        elif tree.kind == "power":
+            op = ops.raise_to
+        else:
+            op = self._function(tree)
         return self._apply(op, [self._evaluate(part) for part in tree.parts])
 
     def _number(self, tree: Syntax) -> float:
@@ -173,6 +188,7 @@ class _Formula:
         return number
 
     def _warn_of_vector(self, group: Syntax) -> None:
+        """Warn that [1,2] is read as the number 1.2, since a formula has no vectors."""
         inner = group.parts[0].token
         if group.token.text == "[" and group.parts[0].kind == "number" and "," in inner.typed:
             warn(

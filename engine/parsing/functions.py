@@ -39,11 +39,16 @@ class Call:
     constant: Callable[[Typed], Number]
 
     def expect(self, count: int, example: str, *keywords: str) -> list[Typed]:
+        """Return the arguments, if there are `count` of them and no keywords but these.
+
+        Otherwise raise a Misfit that shows the `example` of a correct call.
+        """
         if len(self.args) != count or not self.keywords.keys() <= set(keywords):
             raise Misfit(f"write {self.name} as in {example}")
         return self.args
 
     def whole(self, x: Typed, what: str, low: int, high: int) -> int:
+        """Return x as a whole number from `low` to `high`. `what` names it in an error."""
         found = self.constant(x)
         if found not in range(low, high + 1):
             raise Misfit(
@@ -52,7 +57,10 @@ class Call:
         return int(found)
 
     def axis(self, x: Typed) -> Axis:
-        """The axis that was asked for, as it is for a matrix. A vector has only one."""
+        """Return the axis= argument for a matrix x as 0 or 1, or None if there is none.
+
+        A vector has only one axis, so for a vector the argument is checked and None is returned.
+        """
         if "axis" not in self.keywords:
             return None
         count = 2 if x.form == "matrix" else 1
@@ -65,7 +73,7 @@ class Call:
 
 
 def _entrywise(op: ops.Op, call: Call) -> Typed:
-    example = f"{call.name}({', '.join('ab' if op.partials[1:] else 'z')})"
+    example = f"{call.name}(a, b)" if len(op.partials) > 1 else f"{call.name}(z)"
     args = call.expect(len(op.partials), example)
     is_as_typed = call.name in ("ln", "sigmoid")
     return call.shapes.entrywise(op, args, call.name if is_as_typed else "")
@@ -93,7 +101,7 @@ def _max(call: Call) -> Typed:
 
 
 def _larger(shapes: Shapes, a: Typed, b: Typed) -> Typed:
-    """max(0, z) is a ReLU, so its slope at 0 is 0."""
+    """Return max(a, b). max(0, z) is computed as a ReLU, so that its slope at 0 is 0."""
     found = shapes.entrywise(ops.maximum, [a, b])
     for zero, z in ((a, b), (b, a)):
         if zero.expression == number(0):
@@ -115,8 +123,8 @@ def _concat(call: Call) -> Typed:
     parts = call.expect(len(call.args), "concat(1, h) or concat(A, B, axis=1)", "axis")
     matrices = [part for part in parts if part.form == "matrix"]
     if not matrices:
-        call.axis(parts[0])
-        axis = int(any(part.shape[1] > 1 for part in parts))
+        call.axis(parts[0])  # only to refuse an axis that a vector does not have
+        axis = 1 if any(part.shape[1] > 1 for part in parts) else 0
         joined = join([call.shapes.along(part, axis) for part in parts], axis, "concat")
         return typed(joined, "vector")
     axis = call.axis(matrices[0]) or 0
@@ -132,7 +140,10 @@ def _concat(call: Call) -> Typed:
 
 
 def _as_block(shapes: Shapes, part: Typed, axis: int, across: int) -> Expression:
-    """Beside a matrix, a number fills a whole row or column, and a vector turns to fit."""
+    """Return one part of a concat in the shape that joins it to a matrix.
+
+    A number fills a whole row or column of `across` entries, and a vector turns to fit.
+    """
     shape = (1, across) if axis == 0 else (across, 1)
     if part.expression.kind == "number":
         return number(part.expression.detail, shape)
@@ -152,7 +163,8 @@ def _outer(call: Call) -> Typed:
     u, v = call.expect(2, "outer(u, v)")
     if 1 not in u.shape or 1 not in v.shape:
         raise Misfit(f"outer takes two vectors, but these are {u} and {v}")
-    quiet = Shapes()  # it prints as u vᵀ, so these turns are no departure from what was typed
+    # outer(u, v) prints as u vᵀ, so these transposes are kept out of `call.shapes.turned`.
+    quiet = Shapes()
     return typed(matmul(quiet.along(u, 0), quiet.along(v, 1)), "matrix")
 
 
@@ -166,7 +178,7 @@ def _conv(call: Call) -> Typed:
     )
     weights = kernel.expression
     if 1 in x.shape and kernel.form == "vector":
-        weights = call.shapes.along(kernel, int(x.shape[0] == 1))
+        weights = call.shapes.along(kernel, 1 if x.shape[0] == 1 else 0)
     elif kernel.form == "vector" or not _is_within(weights, x):
         raise Misfit(
             f"the filter is {kernel} and the input {x}. conv takes the input first, and then a "
@@ -191,6 +203,7 @@ def _maxpool(call: Call) -> Typed:
 
 
 def _shape_alone(call: Call) -> Typed:
+    """Refuse vector(...) or matrix(...) inside a formula. They only state a given's shape."""
     raise Misfit(f"{call.name}(...) states the shape of a given, as in W = matrix(3, 2)")
 
 
@@ -214,21 +227,31 @@ CALLS: dict[str, Callable[[Call], Typed]] = {
 
 
 def recognised(quotient: Expression) -> Expression:
-    """1/(1 + e^-z) is the sigmoid and e^z/sum(e^z) is softmax, with their tidy derivatives."""
+    """Recognise 1/(1 + e^-z) as the sigmoid, and e^z/sum(e^z) as softmax.
+
+    The result prints as it was typed, but has that function's tidy derivative. Any other quotient
+    is returned as it is.
+    """
     top, bottom = quotient.args
-    if top == ONE and bottom.kind == "add" and (power := _beside_one(bottom.args)):
+    power = _beside_one(bottom.args) if top == ONE and bottom.kind == "add" else None
+    if power:
         exponent = power.args[0]
         z = exponent.args[0] if exponent.op is ops.neg else -exponent
         return written(entrywise(ops.sigmoid, z), quotient)
     if top.op is ops.exp and bottom.kind == "sum" and bottom.args == (top,):
-        axis = int(top.shape[0] == 1) if 1 in top.shape else bottom.detail
+        if top.shape[0] == 1:
+            axis = 1
+        elif top.shape[1] == 1:
+            axis = 0
+        else:
+            axis = bottom.detail
         if axis is not None:
             return written(softmax(top.args[0], axis), quotient)
     return quotient
 
 
 def _beside_one(terms: Sequence[Expression]) -> Expression | None:
-    """The exp in 1 + exp(...)."""
+    """Return the exp(...) if the terms are those of 1 + exp(...), and otherwise None."""
     others = [term for term in terms if term != ONE]
     is_pair = len(terms) == 2 and len(others) == 1
     return others[0] if is_pair and others[0].op is ops.exp else None

@@ -18,7 +18,11 @@ class Given(NamedTuple):
 
 
 class Passed:
-    """`whole` has the values for whole givens, and `entries` those such as "W[0][1]"."""
+    """The values that a caller passed, by canonical name.
+
+    `whole` has those for whole givens, such as "W", and `entries` those for single entries, such as
+    "W[0][1]". `spelling` has each name as the caller typed it.
+    """
 
     def __init__(self, values: Mapping[str, Any]) -> None:
         self.whole: dict[str, Given] = {}
@@ -37,21 +41,22 @@ class Passed:
                 self.entries.setdefault(name, {})[index + place] = x
 
     def put_into(self, name: str, given: Given) -> Given:
-        """The given, with those of its single entries that were passed."""
+        """Return the given with any entries that were passed singly put in the place of its own."""
         entries = self.entries.get(name, {})
-        places = list(indices(given.numbers.shape, given.depth)) if entries else []
-        for index in sorted(entries.keys() - set(places))[:1]:
-            typed = self.spelling[name] + "".join(f"[{i}]" for i in index)
-            raise ValueError(plain(f"there is no entry {typed}: indices count from 0"))
         if not entries:
             return given
+        places = list(indices(given.numbers.shape, given.depth))
+        outside = entries.keys() - set(places)
+        if outside:
+            typed = self.spelling[name] + "".join(f"[{i}]" for i in min(outside))
+            raise ValueError(plain(f"there is no entry {typed}: indices count from 0"))
         pairs = zip(places, given.numbers.entries, strict=True)
         changed = [entries.get(place, x) for place, x in pairs]
         return Given(Array(given.numbers.shape, changed), given.depth)
 
 
 def given_from(name: str, value: Any) -> Given:
-    """A number, a list, a list of rows, or a NumPy array."""
+    """Make a Given from a number, a list, a list of rows, or a NumPy array."""
     nested = _as_lists(name, value)
     rows = nested if isinstance(nested, list) else [nested]
     lengths = {len(row) if isinstance(row, list) else None for row in rows}
@@ -61,10 +66,13 @@ def given_from(name: str, value: Any) -> Given:
         raise ValueError(
             f"{plain(name)} must be a number, a list of numbers, or a list of equally long rows"
         )
-    return Given(numbers, isinstance(nested, list) + isinstance(rows[0], list))
+    if not isinstance(nested, list):
+        return Given(numbers, depth=0)
+    return Given(numbers, depth=2 if isinstance(nested[0], list) else 1)
 
 
 def _as_lists(name: str, value: Any) -> Any:
+    """Return a value as a number or as nested lists of numbers. Refuse any that is not finite."""
     value = value.tolist() if hasattr(value, "tolist") else value
     if isinstance(value, list | tuple):
         return [_as_lists(name, item) for item in value]

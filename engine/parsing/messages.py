@@ -42,7 +42,10 @@ IN_OTHER_WORDS = {
 
 
 def on_token(token: Token, is_exercise: bool, inside: str) -> str:
-    """For a token that cannot stand where it does. `inside` is the bracket around it, if any."""
+    """The message for a token that cannot stand where it does.
+
+    `inside` is the bracket or the name of the function around the token, or "" if there is none.
+    """
     if token.text in ("", "\n"):
         return "the formula ends too early: something is missing here"
     if token.text == "|" and not is_exercise:
@@ -65,7 +68,7 @@ def on_token(token: Token, is_exercise: bool, inside: str) -> str:
 
 
 def on_dot(name: Token, following: Token, is_exercise: bool) -> str:
-    """For x.tanh() and np.exp(x)."""
+    """The message for a dot after a name, as in x.tanh() and np.exp(x)."""
     if name.text == "dot" and is_exercise:
         return "write a product with a space or @, as in W x"
     if following.text == "(":
@@ -74,11 +77,13 @@ def on_dot(name: Token, following: Token, is_exercise: bool) -> str:
 
 
 def on_layer_or_power(name: str, raised: str) -> str:
+    """The message for W⁽²⁾, whose 2 could be a layer or a power."""
     n = unicodedata.normalize("NFKC", raised)[1:-1]
     return f"{name}{raised} could be a layer or a power: write {name}{n} or {name}^{n}"
 
 
 def on_comma_in(function: str, whole: str, part: str) -> str:
+    """The message for log(2,5), whose comma could be a decimal comma or separate two arguments."""
     message = f"{function} takes one argument, so write {whole}.{part} for a decimal"
     return f"{message}, or log(a)/log(b) for a base" if function == "log" else message
 
@@ -95,8 +100,9 @@ def on_own_function(name: str) -> str:
 
 
 def on_function(name: str, functions: Collection[str]) -> str:
+    """The message for an unknown function, with a suggestion of what to write."""
     likeness = 0.9 if len(name) < 6 else 0.8  # at 0.8, tan would get tanh
-    close = difflib.get_close_matches(name.lower(), functions, 1, likeness)
+    close = difflib.get_close_matches(name.lower(), functions, n=1, cutoff=likeness)
     if name.lower() in IN_OTHER_WORDS:
         return f"unknown function '{name}': write {IN_OTHER_WORDS[name.lower()]}"
     remedy = f"did you mean {close[0]}?" if close else f"use {', '.join(functions)}"
@@ -104,7 +110,7 @@ def on_function(name: str, functions: Collection[str]) -> str:
 
 
 def on_name(name: str, known: Collection[str], functions: Collection[str], times: str = "*") -> str:
-    """For a name without a value. `times` is how to write a product."""
+    """The message for a name that has no value. `times` is the sign to suggest for a product."""
     remedy = f"give it one, as in {name}=2"
     alike = [other for other in known if other.lower() == name.lower()]
     halves = [(name[:i], name[i:]) for i in range(1, min(len(name), 30))]
@@ -129,6 +135,7 @@ def on_second_definition(name: str, first_line: int) -> str:
 
 
 def on_loss(name: str, shape: str) -> str:
+    """The message for a loss that is a vector or a matrix."""
     return (
         f"the loss is the last forward equation, and must be a number, but {name} is {shape}. "
         f"Add a line such as L = sum({name}), or give the gradient, as in dL/d{name} = [...]"
@@ -136,6 +143,7 @@ def on_loss(name: str, shape: str) -> str:
 
 
 def on_other_gradient(top: str, bottom: str, loss: str) -> str:
+    """The message for a gradient d(top)/d(bottom) whose top is not the loss."""
     return (
         f"an exercise has gradients of its loss alone, which is {loss}, and not of {top}. "
         f"Write d{loss}/d{bottom}, or make {top} the last forward equation"
@@ -143,6 +151,7 @@ def on_other_gradient(top: str, bottom: str, loss: str) -> str:
 
 
 def on_unreached(loss: str, last: str, about: str) -> str:
+    """The message for a gradient of an undefined loss, where `last` looks like the real loss."""
     return (
         f"{loss} is not defined, so this is read as a given gradient, which leaves {last} unused. "
         f"Write d{last}/d{about} for a short cut, or remove {last}"
@@ -150,6 +159,7 @@ def on_unreached(loss: str, last: str, about: str) -> str:
 
 
 def on_line_after_loss(last: str, loss: str) -> str:
+    """The message for a last forward line that seems to be something other than the loss."""
     return (
         f"the loss is the last line that uses no gradient, and that would be {last}. If {last} is "
         f"a gradient, say which, as in {last} = d{loss}/dw = ..., with {loss} defined above it. "

@@ -34,7 +34,11 @@ MAX_STEPS = 2_000_000  # single additions and multiplications, in the whole forw
 
 
 class RightSides:
-    """`look_up` gives the variable for a name or a gradient. `givens` may be used as indices."""
+    """Reads one side of an equation, from its syntax tree to an expression.
+
+    `look_up` gives the variable for a name or a gradient. The `givens` may be used as indices or
+    sizes, and `indices` collects the names of those that are.
+    """
 
     def __init__(
         self, source: Source, names: set[str], look_up: Callable[[Syntax], Typed], givens: Numbers
@@ -56,11 +60,14 @@ class RightSides:
         return found
 
     def _count(self, node: Expression) -> None:
-        """Refuse work that would take minutes, before any of it is done."""
+        """Add a node's steps to the total, so as to refuse work that would take minutes."""
         size = size_of(node.shape)
-        each = node.args[0].shape[1] if node.kind == "matmul" else 1
-        each = size_of(node.args[1].shape) if node.kind == "conv" else each
-        self.steps += size * each if node.args else 0
+        if node.kind == "matmul":
+            self.steps += size * node.args[0].shape[1]
+        elif node.kind == "conv":
+            self.steps += size * size_of(node.args[1].shape)
+        elif node.args:
+            self.steps += size
         if size > MAX_ENTRIES or self.steps > MAX_STEPS:
             raise Misfit(
                 f"an exercise holds arrays of {MAX_ENTRIES:,} entries, and {MAX_STEPS:,} single "
@@ -112,10 +119,10 @@ class RightSides:
         result = self.read(tree.parts[0])
         for sign, part in zip(tree.signs, tree.parts[1:], strict=True):
             factor = self.read(part)
+            # The parser knows × as · and ∗ as *, but between vectors they mean other things.
+            spelling = sign.typed if sign.typed in ("×", "∗") else sign.text
             try:
-                result = self._times(
-                    sign.typed if sign.typed in ("×", "∗") else sign.text, result, factor
-                )
+                result = self._times(spelling, result, factor)
                 self._count(result.expression)
             except Misfit as misfit:
                 raise self.source.error(str(misfit), sign.place) from None
@@ -150,7 +157,7 @@ class RightSides:
         return Typed(power if is_plain else written(power, general.expression), base.form)
 
     def _refuse_missing_layer(self, power: Syntax) -> None:
-        """Where a^(1) is a name, a^(2) is one that was forgotten, and no square."""
+        """Refuse a^(2) where a^(1) is a name: it is a layer that was left out, not a square."""
         base, exponent = power.parts
         start = f"{base.token.text}^{exponent.token.text}"
         is_layer = exponent.kind == "group" and exponent.parts[0].kind == "number"
@@ -162,11 +169,12 @@ class RightSides:
             )
 
     def _bars(self, tree: Syntax) -> Typed:
+        """Read an absolute value |x|, or a norm such as ‖w‖ or ‖w‖_1."""
         x = self.read(tree.parts[0])
         sizes = self.shapes.entrywise(ops.absolute, [x])
         if tree.token.text == "|":
             return sizes
-        order = tree.parts[1].token.text.lstrip("_") if tree.parts[1:] else "2"
+        order = tree.parts[1].token.text.lstrip("_") if len(tree.parts) > 1 else "2"
         if order == "1":
             return Typed(reduced("sum", sizes.expression), "number")
         if order not in ("2", "F"):
@@ -199,7 +207,12 @@ class RightSides:
     def _index(self, tree: Syntax) -> Typed:
         x = self.read(tree.parts[0])
         chosen = tree.parts[1:]
-        axes = [0, 1] if x.form == "matrix" else [int(x.shape[0] == 1)]
+        if x.form == "matrix":
+            axes = [0, 1]
+        elif x.shape[0] == 1:
+            axes = [1]
+        else:
+            axes = [0]
         if len(chosen) > len(axes):
             raise Misfit(f"there are {len(chosen)} indices here, but this is {x}")
         sides = [range(x.shape[0]), range(x.shape[1])]
@@ -235,6 +248,7 @@ class RightSides:
         return int(found)
 
     def _inside_brackets(self, start: int) -> str:
+        """Return the text between the [ at `start` and its ], with single spaces."""
         depth = 0
         for bracket in re.finditer(r"[][]", self.source.text[start:]):
             depth += 1 if bracket[0] == "[" else -1
@@ -250,8 +264,9 @@ class RightSides:
                 "For a product, put a space before the bracket"
             )
         self.indices.update(x.expression.names)
+        arithmetic = OnPaper(is_strict=True)
         try:
-            found: Number = evaluate(x.expression, self.givens, OnPaper(True)).entries[0]
+            found: Number = evaluate(x.expression, self.givens, arithmetic).entries[0]
         except Undefined as error:
             raise Misfit(str(error)) from None
         return found
@@ -269,6 +284,7 @@ class RightSides:
         return CALLS[name](Call(name, args, keywords, self.shapes, self.constant))
 
     def _slope(self, tree: Syntax) -> Typed:
+        """Read a function with a prime, such as σ'(z)."""
         function = self._call(tree)
         node = function.expression
         if not node.op or len(node.args) > 1:
@@ -277,6 +293,7 @@ class RightSides:
 
 
 def _number(text: str) -> Typed:
+    """Read the text of a number token: a decimal, or a fraction such as 1/2 for a typed ½."""
     top, _, bottom = text.partition("/")
     if not float(top) < 1e308:
         raise Misfit("this number is too large for a float")

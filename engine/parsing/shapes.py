@@ -22,7 +22,7 @@ class Misfit(ValueError):
 
 
 class Typed(NamedTuple):
-    """An expression with the form that the user knows it in."""
+    """An expression with its form: what the user takes it for, such as a vector or a matrix."""
 
     expression: Expression
     form: Form
@@ -33,7 +33,7 @@ class Typed(NamedTuple):
 
     @property
     def length(self) -> int:
-        """Of a vector."""
+        """The number of entries, if this is a vector."""
         return max(self.shape)
 
     def __str__(self) -> str:
@@ -45,14 +45,17 @@ class Typed(NamedTuple):
 
 
 def typed(expression: Expression, form: Form) -> Typed:
-    """A result with one entry is a number, and one with rows and columns is a matrix."""
+    """Return the expression with this form, unless its shape makes it a number or a matrix."""
     if expression.is_scalar:
         return Typed(expression, "number")
     return Typed(expression, form if 1 in expression.shape else "matrix")
 
 
 class Shapes:
-    """`turned` lists each vector that had to be transposed to fit, though no ᵀ was typed."""
+    """Combines operands by the language's rules for shapes, and raises Misfit if they do not fit.
+
+    `turned` lists each vector that had to be transposed to fit, though no ᵀ was typed.
+    """
 
     def __init__(self) -> None:
         self.turned: list[Expression] = []
@@ -76,23 +79,30 @@ class Shapes:
         return Typed(x.expression.T, "side" if x.form == "row" else x.form)
 
     def stretched(self, operands: list[Typed]) -> tuple[list[Expression], Form]:
-        """Operands that go together entry by entry, turned to fit, and the form of the result."""
+        """Return the operands of an entry-wise operation, turned to fit, and the result's form."""
         arrays = [x for x in operands if x.form != "number"]
         fixed = [x for x in arrays if x.form != "vector"]
         if not arrays:
             return [x.expression for x in operands], "number"
         rows = [x for x in arrays if x.shape[0] == 1]
-        whole = broadcast(*(x.shape for x in fixed)) if fixed else (rows or arrays)[0].shape
+        if fixed:
+            whole = broadcast(*(x.shape for x in fixed))
+        elif rows:
+            whole = rows[0].shape
+        else:
+            whole = arrays[0].shape
         for x in arrays:
             if not _fits(x, whole):
                 other = next(other for other in [*fixed, *arrays] if other.shape != x.shape)
                 first, second = sorted([x, other], key=arrays.index)
                 raise Misfit(f"{first} and {second} do not fit entry by entry")
         found = [self._fitted(x, whole) if x.form == "vector" else x.expression for x in operands]
+        # The result has the first of these forms that any operand has.
         forms: list[Form] = ["matrix", "row", "side", "vector"]
         return found, next(form for form in forms if any(x.form == form for x in arrays))
 
     def _fitted(self, vector: Typed, whole: Shape) -> Expression:
+        """Return a vector as the row or the column that broadcasts to the shape `whole`."""
         if whole[0] == whole[1]:
             name = vector.expression.detail if vector.expression.kind == "variable" else "b"
             raise Misfit(
@@ -107,7 +117,10 @@ class Shapes:
         return typed(entrywise(op, *args, spelling=spelling), form)
 
     def product(self, sign: str, left: Typed, right: Typed) -> Typed:
-        """`sign` is "*", "∗", "·", "×", "@", or a space."""
+        """Return the product that a sign means between these operands.
+
+        `sign` is "*", "∗", "·", "×", "@", or a space.
+        """
         if "number" in (left.form, right.form):
             return self.entrywise(ops.mul, [left, right])
         if _is_plain(left) and _is_plain(right):
@@ -124,7 +137,8 @@ class Shapes:
             return self.entrywise(ops.mul, [left, right])
         if not fits:
             raise Misfit(_on_product(left, right))
-        a = self.along(left, int(right.form != "row")) if _is_plain(left) else left.expression
+        left_axis = 0 if right.form == "row" else 1
+        a = self.along(left, left_axis) if _is_plain(left) else left.expression
         b = self.along(right, 0) if _is_plain(right) else right.expression
         form: Form = "vector" if _is_plain(left) or _is_plain(right) else "matrix"
         return typed(matmul(a, b), "row" if left.form == "row" else form)
@@ -144,32 +158,34 @@ class Shapes:
         return typed(dot(u.expression, v.expression), "number")
 
     def like(self, found: Typed, model: Typed) -> Expression:
-        """An expression that must have the shape of another, as a gradient must."""
+        """Return `found` in the shape of `model`, turning it if it is a vector, or raise Misfit."""
         if found.shape == model.shape:
             return found.expression
         is_flat = "vector" in (found.form, model.form) and 1 in model.shape
         if is_flat and found.shape == model.shape[::-1]:
-            return self.along(found, int(model.shape[0] == 1))
+            return self.along(found, 1 if model.shape[0] == 1 else 0)
         raise Misfit(f"this is {found}, but it must be {model}, like the other side")
 
 
 def _is_plain(x: Typed) -> bool:
-    """Whether it is a vector that turns to fit a product."""
+    """Whether x is a vector that may be turned into a row or a column to fit a product."""
     return x.form in ("vector", "side")
 
 
 def _as_column(x: Typed) -> Shape:
+    """Return the shape of x, counting a plain vector as a column."""
     return (x.length, 1) if _is_plain(x) else x.shape
 
 
 def _fits(x: Typed, whole: Shape) -> bool:
+    """Whether x can be broadcast to the shape `whole`, if need be after turning a vector."""
     if x.form == "vector":
         return x.length in whole
     return all(side in (1, full) for side, full in zip(x.shape, whole, strict=True))
 
 
 def _on_product(left: Typed, right: Typed) -> str:
-    """Why a matrix product does not fit, and what would."""
+    """The message that says why a matrix product does not fit, and what to write instead."""
     rows = _as_column(right)[0]
     columns = left.length if _is_plain(left) else left.shape[1]
     advice = "Check the givens, or write ⊙ to multiply entry by entry"

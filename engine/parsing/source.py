@@ -9,7 +9,10 @@ LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 class FormulaError(ValueError):
-    """The `cause`, and under it a picture that points at the place in the text."""
+    """An error in a typed text.
+
+    The message is the `cause` and, under it, a piece of the text with a ^ at the error's `place`.
+    """
 
     def __init__(self, cause: str, pointer: str = "", place: int = 0) -> None:
         super().__init__(cause + pointer)
@@ -18,12 +21,15 @@ class FormulaError(ValueError):
 
 
 class AmbiguousComma(FormulaError):
-    """1,500 is one and a half to some, and fifteen hundred to others."""
+    """The error for a number such as 1,500, which is 1.5 to some people and 1500 to others."""
 
 
 @dataclass(frozen=True)
 class Source:
-    """An exercise may hold vectors and matrices. In a formula, each name is one number."""
+    """A typed text, which is either an exercise or a formula.
+
+    An exercise may hold vectors and matrices. In a formula, each name is one number.
+    """
 
     text: str
     is_exercise: bool = False
@@ -35,6 +41,7 @@ class Source:
     def error(
         self, message: str, place: int, kind: type[FormulaError] = FormulaError
     ) -> FormulaError:
+        """Return an error, for the caller to raise, that points at this place in the text."""
         before = self.text[max(0, place - 40) : place]
         after = self.text[place : place + 30]
         if self.is_exercise:

@@ -13,14 +13,17 @@ from engine.support.formatting import plain
 
 MAX_LENGTH = 200_000  # characters
 MAX_LINES = 2000
-MAX_EQUATIONS = 300  # that are no givens
+MAX_EQUATIONS = 300  # not counting the givens
 MAX_PARTS = 250  # numbers, names and operations in one equation
-MAX_FACTORS = 60  # of all the products in one equation
+MAX_FACTORS = 60  # in all the products of one equation together
 UNTITLED = "Backpropagation, step by step"
 
 
 class Statements:
-    """`passed` has the names that get their values from outside the text."""
+    """An exercise's statements, sorted into givens, forward, backward and learn lines.
+
+    `passed` has the names that get their values from outside the text.
+    """
 
     def __init__(self, text: str, passed: Collection[str]) -> None:
         _check_size(text)
@@ -35,7 +38,7 @@ class Statements:
         self.backward: list[Syntax] = []
         self.learn: Syntax | None = None
         self.given_loss = ""  # the name of a loss that no equation defines
-        self.loss_key = ""
+        self.loss_key = ""  # the canonical name of the loss
         self._used: dict[str, str] = {}  # each name on a right side, and its first spelling
         self._backward_names: set[str] = set()
         for statement in statements_of(self.source, CALLS, self.names):
@@ -49,6 +52,7 @@ class Statements:
         return self.source.error(message, tree.place)
 
     def _sort(self, statement: Syntax) -> None:
+        """Add a statement to the list for its kind, or raise an error if it is of no kind."""
         used = self._names_in(statement)
         for tree in statement.walk():
             if tree.kind == "name" and tree.token.text in used:
@@ -84,11 +88,14 @@ class Statements:
             raise self._error(message, statement)
 
     def _names_in(self, tree: Syntax) -> set[str]:
-        """Without pi and the e of e^x, unless the exercise defines those."""
+        """Return the variables' names in a tree.
+
+        pi and the e of e^x are constants and are left out, unless the exercise defines them.
+        """
         trees = list(tree.walk())
-        eulers = [tree.parts[0].bare for tree in trees if is_power_of_e(tree)]
+        bases_e = [tree.parts[0].bare for tree in trees if is_power_of_e(tree)]
         tokens = [tree.token for tree in trees if tree.kind == "name"]
-        constants = {"pi", *(tree.token.text for tree in eulers)} - self.names
+        constants = {"pi", *(tree.token.text for tree in bases_e)} - self.names
         return {token.text for token in tokens} - constants
 
     def _define(self, statement: Syntax) -> None:
@@ -99,6 +106,7 @@ class Statements:
         self.defining[name.text] = statement
 
     def _check_given(self, side: Syntax) -> None:
+        """Refuse a given such as (1,2), which may be a vector or 1.2, and one that is too long."""
         inner = side.parts[0].token if side.kind == "group" else side.token
         if side.kind == "group" and "," in inner.typed:
             whole, part = inner.typed.split(",")
@@ -117,7 +125,11 @@ class Statements:
             self._sort(statement.parts[-1])
 
     def _sort_backward(self, statement: Syntax, gradients: list[Syntax]) -> None:
-        """A gradient of a name that no line defines is given, unless it is made from others."""
+        """Add a statement to the given gradients (`upstream`) or to the backward lines.
+
+        dL/dh = ... is a given gradient if no line defines L, and if its right side uses no gradient
+        and no result of a backward line.
+        """
         last = statement.parts[-1]
         is_stated = self._names_in(last).isdisjoint(self._backward_names) and not any(
             tree.kind == "gradient" for tree in last.walk()
@@ -137,7 +149,7 @@ class Statements:
         return [typed for key, typed in self._used.items() if key not in self.defining]
 
     def check_passed(self, key: str, name: str, is_whole: bool) -> None:
-        """Refuse a value from outside that is for no given."""
+        """Refuse a value that was passed for a name that is neither a given nor left open."""
         statement = self.defining.get(key)
         is_open = statement is None and is_whole and key in self._used
         if not is_open and statement not in self.givens:

@@ -27,7 +27,11 @@ Kind = Literal[
 
 
 class Syntax(NamedTuple):
-    """A "chain" has one of the `signs` between each two parts. A product with no sign has " "."""
+    """A node of the syntax tree, with its children in `parts`.
+
+    A "chain" such as a + b - c has one of the `signs` between each two parts. In a product that was
+    typed with no sign, such as W x, the sign's text is " ".
+    """
 
     kind: Kind
     token: Token
@@ -36,7 +40,7 @@ class Syntax(NamedTuple):
 
     @property
     def place(self) -> int:
-        """Where it starts in the text."""
+        """The position in the text at which this tree starts."""
         return min([self.token.place, *(part.place for part in self.parts[:1])])
 
     @property
@@ -56,7 +60,10 @@ class Syntax(NamedTuple):
 def statements_of(
     source: Source, functions: Collection[str], names: Collection[str] = ()
 ) -> list[Syntax]:
-    """Each statement as an "equation", whose parts are its sides, or as a "learn" line."""
+    """Parse a text, and return a tree for each statement.
+
+    A tree is an "equation", whose parts are its sides, or a "learn" line.
+    """
     try:
         return list(_Parser(source, functions, names).statements())
     except RecursionError:
@@ -64,6 +71,8 @@ def statements_of(
 
 
 class _Parser:
+    """A recursive-descent parser. `position` is the index of the next token."""
+
     def __init__(self, source: Source, functions: Collection[str], names: Collection[str]) -> None:
         self.source = source
         self.is_exercise = source.is_exercise
@@ -74,11 +83,18 @@ class _Parser:
         self.inside = [""]  # for each open bracket: its function's name, or the bracket itself
 
     def _without_inner_line_ends(self, tokens: list[Token]) -> list[Token]:
-        """A statement goes on inside brackets and, in an exercise, around a sign at a line end."""
+        """Return the tokens without the line ends that do not end a statement.
+
+        A statement goes on inside brackets. In an exercise, it also goes on if a sign such as +
+        stands before or after the line end.
+        """
         kept: list[Token] = []
         depth = 0
         for token, following in zip(tokens, [*tokens[1:], tokens[-1]], strict=True):
-            depth += (token.text in CLOSING) - (token.text in CLOSING.values())
+            if token.text in CLOSING:  # its keys are the opening brackets
+                depth += 1
+            elif token.text in CLOSING.values():
+                depth -= 1
             if depth > MAX_BRACKETS:
                 raise self.error(f"brackets nest more than {MAX_BRACKETS} deep here", token)
             if self.is_exercise and token.text[:1] in ("Σ", "∑") and token.text not in self.names:
@@ -87,7 +103,8 @@ class _Parser:
                 token = token._replace(text="\n")
             last = kept[-1].text if kept else "\n"
             is_open = last in ("+", "-", "=", "·", "⊙") or following.text in ("+", "-", "=")
-            if token.text != "\n" or not (depth > 0 or (self.is_exercise and is_open)):
+            goes_on = depth > 0 or (self.is_exercise and is_open)
+            if token.text != "\n" or not goes_on:
                 kept.append(token)
         return kept
 
@@ -100,6 +117,7 @@ class _Parser:
         return token
 
     def accept(self, *texts: str) -> Token | None:
+        """Take and return the next token if it is one of these texts. Otherwise return None."""
         return self.take() if self.peek().text in texts else None
 
     def error(self, message: str, token: Token) -> FormulaError:
@@ -130,8 +148,11 @@ class _Parser:
         return Syntax("equation", first, tuple(sides))
 
     def _skip_arguments(self) -> None:
-        """In a formula, f(x, y) = ... names the result f. An exercise has no such functions."""
-        kinds = ""
+        """Drop the (x, y) of f(x, y) = ..., so that the result is named f.
+
+        That is for a formula. An exercise cannot define a function, so there it is an error.
+        """
+        kinds = ""  # a character for each token, so that f(x, y) gives "n(n,n)"
         while self.peek(len(kinds)).kind == "name" or self.peek(len(kinds)).text in list("(,)"):
             token = self.peek(len(kinds))
             kinds += "n" if token.kind == "name" else token.text
@@ -142,7 +163,10 @@ class _Parser:
         del self.tokens[self.position + 1 : self.position + len(kinds)]
 
     def learn(self) -> Syntax:
-        """learn W, v at 0.1: the parts are the names, and then the rate or "nothing"."""
+        """Parse a line such as "learn W, v at 0.1".
+
+        The tree's parts are the names, and then the rate, or "nothing" if there is no rate.
+        """
         start = self.take()
         self.accept(":")
         parts = []
@@ -160,6 +184,7 @@ class _Parser:
         return Syntax("learn", start, (*parts, rate))
 
     def chain(self, operand: Callable[[], Syntax], *signs: str) -> Syntax:
+        """Parse operands with any of these signs between them, as in a + b - c."""
         parts = [operand()]
         found = []
         while sign := self.accept(*signs):
@@ -182,7 +207,8 @@ class _Parser:
             if sign:
                 signs.append(sign)
             elif self._is_at_factor():
-                self._refuse_two_readings(parts[-1], bool(signs) and signs[-1].text == "/")
+                is_divisor = bool(signs) and signs[-1].text == "/"
+                self._refuse_two_readings(parts[-1], is_divisor)
                 signs.append(self.peek()._replace(kind="sign", text=" "))
             else:
                 return _chained(parts, signs)
@@ -204,13 +230,19 @@ class _Parser:
         return starts_operand or opens_bars or (is_factor and (token.follows_space or is_fraction))
 
     def _split_double_bar(self) -> None:
-        """|| stands for ‖, except where it closes two absolute values, as in |a - |b||."""
+        """Split a
+
+        in two where it closes two absolute values, as in |a - |b||. Else it is ‖.
+        """
         if self.peek().typed == "||" and self.inside[-1] == "|":
             bar = self.peek()._replace(text="|", typed="|")
             self.tokens[self.position : self.position + 1] = [bar, bar]
 
     def _refuse_two_readings(self, factor: Syntax, is_divisor: bool) -> None:
-        """1/2x, e^2x and √2x mean different things to different people."""
+        """Refuse a product with no sign that people read in different ways: 1/2x, e^2x or √2x.
+
+        `factor` is the one before the missing sign, and `is_divisor` says that it follows a /.
+        """
         token = self.peek()
         if self.is_exercise and NUMBERED.match(self.source.text, max(0, token.place - 2)):
             raise self.error(messages.EQUATION_NUMBER, token)
@@ -232,6 +264,7 @@ class _Parser:
         raise self.error(f"this can be read in two ways: add brackets, as in {example}", token)
 
     def signed(self) -> Syntax:
+        """Parse a power with any number of + and - signs before it."""
         minuses = []
         while sign := self.accept("+", "-"):
             if sign.text == "-":
@@ -261,6 +294,7 @@ class _Parser:
         return Syntax("power", sign, (base, exponent))
 
     def postfixed(self) -> Syntax:
+        """Parse an operand with any transposes and indices after it, as in Wᵀ and x[0]."""
         tree = self.operand()
         while True:
             token = self.peek()
@@ -275,13 +309,13 @@ class _Parser:
                 return tree
 
     def index(self) -> Syntax:
-        """One index, or a slice such as 1: with "nothing" for each part that is left out."""
+        """Parse one index, or a slice such as 1: with "nothing" for each bound that is left out."""
         start = self.peek()
         parts: list[Syntax] = []
         while not parts or self.accept(":"):
             is_left_out = self.peek().text in (":", ",", "]")
             parts.append(Syntax("nothing", self.peek()) if is_left_out else self.sum())
-        return Syntax("slice", start, tuple(parts)) if parts[1:] else parts[0]
+        return Syntax("slice", start, tuple(parts)) if len(parts) > 1 else parts[0]
 
     def operand(self) -> Syntax:
         token = self.peek()
@@ -290,7 +324,9 @@ class _Parser:
         if token.kind == "name":
             return self.name_or_call()
         if token.kind == "gradient":
-            return Syntax("gradient", self.take(), (Syntax("name", self.take()),))
+            start = self.take()  # the "dL/d" of dL/dz
+            variable = Syntax("name", self.take())
+            return Syntax("gradient", start, (variable,))
         if token.text == "[" and self.is_exercise:
             return self.list_or_group()
         if token.text in CLOSING:
@@ -310,7 +346,10 @@ class _Parser:
         return Syntax("number", token)
 
     def _with_decimal_comma(self, whole: Token) -> Token:
-        """0,5 is one number, unless the comma can separate two entries or arguments."""
+        """Return a number token, joined with the digits after it if a decimal comma follows.
+
+        0,5 is one number, unless the comma can separate two entries or arguments.
+        """
         comma = self.peek()
         part = self.peek(1)
         is_tight = comma.text == "," and not (comma.follows_space or part.follows_space)
@@ -375,7 +414,10 @@ class _Parser:
         return self.sum()
 
     def bracketed(self, item: Callable[[], Syntax], inside: str) -> tuple[Syntax, ...]:
-        """The items between the next bracket and its partner, with commas between them."""
+        """Parse the items between the next bracket and its partner, with commas between them.
+
+        `item` parses one of them. `inside` is the function's name or the kind of bracket.
+        """
         opening = self.take()
         closing = [CLOSING[opening.text]] if self.is_exercise else list(CLOSING.values())
         self.inside.append(inside)
@@ -390,19 +432,20 @@ class _Parser:
         return tuple(items)
 
     def group(self) -> Syntax:
-        return Syntax("group", self.peek(), self.bracketed(self.sum, "("))
+        opening = self.peek()
+        return Syntax("group", opening, self.bracketed(self.sum, "("))
 
     def list_or_group(self) -> Syntax:
-        """[1, 2] is a vector and [[1], [2]] a matrix, but the brackets of [a + b] only group."""
+        """Parse a vector [1, 2], a matrix [[1], [2]], or brackets that group, as in [a + b]."""
         opening = self.peek()
         items = self.bracketed(self.sum, "[")
         for item in items:
             self._refuse_missing_comma(item)
         is_row = items[0].kind in ("list", "group") and items[0].token.text == "["
-        return Syntax("list" if items[1:] or is_row else "group", opening, items)
+        return Syntax("list" if len(items) > 1 or is_row else "group", opening, items)
 
     def _refuse_missing_comma(self, item: Syntax) -> None:
-        """[0.09 -0.17] is two entries in print, and a difference in a program."""
+        """Refuse [0.09 -0.17], which is two entries in print but a difference in a program."""
         for sign, operand in zip(item.signs, item.parts[1:], strict=False):
             is_attached = sign.follows_space and operand.place == sign.place + 1
             is_row = sign.text == " " and operand.token.text == item.parts[0].token.text == "["
@@ -410,7 +453,7 @@ class _Parser:
                 raise self.error(messages.MISSING_COMMA, sign)
 
     def bars(self) -> Syntax:
-        """|a| or ‖w‖. The subscript of ‖w‖₂ is the token of a second part."""
+        """Parse |a| or ‖w‖. A subscript, as in ‖w‖₂, becomes the token of a second part."""
         opening = self.take()
         self.inside.append(opening.text)
         inner = self.sum()
@@ -420,7 +463,8 @@ class _Parser:
         order = self.peek()
         if opening.text == "|" or order.follows_space or order.typed[:1] not in list("_₁₂"):
             return Syntax("bars", opening, (inner,))
-        return Syntax("bars", opening, (inner, Syntax("nothing", self.take())))
+        subscript = Syntax("nothing", self.take())
+        return Syntax("bars", opening, (inner, subscript))
 
 
 def _chained(parts: list[Syntax], signs: list[Token]) -> Syntax:
@@ -434,7 +478,7 @@ def _unsigned(tree: Syntax) -> Syntax:
 
 
 def _last_operand(tree: Syntax) -> Syntax:
-    """What a factor ends in: its innermost exponent, or else the factor without its minus."""
+    """Return what a factor ends in: its innermost exponent, or else itself without its minus."""
     while tree.kind in ("minus", "power"):
         tree = tree.parts[-1]
     return tree

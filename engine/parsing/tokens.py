@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from engine.parsing.source import Source
 
+# Other ways to type or paste a sign, and the one spelling under which the parser knows each.
 SIGNS = {
     "**": "^",
     "ˆ": "^",
@@ -52,7 +53,10 @@ IN_EXERCISES = re.compile(
 
 
 class Token(NamedTuple):
-    """`text` is the one spelling under which the parser knows it, and `typed` is the user's."""
+    """One number, name or sign of a text, which starts at the character `place`.
+
+    `text` is the one spelling under which the parser knows it, and `typed` is the user's spelling.
+    """
 
     kind: Literal["number", "name", "sign", "gradient", "end"]
     text: str
@@ -80,7 +84,11 @@ def defined_names(text: str) -> set[str]:
 
 
 def tokens_of(source: Source, names: Collection[str] = ()) -> list[Token]:
-    """In an exercise, one of the `names` wins over a power or a transpose that looks like it."""
+    """Cut a text into tokens. The last token has the kind "end".
+
+    In an exercise, one of the `names` wins over a power or a transpose that looks like it. So W^(1)
+    is a single token if the exercise defines that name.
+    """
     tokens: list[Token] = []
     text = source.text
     pattern = IN_EXERCISES if source.is_exercise else IN_FORMULAS
@@ -105,6 +113,7 @@ def tokens_of(source: Source, names: Collection[str] = ()) -> list[Token]:
 
 
 def _tokens_in(match: re.Match[str], source: Source) -> Iterator[Token]:
+    """Yield the tokens of one match. Only raised characters, as in x², give more than one."""
     typed = match[0]
     place = match.start()
     text = unicodedata.normalize("NFKC", typed).replace("−", "-")
@@ -132,6 +141,7 @@ def _longest_name(text: str, place: int, names: Collection[str]) -> Token:
     word = re.compile(WORD).match(text, place)
     assert word
     ends = [word.end()]
+    # As in NAME, up to four marks may follow the word.
     while len(ends) < 5 and (mark := MARK.match(text, ends[-1])):
         ends.append(mark.end())
     spellings = [text[place:end] for end in reversed(ends)]
@@ -140,7 +150,10 @@ def _longest_name(text: str, place: int, names: Collection[str]) -> Token:
 
 
 def _gradient(text: str, place: int, names: Collection[str]) -> list[Token]:
-    """dL/dz as a token for "dL/d" and one for z. There are none where dL is a name of its own."""
+    """Return two tokens for a gradient at this place: for dL/dz, one for "dL/d" and one for z.
+
+    The list is empty if no gradient starts here, or if dL is itself one of the `names`.
+    """
     match = GRADIENT.match(text, place)
     if not match or canonical_name(match["top"]) in names:
         return []
