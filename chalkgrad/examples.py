@@ -20,8 +20,9 @@ from engine.support.formatting import abridged, plain
 from nn import MLP, Module, cross_entropy, half_squared_error, worked
 from nn.analysis.model_equations import ModelReader, as_rows
 from nn.analysis.worked import Worked
-from nn.losses import Loss, check_head
+from nn.losses import Loss
 from nn.support.inputs import as_list, bare_if_single
+from nn.training.heads import check_head
 from nn.training.targets import check_targets_of
 
 

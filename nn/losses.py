@@ -7,13 +7,11 @@ from typing import Any
 
 from engine import Op, Value, maximum, ops, pick
 from engine.explain.names import Name
-from engine.graph import rule_of
 from engine.lookup import is_traced
 from engine.symbolic import Guarded, Inline
 from engine.value import as_value
 from nn.activations import log_softmax
 from nn.record.calls import recorded
-from nn.record.layers import unit_at
 from nn.support.inputs import Inputs, as_list, is_sequence, is_several
 
 Loss = Callable[[Any, Any], Value]
@@ -152,32 +150,7 @@ class_number = Op("class", _checked_class, lambda k, n, out: 0.0, lambda k, n, o
 class_number.is_gate = True
 
 
-WANT_LOGITS = (bce_with_logits, cross_entropy, hinge)
-BUILT_IN = (half_squared_error, mse, binary_cross_entropy, *WANT_LOGITS)
-SQUARED_ERRORS = ("mse", "half_squared_error")
-CUTS = {"binary_cross_entropy": 0.5, "bce_with_logits": 0.0, "hinge": 0.0}  # between two classes
-
-
-def check_head(loss: Loss, outputs: list[Value]) -> None:
-    """Refuse a model whose outputs do not suit the loss. Every function that takes both asks."""
-    out = outputs[0]
-    op = rule_of(out)
-    is_softmax = op is ops.div and rule_of(out._prev[0]) is ops.exp
-    if loss in WANT_LOGITS and (is_softmax or op is ops.sigmoid):
-        other = ", or use binary_cross_entropy" if op is ops.sigmoid else ""
-        raise ValueError(
-            f"{loss.__name__} expects logits (raw scores), but the model ends in a "
-            f'{"softmax" if is_softmax else "sigmoid"}: build it with output="linear"{other}'
-        )
-    unit = unit_at(out)
-    is_linear = op is ops.weighted_sum or (unit and unit.activation == "linear")
-    if loss is binary_cross_entropy and is_linear:
-        raise ValueError(
-            "binary_cross_entropy expects probabilities, but the model gives raw scores: "
-            'build it with output="sigmoid", or use bce_with_logits'
-        )
-    if loss is cross_entropy and len(outputs) == 1:
-        raise ValueError("cross_entropy needs a score for each class; for one, use bce_with_logits")
+BUILT_IN = (half_squared_error, mse, binary_cross_entropy, bce_with_logits, cross_entropy, hinge)
 
 
 def _pairs(prediction: Inputs, target: Inputs) -> list[tuple[Value, Value]]:

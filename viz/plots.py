@@ -11,10 +11,11 @@ from engine.figures.figure import BLUE, INK, ORANGE
 from engine.graph import has_gradient
 from nn import Layer, Module, diagnose, predict
 from nn.analysis.findings import Diagnosis
-from nn.losses import SQUARED_ERRORS, Loss, check_head
+from nn.losses import Loss
 from nn.record.layers import one_pass
 from nn.support.inputs import as_list
 from nn.training.evaluate import cut_for
+from nn.training.heads import SQUARED_ERRORS, check_head
 from nn.training.history import History
 
 if TYPE_CHECKING:

@@ -10,17 +10,14 @@ from chalkgrad.examples import filled, single_numbers
 from chalkgrad.network_files import entries_of, exercise_of, loss_named
 from chalkgrad.worksheets.question import MAX_SIDE
 from engine.support.callers import warn
-from nn import cross_entropy, hinge
+from nn import cross_entropy
 from nn.activations import ACTIVATIONS
 from nn.losses import BUILT_IN
+from nn.training.heads import NEEDS, needs_of
 
 __all__ = ["choices", "spelled_out", "reshape", "update"]
-HEADS = {  # the output that a loss needs
-    "binary_cross_entropy": "sigmoid",
-    "bce_with_logits": "linear",
-    "hinge": "linear",
-    "cross_entropy": "softmax",
-}
+# The output that each loss needs. A network file shows the softmax that cross_entropy applies.
+HEADS = {loss.__name__: needs.head for loss, needs in NEEDS.items()} | {"cross_entropy": "softmax"}
 TENTHS = [k / 10 for k in range(-9, 10) if k]
 
 
@@ -104,7 +101,7 @@ def _suitable_target(network: Entries, y: Any, outputs: int) -> Any:
         exercise_of(network | {"y": filled("y", y, numbers)}).build()
         return y
     loss = loss_named(network["loss"])
-    target = [1] + [-1 if loss is hinge else 0] * (outputs - 1)
+    target = [1] + [needs_of(loss).low_label] * (outputs - 1)
     reason = "with a 1 for the right class" if loss is cross_entropy else "to suit"
     warn(f"The target y is now {target}, {reason}.")
     x = network["x"]

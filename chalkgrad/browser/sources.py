@@ -21,8 +21,8 @@ from engine.parsing.functions import CALLS
 from engine.parsing.source import FormulaError
 from engine.parsing.statements import Statements
 from engine.parsing.tokens import canonical_name
-from nn.losses import check_head
 from nn.support.inputs import as_list
+from nn.training.heads import check_head
 
 MAX_LENGTH = 5000  # characters
 MAX_EQUATIONS = 60

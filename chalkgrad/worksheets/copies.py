@@ -236,7 +236,7 @@ class Copies:
             centre = given[name]
             decimals = max(map(_decimals, group))
             if not any(group) and not self.question.example.formula:  # biases of 0 take tenths
-                decimals = 0 if whole_name(name) in "xy" else 1
+                decimals = 0 if whole_name(name) in ("x", "y") else 1
             steps = max(2, min(10, round(0.4 * max(map(abs, group)) * 10**decimals)))
         reach = steps * width * 10**extra
         decimals = decimals + extra

@@ -15,6 +15,7 @@ from types import (
     BuiltinFunctionType,
     CellType,
     FunctionType,
+    MemberDescriptorType,
     MethodType,
     ModuleType,
     SimpleNamespace,
@@ -261,13 +262,11 @@ class Reach:
         if is_ours(kind.__module__) and not is_part_of_a_model:  # such as an optimiser
             shown = getattr(kind, "_watched", [k for k in attributes if not k.startswith("_")])
             return [(name, self._watch_attribute(thing, name)) for name in shown]
-        slots = [name for base in kind.__mro__ for name in vars(base).get("__slots__", ())]
         found: list[tuple[str, Any]] = [("", kind)]
         found += self._visit_attributes(attributes)
-        for name in slots:
-            if not name.startswith("__"):
-                held = self._watch_attribute(thing, name)
-                found.append((name, held))
+        for name in _slots_of(kind):
+            held = self._watch_attribute(thing, name)
+            found.append((name, held))
         return found
 
     def _visit_attributes(self, attributes: dict[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -338,3 +337,14 @@ def _reset_class(kind: type, saved: Mapping[str, Any]) -> None:
     for name, member in saved.items():
         if vars(kind).get(name, ABSENT) is not member:
             setattr(kind, name, member)
+
+
+def _slots_of(kind: type) -> list[str]:
+    """The names of a class's slots, also those that Python has renamed, as it does `__scale`."""
+    return [
+        name
+        for base in kind.__mro__
+        if "__slots__" in vars(base)
+        for name, member in vars(base).items()
+        if isinstance(member, MemberDescriptorType)
+    ]

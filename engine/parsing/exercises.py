@@ -263,8 +263,9 @@ class _Reading:
             used = {name for line in lines for name in line.formula.names}
             return tuple(name for name in self.shapes if name in used), None
         *names, rate = statement.parts
-        learned = tuple(dict.fromkeys(self._look_up(name).expression.detail for name in names))
-        for name, tree in zip(learned, names, strict=False):
+        trees = {self._look_up(tree).expression.detail: tree for tree in names}
+        learned = tuple(trees)
+        for name, tree in trees.items():
             is_computed = any(line.name == name for line in self.forward)
             if name not in self.shapes and (rate.kind != "nothing" or not is_computed):
                 raise self._error(f"{name} is computed, and only a given can be updated", tree)

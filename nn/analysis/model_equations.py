@@ -30,10 +30,11 @@ from engine.graph import Input
 from engine.support.formatting import count, plain
 from nn.analysis.lifting import Lifter, inputs_of, too_irregular
 from nn.blocks import input_size
-from nn.losses import BUILT_IN, Loss, bce_of_logit, bce_with_logits, check_head, cross_entropy
+from nn.losses import BUILT_IN, Loss, bce_of_logit, bce_with_logits, cross_entropy
 from nn.module import Module
 from nn.record.layers import Unit, fired_in, in_mode
 from nn.support.inputs import as_list, bare_if_single, is_several
+from nn.training.heads import check_head
 from nn.training.targets import check_targets_of
 
 MAX_ROWS = 10

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from engine import Value
 from engine.graph import gradients
 from engine.support.formatting import DIGITS, Printable, abridged, checked_digits, number, table
-from nn.losses import Loss, check_head, half_squared_error
+from nn.losses import Loss, half_squared_error
 from nn.module import Module
 from nn.record.layers import LayerRecord, one_pass
 from nn.support.inputs import Inputs, as_list
+from nn.training.heads import check_head
 
 
 @dataclass(frozen=True)

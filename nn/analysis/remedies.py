@@ -18,9 +18,10 @@ from nn.analysis.findings import Remedy
 from nn.analysis.measuring import Measurements
 from nn.blocks import Sequential, Standardize
 from nn.dropout import Dropout
-from nn.losses import BUILT_IN, binary_cross_entropy
+from nn.losses import BUILT_IN
 from nn.mlp import MLP, Neuron
 from nn.module import Module
+from nn.training.heads import needs_of
 from nn.training.history import History
 
 Changes = Mapping[str, Any]
@@ -170,7 +171,7 @@ class Remedies:
 
     def linear_output(self) -> list[Remedy]:
         measured = self.measured
-        is_needed = measured.objective.loss is binary_cross_entropy
+        is_needed = needs_of(measured.objective.loss).head == "sigmoid"
         return [remedy(output="linear")] if measured.head in RANGES and not is_needed else []
 
     def no_decay(self) -> list[Remedy]:

@@ -9,10 +9,11 @@ from engine import Value, ops
 from engine.graph import rule_of
 from engine.support.formatting import Printable, abridged, number, plain, table
 from nn.activations import threshold
-from nn.losses import CUTS, PADDING, SQUARED_ERRORS, Loss
+from nn.losses import PADDING, Loss
 from nn.module import Module
 from nn.record.layers import in_mode
 from nn.support.inputs import flattened, is_sequence
+from nn.training.heads import CUTS, SQUARED_ERRORS
 
 if TYPE_CHECKING:
     from engine.compiled.kernels import Array

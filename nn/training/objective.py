@@ -15,11 +15,12 @@ from engine.compiled.trace import CannotCompile, Traced, extra_input
 from engine.compiled.undo import undone
 from engine.graph import setting
 from nn.dropout import mask_source
-from nn.losses import BUILT_IN, Loss, check_head
+from nn.losses import BUILT_IN, Loss
 from nn.module import Module
 from nn.record.layers import switched
 from nn.support.inputs import as_list, is_sequence
 from nn.training.data_checks import check_targets, examples
+from nn.training.heads import check_head
 
 MAX_LABELS = 100  # more different targets than this are no class labels
 

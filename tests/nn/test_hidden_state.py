@@ -297,3 +297,14 @@ def test_a_step_sees_each_kind_of_change_to_her_module(change, monkeypatch):
     change(model, monkeypatch)
     change(twin, monkeypatch)
     assert [trainer.step(), *data_of(model)] == approx([*by_hand(twin, epochs=1), *data_of(twin)])
+
+
+@pytest.mark.parametrize(("slots", "name"), [("scale", "scale"), (("__s",), "_Settings__s")])
+def test_a_change_in_any_kind_of_slot_is_seen(slots, name):
+    settings = type("Settings", (), {"__slots__": slots})()
+    setattr(settings, name, 1.0)
+    w = Value(3.0)
+    batch = compile_batch(lambda row: w * row[0] * getattr(settings, name), [w], 1)
+    assert batch.forward([1.0]) == pytest.approx(3)
+    setattr(settings, name, 2.0)
+    assert batch.forward([1.0]) == pytest.approx(6)
