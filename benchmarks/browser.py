@@ -21,12 +21,13 @@ from playwright.sync_api import Page, sync_playwright
 ROOT = Path(__file__).resolve().parent.parent
 RELEASE = "dd9a8e1"
 ROUNDS = 3
-# For the same formula: the view's link, and the name of the field for its text.
+# Each version of the site has its own link to the same formula, and its own name for the field
+# that holds the formula's text.
 FORMULAS = {
     "release": ("#formula=x*y%2Bz&x=1&y=2&z=3", "formula-text"),
     "now": ("#exercise=x*y%2Bz&x=1&y=2&z=3", "equations"),
 }
-# From an edit of a field until the new picture has been painted.
+# This script edits a field, and returns the milliseconds until the new picture is painted.
 EDIT = """([name, text]) => new Promise(done => {
   const start = performance.now(), field = document.querySelector(`[name="${name}"]`);
   const painted = () => requestAnimationFrame(() => done(performance.now() - start));
@@ -35,7 +36,8 @@ EDIT = """([name, text]) => new Promise(done => {
   field.value = text;
   field.dispatchEvent(new Event("input"));
 })"""
-# How often the counter of epochs shows a new number, which is when all the pictures are drawn.
+# This script collects the texts that the epoch counter shows within some seconds. The counter
+# changes each time that all the pictures are drawn.
 FRAMES = """seconds => new Promise(done => {
   const clock = document.querySelector(".clock"), texts = new Set();
   new MutationObserver(() => texts.add(clock.textContent)).observe(clock, {childList: true});

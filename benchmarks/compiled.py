@@ -26,7 +26,8 @@ from chalkgrad import MLP, SGD, Module, Trainer, cross_entropy, datasets, fit, h
 LR = 0.05
 ROUNDS = 5
 OWN_CODE_STEPS = 500
-Run = Callable[[], tuple[float, float]]  # it returns the seconds per step, and the last mean loss
+# A run returns the seconds per step, and the mean loss of its last epoch.
+Run = Callable[[], tuple[float, float]]
 
 
 class Work(NamedTuple):
@@ -44,14 +45,14 @@ class Work(NamedTuple):
         return MLP(self.sizes[0], self.sizes[1:], init="he", seed=0)
 
     def start(self) -> list[tuple[Any, Any]]:
-        """The same first weights for every peer."""
+        """Return each layer's initial (W, b) as arrays, so that every peer starts alike."""
         tables = [
             [[p.data for p in n.parameters()] for n in x.neurons] for x in self.model().layers
         ]
         return [(t[:, :-1].T.copy(), t[:, -1].copy()) for t in map(np.array, tables)]
 
     def timed(self, step: Callable[[Any, Any], Any], X: Any, y: Any) -> tuple[float, float]:
-        """The loop around a peer's step: shuffled batches, and the mean loss of each epoch."""
+        """Train with a peer's step. Return the seconds per step and the last epoch's mean loss."""
         n = len(self.y)
         rng = np.random.default_rng(0)
         began = time.perf_counter()
@@ -89,7 +90,7 @@ def through_fit(work: Work, model: Module, rows: int, epochs: int) -> tuple[floa
 
 
 def chalkgrad_run(work: Work, *, hand: bool = False) -> tuple[float, float]:
-    """A whole `fit`, less the set-up: the time of a `fit` of one step."""
+    """Time a whole `fit`, and subtract its set-up, measured as a `fit` of one step."""
     first, second = (ByHand(work.model()) if hand else work.model() for _ in range(2))
     set_up, _ = through_fit(work, first, work.batch, 1)
     seconds, loss = through_fit(work, second, len(work.y), work.epochs)
@@ -97,7 +98,7 @@ def chalkgrad_run(work: Work, *, hand: bool = False) -> tuple[float, float]:
 
 
 def trainer_run(work: Work) -> tuple[float, float]:
-    """One `epoch()` at a time, so that the Values are current after each."""
+    """Time training by one `epoch()` at a time, so that the Values are current after each."""
     model = work.model()
     trainer = Trainer(model, work.X, work.y, loss=hinge, optimizer=SGD(model.parameters(), LR))
     began = time.perf_counter()
@@ -115,7 +116,7 @@ class OwnSGD:
 
 
 def own_code_run(work: Work) -> tuple[float, float]:
-    """A module and an optimiser of one's own, so the user's code runs between all steps."""
+    """Time a user's own module and optimiser, whose code must run between all steps."""
     model = ByHand(work.model())
     trainer = Trainer(model, work.X, work.y, loss=hinge, optimizer=OwnSGD(model.parameters()))
     began = time.perf_counter()
@@ -125,13 +126,15 @@ def own_code_run(work: Work) -> tuple[float, float]:
 
 
 def products_run(work: Work) -> tuple[float, float]:
-    """Only the matrix products of a step, into arrays that exist already."""
+    """Time only the matrix products of a step, written into preallocated arrays."""
     sizes = list(pairwise(work.sizes))
     rng = np.random.default_rng(0)
     calls = []
     for n, m in sizes:
         a, W, z = (rng.random(shape) for shape in ((work.batch, n), (n, m), (work.batch, m)))
-        calls += [(a, W, z.copy()), (a.T, z, W.copy())] + [(z, W.T, a.copy())] * (n != sizes[0][0])
+        calls += [(a, W, z.copy()), (a.T, z, W.copy())]
+        if n != work.sizes[0]:  # The network's inputs need no gradient.
+            calls.append((z, W.T, a.copy()))
     began = time.perf_counter()
     for operands in calls * 2000:
         np.matmul(*operands)
@@ -222,7 +225,11 @@ def jax_run(work: Work) -> tuple[float, float]:
 
 
 def micrograd_step(work: Work) -> float:
-    """It has no exp, so the large network's loss is a sum of squares; one row is timed."""
+    """Return the seconds of a step in micrograd.
+
+    micrograd has no exp, so the large network's loss is a sum of squares. For that network,
+    one row is timed, and the time is multiplied by the batch size.
+    """
     from micrograd.nn import MLP
 
     model = MLP(work.sizes[0], work.sizes[1:])
@@ -253,9 +260,8 @@ def contest(work: Work, runs: dict[str, Run]) -> None:
 
 
 def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+    units_per_megabyte = 1e6 if sys.platform == "darwin" else 1e3
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / units_per_megabyte
 
 
 def main() -> None:

@@ -3,7 +3,7 @@
 Each run has one or two planted faults. A student follows the first advice, for at most two rounds.
 The run is cured if its loss is then within 1.5 times that of the same run without the faults.
 The rules were tuned on TUNING, and the figures are for HELD_OUT, which has other data and sizes.
-With --tuning, they are for the first, and each miss is listed.
+With --tuning, the figures are for TUNING, and each miss is listed.
 """
 
 import math
@@ -35,7 +35,10 @@ Data = Callable[[int], tuple[Any, Any]]  # from a seed to X and y
 
 
 def made(inputs: int, rows: int, f: Callable[..., Any], classes: int, seed: int) -> tuple[Any, Any]:
-    """Normal inputs, and a noisy function of them. With classes, it is cut into equal shares."""
+    """Return normally distributed inputs X, and targets y that are f(X) with noise.
+
+    If `classes` is not 0, the targets are binned into that many classes of equal size.
+    """
     chance = np.random.default_rng(seed)
     X = chance.normal(size=(rows, inputs))
     y = f(*X.T)
@@ -99,7 +102,7 @@ def healthy_run(choices: dict[str, Any], chance: random.Random) -> Run:
 
 
 def in_other_units(run: Run, input_scale: float = 1, target_scale: float = 1) -> Run:
-    """The run with its first input, or its target, multiplied and shifted."""
+    """Return the run with its first input, or its target, shifted and scaled."""
 
     def data(seed: int) -> tuple[Any, Any]:
         X, y = run.data(seed)
@@ -132,7 +135,7 @@ IN_REGRESSIONS: dict[str, tuple[str, Callable[[Run], Run]]] = {
 
 
 def relative_loss(run: Run, model: Any, X: Any, y: Any) -> float:
-    """The loss. That of a regression is divided by the variance, so that units do not matter."""
+    """Return the loss. In a regression, divide it by y's variance so that units do not matter."""
     try:
         loss = evaluate(model, X, y, loss=run.loss).loss
     except ArithmeticError:
@@ -147,9 +150,11 @@ def is_cured(is_tuning: bool, try_remedies: bool, seed: int) -> tuple[bool, bool
     limit = 1.5 * relative_loss(run, *run.trained(seed)[:3])
     faults = FAULTS | IN_REGRESSIONS if run.loss is mse else FAULTS
     drawn = chance.sample(list(faults), chance.choice([1, 2]))
-    planted = {faults[name][0]: name for name in drawn}.values()
+    by_setting = {faults[name][0]: name for name in drawn}
+    planted = by_setting.values()
     for name in planted:
-        run = faults[name][1](run)
+        _, plant = faults[name]
+        run = plant(run)
     story = [f"{seed}: {', '.join(planted)}; {run.optimizer.__name__}; limit {limit:.3g}"]
     for done in range(ROUNDS + 1):
         model, X, y, history = run.trained(seed)
@@ -178,8 +183,9 @@ def has_alarm(is_tuning: bool, try_remedies: bool, seed: int) -> bool:
 
 
 def cost_of_trials(seed: int) -> float:
-    """How many times as long as a 2-16-16-1 run its trials take."""
-    run = Run(sizes=(16, 16, 1), lr=[0.001, 0.1][seed % 2], batch_size=10, validates=False)
+    """Return the time that `diagnose` takes to try remedies, relative to the training run."""
+    lr = 0.001 if seed % 2 == 0 else 0.1
+    run = Run(sizes=(16, 16, 1), lr=lr, batch_size=10, validates=False)
     began = time.perf_counter()
     model, X, y, history = run.trained(seed)
     trained = time.perf_counter()

@@ -46,7 +46,7 @@ def cost(command: str) -> tuple[float, float]:
 
 
 def write_answers() -> None:
-    """The key's answers, with some of them negated, doubled or mistyped."""
+    """Write answers.csv from the key, with some answers negated, doubled or mistyped."""
     chance = random.Random(0)
     copies: dict[str, dict[str, dict[str, float]]] = {}
     with open("key.csv", encoding="utf-8-sig", newline="") as file:
@@ -59,7 +59,8 @@ def write_answers() -> None:
         row = {"copy": number, "1: dL/dv": chance.choice(["(v · h - y) h", "h"])}
         for answers in questions.values():
             if chance.random() < 0.5:
-                answers[chance.choice(list(answers))] *= chance.choice([-1, 2, 1.37])
+                spoiled = chance.choice(list(answers))
+                answers[spoiled] *= chance.choice([-1, 2, 1.37])
             row |= {name: f"{x:.4f}" for name, x in answers.items()}
         rows.append(row)
     with open("answers.csv", "w", encoding="utf-8", newline="") as file:

@@ -32,7 +32,7 @@ def ours(batch: int) -> Trainer:
 
 
 def steps_of_fit(trainer: Trainer) -> None:
-    """As `fit` takes them: it copies the parameters back only at its end."""
+    """Take steps as `fit` does, without copying the parameters back to the Values after each."""
     for _ in range(STEPS):
         trainer._loop.step()
 

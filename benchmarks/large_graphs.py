@@ -18,7 +18,7 @@ def chain(nodes: int) -> Value:
 
 
 def seconds_per_step(nodes: int) -> float:
-    """To take a step, write it out and undo it."""
+    """Return the median time to take one step of a walk, format it as text and undo it."""
     steps = walk(chain(nodes))
     times = []
     for _ in range(2000):

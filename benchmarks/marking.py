@@ -1,7 +1,7 @@
 """How the marker does on workings that were written apart from it: python benchmarks/marking.py
 
 The marker was tuned on `students.CASES`, and the figures are for `students.HELD_OUT`.
-With --tuning, they are for the first, and each miss is listed.
+With --tuning, the figures are for `students.CASES`, and each miss is listed.
 """
 
 import sys
@@ -15,8 +15,8 @@ from students import CASES, HELD_OUT
 from chalkgrad import exercise, mark, worked, worksheet
 from chalkgrad.examples import filled
 
-SEEDS = 5  # other numbers for each mistake
-STUDENTS = 1000  # who make no mistake
+SEEDS = 5  # Each mistake is tried with this many sets of given numbers.
+STUDENTS = 1000  # About this many simulated students make no mistake.
 
 
 def first_changed(wrong: dict[str, Any], right: dict[str, Any]) -> str | None:
@@ -41,8 +41,9 @@ def mistakes(cases: list[Any], lists_misses: bool) -> None:
                     continue
                 wrong = {k: m for k, m in mark(stated, answers).items() if m.verdict == "wrong"}
                 first = next(iter(wrong.values()), None)
-                is_blamed = first is not None and first.line in (mistake.line, changed)
-                is_blamed = is_blamed or (first is not None and mistake.kind == "rounding")
+                is_blamed = first is not None and (
+                    first.line in (mistake.line, changed) or mistake.kind == "rounding"
+                )
                 names = {m.mistake for m in wrong.values()} - {None}
                 counts["workings"] += 1
                 counts["blamed"] += is_blamed
@@ -62,7 +63,7 @@ def mistakes(cases: list[Any], lists_misses: bool) -> None:
 
 
 def careful_students(cases: list[Any], lists_misses: bool) -> None:
-    """Each gets a copy of a worksheet, and rounds each step to the decimals that it asks for."""
+    """Count the students who lose a point, though they only round as their worksheet says."""
     losing = 0
     count = STUDENTS // len(cases)
     for case in cases:

@@ -16,11 +16,13 @@ from common import hardware
 ROOT = Path(__file__).resolve().parent.parent
 RELEASE = "dd9a8e1"
 ROUNDS = 5
+# A case has the code that builds a model, the code that solves it, and the number of repeats.
 CASES = {
     "two-two-one": (
         "MLP.from_weights([[[0.5, -0.3], [0.2, 0.8]], [[0.7, -0.5]]], [[0.1, -0.2], [0.05]],"
         " activation='sigmoid', output='sigmoid')",
-        "worked(model, [0, 1 + i / 100], 0, lr=0.1)",  # other numbers each time, against caches
+        # The input changes with each repeat i, so that no cache can answer.
+        "worked(model, [0, 1 + i / 100], 0, lr=0.1)",
         100,
     ),
     "784-128-10": (

@@ -25,8 +25,9 @@ for x in ([2, -1, 3], [2, 1, 1]):
 print(f"sigmoid(0) = {Value(0).sigmoid():.4f}, sigmoid(2) = {Value(2).sigmoid():.4f}")
 
 print("\n== The perceptron ==")
-# Points within a radius R, none nearer to the dividing line than the margin. The bound on the
-# mistakes depends on R / margin alone: not on how many points there are, nor on their scale.
+# The points lie within a radius R, and none is nearer to the dividing line than the margin.
+# The bound on the mistakes depends on R / margin alone, and not on the number of points or on
+# their scale.
 for ratio in (100, 5000):
     rng = random.Random(0)
     labels = [rng.choice([-1, 1]) for _ in range(40)]

@@ -27,7 +27,7 @@ print("\n== ReLU builds shapes ==")
 absolute = MLP.from_weights([[[1], [-1]], [[1, 1]]], [[0, 0], [0]])  # relu(x) + relu(-x)
 print("abs at -3, 0, 2:", predict(absolute, [-3, 0, 2]).tolist())
 
-# One ReLU for each breakpoint, weighted by how much the slope changes there.
+# Each breakpoint gets one ReLU, weighted by how much the slope changes there.
 breakpoints = [0, 0.25, 0.5, 0.75]
 slopes = [4, -2, 0, 2]
 changes = np.diff(slopes, prepend=0)
@@ -48,9 +48,8 @@ figure, axes = pyplot.subplots(1, 3, figsize=(10, 3), layout="constrained")
 axes[0].plot(2 * xs - 1, predict(absolute, 2 * xs - 1))
 axes[1].plot(xs, predict(zigzag, xs))
 axes[2].plot(xs, predict(Sequential([triangle] * 3), xs))
-for ax, title in zip(
-    axes, ["relu(x) + relu(-x)", "4 ReLUs, 4 pieces", "3 folds, 8 pieces"], strict=True
-):
+titles = ["relu(x) + relu(-x)", "4 ReLUs, 4 pieces", "3 folds, 8 pieces"]
+for ax, title in zip(axes, titles, strict=True):
     ax.set(title=title, xlabel="x")
 Path("out").mkdir(exist_ok=True)
 figure.savefig("out/shapes.png")

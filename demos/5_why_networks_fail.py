@@ -25,7 +25,8 @@ X, y = datasets.moons()
 
 print("== Vanishing gradients ==")
 # The sigmoid is steepest at 0, with the slope 0.25. Even there, 20 layers pass almost nothing.
-x = a = Value(0.0)
+x = Value(0.0)
+a = x
 for _ in range(20):
     a = a.sigmoid() - 0.5
 a.backward()

@@ -23,7 +23,8 @@ from chalkgrad import (
 )
 
 print("== Dropout ==")
-# Each mask is another thinned network. What is kept is doubled, so evaluation is their average.
+# Each dropout mask gives another thinned network. With p = 0.5 the kept units are doubled, so
+# the output in evaluation is the average of those networks' outputs.
 units = [1.0, 2.0, 3.0]
 weights = [0.5, -1.0, 2.0]
 dropout = Dropout(0.5, seed=0)
@@ -40,7 +41,8 @@ def after_ten_steps(optimizer, *, l2=0.0, decay=0.0):
     update = optimizer([w], lr=0.1, weight_decay=decay)
     for _ in range(10):
         update.zero_grad()
-        ((w - 1) ** 2 + l2 / 2 * w**2).backward()
+        loss = (w - 1) ** 2 + l2 / 2 * w**2
+        loss.backward()
         update.step()
     return w.data
 
@@ -60,7 +62,7 @@ histories = {}
 for size in (100, 10):
     model = MLP(2, [16, 16, 1], init="he", seed=0)
 
-    # The noise: how much one weight's gradient varies from one batch to another.
+    # The gradient noise is how much one weight's gradient varies from one batch to another.
     w = model.parameters()[-2]
     loss = compile_batch(lambda row, f=model: bce_with_logits(f(row[:2]), row[2]), [w], 3)
     gradients = []

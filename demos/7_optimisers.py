@@ -7,7 +7,8 @@ from matplotlib import pyplot
 
 from chalkgrad import MLP, SGD, Adam, fit, mse, plot_surface
 
-# A line through five points. They lie far from x = 0, which makes the valley long and narrow.
+# The model fits a line to five points. They lie far from x = 0, which makes the valley of the
+# loss surface long and narrow.
 X = [1.0, 1.5, 2.0, 2.5, 3.0]
 y = [0.6, 1.4, 1.9, 2.7, 3.2]
 

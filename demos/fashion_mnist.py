@@ -20,15 +20,20 @@ On Debian or Ubuntu, `apt install dataset-fashion-mnist` puts it in
 
 
 def read_idx(folder, part, kind, dimensions):
-    """An IDX file is 0, 0, 8 (bytes), the number of dimensions, their sizes, then the bytes."""
+    """Return the array in an IDX file.
+
+    The file starts with two zero bytes, an 8 (the code for unsigned bytes) and the number of
+    dimensions. The size of each dimension follows in four bytes, and then the data.
+    """
     found = sorted(
         p for p in folder.glob(f"{part}-{kind}[-.]idx{dimensions}-ubyte*") if p.is_file()
     )
     if not found:
         sys.exit(f"There is no {part}-{kind}-idx{dimensions}-ubyte in {folder}.\n{WHERE}")
     path = found[0]
+    open_file = gzip.open if path.suffix == ".gz" else open
     try:
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+        with open_file(path, "rb") as file:
             content = file.read()
         if content[:4] != bytes([0, 0, 8, dimensions]):
             raise ValueError("it does not start as an IDX file does")

@@ -87,7 +87,7 @@ def sample(model: GPT, letters: str) -> tuple[str, Past]:
     while len(past) < POSITIONS:
         chances = [p.data for p in softmax(model.scores_after(token, past))]
         token = random.choices(range(len(letters)), chances)[0]
-        if not token:
+        if token == 0:
             break
         word += letters[token]
     return word, past
@@ -123,7 +123,9 @@ def plot_attention(word: str, past: Past, path: Path) -> None:
     for h, ax in enumerate(axes):
         rows = [[w.data for w in weights[h]] for _, _, weights in past]
         ax.imshow([row + [nan] * (len(past) - len(row)) for row in rows], "Blues", vmin=0, vmax=1)
-        ax.set(title=f"head {h + 1}", xlabel="looks at", ylabel="while reading" * (h == 0))
+        ax.set(title=f"head {h + 1}", xlabel="looks at")
+        if h == 0:
+            ax.set_ylabel("while reading")
         for set_ticks in (ax.set_xticks, ax.set_yticks):
             set_ticks(range(len(past)), f"·{word}"[: len(past)], parse_math=False)
     path.parent.mkdir(exist_ok=True)
@@ -137,7 +139,8 @@ def main(path: Path | None, steps: int = 1500) -> None:
     random.shuffle(words)
     letters = " " + "".join(sorted(set("".join(words))))
     length = 1 + max(map(len, words))
-    X = [[letters.index(c) for c in f" {word}".ljust(length)] for word in words]  # 0 starts a word
+    # Token 0, the space, starts and ends a word. A target of -1 is padding, which the loss ignores.
+    X = [[letters.index(c) for c in f" {word}".ljust(length)] for word in words]
     Y = [[letters.index(c) for c in f"{word} "] + [-1] * (length - len(word) - 1) for word in words]
     n = len(words) * 9 // 10
     model = GPT(len(letters))
@@ -150,7 +153,8 @@ def main(path: Path | None, steps: int = 1500) -> None:
         print(f"Held-out loss of the {name}: {evaluate(rival, *test, loss=cross_entropy).loss:.3f}")
     samples = [sample(model, letters) for _ in range(8)]
     print("Samples:", *(word for word, _ in samples))
-    plot_attention(*max(samples, key=lambda pair: len(pair[0])), Path("out/attention.png"))
+    longest, past = max(samples, key=lambda pair: len(pair[0]))
+    plot_attention(longest, past, Path("out/attention.png"))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The part of the site that Vite does not build: python web/pack.py out/site [CHAPTERS ...]
 
-It adds the Python runtime, this package, the course, and all that shows before Python is there.
+It adds the Python runtime, this package, the course, and what pages show while Python loads.
 CHAPTERS are folders with more chapters for the course.
 """
 
@@ -22,14 +22,14 @@ from chalkgrad.course.mover import ROOMS, mover
 from engine.printing.mathml import style
 
 WEB = Path(__file__).resolve().parent
-PLATFORM = "pyemscripten_2026_0_wasm32"  # this and PYTHON are those of Pyodide 314
+PLATFORM = "pyemscripten_2026_0_wasm32"  # PLATFORM and PYTHON must match Pyodide 314.
 PYTHON = "3.14"
 NUMPY = "2.6.0rc1"  # no final release has a wheel for this platform yet
 NUMPY_SHA256 = "e716de8a724cf127b8a0accf200d13cc1f985021dfa99894085ea60c16755da8"
 
 
 def pack_sources(target: Path) -> None:
-    graphviz = metadata.distribution("graphviz")  # it writes DOT, and is plain Python
+    graphviz = metadata.distribution("graphviz")  # This package writes DOT, in pure Python.
     files = {
         str(file): Path(str(graphviz.locate_file(file)))
         for file in graphviz.files or ()

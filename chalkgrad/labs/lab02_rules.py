@@ -36,6 +36,7 @@ def square(x: Value) -> Value:
 
 
 def check_rule(answer: Function, solution: Function, points: list[float], *more: float) -> None:
+    """Check a rule's values and its gradient. `more` holds further arguments, such as k."""
     try:
         out = answer(Value(points[0]), *more)
     except FloatOfValue:

@@ -45,7 +45,8 @@ class MyValue:
 @lab.check
 def _(answer: Any) -> None:
     def product(kind: Function, a: float, b: float) -> list[Any]:
-        left, right = kind(a), kind(b)
+        left = kind(a)
+        right = kind(b)
         out = left * right
         assert isinstance(out, answer | MyValue), f"a * b must return a MyValue, not {out!r}."
         assert set(out.inputs) == {left, right}, "Its inputs must be the two nodes, (self, other)."
@@ -85,7 +86,8 @@ def small_graphs() -> dict[str, MyValue]:
 
 def check_order(answer: Function, graphs: dict[str, MyValue]) -> None:
     for formula, root in graphs.items():
-        got, nodes = answer(root), order(root)
+        got = answer(root)
+        nodes = order(root)
         assert isinstance(got, list | tuple), f"It must return a list of nodes, not {got!r}."
         place = {id(node): i for i, node in enumerate(got)}
         assert len(place) == len(got), (
@@ -205,6 +207,8 @@ def _(answer: Any) -> None:
         return [node.grad for node in order(root) if not node.inputs]
 
     def wrong(rule: Function, arrange: Function = reversed) -> Function:
+        """Return a wrong solution, whose `rule(old, upstream, slope)` gives an input's new grad."""
+
         def run(root: MyValue) -> None:
             root.grad = 1.0
             for node in arrange(order(root)):

@@ -29,7 +29,10 @@ from chalkgrad.grading.expect import Function
 
 lab = Lab(__doc__)
 
-W1, B1, W2, B2 = [[0.5, -0.3], [0.2, 0.8]], [0.1, -0.2], [[0.7, -0.5]], [0.05]
+W1 = [[0.5, -0.3], [0.2, 0.8]]
+B1 = [0.1, -0.2]
+W2 = [[0.7, -0.5]]
+B2 = [0.05]
 
 
 @lab.given
@@ -158,6 +161,8 @@ def loss_after_step(
 
 
 def wrong_step(mistake: str) -> Function:
+    """Return a wrong loss_after_step: "early" updates W2 too soon, and "biases" skips them."""
+
     def step(x: Any, y: float, W1: Any, b1: Any, W2: Any, b2: Any, lr: float) -> float:
         a1 = layer(W1, b1, x)
         delta2 = output_delta(layer(W2, b2, a1)[0], y)
@@ -165,7 +170,8 @@ def wrong_step(mistake: str) -> Function:
         delta1 = hidden_deltas(delta2, new_W2 if mistake == "early" else W2, a1)
         W1 = [[W1[j][i] - lr * delta1[j] * x[i] for i in range(2)] for j in range(2)]
         if mistake != "biases":
-            b1, b2 = [b1[j] - lr * delta1[j] for j in range(2)], [b2[0] - lr * delta2]
+            b1 = [b1[j] - lr * delta1[j] for j in range(2)]
+            b2 = [b2[0] - lr * delta2]
         return loss_after_step(x, y, W1, b1, new_W2, b2, 0)
 
     return step

@@ -72,7 +72,8 @@ def _(answer: Any) -> None:
         "Return four lists of numbers, in the shapes [[_, _], [_, _]], [_, _], [[_, _]], [_]."
     )
     for x in ([0, 0], [0, 1], [1, 0], [1, 1]):
-        hidden, out = [int(a.data) for a in model.layers[0](x)], model(x)
+        hidden = [int(a.data) for a in model.layers[0](x)]
+        out = model(x)
         note = " Note that a unit gives 1 at z = 0." if out._prev[0].data == 0 else ""
         assert out.data == (x[0] != x[1]), (
             f"For x = {x} the hidden units give {hidden} and the output is {out.data:g}; "
@@ -159,6 +160,8 @@ def _(answer: Any) -> None:
         tuple(v._op for v in forward_order([out])) if isinstance(out, Value) else () for out in outs
     }
     used = {op for graph in graphs for op in graph}
-    assert (
-        len(graphs) == 1 and "ReLU" in used and used <= {"", "+", "-", "*", "neg", "dot", "ReLU"}
-    ), "The shape is right, but a network has no `if`, abs or max: build it from ReLUs alone."
+    allowed = {"", "+", "-", "*", "neg", "dot", "ReLU"}
+    # Code without an `if` builds the same graph at every point.
+    assert len(graphs) == 1 and "ReLU" in used and used <= allowed, (
+        "The shape is right, but a network has no `if`, abs or max: build it from ReLUs alone."
+    )

@@ -42,6 +42,10 @@ def examine(model: Module) -> None:
 
 
 def check_fixed(answer: Function, kind: str, sizes: list[int]) -> None:
+    """Check that the student's network keeps its layer sizes, looks healthy and learns.
+
+    `kind` is the fault that the task is about. Dead units count only in the task about them.
+    """
     X, y = datasets.moons()
     scores = []
     for seed in range(3):
@@ -60,9 +64,8 @@ def check_fixed(answer: Function, kind: str, sizes: list[int]) -> None:
         adam = Adam(model.parameters(), 0.01)
         fit(model, X, y, loss=bce_with_logits, optimizer=adam, epochs=300, seed=0, progress=False)
         scores.append(((predict(model, X) > 0) == y).mean())
-    assert sorted(scores)[1] >= 0.8, (
-        f"It looks healthy, but training reaches only {sorted(scores)[1]:.0%}."
-    )
+    median = sorted(scores)[1]
+    assert median >= 0.8, f"It looks healthy, but training reaches only {median:.0%}."
 
 
 @lab.given

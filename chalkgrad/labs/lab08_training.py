@@ -45,13 +45,19 @@ def batches(n: int, size: int, rng: random.Random) -> list[list[int]]:
 @lab.check
 def _(answer: Any) -> None:
     for n, size in ((40, 8), (23, 5), (30, 64)):
-        rng, call = random.Random(n), f"batches({n}, {size}, rng)"
+        rng = random.Random(n)
+        call = f"batches({n}, {size}, rng)"
         first = answer(n, size, rng)
         assert isinstance(first, list), f"{call} must return a list of lists, not {first!r}."
-        later = answer(n, size, rng), answer(n, size, random.Random(n))
-        got, again, repeated = ([list(batch) for batch in epoch] for epoch in (first, *later))
-        rows, sizes = [i for batch in got for i in batch], [len(b) for b in batches(n, size, rng)]
-        assert len(rows) != n - n % size or not n % size, f"{call} drops the short last batch."
+        second = answer(n, size, rng)
+        same_seed = answer(n, size, random.Random(n))
+        got = [list(batch) for batch in first]
+        again = [list(batch) for batch in second]
+        repeated = [list(batch) for batch in same_seed]
+        rows = [i for batch in got for i in batch]
+        sizes = [len(batch) for batch in batches(n, size, rng)]
+        left_over = n % size
+        assert left_over == 0 or len(rows) != n - left_over, f"{call} drops the short last batch."
         assert sorted(rows) == list(range(n)), f"{call} must hold each row exactly once."
         assert list(map(len, got)) == sizes, f"{call} should give batches of the sizes {sizes}."
         assert rows != sorted(rows), f"{call} is in order. Shuffle the rows first."
@@ -150,8 +156,10 @@ def train(X: list[list[float]], y: list[int]) -> Module:
 
 @lab.check
 def _(answer: Any) -> None:
-    for turn in (0, 1):  # the second time the classes are renamed, so it must learn from its data
-        (X, y), (unseen, truth) = spirals(turn), spirals(9)
+    # The second turn renumbers the classes, so the model must learn from the data that it is given.
+    for turn in (0, 1):
+        X, y = spirals(turn)
+        unseen, truth = spirals(9)
         model = answer(X, [(k + turn) % 3 for k in y])
         assert isinstance(model, Module), f"It must return the model, not {model!r}."
         rates = [part.p for part in model.modules() if isinstance(part, Dropout)]
@@ -160,5 +168,6 @@ def _(answer: Any) -> None:
         assert scores.shape[1:] == (3,), "The model needs three outputs, one for each class."
         accuracy = (scores.argmax(axis=1) == [(k + turn) % 3 for k in truth]).mean()
         advice = "more epochs, more units, another learning rate or less dropout"
-        advice += ", and check that fit gets this X and y" * bool(accuracy < 0.45)
+        if accuracy < 0.45:
+            advice += ", and check that fit gets this X and y"
         assert accuracy >= 0.95, f"It gets {accuracy:.0%} of unseen points right. Try {advice}."

@@ -107,7 +107,8 @@ def _(answer: Any) -> None:
         return float(max(abs(p - q) for pair in rows for p, q in zip(*pair, strict=True)))
 
     for tokens, n in TEXTS:
-        got, call = answer(list(tokens), n), f"learned({tokens}, {n})"
+        got = answer(list(tokens), n)
+        call = f"learned({tokens}, {n})"
         try:
             got = [[float(p.data if hasattr(p, "grad") else p) for p in row] for row in got]
             gap = distance(got, counted(tokens, n))
@@ -191,13 +192,20 @@ def head_gradients(q: list[float], keys: list[list[float]], values: list[float])
 @lab.check
 def _(answer: Any) -> None:
     def with_slopes(slope: Any, terms: slice = slice(None)) -> Any:
-        """A solution in which ds[j] / sqrt(d) is slope(p[j], values[j], out, sqrt(d))."""
+        """Return a wrong solution, which takes ds[j] / sqrt(d) from the function `slope`.
+
+        That is called as slope(p[j], values[j], out, sqrt(d)). Only the positions in `terms`
+        add to dq.
+        """
 
         def wrong(q: list[float], keys: list[list[float]], values: list[float]) -> Any:
-            p, out = softmax(scores_of(q, keys)), head(q, keys, values)
+            p = softmax(scores_of(q, keys))
+            out = head(q, keys, values)
             ds = [slope(*pair, out, len(q) ** 0.5) for pair in zip(p, values, strict=True)]
             parts = [scaled(key, s) for key, s in zip(keys, ds, strict=True)]
-            return [*map(sum, transposed(parts[terms]))], [scaled(q, s) for s in ds], p
+            dq = [sum(column) for column in transposed(parts[terms])]
+            dkeys = [scaled(q, s) for s in ds]
+            return dq, dkeys, p
 
         return wrong
 
@@ -218,7 +226,8 @@ def _(answer: Any) -> None:
     try:
         expect(answer, head_gradients, HEADS, slips)
     except AssertionError as error:
-        got, right = answer(*deepcopy(HEADS[1])), head_gradients(*HEADS[1])
+        got = answer(*deepcopy(HEADS[1]))
+        right = head_gradients(*HEADS[1])
         is_triple = isinstance(got, tuple | list) and len(got) == 3
         parts = zip(("dq", "dkeys", "dvalues"), got, right, strict=True) if is_triple else ()
         good = " and ".join(name for name, mine, wanted in parts if same(as_plain(mine), wanted))
@@ -276,6 +285,7 @@ def causal_weights(scores: list[list[float]]) -> list[list[float]]:
 @lab.check
 def _(answer: Any) -> None:
     def kept(rows: Any, other: float, keeps: Any = lambda t, j: j <= t) -> list[list[float]]:
+        """Keep each entry [t][j] for which keeps(t, j) holds, and replace the rest by `other`."""
         return [[x if keeps(t, j) else other for j, x in enumerate(r)] for t, r in enumerate(rows)]
 
     cases = [([[1, 2, 0], [0.5, -1, 3], [2, 0, 1]],), ([[-2, 4], [1, 3]],)]
