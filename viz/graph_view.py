@@ -22,7 +22,11 @@ from engine.support.formatting import DIGITS, abridged, count, number
 from nn.module import Parameter
 from viz.scene import NOT_YET, Box, Cell, Role
 
-BLANK = "_______"
+BLANK = "_______"  # stands in for a number that the student is to fill in
+SHORT_BLANK = BLANK[:4]  # the same, on an edge
+MAX_TITLE_LENGTH = 14  # a name and a formula with more characters than this take two rows
+MAX_NAMES = 3  # a longer list of names is shortened with dots
+MAX_TALLY_LINES = 3
 NOUNS = {"+": "addition", "-": "subtraction", "*": "product", "/": "division", "**": "power",
          "neg": "negation", "dot": "weighted sum"}  # fmt: skip
 
@@ -39,19 +43,23 @@ class GraphView:
     names: Names
     digits: int = DIGITS
     values: bool = True  # False leaves blanks for the computed values
-    gradients: bool = True
-    walk: Walk | None = None
+    gradients: bool = True  # False leaves blanks for the gradients
+    walk: Walk | None = None  # a backward pass under way, whose gradients so far are shown
     architecture: bool = False  # the graph is a dummy pass, so only its parameters mean anything
     playing: bool = False  # a player hides numbers, so colours must not show them
-    is_book: bool = False  # textbook notation
+    is_book: bool = False  # True writes names and formulas as a textbook does, not as code
     rounding: Rounding | None = None  # a worked solution's rounding, used in place of `digits`
-    grads: dict[Value, float] | None = None  # a worked solution's, since its graph has no `.grad`
-    longest: Mapping[str, str] = field(default_factory=dict)  # by slot: a player's widest text
+    # A worked solution passes its gradients here, since the nodes of its graph have no `.grad`.
+    grads: dict[Value, float] | None = None
+    # For each slot, this has the widest text that a player will put there.
+    longest: Mapping[str, str] = field(default_factory=dict)
 
     def notation(self, name: str) -> Math:
+        """Return a name as maths, in textbook notation or as it is written in code."""
         return name_in_book(name) if self.is_book else name_in_code(name)
 
     def symbol(self, node: Value) -> Math:
+        """Return a node's name as maths, or its number if it has no name."""
         if node in self.names:
             return self.notation(self.names[node])
         return numeral(self.text(node.data))
@@ -60,14 +68,17 @@ class GraphView:
         return as_line(self.symbol(node)) if self.is_book else self.names[node]
 
     def derivative(self, node: Value) -> str:
+        """Write the derivative of the first root with respect to a node, as in ∂L/∂x."""
         return as_line(derivative(self.symbol(self.roots[0]), self.symbol(node)))
 
     def formula(self, node: Value) -> str:
+        """Write how a node is computed from its inputs."""
         if self.is_book and node._prev:
             return as_line(typeset(formula_in(node, self.names), self.notation))
         return node_formula(node, self.names, self.digits)
 
     def text(self, x: float) -> str:
+        """Write a number, rounded as this picture rounds it."""
         text = self.rounding.text(without_noise(x)) if self.rounding else number(x, self.digits)
         if self.is_book and text.startswith("-"):
             return "−" + text[1:]
@@ -79,10 +90,12 @@ class GraphView:
 
     @cached_property
     def index(self) -> dict[Value, int]:
+        """The position of each node, which is the number in the names of its slots."""
         return {node: i for i, node in enumerate(self.names.nodes)}
 
     @property
     def shows_results(self) -> bool:
+        """Whether the computed values are real, and on show from the start."""
         return self.values and not (self.architecture or self.playing)
 
     def data(self, node: Value) -> float:
@@ -98,10 +111,12 @@ class GraphView:
         return node.grad if has_gradient(node) else None
 
     def value(self, node: Value) -> Cell:
+        """Return the cell with a node's value. A leaf's value is never left blank."""
         text = self.text(self.data(node)) if self.values or not node._prev else BLANK
         return Cell(text, "value", f"v{self.index[node]}")
 
     def gradient(self, node: Value) -> Cell:
+        """Return the cell with a node's gradient, with "so far" if a walk will add more to it."""
         text = self._gradient_text(self.grad(node))
         is_number = text not in (BLANK, NOT_YET)
         if self.walk is not None and is_number and not self.walk.is_complete(node):
@@ -129,10 +144,11 @@ class GraphView:
         if self.architecture:
             return None
         shown = self.values and self.gradients  # a local derivative would reveal both
-        text = self.text(local_slopes(node)[i]) if shown else BLANK[:4]
+        text = self.text(local_slopes(node)[i]) if shown else SHORT_BLANK
         return Cell(f"× {text}", "local", f"e{self.index[node]}_{i}")
 
     def role(self, node: Value) -> Role:
+        """Return the part that a node plays in the graph, which decides the look of its box."""
         if node in self.roots and node._prev:
             return "result"
         if node._prev:
@@ -143,9 +159,10 @@ class GraphView:
         """Return the rows with a node's name and formula: one row, or two if they are long."""
         name = self.name(node)
         formula = self.formula(node)
-        if re.sub("[ ()]", "", formula) == re.sub("[ ()]", "", name):  # labelled as in "x1*w1"
+        # A label such as "x1*w1" is already the formula, which need not be written twice.
+        if re.sub("[ ()]", "", formula) == re.sub("[ ()]", "", name):
             formula = ""
-        if formula and len(name + formula) > 14:
+        if formula and len(name + formula) > MAX_TITLE_LENGTH:
             return [[Cell(name, "title")], [Cell(f"= {formula}")]]
         return [[Cell(f"{name} = {formula}" if formula else name, "title")]]
 
@@ -159,6 +176,7 @@ class GraphView:
         return [value, [Cell(grad, "faint"), self.gradient(node)]]
 
     def box(self, node: Value, grad: str = "grad") -> Box:
+        """Return the box for one node. `grad` is the gradient's caption."""
         return Box(self.title(node) + self.numbers(node, grad), self.role(node), [node])
 
     def folded(self, nodes: list[Value], title: str = "", details: Sequence[str] = ()) -> Box:
@@ -175,7 +193,8 @@ class GraphView:
             return Box([name, *rows, *self.numbers(inside[0])], "result", nodes)
         rows[0] = [Cell(lines[0], "title")]
         if inside:
-            rows.append([Cell(", ".join(abridged([self.name(v) for v in inside], 3, "...")))])
+            root_names = abridged([self.name(v) for v in inside], MAX_NAMES, "...")
+            rows.append([Cell(", ".join(root_names))])
         return Box(rows + self.gradient_size(nodes), "result" if inside else "folded", nodes)
 
     def key(self, *more: Cell) -> list[Cell]:
@@ -194,7 +213,7 @@ class GraphView:
         leaves = (v for v in self.names.nodes if not v._prev and not math.isnan(v.data))
         changed = [self.names[v] for v in leaves if v.data != self.data(v)]
         if changed:
-            listed = ", ".join(abridged(changed, 3, "..."))
+            listed = ", ".join(abridged(changed, MAX_NAMES, "..."))
             return [f"Changed since the graph was built: {listed}. The old numbers are shown."]
         return []
 
@@ -207,4 +226,6 @@ def tally(nodes: list[Value]) -> list[str]:
         count(n, NOUNS[kind]) if kind in NOUNS else f"{n:,} {kind}"
         for kind, n in kinds.most_common()
     ]
-    return lines if len(lines) <= 3 else [*lines[:2], "and others"]
+    if len(lines) <= MAX_TALLY_LINES:
+        return lines
+    return [*lines[: MAX_TALLY_LINES - 1], "and others"]

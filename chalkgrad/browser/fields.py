@@ -20,7 +20,8 @@ def number_in(
 ) -> float:
     """Return the number that was typed into a field, which must be from `low` to `high`.
 
-    The page shows an error beside its field, so the message need not name the field.
+    The page shows an error beside its field, so the message calls the field "this", unless
+    `subject` gives another word for it.
     """
     if not str(typed).strip():
         raise FieldError(f"{subject} is empty: type a number", field)
@@ -39,6 +40,7 @@ def number_in(
 
 
 def whole_in(typed: Any, field: str, low: int, high: int) -> int:
+    """Return the whole number that was typed into a field, from `low` to `high`."""
     x = number_in(typed, field, low, high)
     if not x.is_integer():
         raise FieldError(f"this must be a whole number, not {x:g}", field)
@@ -46,6 +48,7 @@ def whole_in(typed: Any, field: str, low: int, high: int) -> int:
 
 
 def choice_in(typed: Any, field: str, choices: Collection[str]) -> str:
+    """Return the text of a field, which must be one of the choices."""
     text = str(typed).strip()
     if text not in choices:
         raise FieldError(f"{text!r:.40} is none of {', '.join(choices)}", field)

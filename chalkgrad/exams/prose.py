@@ -14,9 +14,10 @@ from engine.printing.latex import as_text
 
 MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 MARKDOWN.use(dollarmath_plugin, allow_labels=False, allow_space=False, double_inline=True)
+# MATHS and CODE list the parser's types of node for formulas and for blocks of code.
 MATHS = ("math_inline", "math_inline_double", "math_block")
 CODE = ("fence", "code_block")
-IN_LATEX = {  # what goes around the parts of each kind of node
+IN_LATEX = {  # the LaTeX for each type of node, with %s in the place of its children
     "paragraph": "%s\n\n",
     "heading": "\\textbf{%s}\n\n",
     "em": "\\emph{%s}",
@@ -35,6 +36,7 @@ Maths = Callable[[str, bool], str]
 
 
 def parse(text: str) -> Node:
+    """Parse Markdown into a tree, and return its root."""
     return Node(MARKDOWN.parse(text))
 
 
@@ -45,10 +47,10 @@ def inline(text: str) -> tuple[Node, ...]:
 
 
 def check(block: Node) -> None:
-    """Refuse what could not be printed."""
+    """Raise ValueError, with the line's number, for an image or maths that cannot be read."""
     line = 0
     for node in block.walk():
-        line = node.map[0] + 1 if node.map else line
+        line = node.map[0] + 1 if node.map else line  # a node without a map is in the last block
         if node.type == "image":
             raise ValueError(
                 f"line {line}: an exam takes no image, but each exercise gets its figure"
@@ -62,10 +64,11 @@ def check(block: Node) -> None:
 
 @lru_cache(maxsize=1024)
 def as_mathml(latex: str, is_display: bool) -> str:
+    """Turn a LaTeX formula into MathML. `is_display` sets it on a line of its own."""
     element = convert_to_element(latex, display="block" if is_display else "inline")
     for part in element.iter():
-        part.attrib.pop("href", None)
-    # The converter writes each symbol as a character reference, which this would escape again.
+        part.attrib.pop("href", None)  # a formula may not be a link
+    # The converter writes symbols as in &#x3B1;. `tostring` escapes that &, so this undoes it.
     return ElementTree.tostring(element, encoding="unicode").replace("&amp;#x", "&#x")
 
 
@@ -101,10 +104,12 @@ def as_html(
 
 
 def as_latex(nodes: Iterable[Node]) -> str:
+    """Write Markdown nodes as LaTeX."""
     return "".join(map(_in_latex, nodes))
 
 
 def _in_latex(node: Node) -> str:
+    """Write one Markdown node, with all that is inside it, as LaTeX."""
     if node.type in MATHS:
         return (
             f"${node.content}$" if node.type == "math_inline" else f"\\[{node.content.strip()}\\]\n"
@@ -120,6 +125,8 @@ def _in_latex(node: Node) -> str:
     if node.type == "tr":
         return " & ".join(map(_in_latex, node.children)) + " \\\\\\relax\n"
     if node.type == "table":
-        columns = "l" * len(node.children[0].children[0].children)
+        head = node.children[0]
+        header_row = head.children[0]
+        columns = "l" * len(header_row.children)
         return f"\\begin{{tabular}}{{{columns}}}\n{as_latex(node.children)}\\end{{tabular}}\n\n"
     return IN_LATEX.get(node.type, "%s") % as_latex(node.children)

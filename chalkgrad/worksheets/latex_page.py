@@ -19,7 +19,12 @@ from engine.printing.maths import numeral
 from engine.support.callers import warn
 from engine.support.formatting import plain
 
-BETWEEN = "\\hspace{1em}\n"
+BETWEEN = "\\hspace{1em}\n"  # the gap between items that share a line
+FIGURE_SHARE = 0.85  # how much of the height that is free for a figure it may take
+BLANK_INSIDE_WIDTH = BLANK_WIDTH - 0.4  # in mm, which leaves room for the frame
+
+# \blank{text} is a framed box for one answer.
+# \block{label width in mm}{label}{rows} puts a label to the left of some rows of blanks.
 PREAMBLE = rf"""\documentclass[10pt]{{article}}
 \usepackage[margin=12mm]{{geometry}}
 \usepackage{{amsmath,graphicx,iftex,tikz}}
@@ -30,39 +35,45 @@ PREAMBLE = rf"""\documentclass[10pt]{{article}}
 \setlength{{\lineskip}}{{1mm}}
 \setlength{{\lineskiplimit}}{{1mm}}
 \setlength{{\fboxsep}}{{0pt}}
-\newcommand{{\blank}}[1]{{\fbox{{\parbox[c][7.7mm]{{{BLANK_WIDTH - 0.4:.1f}mm}}{{%
+\newcommand{{\blank}}[1]{{\fbox{{\parbox[c][7.7mm]{{{BLANK_INSIDE_WIDTH:.1f}mm}}{{%
   \centering\leavevmode #1}}}}}}
 \newcommand{{\block}}[3]{{\mbox{{\makebox[#1mm][r]{{#2\,}}$\vcenter{{\offinterlineskip #3}}$}}}}
 """
 
 
 def document(title: str, pages: Sequence[str]) -> str:
+    """Join pages into a whole LaTeX file. The title is unused, since each page has its own."""
     body = "\\newpage\n".join(pages)
     return f"{PREAMBLE}\\begin{{document}}\n{body}\\end{{document}}\n"
 
 
 def sheet(copy: Copy) -> str:
+    """Write the page that a student fills in."""
     parts = [_flow(copy.givens()), _flow(copy.formulas())]
     figure = copy.figure()
     if figure:
-        picture = as_tikz(
-            figure, PAGE_WIDTH * POINTS_IN_MM, 0.85 * copy.room_for_figure * POINTS_IN_MM
-        )
+        width = PAGE_WIDTH * POINTS_IN_MM
+        height = FIGURE_SHARE * copy.room_for_figure * POINTS_IN_MM
+        picture = as_tikz(figure, width, height)
         parts.append(f"{{\\centering {picture}\\par}}")
     parts += [BETWEEN.join(rf"\textbullet~{inline(item)}" for item in copy.instructions())]
     return _page(copy, as_text(copy.title), [*parts, *_table(copy, is_key=False)])
 
 
 def key(copy: Copy) -> str:
+    """Write the teacher's page for a copy, with its answers and the working."""
     parts = [_flow(copy.givens()), *_table(copy, is_key=True)]
     parts += [_flow([rf"\textbf{{{title}:}}", *steps]) for title, steps in copy.working()]
     return _page(copy, r"Key: each answer, $\pm$ its tolerance", parts)
 
 
 def name_of(student: Student) -> str:
-    """The name, or a line to write it on. LuaLaTeX has letters that pdflatex lacks."""
+    """Write a student's name, or a line to write it on if there is none.
+
+    A name with letters that pdflatex lacks is written twice, so that LuaLaTeX can show them.
+    """
     name = as_text(plain(student))
-    if "(U+" not in name:
+    if "(U+" not in name:  # `as_text` writes a letter that pdflatex lacks as (U+...)
         return name or r"\rule{90mm}{0.2mm}"
     warn(
         "pdflatex lacks the letters of some names, which show as (U+...). Run lualatex for Latin "
@@ -72,6 +83,7 @@ def name_of(student: Student) -> str:
 
 
 def _page(copy: Copy, title: str, parts: Sequence[str]) -> str:
+    """Write a heading and the student's name, and then each part as a paragraph."""
     heading = rf"{{\Large\bfseries {title}}}\hfill\textbf{{Copy {copy.number}}}, code {copy.code}"
     return "\n\n".join([heading, rf"\vspace{{2mm}}Name: {name_of(copy.student)}", *parts]) + "\n"
 
@@ -89,16 +101,21 @@ def inline(phrases: Sequence[Phrase], between: str = "$ $") -> str:
 
 
 def _flow(phrases: Sequence[Phrase]) -> str:
+    """Write phrases one after another, with a gap between them."""
     return BETWEEN.join(inline([m]) for m in phrases)
 
 
 def _table(copy: Copy, is_key: bool) -> list[str]:
+    """Write all of a copy's blanks, as one paragraph for each group of blocks."""
     return [blanks(copy, blocks, is_key) for blocks in copy.table]
 
 
 def blanks(copy: Copy, blocks: Sequence[Block], is_key: bool) -> str:
+    """Write blocks of blanks side by side. In a key, each holds its answer and tolerance."""
+
     def cell(answer: Answer) -> str:
-        value, tolerance = (as_latex(numeral(copy.text(x))) for x in answer[1:])
+        value = as_latex(numeral(copy.text(answer.value)))
+        tolerance = as_latex(numeral(copy.text(answer.tolerance)))
         text = rf"\baselineskip=3.4mm\lineskip=0pt ${value}$\\$\pm {tolerance}$"
         return rf"\blank{{{text if is_key else ''}}}"
 

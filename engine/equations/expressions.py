@@ -81,6 +81,7 @@ class Expression:
             stack += reversed(expression.args)
 
     def with_args(self, args: Iterable[Expression]) -> Expression:
+        """Return a copy of this node with other arguments. Its shape is not worked out again."""
         return Expression(self.kind, tuple(args), self.shape, self.detail, self.spelling)
 
     def rewritten(self, rule: Callable[[Expression], Expression | None]) -> Expression:
@@ -141,6 +142,7 @@ def add(terms: Sequence[Expression]) -> Expression:
 
 
 def matmul(left: Expression, right: Expression, spelling: str = "") -> Expression:
+    """The matrix product, or the ordinary product if either side is a scalar."""
     if left.is_scalar or right.is_scalar:
         return left * right
     return Expression("matmul", (left, right), (left.shape[0], right.shape[1]), None, spelling)
@@ -161,6 +163,7 @@ def reduced(kind: Literal["sum", "mean"], x: Expression, axis: Axis = None) -> E
 
 
 def norm(x: Expression) -> Expression:
+    """The Euclidean length: the square root of the sum of the squared entries."""
     return Expression("norm", (x,), SCALAR)
 
 
@@ -169,7 +172,7 @@ def softmax(z: Expression, axis: int) -> Expression:
 
 
 def conv(x: Expression, kernel: Expression, stride: int = 1) -> Expression:
-    """Cross-correlation without padding."""
+    """A kernel slid over x without padding, and without being flipped (cross-correlation)."""
     shape = _positions(x.shape, Window(kernel.shape, (stride, stride)))
     return Expression("conv", (x, kernel), shape, stride)
 
@@ -240,11 +243,13 @@ def slope(function: Expression, formula: Expression) -> Expression:
 
 def from_term(term: Term, symbols: Sequence[Expression]) -> Expression:
     """Turn an Op's formula into an Expression, with symbols[i] in the place of symbol i."""
+    if isinstance(term, Symbol):
+        return symbols[term.index]
     if not isinstance(term, Applied):
-        return symbols[term.index] if isinstance(term, Symbol) else number(as_typed(term))  # type: ignore[arg-type]
+        return number(as_typed(term))  # type: ignore[arg-type]
     args = [from_term(arg, symbols) for arg in term.args]
     if term.op is not ops.weighted_sum:
         return entrywise(term.op, *args)
-    n = len(args) // 2
+    n = len(args) // 2  # a weighted sum's inputs are n weights, n values, and then the bias
     products = [w * x for w, x in zip(args[:n], args[n : 2 * n], strict=True)]
     return add([*products, *args[2 * n :]])

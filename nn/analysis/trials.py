@@ -21,10 +21,18 @@ from nn.analysis.symptoms import Symptoms
 from nn.training.history import History
 
 MAX_RUNS = 12  # all trials together take at most so many times the run's updates
-MAX_SECONDS = 60.0
+MAX_SECONDS = 60.0  # all trials together take at most this long
 MIN_TRIALS = 8  # a long run is cut short, so that there is time for about so many trials
 UNKNOWN_EPOCHS = 100  # the length of a Trainer's run that diverged before it could be stopped
 BETTER = 0.9  # a further change is kept if the loss falls below this share of what it was
+BETTER_RATE = 0.99  # the same share, for a further change of the learning rate
+MIN_COST = 0.25  # setting a trial up takes time, so each counts as at least this share of a run
+OVERFITTING_REMEDIES = 3  # so many are tried for overfitting, and one for any other finding
+NEW_OPTIMIZER_RATE = 0.01  # the usual learning rate when a trial has changed the optimiser
+UNUSUAL_FACTOR = 8  # a learning rate is unusual if it is this many times off the usual one
+MIN_RATE = 1e-12  # the rate of a run that diverges is lowered until it reaches this
+
+# The remedies for these kinds of finding are tried even if no rule has found them.
 ALWAYS_SUSPECT = ("unscaled", "unscaled_target", "output", "decay", "dropout")
 NOTHING = Remedy("nothing changed")
 
@@ -55,6 +63,7 @@ class Trials:
                 "this history was copied or loaded, so it no longer has the optimiser that the "
                 "trials need: run fit again, and pass the history that it returns"
             )
+        # A history is of another model if its optimiser holds none of this model's parameters.
         held = history.setup.attributes.get("params")
         is_foreign = isinstance(held, list) and set(map(id, held)).isdisjoint(
             map(id, measured.params)
@@ -84,7 +93,7 @@ class Trials:
         self._deadline = 0.0  # when that call should return
         self._control: Rerun | None = None
         self._notes: list[str] = []
-        self._left_out: dict[str, list[str]] = {}  # the remedies, under the reason
+        self._left_out: dict[str, list[str]] = {}  # for each reason, the remedies not tried
         self._ranking = Ranking(self._rules, symptoms.chance, history)
         self._search = self._all_trials()
         self.is_done = False
@@ -109,6 +118,7 @@ class Trials:
         return self.is_done
 
     def diagnosis(self) -> Diagnosis:
+        """Return what the trials have shown so far, with notes on those that were left out."""
         notes = list(self._notes)
         for reason, remedies in self._left_out.items():
             notes.append(f"Not tried, because {reason}: {'; '.join(dict.fromkeys(remedies))}.")
@@ -135,6 +145,7 @@ class Trials:
             yield from self._tune_rate(self._ranking.control)
         if suspects and not (base or self._ranking.leader() or self._rules.has_learned):
             base = self._ranking.trials.get(suspects[0][1])
+        # While there is no trial to build on, look for one among the other changes.
         for cause, change in others:
             if base or self._ranking.leader():
                 break
@@ -142,19 +153,23 @@ class Trials:
         base = self._ranking.leader() or base
         if base:
             yield from self._build_on(base, suspects, others)
+        # Spend what is left on single changes. `_try` does not run a trial twice.
         yield from self._tune_rate(self._ranking.control)
         for cause, change in others:
             yield from self._try(change, cause)
 
     def _suspects(self) -> list[tuple[str, Remedy]]:
-        """The remedies for what the rules found, and for settings that are always worth a trial."""
+        """Return the remedies to try first, each with its cause.
+
+        They are those for what the rules found, and for settings that are always worth a trial.
+        """
         found = [f for f in self._rules.findings if f.kind not in ("chance", "diverged")]
         suspects: dict[Remedy, str] = {}
         for finding in found:
             if finding.remedy.changes:
                 suspects.setdefault(remedy(**finding.remedy.changes), finding.kind)
         for kind in [*(finding.kind for finding in found), *ALWAYS_SUSPECT]:
-            how_many = 3 if kind == "overfitting" else 1
+            how_many = OVERFITTING_REMEDIES if kind == "overfitting" else 1
             for change in self._remedies.for_kind(kind)[:how_many]:
                 suspects.setdefault(change, kind)
         for change in self._remedies.first_hidden_layer():
@@ -203,15 +218,16 @@ class Trials:
         if not rate:
             self._leave_out("another learning rate", "the optimiser has no number called lr")
             return base
-        usual = 0.01 if "optimizer" in base.remedy.changes else self._remedies.usual_rate
+        has_new_optimizer = "optimizer" in base.remedy.changes
+        usual = NEW_OPTIMIZER_RATE if has_new_optimizer else self._remedies.usual_rate
         best = base
         best_rate = rate
-        if "lr" not in base.remedy.changes and not usual / 8 < rate < usual * 8:
+        if "lr" not in base.remedy.changes and not _is_near(rate, usual):
             trial = yield from self._try_rate(base, usual)
             if trial and trial.loss <= best.loss:
                 best = trial
                 best_rate = usual
-        while math.isinf(best.loss) and best_rate > 1e-12:
+        while math.isinf(best.loss) and best_rate > MIN_RATE:  # an infinite loss has diverged
             best_rate = lower(lower(best_rate))
             trial = yield from self._try_rate(base, best_rate)
             if trial is None:
@@ -221,11 +237,11 @@ class Trials:
             before = best
             while True:
                 trial = yield from self._try_rate(base, move(best_rate))
-                if trial is None or not trial.loss < 0.99 * best.loss:
+                if trial is None or not trial.loss < BETTER_RATE * best.loss:
                     break
                 best = trial
                 best_rate = move(best_rate)
-            if best is not before:
+            if best is not before:  # this direction helped, so the other one is not tried
                 break
         return best
 
@@ -295,7 +311,7 @@ class Trials:
     def _cost(self, updates: int) -> float:
         """The share of the budget that a trial takes, in runs. Setting it up counts a little."""
         unit = max(self._updates, ENOUGH_UPDATES) if self._remedies.is_short else self._updates
-        return max(updates / unit, 0.25)
+        return max(updates / unit, MIN_COST)
 
     def _within_limits(self, change: Remedy) -> Remedy:
         """Return the change with its hidden layers cut down to `max_units`."""
@@ -305,6 +321,7 @@ class Trials:
         return remedy(**change.changes | {"hidden": sizes})
 
     def _check_size(self, hidden: list[int]) -> None:
+        """Raise CannotTry if hidden layers of these sizes are no change, or cannot be used."""
         if hidden == [len(layer.units) for layer in self._reruns.measured.layers[:-1]]:
             raise CannotTry("the layers are as wide as they can be here")
         if self._remedies.loss_reads_parameters():
@@ -327,10 +344,17 @@ class Trials:
         return Trial(change, causes, loss, training_loss)
 
     def _leave_out(self, change: str, reason: str) -> None:
+        """Note that a change was not tried, and why, for `diagnosis` to report."""
         self._left_out.setdefault(reason, []).append(change)
 
 
+def _is_near(rate: float, usual: float) -> bool:
+    """Whether a learning rate is of about the usual size."""
+    return usual / UNUSUAL_FACTOR < rate < usual * UNUSUAL_FACTOR
+
+
 def _reason(error: Any) -> str:
+    """Say why a trial failed, in words that can follow "because"."""
     if isinstance(error, CannotTry):
         return str(error)
     return f"a copy of the run raised {type(error).__name__} ({plain(error):.100})"

@@ -12,6 +12,14 @@ from nn.data.cells import is_number, number_in
 from nn.data.csv_files import SEPARATORS, TITLE_ROWS, Row, check_quotes, key_of, records
 
 TOTALS = {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt"}
+HEADER_SEARCH_ROWS = 2 * TITLE_ROWS  # enough rows to see the table's width below any titles
+FIRST_YEAR = 1800  # whole numbers from this one to the next may be years that name columns
+LAST_YEAR = 2200
+
+# These keep error messages short.
+MAX_NAME_LENGTH = 40
+MAX_LISTED_NAMES = 20
+MAX_EXAMPLE_NAMES = 6
 
 
 @dataclass(frozen=True)
@@ -25,6 +33,7 @@ class Table:
     short_rows: list[int]  # the numbers of the rows that had to be filled up with empty cells
 
     def cells(self, place: int) -> list[str]:
+        """Return the cells of the column at this index, from top to bottom."""
         return [cells[place] for _, cells in self.rows]
 
     def place_of(self, name: str) -> int:
@@ -33,7 +42,8 @@ class Table:
         if len(places) > 1:
             places = [i for i in places if self.header[i] == name]
         if len(places) != 1:
-            found = ", ".join(abridged([own[:40] for own in self.header if own], 20, "..."))
+            names = [own[:MAX_NAME_LENGTH] for own in self.header if own]
+            found = ", ".join(abridged(names, MAX_LISTED_NAMES, "..."))
             raise ValueError(f"the header needs one column named {name!r}, and it has: {found}")
         return places[0]
 
@@ -69,7 +79,7 @@ def table_in(text: str, target: str = "") -> Table:
     rows = list(records(text, separator))
     if not rows:
         raise ValueError("it is empty")
-    start = _header_place(rows[: 2 * TITLE_ROWS], target)
+    start = _header_place(rows[:HEADER_SEARCH_ROWS], target)
     header = rows[start][1]
     body = rows[start + 1 :]
     if not body:
@@ -87,14 +97,15 @@ def _separator(text: str, target: str) -> str:
     """Choose the separator that sets the target's name apart, and splits the most rows alike."""
 
     def quality(separator: str) -> tuple[bool, int, bool]:
+        """Score a separator. Each part of the score only breaks a tie in the one before."""
         rows: list[list[str]] = []
-        with suppress(csv.Error):  # `check_quotes` explains it
+        with suppress(csv.Error):  # `check_quotes` reports such an error later
             for _, cells in islice(records(text, separator), TITLE_ROWS):
                 rows.append(cells)
         split = [cells for cells in rows if len(cells) > 1]
         alike = max(Counter(map(len, split)).values(), default=0)
         wins_a_tie = alike > 0 and separator != ","  # commas also occur in names and numbers
-        return any(_names(cells, target) for cells in split), alike, wins_a_tie
+        return any(_has_name(cells, target) for cells in split), alike, wins_a_tie
 
     return max(SEPARATORS, key=quality)
 
@@ -111,11 +122,12 @@ def _header_place(rows: list[Row], target: str) -> int:
     # The commonest width wins. In a tie, that of a row without numbers does, and then the larger.
     usual_width = max(set(widths), key=lambda n: (widths.count(n), n in text_widths and n > 1, n))
     first_full = next(i for i, width in enumerate(widths) if width >= usual_width)
-    if _names(top[first_full], target) and not any(map(is_number, top[first_full])):
+    if _has_name(top[first_full], target) and not any(map(is_number, top[first_full])):
         return first_full
     for i, cells in enumerate(top[:TITLE_ROWS]):
-        if widths[i] > 1 and _names(cells, target) and not any(map(is_number, cells)):
-            is_a_label = any(_names(later, target) for later in top[i + 1 :])
+        if widths[i] > 1 and _has_name(cells, target) and not any(map(is_number, cells)):
+            # A word that comes again further down may be a class label, and not a column's name.
+            is_a_label = any(_has_name(later, target) for later in top[i + 1 :])
             if i < first_full or not is_a_label:
                 return i
     return first_full
@@ -126,7 +138,7 @@ def _width(cells: list[str]) -> int:
     return max(i for i, cell in enumerate(cells, 1) if cell)
 
 
-def _names(cells: Sequence[str], target: str) -> bool:
+def _has_name(cells: Sequence[str], target: str) -> bool:
     """Whether one of the cells is the target's name."""
     return bool(target) and key_of(target) in map(key_of, cells)
 
@@ -147,11 +159,13 @@ def _check_header(header: Row, body: list[Row]) -> None:
     words = [i for i, name in enumerate(names) if name and not found[i]]
     if not numbers or any(is_number(body[0][1][i]) for i in words):
         return
+    # A word that comes again in its own column is a class label, so its row is data.
     has_a_label = any(cells[i] == names[i] for _, cells in body for i in words)
     rises = numbers == sorted(set(numbers))
-    are_years = all(1800 <= x <= 2200 and x.is_integer() for x in numbers)
+    are_years = all(FIRST_YEAR <= x <= LAST_YEAR and x.is_integer() for x in numbers)
     if has_a_label or not (rises or are_years):
-        example = ",".join(abridged([f"x{i}" for i in range(1, len(names))], 6, "..."))
+        input_names = [f"x{i}" for i in range(1, len(names))]
+        example = ",".join(abridged(input_names, MAX_EXAMPLE_NAMES, "..."))
         raise ValueError(
             f"it has no header: row {number} holds numbers, not names. "
             f"Add a row above it that names each column, such as {example},y"

@@ -27,13 +27,14 @@ def write_together(contents: Mapping[Path, bytes]) -> list[Path]:
     replaced: list[Path] = []
     try:
         for target, given in targets.items():
-            with _naming(given):
+            with _errors_naming(given):
                 _write_draft(drafts[target], target, contents[given])
+                # A single file needs no backup, since no later file can fail after it.
                 if target.exists() and len(targets) > 1:
                     backups[target] = _spare_name(target)
                     shutil.copy2(target, backups[target])
         for target, given in targets.items():
-            with _naming(given):
+            with _errors_naming(given):
                 os.replace(drafts[target], target)
             replaced.append(target)
     except BaseException:
@@ -50,7 +51,8 @@ def _targets(contents: Mapping[Path, bytes]) -> dict[Path, Path]:
     """Check the paths, and map the real path of each file to the path that the user gave."""
     targets: dict[Path, Path] = {}
     for given, content in contents.items():
-        target = given.expanduser().resolve()  # so that a link stays a link
+        # Writing to the file behind a symbolic link leaves the link itself in place.
+        target = given.expanduser().resolve()
         if not target.parent.is_dir():
             raise FileNotFoundError(
                 f"there is no folder {given.parent}: make it, or choose another"
@@ -79,7 +81,7 @@ def _write_draft(draft: Path, target: Path, content: bytes) -> None:
 
 
 @contextmanager
-def _naming(given: Path) -> Iterator[None]:
+def _errors_naming(given: Path) -> Iterator[None]:
     """Make an error of the operating system name the user's file, and not our draft of it."""
     try:
         yield

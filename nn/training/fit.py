@@ -1,4 +1,4 @@
-"""fit, and Trainer for the same run one step at a time. NumPy loads when they are first used."""
+"""`fit` trains a model, and `Trainer` does the same one step at a time."""
 
 import math
 from collections.abc import Callable
@@ -32,6 +32,7 @@ class Trainer:
         compiled: bool = True,
         validation: tuple[Any, Any] | None = None,
     ) -> None:
+        # These are imported here so that NumPy loads only when training begins.
         from nn.training.data_checks import remember_names
         from nn.training.loop import Loop
         from nn.training.objective import Objective
@@ -117,15 +118,18 @@ def fit(
                 if math.isnan(batch_loss):  # training diverged
                     break
                 if bar.is_due():
+                    # `seen` counts this epoch's rows so far, and `total` adds up their losses.
                     mean = loop.total / loop.seen if loop.seen else history.loss[-1]
-                    bar.show(len(history.loss) + loop.seen / loop.rows, mean)
+                    epochs_done = len(history.loss) + loop.seen / loop.rows
+                    bar.show(epochs_done, mean)
                 if on_epoch and not loop.seen:  # an epoch has just ended
                     loop.call_back(on_epoch)
     except KeyboardInterrupt:
         epoch = min(len(history.loss) + 1, epochs)
         history.stopped = f"Interrupted in epoch {epoch}. The model keeps what it has learned."
     finally:
-        bar.close(len(history.loss), *history.loss[-1:])
+        last_loss_if_any = history.loss[-1:]
+        bar.close(len(history.loss), *last_loss_if_any)
     if history.stopped and not history.diverged:
         say(f"{history.stopped}\n")
     return history
