@@ -23,8 +23,8 @@ class Op:
     """
 
     setting: float | None = None  # a fixed number that belongs to the op, such as the 3 of x**3
-    is_gate = False  # this and `limits` are explained at the end of the file
-    limits: Callable[..., Sequence[float]] | None = None
+    is_gate = False  # where its slope is 0, a gate such as ReLU stops even an infinite gradient
+    limits: Callable[..., Sequence[float]] | None = None  # its slopes where the partials fail
 
     def __init__(self, name: str, forward: Callable[..., Any], *partials: Callable[..., Any]):
         self.name = name

@@ -52,8 +52,9 @@ class Value:
             child.grad += 0.0 if is_shut else upstream * local
 
     # fmt: off
-    def __add__(self, other: Value | float) -> Value:      return quickly(ops.add, self, other)
-    def __mul__(self, other: Value | float) -> Value:      return quickly(ops.mul, self, other)
+    def __add__(self, other: Value | float) -> Value:  return operate_fast(ops.add, self, other)
+    def __mul__(self, other: Value | float) -> Value:  return operate_fast(ops.mul, self, other)
+
     def __sub__(self, other: Value | float) -> Value:      return operate(ops.sub, self, other)
     def __truediv__(self, other: Value | float) -> Value:  return operate(ops.div, self, other)
     def __radd__(self, other: float) -> Value:             return operate(ops.add, other, self)
@@ -108,7 +109,7 @@ class Value:
         return record(op, inputs)
 
     def _warn(self, sign: str, other: Value | float) -> Value:
-        """Catch `p -= 0.1 * p.grad`, which makes a new node and leaves p as it was."""
+        """Return self, after warning of `p -= 0.1 * p.grad`, which leaves the node p as it was."""
         if self.grad and not self._prev and not isinstance(other, Value):
             errors.warn_of_lost_update(sign)
         return self
@@ -217,7 +218,7 @@ def operate(op: Op, a: Any, b: Any) -> Value:
     return NotImplemented  # type: ignore[no-any-return]
 
 
-def quickly(op: Op, a: Value, b: Value | float) -> Value:
+def operate_fast(op: Op, a: Value, b: Value | float) -> Value:
     """Do what `operate` does for + and *, which make most nodes, in half the time."""
     if not isinstance(b, Value):
         return operate(op, a, b)

@@ -26,7 +26,11 @@ Activations = Activation | Sequence[Activation]  # one for all hidden layers, or
 
 
 class Neuron(Module):
-    """activation(w . x + b). With `expand=True` each product and sum is a node of its own."""
+    """activation(w . x + b).
+
+    With `expand=True` each product and sum is a node of its own. `fan_out` is the number of neurons
+    in its layer, which `init="glorot"` needs.
+    """
 
     def __call__(self, x: Inputs) -> Value:
         xs = one_for_each(self.w, x)
@@ -98,7 +102,7 @@ class Layer(Module):
     def _weights_by_name(self) -> Iterable[tuple[str, Value]]:
         return parameter_names(self)
 
-    _labels_its_parts = True
+    _labels_its_parts = True  # its weights are called W[0][1] and so on, and not by their path
 
 
 class MLP(Module):
@@ -169,7 +173,7 @@ class MLP(Module):
     softmax = False
     dropout: Dropout | None = None
 
-    _labels_its_parts = True
+    _labels_its_parts = True  # its weights are called W[0][1] and so on, and not by their path
 
 
 def _as_yhat(outputs: list[Value]) -> list[Value]:

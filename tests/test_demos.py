@@ -68,7 +68,7 @@ def test_a_demo(name):
 def test_the_index_covers_every_topic_and_every_demo():
     index = (DEMOS / "README.md").read_text()
     rows = re.findall(r"(?m)^\| (\d+) \|.*\((\S+\.py)\)", index)
-    assert [int(topic) for topic, _ in rows] == list(range(1, 20))
+    assert [int(topic) for topic, _ in rows] == list(range(1, 21))
     assert {name for _, name in rows} == set(FIGURES) == {p.name for p in DEMOS.glob("[0-9]*.py")}
 
 

@@ -96,6 +96,8 @@ def as_html(
             parts.append(f'<a href="{escape(str(node.attrs["href"]))}">{inside}</a>')
         elif node.type == "link":
             parts.append(f"{inside} ({text(str(node.attrs['href']))})")
+        elif node.type == "ordered_list" and "start" in node.attrs:
+            parts.append(f'<ol start="{int(node.attrs["start"])}">{inside}</ol>')
         elif node.tag in ("br", "hr", ""):
             parts.append(f"<{node.tag}>" if node.tag else inside)
         else:
@@ -122,6 +124,10 @@ def _in_latex(node: Node) -> str:
         return code if node.type == "code_inline" else f"{code}\n\n"
     if node.type == "link":
         return f"{as_latex(node.children)} ({as_text(str(node.attrs['href']))})"
+    if node.type == "ordered_list" and "start" in node.attrs:
+        counter = "\\csname @enumctr\\endcsname"  # that of the list at this depth
+        start = f"\\setcounter{{{counter}}}{{{int(node.attrs['start']) - 1}}}\n"
+        return IN_LATEX[node.type] % (start + as_latex(node.children))
     if node.type == "tr":
         return " & ".join(map(_in_latex, node.children)) + " \\\\\\relax\n"
     if node.type == "table":

@@ -14,6 +14,7 @@ import pytest
 
 from chalkgrad import worksheet
 from chalkgrad.cli import main
+from chalkgrad.exams import prose
 
 EXAM = """# Quiz 2 & <b>more</b>
 
@@ -234,3 +235,12 @@ def test_a_worksheet_is_marked_from_a_key_with_the_released_columns():
     write("answers.csv", [["student", "1: q", "1: f"], ["Ana", 6, 24]])
     assert main(["mark", "q = x + y; f = q * z", "answers.csv", "--key", "key.csv"]) == 0
     assert rows_of("marks.csv")[1][:5] == ["Ana", "1", "1", "1", "2"]
+
+
+def test_a_numbered_list_starts_where_it_was_typed(pdflatex):
+    nodes = prose.parse("3. a\n4. b").children
+    assert prose.as_html(nodes).startswith('<ol start="3">')
+    body = prose.as_latex(nodes) + r"\typeout{The last item is \arabic{enumi}}"
+    Path("a.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{body}\end{{document}}")
+    done = subprocess.run([pdflatex, "-halt-on-error", "a.tex"], capture_output=True, text=True)
+    assert "The last item is 4" in done.stdout

@@ -10,7 +10,7 @@ import pytest
 from pytest import approx
 from support import chain, python
 
-from engine import Op, Value, dot, maximum, minimum
+from engine import Op, Value, dot, maximum, minimum, ops
 
 V = Value
 
@@ -236,3 +236,9 @@ def test_a_users_partial_that_fails_is_not_covered_up():
 def test_dot_needs_equal_lengths():
     with pytest.raises(ValueError, match="2 and 1"):
         dot([1, 2], [3])
+
+
+@pytest.mark.parametrize("op", [ops.add, ops.mul])
+def test_the_quick_slopes_are_those_of_the_partials(op):
+    saved = (2.0, 5.0, op.forward(2.0, 5.0))
+    assert list(op.slopes(saved)) == [partial(*saved) for partial in op.partials]
