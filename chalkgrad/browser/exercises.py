@@ -10,7 +10,7 @@ from chalkgrad.examples import Example, find_example
 from chalkgrad.network_files import entries_of, network_in, text_in
 from chalkgrad.sources import is_network
 from chalkgrad.worksheets.web_page import inline
-from engine.equations.arrays import entry_names, size_of
+from engine.equations.arrays import size_of
 from engine.explain.named_paths import Entry
 from engine.figures.choosing import Room
 from engine.parsing.functions import CALLS
@@ -105,24 +105,19 @@ def _explained(solution: Solution) -> list[tuple[str, int, str, int]]:
     found = []
     for key, name in enumerate([*exercise.shapes, *exercise.lines]):
         if name != exercise.loss and exercise.gradient_name(name) in (solution.numbers or {}):
-            shape = exercise.shape_of(name)
-            if size_of(shape) == 1:
-                depth = 0  # a number has no index, a vector has one, and a matrix has two
-            elif 1 in shape:
-                depth = 1
-            else:
-                depth = 2
-            labels = entry_names(str(name), shape, depth)
-            found += [(name, i, _from_one(label), key) for i, label in enumerate(labels)]
+            labels = _entry_labels(name, exercise.shape_of(name))
+            found += [(name, i, label, key) for i, label in enumerate(labels)]
     return found
 
 
-def _from_one(label: str) -> str:
-    """Write W[0][1] as "W, row 1, column 2", since typeset entries count from 1."""
-    name, *numbers = re.split(r"\[(\d+)\](?=(?:\[\d+\])*$)", label)
-    places = [int(n) + 1 for n in numbers if n]
-    words = ["entry"] if len(places) == 1 else ["row", "column"]
-    return ", ".join([name, *(f"{word} {n}" for word, n in zip(words, places, strict=False))])
+def _entry_labels(name: str, shape: tuple[int, int]) -> list[str]:
+    """Name each entry in words, as in "W, row 1, column 2". Typeset entries count from 1."""
+    rows, columns = shape
+    if rows == columns == 1:
+        return [str(name)]
+    if 1 in shape:
+        return [f"{name}, entry {i + 1}" for i in range(rows * columns)]
+    return [f"{name}, row {i + 1}, column {j + 1}" for i in range(rows) for j in range(columns)]
 
 
 def explain(source: Source, name: str, position: int) -> str:

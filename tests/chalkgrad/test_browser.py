@@ -12,6 +12,7 @@ from support import data_of, python
 
 from chalkgrad import load
 from chalkgrad.browser import answer
+from chalkgrad.browser.exercises import show
 from chalkgrad.browser.presets import DEFAULTS, PRESETS
 from chalkgrad.examples import single_numbers
 
@@ -276,3 +277,11 @@ def test_one_line_at_a_time_has_replies_of_its_own(answer, verdict, words):
     problem = {"task": task, "numbers": {"w": 1, "x": 4, "c": 0.1231}, "key": "dL/dw"}
     [found] = ask("problems.mark", **problem, answers={"dL/dw": answer}).values()
     assert found[0] == verdict and words in found[1]
+
+
+def test_a_layer_number_in_brackets_is_not_taken_for_an_index():
+    text = "W^[1] = [[1, 2], [3, 4]]; x = [1, 2]; z^[1] = W^[1] x; L = sum(z^[1])"
+    shown = show({"kind": "exercise", "text": text, "values": {}}, (670, 380, 11.5))
+    labels = [label for _, _, label, _ in shown["explained"]]
+    assert labels[1] == "W^[1], row 1, column 2"
+    assert labels[-1] == "z^[1], entry 2"
