@@ -192,7 +192,7 @@ def dot(
     return record(ops.weighted_sum, (*ws, *xs, bias))
 
 
-# That is the whole idea. The rest of this file takes operands to `compute`.
+# That is the whole idea. The rest of this file checks operands, and serves speed and compiling.
 
 # While a function is compiled, the tracer makes the nodes whose numbers are not known yet.
 tracer: ContextVar[Callable[[Op, list[Value]], Value | None] | None]

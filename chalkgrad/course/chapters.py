@@ -91,7 +91,7 @@ def _extra_steps(part: Part) -> list[dict[str, str]]:
 
     The page puts these steps after the lines of numbers.
     """
-    step = {"kind": part.kind, "prompt": _prompt(part), "answer": _html(part.model_answer)}
     if part.kind == "ask":
         return []
+    step = {"kind": part.kind, "prompt": _prompt(part), "answer": _html(part.model_answer)}
     return [step | {"key": key} for key in part.names or [""]]

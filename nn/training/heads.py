@@ -32,7 +32,7 @@ def needs_of(loss: Loss) -> Needs:
 
 
 def check_head(loss: Loss, outputs: list[Value]) -> None:
-    """Refuse a model whose outputs do not suit the loss. Every function that takes both asks."""
+    """Raise ValueError, with the fix, if a model's outputs do not suit the loss."""
     out = outputs[0]
     op = rule_of(out)
     is_softmax = op is ops.div and rule_of(out._prev[0]) is ops.exp
