@@ -48,7 +48,7 @@ def text_in(content: bytes, path: str) -> str:
 def network_in(text: str, path: str, loss: Loss | None = None) -> Example:
     """The Example that a network file's text states. `loss` replaces the file's own loss."""
     try:
-        return exercise_of(tomllib.loads(text), loss)
+        return example_of(tomllib.loads(text), loss)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         advice = f'Put names in straight quotes, as in "relu", and {COMMAS}'
         raise ValueError(f"{path} cannot be read: {error}. {advice}") from None
@@ -83,7 +83,7 @@ def entries_of(exercise: Example) -> dict[str, Any]:
     return entries
 
 
-def exercise_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
+def example_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
     """The Example that a network file's keys and values state, after checking each of them."""
     entries: dict[str, Any] = {}
     for typed, entry in read.items():

@@ -15,7 +15,7 @@ from engine.explain.names import Names
 from engine.figures.choosing import MAX_EQUATIONS, best_figure
 from engine.figures.contents import Contents
 from engine.figures.figure import Figure
-from engine.figures.neurons import network_of
+from engine.figures.neurons import circles_of
 from engine.figures.svg import as_svg
 from engine.graph import gradients as gradients_of
 from engine.printing.rounding import Rounding
@@ -168,7 +168,7 @@ def solution_for_figure(
     exercise = solution.exercise
     is_readable = 0 < len(exercise.forward) <= MAX_EQUATIONS or not exercise.has_numbers
     if level == "neuron":
-        return solution if network_of(Contents(solution)) else None
+        return solution if circles_of(Contents(solution)) else None
     return solution if level == "auto" and is_readable else None
 
 

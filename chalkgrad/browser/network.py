@@ -7,7 +7,7 @@ from typing import Any
 from chalkgrad.browser.fields import FieldError, number_in, whole_in
 from chalkgrad.browser.sources import MAX_LAYERS, WORDS, Entries, network_of
 from chalkgrad.examples import filled, single_numbers
-from chalkgrad.network_files import entries_of, exercise_of, loss_named
+from chalkgrad.network_files import entries_of, example_of, loss_named
 from chalkgrad.worksheets.question import MAX_SIDE
 from engine.support.callers import warn
 from nn import cross_entropy
@@ -98,7 +98,7 @@ def _suitable_target(network: Entries, y: Any, outputs: int) -> Any:
         with suppress(FieldError):
             numbers[name] = number_in(text, name)
     with suppress(ValueError):
-        exercise_of(network | {"y": filled("y", y, numbers)}).build()
+        example_of(network | {"y": filled("y", y, numbers)}).build()
         return y
     loss = loss_named(network["loss"])
     target = [1] + [needs_of(loss).low_label] * (outputs - 1)

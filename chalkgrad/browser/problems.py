@@ -14,7 +14,7 @@ from typing import Any
 from chalkgrad.browser.fields import number_in, whole_in
 from chalkgrad.browser.sources import example_in
 from chalkgrad.marking import mark_entries, mark_in_symbols, number_typed
-from chalkgrad.worksheets.copies import Copies
+from chalkgrad.worksheets.copies import FairNumbers
 from chalkgrad.worksheets.pages import Copy
 from chalkgrad.worksheets.question import Question
 from chalkgrad.worksheets.roster import Student
@@ -22,7 +22,7 @@ from chalkgrad.worksheets.web_page import inline
 from engine.equations.derive import with_slopes_written_out
 from engine.figures.choosing import Room, fitting_figure
 from engine.figures.contents import Contents
-from engine.figures.neurons import network_of
+from engine.figures.neurons import circles_of
 from engine.figures.svg import as_svg
 from engine.marking.marker import Mark
 from engine.printing.equations import Line, stated
@@ -43,7 +43,7 @@ def fresh(task: Task, seed: Any) -> Numbers:
     """Return new numbers, on which each classic mistake shows if it can."""
     seed = whole_in(seed, "problem", 0, 10**9)
     with warnings.catch_warnings(action="ignore"):  # those are for a lecturer who sets an exam
-        numbers, _ = next(iter(Copies(_question(json.dumps(task)), seed)))
+        numbers, _ = next(iter(FairNumbers(_question(json.dumps(task)), seed)))
     return dict(numbers)
 
 
@@ -104,7 +104,7 @@ def sheet(task: Task, numbers: Numbers, room: Room) -> dict[str, Any]:
     while steps and not steps[-1]["rows"]:
         steps.pop()
     contents = Contents(solution, "givens", is_played=True)
-    if not network_of(contents):  # boxes would show each given twice
+    if not circles_of(contents):  # boxes would show each given twice
         contents = Contents(solution, "names")
     figure = fitting_figure(contents, room)
     return {

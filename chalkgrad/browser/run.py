@@ -18,7 +18,7 @@ CURVE_POINTS = 150
 BETWEEN_MEASUREMENTS = 0.25  # seconds
 
 
-class Run:
+class TrainingRun:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
         self.loop = recipe.trainer._loop

@@ -11,7 +11,7 @@ from typing import Any
 
 from chalkgrad.browser.fields import FieldError, number_in
 from chalkgrad.examples import Example, filled, single_numbers
-from chalkgrad.network_files import entries_of, exercise_of
+from chalkgrad.network_files import entries_of, example_of
 from chalkgrad.worksheets.question import MAX_SIDE
 from engine.equations.arrays import size_of
 from engine.parsing import messages
@@ -115,7 +115,7 @@ def network_of(entries: Entries) -> Example:
         for name, typed in single_numbers(numeric).items()
     }
     read = entries | {key: filled(key, entry, numbers) for key, entry in numeric.items()}
-    example = small_network(exercise_of(read))
+    example = small_network(example_of(read))
     assert example.model
     x = example.given["x"]
     first = x[0] if isinstance(x, list) and isinstance(x[0], list) else x

@@ -19,7 +19,7 @@ from nn.support.inputs import as_list
 from viz.playback import solution_player
 
 if TYPE_CHECKING:
-    from chalkgrad.browser.run import Run
+    from chalkgrad.browser.run import TrainingRun
     from nn.analysis.trials import Trials
 
 __all__ = [
@@ -40,14 +40,14 @@ THUMBNAIL_POINTS = 70
 @dataclass
 class _State:
     files: list[Path] = field(default_factory=list)  # every CSV file that the user has opened
-    run: Run | None = None
+    run: TrainingRun | None = None
     trials: Trials | None = None  # of the run as it is now
 
 
 _state = _State()
 
 
-def _run() -> Run:
+def _run() -> TrainingRun:
     if _state.run is None:
         raise ValueError("there is no run: press Reset")
     return _state.run
@@ -101,10 +101,10 @@ def _recipe(settings: dict[str, str]) -> recipe.Recipe:
 
 def start(settings: dict[str, str]) -> dict[str, Any]:
     """Begin a new run. Return its data points, its labels and its first frame."""
-    from chalkgrad.browser.run import GRID, Run
+    from chalkgrad.browser.run import GRID, TrainingRun
 
     made = _recipe(settings)
-    run = Run(made)
+    run = TrainingRun(made)
     _state.run = run
     _state.trials = None
     held = set(made.held)

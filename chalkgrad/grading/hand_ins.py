@@ -27,7 +27,7 @@ ENVIRONMENT_NAME = re.compile(r"(?i)\..*|(.*[-_])?(v|virtual|my)?env([-_\d].*)?"
 FEEDBACK_RECORD = ".chalkgrad-feedback"  # it marks a folder that --feedback wrote
 
 
-class HandIn(NamedTuple):
+class HandedInFile(NamedTuple):
     name: Path  # as the gradebook shows it
     file: Path
     error: str = ""  # why the file cannot be opened
@@ -41,8 +41,8 @@ class Finder:
         self._files = 0
         self._bytes = 0
 
-    def all_in(self, places: Iterable[Path]) -> list[HandIn]:
-        found: list[HandIn] = []
+    def all_in(self, places: Iterable[Path]) -> list[HandedInFile]:
+        found: list[HandedInFile] = []
         for place in places:
             if not place.exists():
                 raise FileNotFoundError(
@@ -55,7 +55,7 @@ class Finder:
 
     def _under(
         self, name: Path, path: Path, depth: int, above: tuple[Path, ...]
-    ) -> Iterator[HandIn]:
+    ) -> Iterator[HandedInFile]:
         """The hand-ins at or under `path`, which the gradebook shows as `name`.
 
         `depth` counts the zip files around the path, and `above` has the folders that led to it.
@@ -64,20 +64,20 @@ class Finder:
             if path.is_dir() and path.resolve() not in above:  # a link may lead back up
                 entries = _entries(path)
                 if not entries:
-                    yield HandIn(name, path, "There is nothing in it to check.")
+                    yield HandedInFile(name, path, "There is nothing in it to check.")
                 for entry in entries:
                     inner = name / entry.relative_to(path)
                     yield from self._under(inner, entry, depth, (*above, path.resolve()))
             elif not path.is_file():
-                yield HandIn(name, path, "It is a link that leads to no file of its own.")
+                yield HandedInFile(name, path, "It is a link that leads to no file of its own.")
             elif path.suffix.lower() == ".zip":
                 yield from self._unpacked(name, path, depth + 1)
             else:
-                yield HandIn(name, path)
+                yield HandedInFile(name, path)
         except (OSError, ValueError, zipfile.BadZipFile) as error:
-            yield HandIn(name, path, f"It cannot be opened: {error}.")
+            yield HandedInFile(name, path, f"It cannot be opened: {error}.")
 
-    def _unpacked(self, name: Path, path: Path, depth: int) -> Iterator[HandIn]:
+    def _unpacked(self, name: Path, path: Path, depth: int) -> Iterator[HandedInFile]:
         """The hand-ins in a zip file. A member whose name is repeated gets a folder of its own."""
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
@@ -102,7 +102,8 @@ class Finder:
                     archive.extract(member, folder)
                 except (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
                     cause = "it has a password" if member.flag_bits & 1 else error
-                    yield HandIn(name / member.filename, path, f"It cannot be unpacked: {cause}.")
+                    problem = f"It cannot be unpacked: {cause}."
+                    yield HandedInFile(name / member.filename, path, problem)
         for folder in folders:
             yield from self._under(name, folder, depth, ())
 

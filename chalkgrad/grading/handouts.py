@@ -23,7 +23,7 @@ if not importlib.util.find_spec("chalkgrad"):
 Definition = ast.FunctionDef | ast.ClassDef
 
 
-class Part(NamedTuple):
+class SourcePiece(NamedTuple):
     """The source of one function or class in a handout. `task` is None if the code is given."""
 
     code: str
@@ -96,11 +96,11 @@ def file_name(lab: Lab, suffix: str) -> str:
     return f"{lab.name}{suffix}" if shipped_name(lab.name) else f"{lab.name}_answers{suffix}"
 
 
-def _title(part: Part) -> str:
+def _title(part: SourcePiece) -> str:
     return f"Task {part.task.number}" if part.task else "Given"
 
 
-def _cut(lab: Lab, solved: bool) -> tuple[str, list[Part]]:
+def _cut(lab: Lab, solved: bool) -> tuple[str, list[SourcePiece]]:
     """The imports and the parts of a handout. Unless `solved`, each task's body is left blank."""
     source = lab.path.read_text("utf-8-sig")
     lines = source.split("\n")
@@ -116,7 +116,7 @@ def _cut(lab: Lab, solved: bool) -> tuple[str, list[Part]]:
                 docstring = function.body[0]
                 indent = " " * docstring.col_offset
                 kept[docstring.end_lineno : function.end_lineno] = [indent + BLANK]
-        parts.append(Part("\n".join(kept[definition.lineno - 1 :]), task))
+        parts.append(SourcePiece("\n".join(kept[definition.lineno - 1 :]), task))
     used = {n.id for definition in handed for n in ast.walk(definition) if isinstance(n, ast.Name)}
     return "\n".join(_imports(body, used)), parts
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from chalkgrad.grading.checking import FAILED, TaskResult
-from chalkgrad.grading.hand_ins import HandIn
+from chalkgrad.grading.hand_ins import HandedInFile
 from chalkgrad.grading.lab import Lab, find_lab
 from chalkgrad.grading.submission import SUFFIXES, code_in, lab_named_in
 from chalkgrad.shadowing import ROOT
@@ -45,7 +45,7 @@ class Grade:
         return self.lab is not None and self.passed == len(self.lab.tasks)
 
 
-class Run(NamedTuple):
+class ChildReport(NamedTuple):
     """What the process that ran a file reported."""
 
     records: list[dict[str, Any]]
@@ -53,8 +53,10 @@ class Run(NamedTuple):
     cut_short: str  # the reason for any record that is missing
 
 
-def grade_all(found: Sequence[HandIn], lab: Lab | None, seconds: float = SECONDS) -> list[Grade]:
-    def graded(hand_in: HandIn) -> Grade:
+def grade_all(
+    found: Sequence[HandedInFile], lab: Lab | None, seconds: float = SECONDS
+) -> list[Grade]:
+    def graded(hand_in: HandedInFile) -> Grade:
         if hand_in.error:
             return Grade(hand_in.name, lab, error=hand_in.error)
         return replace(grade(hand_in.file, lab, seconds), path=hand_in.name)
@@ -86,7 +88,7 @@ def grade(path: Path, lab: Lab | None = None, seconds: float = SECONDS) -> Grade
     return Grade(path, lab, results, warning=start["warning"])
 
 
-def _run_past_endless_loops(path: Path, lab: Lab, seconds: float) -> Run:
+def _run_past_endless_loops(path: Path, lab: Lab, seconds: float) -> ChildReport:
     """Run a file. If it does not get as far as the tasks, run it without what stopped it."""
     first = _run(path, lab, seconds, [])
     run = first
@@ -103,7 +105,7 @@ def _run_past_endless_loops(path: Path, lab: Lab, seconds: float) -> Run:
     return run
 
 
-def _run(path: Path, lab: Lab, seconds: float, stuck_at: list[str]) -> Run:
+def _run(path: Path, lab: Lab, seconds: float, stuck_at: list[str]) -> ChildReport:
     """Run a file once in a new process, leaving out the statements in `stuck_at`."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         results = Path(folder, "results")
@@ -122,4 +124,4 @@ def _run(path: Path, lab: Lab, seconds: float, stuck_at: list[str]) -> Run:
     reported = [json.loads(line) for line in whole_lines]
     statements = [record["running"] for record in reported if "running" in record]
     records = [record for record in reported if "running" not in record]
-    return Run(records, statements[-1] if statements else "", reason)
+    return ChildReport(records, statements[-1] if statements else "", reason)

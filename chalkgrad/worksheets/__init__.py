@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from chalkgrad.worksheets import latex_page, moodle, web_page
-from chalkgrad.worksheets.copies import Copies
+from chalkgrad.worksheets.copies import FairNumbers
 from chalkgrad.worksheets.files import Files, Papers, Row, rows_of
 from chalkgrad.worksheets.pages import Copy
 from chalkgrad.worksheets.question import Question, whole_name
@@ -23,7 +23,7 @@ keep_old_classes({
 
 def copies_of(question: Question, seed: int, students: list[Student], lead: str = "") -> list[Copy]:
     """A copy for each student. `lead` starts each note to the teacher."""
-    maker = Copies(question, seed)
+    maker = FairNumbers(question, seed)
     found = iter(maker)
     numbered = list(enumerate(students, 1))
     copies = []

@@ -24,7 +24,7 @@ NO_NUMBERS = "it is outside the domain of a function"
 Level = tuple[int, int]
 
 
-class Copies:
+class FairNumbers:
     """An endless supply of fair numbers for a question, each set with its rounded working.
 
     Numbers are fair if `_faults` finds nothing wrong with them. Each copy depends only on the seed

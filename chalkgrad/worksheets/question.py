@@ -14,7 +14,7 @@ from engine.equations.arrays import Array, entry_names, split_entry
 from engine.equations.exercise import Numbers
 from engine.equations.working import Working
 from engine.marking.marker import Marker
-from engine.marking.rounded import RoundedWorking, Rounding
+from engine.marking.rounded import RoundedWorking, RoundingArithmetic
 from engine.parsing.formulas import variables
 from engine.parsing.tokens import canonical_name
 from engine.printing import rounding
@@ -310,7 +310,7 @@ class Question:
 
     def by_hand(self, numbers: Givens, decimals: int) -> RoundedWorking:
         """The working on one copy's numbers, rounded at each step as a student rounds it."""
-        arithmetic = Rounding(decimals)
+        arithmetic = RoundingArithmetic(decimals)
         varied = set(self.varied)
         givens = self._arrays(numbers, lambda name, x: arithmetic.number(x, name in varied))
         found = RoundedWorking(decimals)

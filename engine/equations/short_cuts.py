@@ -26,7 +26,7 @@ RANGES = ((-2.0, 2.0), (0.05, 0.95), (1.05, 20.0))
 FLOATS = Arithmetic()
 
 
-class Trial:
+class Comparison:
     """Evaluates formulas at an exercise's own numbers and at random ones, to compare them.
 
     `backward` gives each gradient the long way, by the chain rule. `hers` is the forward pass at
@@ -142,7 +142,7 @@ def with_short_cuts(exercise: Exercise, backward: Sequence[Equation]) -> list[Eq
     }
     if not (claims or stated or heads):
         return list(backward)
-    trial = Trial(exercise, backward)
+    trial = Comparison(exercise, backward)
     for line in claims:
         for side in line.forms[1:]:
             trial.check(line.formula, side, line.about, line.line)
@@ -186,7 +186,7 @@ def _targets(head: Equation, exercise: Exercise, others: list[str]) -> Iterator[
                 yield place(ONE, part.detail, shape)
 
 
-def _simplified(equation: Equation, head: Equation, trial: Trial) -> Equation:
+def _simplified(equation: Equation, head: Equation, trial: Comparison) -> Equation:
     """Return the equation with a multiple of p - y as its formula, if the two are equal.
 
     The equation gives the gradient at the head's z. If no such multiple fits, it is returned as it

@@ -47,7 +47,7 @@ class _Grid:
             figure.labels += labels
 
 
-class _Block:
+class _Box:
     """A box, with the names of the givens that it uses over it, and the arrow that leaves it."""
 
     def __init__(self, contents: Contents, name: str, max_entries: int, lead: str = "") -> None:
@@ -143,9 +143,7 @@ class Boxes:
         self.exercise = exercise
         lines = [line for line in exercise.forward if line.role == "forward"]
         self.uses = Counter(name for line in lines for name in line.printed[0].names)
-        givens = (
-            _Block(contents, name, max_entries) for name in exercise.shapes if self.uses[name]
-        )
+        givens = (_Box(contents, name, max_entries) for name in exercise.shapes if self.uses[name])
         self.givens = [block for block in givens if block.has_numbers]
         # A given that alone makes the first line starts the chain, as in a textbook's graph.
         first = lines[0].printed[0].names if lines else ()
@@ -153,7 +151,7 @@ class Boxes:
         lead = self.blocks[0].name if self.blocks else ""
         self.givens = [block for block in self.givens if block.name != lead]
         for name in names or [line.name for line in lines]:
-            self.blocks.append(_Block(contents, name, max_entries, lead))
+            self.blocks.append(_Box(contents, name, max_entries, lead))
         self.is_partial = any(
             not block.has_numbers and contents.has_number(block.name) for block in self.blocks
         )
@@ -190,7 +188,7 @@ class Boxes:
         by_name = {block.name: block for block in self.blocks}
         pairs = [(by_name[name], block) for block in self.blocks for name in block.sources]
         detours = [(a, b) for a, b in pairs if (a.name, b.name) not in neighbours]
-        channels: dict[_Block, list[float]] = {}  # the free lanes under each block's row
+        channels: dict[_Box, list[float]] = {}  # the free lanes under each block's row
         top += 8
         for blocks in rows:
             bottom = _place_row(blocks, top, 0)
@@ -208,7 +206,11 @@ class Boxes:
         return figure
 
     def _add_block(
-        self, figure: Figure, block: _Block, users: list[_Block], neighbours: set[tuple[str, str]]
+        self,
+        figure: Figure,
+        block: _Box,
+        users: list[_Box],
+        neighbours: set[tuple[str, str]],
     ) -> None:
         """Draw a block: its box, its numbers, its arrow, and the names of its givens."""
         x, y = block.at
@@ -277,7 +279,7 @@ class Boxes:
                 figure.wires.append(Wire(points, (source.name,)))
         return figure
 
-    def _add_tags_beside(self, figure: Figure, block: _Block, edge: float) -> None:
+    def _add_tags_beside(self, figure: Figure, block: _Box, edge: float) -> None:
         """The names of a box's givens, two to a row on its left."""
         pairs = list(zip(block.givens, block.tags, strict=True))
         rows = [pairs[i : i + 2] for i in range(0, len(pairs), 2)]
@@ -290,9 +292,9 @@ class Boxes:
                 right -= tag.width + 15
 
 
-def _wrapped(blocks: list[_Block], width: float, gap: float) -> list[list[_Block]]:
+def _wrapped(blocks: list[_Box], width: float, gap: float) -> list[list[_Box]]:
     """Split the blocks into rows no wider than `width`, as words are wrapped into lines."""
-    rows: list[list[_Block]] = []
+    rows: list[list[_Box]] = []
     for block in blocks:
         if not rows or sum(other.width + gap for other in rows[-1]) + block.width > width:
             rows.append([])
@@ -300,7 +302,7 @@ def _wrapped(blocks: list[_Block], width: float, gap: float) -> list[list[_Block
     return rows
 
 
-def _place_row(blocks: list[_Block], top: float, gap: float) -> float:
+def _place_row(blocks: list[_Box], top: float, gap: float) -> float:
     """Put blocks side by side, and return where they end at the bottom."""
     y = top + max(block.above for block in blocks)
     left = 0.0
@@ -311,9 +313,9 @@ def _place_row(blocks: list[_Block], top: float, gap: float) -> float:
 
 
 def _detour(
-    source: _Block,
-    target: _Block,
-    channels: dict[_Block, list[float]],
+    source: _Box,
+    target: _Box,
+    channels: dict[_Box, list[float]],
     is_first: bool,
     margin: float,
 ) -> list[Point]:

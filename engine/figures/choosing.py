@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import chain
 
 from engine.figures.boxes import Boxes
-from engine.figures.circles import Network, circles
+from engine.figures.circles import Circles, circles
 from engine.figures.contents import Contents, Shows
 from engine.figures.figure import FONT, Figure
-from engine.figures.neurons import network_of
+from engine.figures.neurons import circles_of
 from engine.figures.svg import as_svg
 from engine.figures.tikz import LARGEST, as_tikz
 from engine.printing.slides import Figure as SlideFigure
@@ -39,14 +39,14 @@ def best_figure(contents: Contents, room: Room = SLIDE) -> Figure:
 
 def _from_most_detail(contents: Contents, width: float, height: float) -> Iterator[Figure]:
     """Yield the figures to try: a network's circles, or else boxes with ever fewer numbers."""
-    network = network_of(contents)
+    network = circles_of(contents)
     if network:
         yield _circles(contents, network)
     else:
         yield from _boxes(contents, width, height)
 
 
-def _circles(contents: Contents, network: Network, is_upright: bool = False) -> Figure:
+def _circles(contents: Contents, network: Circles, is_upright: bool = False) -> Figure:
     figure = circles(replace(network, headings=()) if is_upright else network, is_upright)
     exercise = contents.solution.exercise
     has_rows = network.headings and exercise.depths["x"] == 2
@@ -80,7 +80,7 @@ def fitting_figure(contents: Contents, room: Room) -> Figure:
     solution = contents.solution
 
     def with_numbers() -> Iterator[Figure]:
-        network = network_of(contents)
+        network = circles_of(contents)
         if network:
             yield _circles(contents, network)
             yield _circles(contents, network, is_upright=True)
@@ -120,7 +120,7 @@ def narrow_figure(solution: Solution, width: float, height: float, near: str = "
     With `near`, a long chain of equations shows only the boxes around that name.
     """
     contents = Contents(solution, "names")
-    network = network_of(contents)
+    network = circles_of(contents)
     if network:
         figures = [
             circles(replace(network, headings=()), is_upright) for is_upright in (False, True)
@@ -137,7 +137,7 @@ def narrow_figure(solution: Solution, width: float, height: float, near: str = "
 
 
 def _room_on_page(solution: Solution) -> Room:
-    return PAGE_OF_CIRCLES if network_of(Contents(solution, "names")) else PAGE
+    return PAGE_OF_CIRCLES if circles_of(Contents(solution, "names")) else PAGE
 
 
 def html_figure(solution: Solution) -> str:

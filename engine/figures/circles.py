@@ -29,7 +29,7 @@ Path = tuple[Point, ...]
 
 
 @dataclass(eq=False)
-class Neuron:
+class Circle:
     labels: list[Label]
     keys: Keys
     role: Role = "inner"
@@ -38,35 +38,35 @@ class Neuron:
 
 @dataclass(eq=False)
 class Connection:
-    source: Neuron
-    target: Neuron
+    source: Circle
+    target: Circle
     keys: Keys
     label: Label | None = None
     weight: float | None = None
 
 
 @dataclass
-class Network:
+class Circles:
     """What the figure shows. `result` is the box after the last column, with the loss."""
 
-    columns: list[list[Neuron]]
+    columns: list[list[Circle]]
     connections: list[Connection]
-    result: Neuron | None = None
-    outputs: list[Neuron] = field(default_factory=list)  # the neurons with a wire to the result
+    result: Circle | None = None
+    outputs: list[Circle] = field(default_factory=list)  # the neurons with a wire to the result
     headings: Sequence[str] = ()
 
 
-def circles(network: Network, is_upright: bool = False) -> Figure:
+def circles(network: Circles, is_upright: bool = False) -> Figure:
     """Lay out a network from left to right or, if `is_upright`, from top to bottom."""
     return _Layout(network, is_upright).figure
 
 
 class _Layout:
-    def __init__(self, network: Network, is_upright: bool) -> None:
+    def __init__(self, network: Circles, is_upright: bool) -> None:
         self.network = network
         self.is_upright = is_upright
         self.figure = Figure("neuron")
-        self.shapes: dict[Neuron, Shape] = {}
+        self.shapes: dict[Circle, Shape] = {}
         self.column_of = {unit: n for n, column in enumerate(network.columns) for unit in column}
         self.arriving = Counter(self.column_of[c.target] for c in network.connections)
         self.is_flat = max(map(len, network.columns)) > MAX_ROUND
@@ -79,7 +79,7 @@ class _Layout:
         """Convert distances along and across the flow of the network to (x, y), or back."""
         return (across, along) if self.is_upright else (along, across)
 
-    def _rows(self, neuron: Neuron) -> list[list[Label]]:
+    def _rows(self, neuron: Circle) -> list[list[Label]]:
         """A neuron's labels, one to a row. A flat neuron has two to a row, its delta included."""
         if not self.is_flat:
             return [[label] for label in neuron.labels]
@@ -87,7 +87,7 @@ class _Layout:
         step = 2 if len(labels) > 2 else 1
         return [labels[i : i + step] for i in range(0, len(labels), step)]
 
-    def _size(self, column: list[Neuron]) -> Point:
+    def _size(self, column: list[Circle]) -> Point:
         """The width and height that all the neurons of a column share."""
         rows = [row for neuron in column for row in self._rows(neuron)]
         count = max(len(self._rows(neuron)) for neuron in column)
@@ -139,7 +139,7 @@ class _Layout:
                 self._place(neuron, Shape("ellipse", at, self._turned(length, breadth)))
         return end
 
-    def _place(self, neuron: Neuron, shape: Shape) -> None:
+    def _place(self, neuron: Circle, shape: Shape) -> None:
         """Add a neuron's shape to the figure, with its labels inside and its delta under it."""
         shape.role = neuron.role
         shape.keys = neuron.keys
@@ -157,7 +157,7 @@ class _Layout:
         self.shapes[neuron] = shape
         self.figure.shapes.append(shape)
 
-    def _place_result(self, result: Neuron, start: float) -> None:
+    def _place_result(self, result: Circle, start: float) -> None:
         size = max(label.width for label in result.labels) + 18, LINE * len(result.labels) + 12
         at = self._turned(start + 30 + self._turned(*size)[0] / 2, 0)
         self._place(result, Shape("box", at, size))
@@ -189,7 +189,7 @@ class _Layout:
         for (label, _), at in zip(labelled, places, strict=True):
             self.figure.labels.append(label._replace(at=at))
 
-    def _path(self, source: Neuron, target: Neuron) -> Path:
+    def _path(self, source: Circle, target: Circle) -> Path:
         """A straight wire or, if other neurons are in its way, the flattest arc that is clear."""
         first = self.shapes[source]
         last = self.shapes[target]

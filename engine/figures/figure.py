@@ -38,7 +38,7 @@ Role = Literal["input", "parameter", "shared", "inner", "result", "off"]
 Keys = tuple[Hashable, ...]  # the names or the nodes that a part stands for
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     """A piece of a label in one font. `level` is 1 for a superscript and -1 for a subscript."""
 
     text: str
@@ -175,9 +175,9 @@ def stacked(labels: list[Label], at: Point) -> list[Label]:
 
 
 @lru_cache(maxsize=1024)
-def runs_of(m: Math) -> tuple[Run, ...]:
+def runs_of(m: Math) -> tuple[TextRun, ...]:
     """A label's maths as plain runs of text. Neighbours in the same font are joined."""
-    joined: list[Run] = []
+    joined: list[TextRun] = []
     for run in _runs(on_one_line(m), 0):
         if joined and joined[-1][1:] == run[1:]:
             joined[-1] = run._replace(text=joined[-1].text + run.text)
@@ -186,14 +186,14 @@ def runs_of(m: Math) -> tuple[Run, ...]:
     return tuple(run._replace(text=unicodedata.normalize("NFC", run.text)) for run in joined)
 
 
-def _runs(m: Math, level: int) -> Iterator[Run]:
+def _runs(m: Math, level: int) -> Iterator[TextRun]:
     match m.kind:
         case "symbol" | "bold":
-            yield Run(m.text, level, m.kind == "symbol", m.kind == "bold")
+            yield TextRun(m.text, level, m.kind == "symbol", m.kind == "bold")
         case "sign" if m.text == ",":
-            yield Run(", ", level)
+            yield TextRun(", ", level)
         case "sign":
-            yield Run(m.text if level else f" {m.text} ", level)
+            yield TextRun(m.text if level else f" {m.text} ", level)
         case "accent":
             yield from (run._replace(text=run.text + m.text) for run in _runs(m.parts[0], level))
         case "scripts":
@@ -202,16 +202,16 @@ def _runs(m: Math, level: int) -> Iterator[Run]:
             is_prime = m.parts[2] == Math("mark", "′")
             yield from _runs(m.parts[2], level if is_prime else level or 1)
         case "brackets" | "root":
-            yield Run("√(" if m.kind == "root" else m.text or "(", level)
+            yield TextRun("√(" if m.kind == "root" else m.text or "(", level)
             yield from _runs(m.parts[0], level)
-            yield Run(CLOSING[m.text], level)
+            yield TextRun(CLOSING[m.text], level)
         case "row" | "group":
             for i, part in enumerate(m.parts):
                 if i and m.kind == "row" and needs_space(m.parts[i - 1], part):
-                    yield Run(" ", level)
+                    yield TextRun(" ", level)
                 yield from _runs(part, level)
         case _:
-            yield Run(m.text.replace("⊤", "T"), level)
+            yield TextRun(m.text.replace("⊤", "T"), level)
 
 
 @lru_cache(maxsize=1024)
@@ -220,7 +220,7 @@ def math_width(m: Math) -> float:
     return sum(map(_run_width, runs_of(m)))
 
 
-def _run_width(run: Run) -> float:
+def _run_width(run: TextRun) -> float:
     width = text_width(run.text)
     if run.level:
         width *= SCRIPT

@@ -8,7 +8,7 @@ from engine.equations.arrays import SCALAR
 from engine.equations.exercise import Equation, Exercise
 from engine.equations.expressions import ONE, Expression
 from engine.explain.names import Name
-from engine.figures.circles import MAX_LAYERS, MAX_NEURONS, Connection, Network, Neuron
+from engine.figures.circles import MAX_LAYERS, MAX_NEURONS, Circle, Circles, Connection
 from engine.figures.contents import Contents
 from engine.figures.figure import Label, Role
 from engine.printing.maths import Math, row
@@ -33,7 +33,7 @@ class _Unit:
     biases: list[Expression] = field(default_factory=list)
 
 
-def network_of(contents: Contents) -> Network | None:
+def circles_of(contents: Contents) -> Circles | None:
     """Return the network to draw, or None unless the exercise is a small network of neurons."""
     exercise = contents.solution.exercise
     if _is_stack(exercise):
@@ -75,11 +75,11 @@ class _Stack:
         self.exercise = contents.solution.exercise
         self.outputs = self.exercise.forward[1:-1:2]
 
-    def network(self) -> Network:
+    def network(self) -> Circles:
         contents = self.contents
         size = self.exercise.shapes["W1"][1]
         labels = [contents.value("x", i, _entry("x", i, size)) for i in range(size)]
-        columns = [[Neuron([label], ("x",), "input") for label in labels]]
+        columns = [[Circle([label], ("x",), "input") for label in labels]]
         connections = []
         for n, line in enumerate(self.outputs, 1):
             size, inputs = self.exercise.shapes[f"W{n}"]
@@ -91,9 +91,9 @@ class _Stack:
             "Input",
             *(f"Layer {n}: {_activation_name(line)}" for n, line in enumerate(self.outputs, 1)),
         ]
-        return Network(columns, connections, self._result(), columns[-1], headings)
+        return Circles(columns, connections, self._result(), columns[-1], headings)
 
-    def _connection(self, source: Neuron, target: Neuron, n: int, i: int) -> Connection:
+    def _connection(self, source: Circle, target: Circle, n: int, i: int) -> Connection:
         """The wire whose weight is entry i of the weight matrix of layer n."""
         connection = Connection(source, target, (f"W{n}", f"z{n}"))
         if self.contents.has_number(f"W{n}"):
@@ -101,7 +101,7 @@ class _Stack:
             connection.weight = float(self.contents.number(f"W{n}", i))
         return connection
 
-    def _neuron(self, n: int, output: str, j: int, size: int) -> Neuron:
+    def _neuron(self, n: int, output: str, j: int, size: int) -> Circle:
         """Neuron j of layer n, which has `size` neurons and whose output is named `output`."""
         contents = self.contents
         shown = {f"b{n}": "b", f"z{n}": "z", output: "yhat" if output == "yhat" else "a"}
@@ -113,9 +113,9 @@ class _Stack:
         role: Role = "off" if contents.is_off(output, j) else "inner"
         delta = contents.gradient_name(f"z{n}")
         under = contents.gradient(delta, j, _entry("delta", j, size)) if delta else None
-        return Neuron(labels, tuple(shown), role, under)
+        return Circle(labels, tuple(shown), role, under)
 
-    def _result(self) -> Neuron:
+    def _result(self) -> Circle:
         """The box after the last layer, with the targets y and the loss."""
         contents = self.contents
         loss = self.exercise.loss
@@ -124,7 +124,7 @@ class _Stack:
             size = self.exercise.shapes["y"][self.exercise.depths["y"] - 1]
             labels = [contents.value("y", j, _entry("y", j, size)) for j in range(size)]
         labels.append(contents.value(loss, 0, contents.solution.symbol(loss)))
-        return Neuron(
+        return Circle(
             abridged(labels, MAX_RESULT_LINES, Label(Math("mark", "⋮"))), (loss,), "result"
         )
 
@@ -228,10 +228,10 @@ class _SingleNeurons:
         self.contents = contents
         self.exercise = contents.solution.exercise
         self.units = units
-        self.neurons: dict[Expression, Neuron] = {}  # by the input or the output that each holds
-        self.depths: dict[Neuron, int] = {}
+        self.neurons: dict[Expression, Circle] = {}  # by the input or the output that each holds
+        self.depths: dict[Circle, int] = {}
 
-    def network(self) -> Network:
+    def network(self) -> Circles:
         uses = Counter(weight for unit in self.units for weight, _ in unit.inputs)
         connections = []
         order = list(self.exercise.lines)
@@ -241,7 +241,7 @@ class _SingleNeurons:
             depth = 1 + max((self.depths[source] for source in known), default=0)
             for weight, x in unit.inputs:
                 if x not in self.neurons:  # an input stands right before its first use
-                    self._add(x, Neuron([self._label(x)], x.names, "input"), depth - 1)
+                    self._add(x, Circle([self._label(x)], x.names, "input"), depth - 1)
                 label = self._label(weight, is_shared=uses[weight] > 1) if weight else None
                 keys = (*weight.names, unit.names[0]) if weight else (unit.names[0],)
                 connections.append(Connection(self.neurons[x], target, keys, label))
@@ -250,9 +250,9 @@ class _SingleNeurons:
             [neuron for neuron, depth in self.depths.items() if depth == n]
             for n in range(max(self.depths.values()) + 1)
         ]
-        return Network(columns, connections, *self._result())
+        return Circles(columns, connections, *self._result())
 
-    def _add(self, holds: Expression, neuron: Neuron, depth: int) -> None:
+    def _add(self, holds: Expression, neuron: Circle, depth: int) -> None:
         self.neurons[holds] = neuron
         self.depths[neuron] = depth
 
@@ -266,7 +266,7 @@ class _SingleNeurons:
             position = x.detail.rows[0] * x.args[0].shape[1] + x.detail.columns[0]
         return self.contents.value(x.names[0], position, symbol)
 
-    def _neuron(self, unit: _Unit) -> Neuron:
+    def _neuron(self, unit: _Unit) -> Circle:
         contents = self.contents
         shown = [*unit.biases, *(self.exercise.lines[name].variable for name in unit.names)]
         labels = [
@@ -275,13 +275,13 @@ class _SingleNeurons:
         role: Role = "result" if self.exercise.loss in unit.names else "inner"
         if any(map(contents.is_off, unit.names)):
             role = "off"
-        neuron = Neuron(labels, tuple(x.names[0] for x in shown), role)
+        neuron = Circle(labels, tuple(x.names[0] for x in shown), role)
         gradient = contents.gradient_name(unit.names[0])
         if gradient:
             neuron.under = contents.gradient(gradient, 0, contents.solution.symbol(gradient))
         return neuron
 
-    def _result(self) -> tuple[Neuron | None, list[Neuron]]:
+    def _result(self) -> tuple[Circle | None, list[Circle]]:
         """The box with the lines that are in no neuron, and the neurons that those lines use."""
         in_units = {name for unit in self.units for name in unit.names}
         rest = [line for line in self.exercise.forward if line.name not in in_units]
@@ -301,4 +301,4 @@ class _SingleNeurons:
             if self.contents.has_number(name) or name == names[-1]
         ]
         gap = Label(Math("mark", "⋮"))
-        return Neuron(abridged(labels, MAX_RESULT_LINES, gap), tuple(names), "result"), outputs
+        return Circle(abridged(labels, MAX_RESULT_LINES, gap), tuple(names), "result"), outputs

@@ -19,7 +19,7 @@ from engine.equations.exercise import Numbers
 from engine.equations.expressions import Expression
 from engine.equations.working import Working
 from engine.marking.mistakes import Mistake, mistakes_of
-from engine.marking.rounded import Rounded, Rounding, by_hand
+from engine.marking.rounded import Rounded, RoundingArithmetic, by_hand
 
 FLOATS = Arithmetic()
 SLACK = 1.000001  # a tolerance is a decimal, which a float may just miss
@@ -125,7 +125,7 @@ class _Paper:
         self.answers = answers
         self.order = self._in_her_order()
         self.tolerances = tolerances
-        self.arithmetic = Rounding(decimals)
+        self.arithmetic = RoundingArithmetic(decimals)
         self.givens = givens
         self.formulas: dict[str, Expression] = {}
         self.key = self._worked(self.arithmetic, {}, {})
@@ -207,7 +207,7 @@ class _Paper:
         decimals = self._too_few_decimals(name)
         if decimals:
             told = self.arithmetic.decimals
-            self.arithmetic = Rounding(decimals)
+            self.arithmetic = RoundingArithmetic(decimals)
             message = f"You rounded to {decimals} decimals along the way. Keep {told} at each step."
             return Mark("wrong", "rounding", message, name, "rounded too early")
         fitting = self._best_mistakes(name)
@@ -232,7 +232,7 @@ class _Paper:
         decimals = next((n for n in range(2, 9) if all(round(x, n) == x for x in typed)), 9)
         if decimals >= self.arithmetic.decimals:
             return 0
-        coarse = self._worked(Rounding(decimals), {}, self.taken)[name]
+        coarse = self._worked(RoundingArithmetic(decimals), {}, self.taken)[name]
         is_inexact = any(entry.error for entry in coarse.entries)
         return decimals if is_inexact and _all_near(self.answers[name], coarse) else 0
 
@@ -316,7 +316,7 @@ def _replaced(
     entries = []
     for result, answer in zip(results.entries, answers, strict=True):
         entry = result if answer is None else arithmetic.number(answer)
-        if answer is not None and isinstance(arithmetic, Rounding):
+        if answer is not None and isinstance(arithmetic, RoundingArithmetic):
             entry.error = arithmetic.half
         entries.append(entry)
     return Array(results.shape, entries)

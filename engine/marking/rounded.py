@@ -43,7 +43,7 @@ class Rounded(Formula):
     value: float
     error: float
     varies: bool  # whether the value differs between copies of the exercise
-    arithmetic: Rounding
+    arithmetic: RoundingArithmetic
 
     def _apply(self, op: Op, args: Sequence[Any]) -> Rounded:
         entries = [a if isinstance(a, Rounded) else self.arithmetic.number(a) for a in args]
@@ -66,7 +66,7 @@ class Rounded(Formula):
         return float(f"{math.ceil(bound / unit - 1e-9) * unit:.1g}")
 
 
-class Rounding(StepByStep):
+class RoundingArithmetic(StepByStep):
     """Arithmetic that bounds the error of a student who rounds each result to `decimals` places."""
 
     def __init__(self, decimals: int) -> None:
@@ -117,7 +117,7 @@ class RoundedWorking:
     saturation: list[Saturation] = field(default_factory=list)
     off: list[bool] = field(default_factory=list)  # whether each ReLU is off before the update
 
-    def run(self, working: Working, givens: Numbers, arithmetic: Rounding) -> Numbers:
+    def run(self, working: Working, givens: Numbers, arithmetic: RoundingArithmetic) -> Numbers:
         """Return the value of every equation, and note the kinks and the saturation on the way."""
         known = dict(givens)
         for equation in working.equations:
@@ -129,7 +129,7 @@ class RoundedWorking:
         return known
 
     def _watch(
-        self, node: Expression, known: Numbers, arithmetic: Rounding, is_after: bool
+        self, node: Expression, known: Numbers, arithmetic: RoundingArithmetic, is_after: bool
     ) -> None:
         """Note how near a node's inputs are to a kink or to saturation, and which ReLUs are off."""
         family = node.op.family if node.op else node.kind

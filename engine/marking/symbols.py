@@ -3,13 +3,13 @@
 from collections.abc import Collection
 
 from engine.equations.expressions import Expression, variable
-from engine.equations.short_cuts import Trial, agree
+from engine.equations.short_cuts import Comparison, agree
 from engine.equations.working import Working
 from engine.marking.marker import RIGHT, Mark, Marker
 from engine.parsing.functions import CALLS
 from engine.parsing.messages import on_name
 from engine.parsing.right_sides import RightSides
-from engine.parsing.shapes import FORMS, Misfit, Typed, typed
+from engine.parsing.shapes import FORMS, Misfit, Shaped, typed
 from engine.parsing.source import FormulaError, Source
 from engine.parsing.statements import check_parts
 from engine.parsing.syntax import Syntax, statements_of
@@ -26,7 +26,7 @@ def mark_formula(marker: Marker, name: str, text: str, moved: Collection[str]) -
     """
     working = marker.working
     right = working.by_name[name].variable
-    trial = Trial(working.exercise, working.equations[len(working.exercise.forward) :])
+    trial = Comparison(working.exercise, working.equations[len(working.exercise.forward) :])
 
     def equals(formula: Expression, other: Expression) -> bool:
         points = list(trial.at_random([formula, other], moved))
@@ -124,7 +124,7 @@ class _Scope:
             raise Misfit(f"{problem}: {advice}" if advice else problem)
         return found
 
-    def _look_up(self, tree: Syntax) -> Typed:
+    def _look_up(self, tree: Syntax) -> Shaped:
         working = self.working
         name = self._name(tree.parts[0] if tree.kind == "gradient" else tree)
         if tree.kind == "gradient":

@@ -23,7 +23,7 @@ from engine.parsing import messages
 from engine.parsing.functions import CALLS
 from engine.parsing.givens import Given, Passed
 from engine.parsing.right_sides import MAX_ENTRIES, RightSides
-from engine.parsing.shapes import DEPTHS, FORMS, Misfit, Typed, typed
+from engine.parsing.shapes import DEPTHS, FORMS, Misfit, Shaped, typed
 from engine.parsing.source import FormulaError
 from engine.parsing.statements import Statements, defined_by
 from engine.parsing.syntax import Syntax
@@ -69,7 +69,7 @@ class _Reading:
         self.statements = statements
         self.source = statements.source
         self.rows = rows
-        self.variables: dict[str, Typed] = {}  # by canonical name
+        self.variables: dict[str, Shaped] = {}  # by canonical name
         self.depths: dict[str, int] = {}  # these and the rest go by the name as it was typed
         self.givens: Numbers = {}
         self.forward: list[Equation] = []
@@ -94,14 +94,14 @@ class _Reading:
     def _line(self, statement: Syntax) -> int:
         return self.source.line_at(statement.place)
 
-    def _define(self, statement: Syntax, found: Typed) -> str:
+    def _define(self, statement: Syntax, found: Shaped) -> str:
         """Record the variable that a statement defines, and return its name as it was typed."""
         token = statement.parts[0].token
-        self.variables[token.text] = Typed(variable(token.typed, found.shape), found.form)
+        self.variables[token.text] = Shaped(variable(token.typed, found.shape), found.form)
         self.depths[token.typed] = DEPTHS[found.form]
         return token.typed
 
-    def _look_up(self, tree: Syntax) -> Typed:
+    def _look_up(self, tree: Syntax) -> Shaped:
         if tree.kind == "gradient":
             return self._gradient(tree)
         key = tree.token.text
@@ -117,7 +117,7 @@ class _Reading:
             raise self._error(message, tree)
         raise self._error(messages.on_name(name, self.statements.names, CALLS, " "), tree)
 
-    def _gradient(self, tree: Syntax) -> Typed:
+    def _gradient(self, tree: Syntax) -> Shaped:
         """Return the variable for a typed gradient such as dL/dz, and note that it is wanted."""
         by = self._look_up(tree.parts[0])
         name = by.expression.detail
@@ -129,7 +129,7 @@ class _Reading:
         gradient = f"d{self.loss}/d{name}"
         self.gradients[gradient] = name
         self.notations.setdefault(name, Notation())
-        return Typed(variable(gradient, by.shape), by.form)
+        return Shaped(variable(gradient, by.shape), by.form)
 
     def _read_givens(self, passed: Passed) -> None:
         for key, name in passed.spelling.items():
@@ -289,7 +289,7 @@ class _Reading:
             raise self._error("the rate must be at least 0: the update subtracts already", tree)
         return rate.expression
 
-    def _sides_of(self, statement: Syntax) -> tuple[str, list[Typed]]:
+    def _sides_of(self, statement: Syntax) -> tuple[str, list[Shaped]]:
         """Return the name that a backward line defines, or "", and its other sides.
 
         All sides get the shape of the `model`: the first side with a gradient in it, or else the
@@ -300,13 +300,13 @@ class _Reading:
         has_gradient = [any(part.kind == "gradient" for part in tree.walk()) for tree in trees]
         model_index = has_gradient.index(True) if any(has_gradient) else 0
         model = self.sides.read(trees[model_index])
-        sides = [Typed(self._side_like(tree, model), model.form) for tree in trees]
+        sides = [Shaped(self._side_like(tree, model), model.form) for tree in trees]
         if not own:
             return "", sides
         name = self._define(statement, model)
         return name, sides
 
-    def _side_like(self, tree: Syntax, model: Typed) -> Expression:
+    def _side_like(self, tree: Syntax, model: Shaped) -> Expression:
         """Read one side of a line, and return it in the shape of the `model` side.
 
         If that fails, the side is read again with each vector as the row or the column that it is

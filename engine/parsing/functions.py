@@ -25,20 +25,20 @@ from engine.equations.expressions import (
     written,
 )
 from engine.parsing.formulas import FUNCTIONS
-from engine.parsing.shapes import Misfit, Shapes, Typed, typed
+from engine.parsing.shapes import Misfit, Shaped, Shapes, typed
 
 
 @dataclass
-class Call:
+class FunctionCall:
     """One use of a function. `constant` gives the number of an argument such as a size."""
 
     name: str  # as typed
-    args: list[Typed]
-    keywords: dict[str, Typed]
+    args: list[Shaped]
+    keywords: dict[str, Shaped]
     shapes: Shapes
-    constant: Callable[[Typed], Number]
+    constant: Callable[[Shaped], Number]
 
-    def expect(self, count: int, example: str, *keywords: str) -> list[Typed]:
+    def expect(self, count: int, example: str, *keywords: str) -> list[Shaped]:
         """Return the arguments, if there are `count` of them and no keywords but these.
 
         Otherwise raise a Misfit that shows the `example` of a correct call.
@@ -47,7 +47,7 @@ class Call:
             raise Misfit(f"write {self.name} as in {example}")
         return self.args
 
-    def whole(self, x: Typed, what: str, low: int, high: int) -> int:
+    def whole(self, x: Shaped, what: str, low: int, high: int) -> int:
         """Return x as a whole number from `low` to `high`. `what` names it in an error."""
         found = self.constant(x)
         if found not in range(low, high + 1):
@@ -56,7 +56,7 @@ class Call:
             )
         return int(found)
 
-    def axis(self, x: Typed) -> Axis:
+    def axis(self, x: Shaped) -> Axis:
         """Return the axis= argument for a matrix x as 0 or 1, or None if there is none.
 
         A vector has only one axis, so for a vector the argument is checked and None is returned.
@@ -72,26 +72,26 @@ class Call:
         return usual if given is None else self.whole(given, "a stride", 1, 1000)
 
 
-def _entrywise(op: ops.Op, call: Call) -> Typed:
+def _entrywise(op: ops.Op, call: FunctionCall) -> Shaped:
     example = f"{call.name}(a, b)" if len(op.partials) > 1 else f"{call.name}(z)"
     args = call.expect(len(op.partials), example)
     is_as_typed = call.name in ("ln", "sigmoid")
     return call.shapes.entrywise(op, args, call.name if is_as_typed else "")
 
 
-def _leaky_relu(call: Call) -> Typed:
+def _leaky_relu(call: FunctionCall) -> Shaped:
     if len(call.args) != 2:
         return _entrywise(FUNCTIONS["leaky_relu"], call)
     z, slope = call.expect(2, "leaky_relu(z, 0.1)")
     return call.shapes.entrywise(ops.leaky_relu(float(call.constant(slope))), [z])
 
 
-def _reduction(kind: Literal["sum", "mean"], call: Call) -> Typed:
+def _reduction(kind: Literal["sum", "mean"], call: FunctionCall) -> Shaped:
     [x] = call.expect(1, f"{kind}(x) or {kind}(X, axis=0)", "axis")
     return typed(reduced(kind, x.expression, call.axis(x)), "side")
 
 
-def _max(call: Call) -> Typed:
+def _max(call: FunctionCall) -> Shaped:
     if len(call.args) > 1 and not call.keywords:
         return reduce(partial(_larger, call.shapes), call.args)
     [x] = call.expect(1, "max(0, z), max(x) or max(X, axis=0)", "axis")
@@ -100,26 +100,26 @@ def _max(call: Call) -> Typed:
     return typed(pool(x.expression, Window(shape, shape), "max"), "side")
 
 
-def _larger(shapes: Shapes, a: Typed, b: Typed) -> Typed:
+def _larger(shapes: Shapes, a: Shaped, b: Shaped) -> Shaped:
     """Return max(a, b). max(0, z) is computed as a ReLU, so that its slope at 0 is 0."""
     found = shapes.entrywise(ops.maximum, [a, b])
     for zero, z in ((a, b), (b, a)):
         if zero.expression == number(0):
             relu = entrywise(ops.relu, z.expression)
-            return Typed(written(relu, found.expression), found.form)
+            return Shaped(written(relu, found.expression), found.form)
     return found
 
 
-def _softmax(call: Call) -> Typed:
+def _softmax(call: FunctionCall) -> Shaped:
     [z] = call.expect(1, "softmax(z) or softmax(Z, axis=0)", "axis")
     if z.form == "number":
         raise Misfit("softmax of one number is always 1: give it a vector, or use σ")
     axis = call.axis(z)
     usual = 0 if z.shape[1] == 1 else 1
-    return Typed(softmax(z.expression, usual if axis is None else axis), z.form)
+    return Shaped(softmax(z.expression, usual if axis is None else axis), z.form)
 
 
-def _concat(call: Call) -> Typed:
+def _concat(call: FunctionCall) -> Shaped:
     parts = call.expect(len(call.args), "concat(1, h) or concat(A, B, axis=1)", "axis")
     matrices = [part for part in parts if part.form == "matrix"]
     if not matrices:
@@ -139,7 +139,7 @@ def _concat(call: Call) -> Typed:
     return typed(join(blocks, axis, "concat"), "matrix")
 
 
-def _as_block(shapes: Shapes, part: Typed, axis: int, across: int) -> Expression:
+def _as_block(shapes: Shapes, part: Shaped, axis: int, across: int) -> Expression:
     """Return one part of a concat in the shape that joins it to a matrix.
 
     A number fills a whole row or column of `across` entries, and a vector turns to fit.
@@ -154,12 +154,12 @@ def _as_block(shapes: Shapes, part: Typed, axis: int, across: int) -> Expression
     return part.expression
 
 
-def _flatten(call: Call) -> Typed:
+def _flatten(call: FunctionCall) -> Shaped:
     [x] = call.expect(1, "flatten(P)")
     return typed(reshape(x.expression, (size_of(x.shape), 1)), "vector")
 
 
-def _outer(call: Call) -> Typed:
+def _outer(call: FunctionCall) -> Shaped:
     u, v = call.expect(2, "outer(u, v)")
     if 1 not in u.shape or 1 not in v.shape:
         raise Misfit(f"outer takes two vectors, but these are {u} and {v}")
@@ -168,11 +168,11 @@ def _outer(call: Call) -> Typed:
     return typed(matmul(quiet.along(u, 0), quiet.along(v, 1)), "matrix")
 
 
-def _dot(call: Call) -> Typed:
+def _dot(call: FunctionCall) -> Shaped:
     return call.shapes.product("·", *call.expect(2, "dot(u, v)"))
 
 
-def _conv(call: Call) -> Typed:
+def _conv(call: FunctionCall) -> Shaped:
     x, kernel = call.expect(
         2, "conv(x, k) or conv(x, k, stride=2). To pad, use concat(0, x, 0)", "stride"
     )
@@ -189,11 +189,11 @@ def _conv(call: Call) -> Typed:
     return typed(conv(x.expression, weights, call.stride(1)), x.form)
 
 
-def _is_within(kernel: Expression, x: Typed) -> bool:
+def _is_within(kernel: Expression, x: Shaped) -> bool:
     return kernel.shape[0] <= x.shape[0] and kernel.shape[1] <= x.shape[1]
 
 
-def _maxpool(call: Call) -> Typed:
+def _maxpool(call: FunctionCall) -> Shaped:
     x, size = call.expect(2, "maxpool(x, 2) or maxpool(x, 2, stride=1)", "stride")
     largest = x.length if 1 in x.shape else min(x.shape)
     k = call.whole(size, f"the size of a window on {x}", 1, largest)
@@ -202,12 +202,12 @@ def _maxpool(call: Call) -> Typed:
     return typed(pool(x.expression, window), x.form)
 
 
-def _shape_alone(call: Call) -> Typed:
+def _shape_alone(call: FunctionCall) -> Shaped:
     """Refuse vector(...) or matrix(...) inside a formula. They only state a given's shape."""
     raise Misfit(f"{call.name}(...) states the shape of a given, as in W = matrix(3, 2)")
 
 
-CALLS: dict[str, Callable[[Call], Typed]] = {
+CALLS: dict[str, Callable[[FunctionCall], Shaped]] = {
     **{name: partial(_entrywise, op) for name, op in FUNCTIONS.items()},
     "leaky_relu": _leaky_relu,
     "sum": partial(_reduction, "sum"),

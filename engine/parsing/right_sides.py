@@ -24,8 +24,8 @@ from engine.equations.expressions import (
 )
 from engine.parsing import messages
 from engine.parsing.formulas import function_key, is_power_of_e
-from engine.parsing.functions import CALLS, Call, recognised
-from engine.parsing.shapes import Misfit, Shapes, Typed, typed
+from engine.parsing.functions import CALLS, FunctionCall, recognised
+from engine.parsing.shapes import Misfit, Shaped, Shapes, typed
 from engine.parsing.source import Source
 from engine.parsing.syntax import Syntax
 
@@ -41,7 +41,7 @@ class RightSides:
     """
 
     def __init__(
-        self, source: Source, names: set[str], look_up: Callable[[Syntax], Typed], givens: Numbers
+        self, source: Source, names: set[str], look_up: Callable[[Syntax], Shaped], givens: Numbers
     ) -> None:
         self.source = source
         self.names = names
@@ -51,7 +51,7 @@ class RightSides:
         self.indices: set[str] = set()
         self.steps = 0
 
-    def read(self, tree: Syntax) -> Typed:
+    def read(self, tree: Syntax) -> Shaped:
         try:
             found = self._read(tree)
             self._count(found.expression)
@@ -74,12 +74,12 @@ class RightSides:
                 "steps in all: use smaller arrays"
             )
 
-    def _read(self, tree: Syntax) -> Typed:
+    def _read(self, tree: Syntax) -> Shaped:
         match tree.kind:
             case "number":
                 return _number(tree.token.text)
             case "name" if tree.token.text == "pi" and "pi" not in self.names:
-                return Typed(number(math.pi, spelling="π"), "number")
+                return Shaped(number(math.pi, spelling="π"), "number")
             case "name" | "gradient":
                 return self.look_up(tree)
             case "group":
@@ -104,18 +104,18 @@ class RightSides:
                 return self._slope(tree)
         raise Misfit("something is missing here")
 
-    def _transpose(self, x: Typed) -> Typed:
+    def _transpose(self, x: Shaped) -> Shaped:
         if x.form == "number":
             return x
         return self.shapes.transpose(x)
 
-    def _sum(self, tree: Syntax) -> Typed:
+    def _sum(self, tree: Syntax) -> Shaped:
         terms, form = self.shapes.stretched([self.read(part) for part in tree.parts])
         signs = ["+", *(sign.text for sign in tree.signs)]
         signed = [-term if sign == "-" else term for sign, term in zip(signs, terms, strict=True)]
         return typed(add(signed), form)
 
-    def _product(self, tree: Syntax) -> Typed:
+    def _product(self, tree: Syntax) -> Shaped:
         result = self.read(tree.parts[0])
         for sign, part in zip(tree.signs, tree.parts[1:], strict=True):
             factor = self.read(part)
@@ -128,15 +128,15 @@ class RightSides:
                 raise self.source.error(str(misfit), sign.place) from None
         return result
 
-    def _times(self, sign: str, left: Typed, right: Typed) -> Typed:
+    def _times(self, sign: str, left: Shaped, right: Shaped) -> Shaped:
         if sign == "/":
             quotient = self.shapes.entrywise(ops.div, [left, right])
-            return Typed(recognised(quotient.expression), quotient.form)
+            return Shaped(recognised(quotient.expression), quotient.form)
         if sign == "⊙":
             return self.shapes.entrywise(ops.mul, [left, right])
         return self.shapes.product(sign, left, right)
 
-    def _power(self, tree: Syntax) -> Typed:
+    def _power(self, tree: Syntax) -> Shaped:
         if is_power_of_e(tree) and "e" not in self.names:
             return self.shapes.entrywise(ops.exp, [self.read(tree.parts[1])], "e")
         self._refuse_missing_layer(tree)
@@ -151,10 +151,10 @@ class RightSides:
             raise Misfit("there is no inverse of a matrix here: write 1/W to divide entry by entry")
         if k == 2 and base.expression.kind == "norm":
             squares = reduced("sum", base.expression.args[0] ** 2)
-            return Typed(written(squares, base.expression**2), "number")
+            return Shaped(written(squares, base.expression**2), "number")
         power = base.expression ** float(k)
         is_plain = k % 1 == 0 or exponent.expression.kind == "number"
-        return Typed(power if is_plain else written(power, general.expression), base.form)
+        return Shaped(power if is_plain else written(power, general.expression), base.form)
 
     def _refuse_missing_layer(self, power: Syntax) -> None:
         """Refuse a^(2) where a^(1) is a name: it is a layer that was left out, not a square."""
@@ -168,7 +168,7 @@ class RightSides:
                 f"{base.token.typed}^{index} for a power"
             )
 
-    def _bars(self, tree: Syntax) -> Typed:
+    def _bars(self, tree: Syntax) -> Shaped:
         """Read an absolute value |x|, or a norm such as ‖w‖ or ‖w‖_1."""
         x = self.read(tree.parts[0])
         sizes = self.shapes.entrywise(ops.absolute, [x])
@@ -176,15 +176,15 @@ class RightSides:
             return sizes
         order = tree.parts[1].token.text.lstrip("_") if len(tree.parts) > 1 else "2"
         if order == "1":
-            return Typed(reduced("sum", sizes.expression), "number")
+            return Shaped(reduced("sum", sizes.expression), "number")
         if order not in ("2", "F"):
             raise Misfit("a norm is ‖w‖, ‖w‖_2, ‖W‖_F or ‖w‖_1")
-        return Typed(norm(x.expression), "number")
+        return Shaped(norm(x.expression), "number")
 
-    def _list(self, tree: Syntax) -> Typed:
+    def _list(self, tree: Syntax) -> Shaped:
         is_matrix = all(part.token.text == "[" and part.kind != "index" for part in tree.parts)
         if not is_matrix:
-            return Typed(join(self._entries(tree), 0), "vector")
+            return Shaped(join(self._entries(tree), 0), "vector")
         rows = [self._entries(row) for row in tree.parts]
         lengths = [len(row) for row in rows]
         if len(set(lengths)) > 1:
@@ -204,7 +204,7 @@ class RightSides:
                 )
         return [entry.expression for entry in entries]
 
-    def _index(self, tree: Syntax) -> Typed:
+    def _index(self, tree: Syntax) -> Shaped:
         x = self.read(tree.parts[0])
         chosen = tree.parts[1:]
         if x.form == "matrix":
@@ -223,7 +223,7 @@ class RightSides:
         part = take(x.expression, Block(*sides), spelling)
         return typed(part, x.form if keeps_form else "vector")
 
-    def _chosen(self, index: Syntax, side: range, x: Typed) -> range:
+    def _chosen(self, index: Syntax, side: range, x: Shaped) -> range:
         """The places along one side that an index or a slice chooses, as in NumPy."""
         if index.kind != "slice":
             i = self._whole(index)
@@ -256,7 +256,7 @@ class RightSides:
                 return " ".join(self.source.text[start + 1 : start + bracket.start()].split())
         return ""
 
-    def constant(self, x: Typed) -> Number:
+    def constant(self, x: Shaped) -> Number:
         """The number of an index, a size or an exponent. It may only depend on givens."""
         if x.form != "number" or not self.givens.keys() >= set(x.expression.names):
             raise Misfit(
@@ -271,7 +271,7 @@ class RightSides:
             raise Misfit(str(error)) from None
         return found
 
-    def _call(self, tree: Syntax) -> Typed:
+    def _call(self, tree: Syntax) -> Shaped:
         name = function_key(tree.token)
         if name not in CALLS:
             raise Misfit(messages.on_function(tree.token.typed, CALLS))
@@ -281,21 +281,21 @@ class RightSides:
             for part in tree.parts
             if part.kind == "keyword"
         }
-        return CALLS[name](Call(name, args, keywords, self.shapes, self.constant))
+        return CALLS[name](FunctionCall(name, args, keywords, self.shapes, self.constant))
 
-    def _slope(self, tree: Syntax) -> Typed:
+    def _slope(self, tree: Syntax) -> Shaped:
         """Read a function with a prime, such as σ'(z)."""
         function = self._call(tree)
         node = function.expression
         if not node.op or len(node.args) > 1:
             raise Misfit("a prime is for a function of one number, as in σ'(z) and ReLU'(z)")
-        return Typed(slope_of(node, node), function.form)
+        return Shaped(slope_of(node, node), function.form)
 
 
-def _number(text: str) -> Typed:
+def _number(text: str) -> Shaped:
     """Read the text of a number token: a decimal, or a fraction such as 1/2 for a typed ½."""
     top, _, bottom = text.partition("/")
     if not float(top) < 1e308:
         raise Misfit("this number is too large for a float")
     value = Fraction(int(top), int(bottom)) if bottom else as_typed(float(top))
-    return Typed(number(value, spelling="" if bottom else "decimal"), "number")
+    return Shaped(number(value, spelling="" if bottom else "decimal"), "number")

@@ -21,7 +21,7 @@ class Misfit(ValueError):
     """Shapes that do not fit. Whoever catches it adds the place in the text."""
 
 
-class Typed(NamedTuple):
+class Shaped(NamedTuple):
     """An expression with its form: what the user takes it for, such as a vector or a matrix."""
 
     expression: Expression
@@ -44,11 +44,11 @@ class Typed(NamedTuple):
         return "a number" if self.form == "number" else f"a vector of {self.length}"
 
 
-def typed(expression: Expression, form: Form) -> Typed:
+def typed(expression: Expression, form: Form) -> Shaped:
     """Return the expression with this form, unless its shape makes it a number or a matrix."""
     if expression.is_scalar:
-        return Typed(expression, "number")
-    return Typed(expression, form if 1 in expression.shape else "matrix")
+        return Shaped(expression, "number")
+    return Shaped(expression, form if 1 in expression.shape else "matrix")
 
 
 class Shapes:
@@ -60,7 +60,7 @@ class Shapes:
     def __init__(self) -> None:
         self.turned: list[Expression] = []
 
-    def along(self, vector: Typed, axis: int) -> Expression:
+    def along(self, vector: Shaped, axis: int) -> Expression:
         """The vector as a column (axis 0) or as a row (axis 1)."""
         x = vector.expression
         if x.shape[1 - axis] == 1:
@@ -72,13 +72,13 @@ class Shapes:
         self.turned.append(x)
         return x.T
 
-    def transpose(self, x: Typed) -> Typed:
+    def transpose(self, x: Shaped) -> Shaped:
         if x.form == "vector":
             column = self.along(x, 0)
-            return Typed(column.args[0] if column.kind == "transpose" else column.T, "row")
-        return Typed(x.expression.T, "side" if x.form == "row" else x.form)
+            return Shaped(column.args[0] if column.kind == "transpose" else column.T, "row")
+        return Shaped(x.expression.T, "side" if x.form == "row" else x.form)
 
-    def stretched(self, operands: list[Typed]) -> tuple[list[Expression], Form]:
+    def stretched(self, operands: list[Shaped]) -> tuple[list[Expression], Form]:
         """Return the operands of an entry-wise operation, turned to fit, and the result's form."""
         arrays = [x for x in operands if x.form != "number"]
         fixed = [x for x in arrays if x.form != "vector"]
@@ -101,7 +101,7 @@ class Shapes:
         forms: list[Form] = ["matrix", "row", "side", "vector"]
         return found, next(form for form in forms if any(x.form == form for x in arrays))
 
-    def _fitted(self, vector: Typed, whole: Shape) -> Expression:
+    def _fitted(self, vector: Shaped, whole: Shape) -> Expression:
         """Return a vector as the row or the column that broadcasts to the shape `whole`."""
         if whole[0] == whole[1]:
             name = vector.expression.detail if vector.expression.kind == "variable" else "b"
@@ -112,11 +112,11 @@ class Shapes:
             )
         return self.along(vector, whole.index(vector.length))
 
-    def entrywise(self, op: ops.Op, operands: list[Typed], spelling: str = "") -> Typed:
+    def entrywise(self, op: ops.Op, operands: list[Shaped], spelling: str = "") -> Shaped:
         args, form = self.stretched(operands)
         return typed(entrywise(op, *args, spelling=spelling), form)
 
-    def product(self, sign: str, left: Typed, right: Typed) -> Typed:
+    def product(self, sign: str, left: Shaped, right: Shaped) -> Shaped:
         """Return the product that a sign means between these operands.
 
         `sign` is "*", "∗", "·", "×", "@", or a space.
@@ -143,7 +143,7 @@ class Shapes:
         form: Form = "vector" if _is_plain(left) or _is_plain(right) else "matrix"
         return typed(matmul(a, b), "row" if left.form == "row" else form)
 
-    def _of_two_vectors(self, sign: str, u: Typed, v: Typed) -> Typed:
+    def _of_two_vectors(self, sign: str, u: Shaped, v: Shaped) -> Shaped:
         if sign == "∗":
             raise Misfit("write conv(x, k) for a convolution, or x ⊙ k to multiply entry by entry")
         if sign in (" ", "×"):
@@ -157,7 +157,7 @@ class Shapes:
             raise Misfit(f"a dot product needs vectors of one length, but these are {u} and {v}")
         return typed(dot(u.expression, v.expression), "number")
 
-    def like(self, found: Typed, model: Typed) -> Expression:
+    def like(self, found: Shaped, model: Shaped) -> Expression:
         """Return `found` in the shape of `model`, turning it if it is a vector, or raise Misfit."""
         if found.shape == model.shape:
             return found.expression
@@ -167,24 +167,24 @@ class Shapes:
         raise Misfit(f"this is {found}, but it must be {model}, like the other side")
 
 
-def _is_plain(x: Typed) -> bool:
+def _is_plain(x: Shaped) -> bool:
     """Whether x is a vector that may be turned into a row or a column to fit a product."""
     return x.form in ("vector", "side")
 
 
-def _as_column(x: Typed) -> Shape:
+def _as_column(x: Shaped) -> Shape:
     """Return the shape of x, counting a plain vector as a column."""
     return (x.length, 1) if _is_plain(x) else x.shape
 
 
-def _fits(x: Typed, whole: Shape) -> bool:
+def _fits(x: Shaped, whole: Shape) -> bool:
     """Whether x can be broadcast to the shape `whole`, if need be after turning a vector."""
     if x.form == "vector":
         return x.length in whole
     return all(side in (1, full) for side, full in zip(x.shape, whole, strict=True))
 
 
-def _on_product(left: Typed, right: Typed) -> str:
+def _on_product(left: Shaped, right: Shaped) -> str:
     """The message that says why a matrix product does not fit, and what to write instead."""
     rows = _as_column(right)[0]
     columns = left.length if _is_plain(left) else left.shape[1]

@@ -29,7 +29,7 @@ START = r"""\documentclass[aspectratio=169,10pt]{beamer}
 
 
 @dataclass
-class Step:
+class BrokenLine:
     """A line of working, broken into rows that fit."""
 
     title: str  # the title of the line's section
@@ -62,13 +62,15 @@ def slides(title: str, sections: Sequence[Section], figure: Figure | None, overv
     )
 
 
-def _steps(section: Section, room: float) -> Iterator[Step]:
+def _steps(section: Section, room: float) -> Iterator[BrokenLine]:
     """Yield a step for each line of a section.
 
     A line that is taller than a frame goes on in another step, from an = if it can.
     """
     for line in section.lines:
-        step = Step(section.title, line, broken(line, width, room), room, line.result is not None)
+        step = BrokenLine(
+            section.title, line, broken(line, width, room), room, line.result is not None
+        )
         while step.height > LINES and step.rows[2:]:
             rows = step.rows
             fitting = [
@@ -82,10 +84,10 @@ def _steps(section: Section, room: float) -> Iterator[Step]:
         yield step
 
 
-def _grouped(steps: list[Step]) -> list[list[Step]]:
+def _grouped(steps: list[BrokenLine]) -> list[list[BrokenLine]]:
     """The best way to cut the steps into frames: few, evenly filled, and none nearly empty."""
     # Dynamic programming: best[n] is the least cost of the first n steps, and their frames.
-    best: list[tuple[float, list[list[Step]]]] = [(0, [])]
+    best: list[tuple[float, list[list[BrokenLine]]]] = [(0, [])]
     for end in range(1, len(steps) + 1):
         choices = []
         for start in reversed(range(end)):
@@ -98,7 +100,7 @@ def _grouped(steps: list[Step]) -> list[list[Step]]:
     return best[-1][1]
 
 
-def _cost(group: list[Step]) -> float:
+def _cost(group: list[BrokenLine]) -> float:
     """The penalty for a frame of these steps. It grows with empty space and mixed sections."""
     used = sum(step.height for step in group)
     cost = 1 + (1 - used / LINES) ** 2
@@ -108,7 +110,7 @@ def _cost(group: list[Step]) -> float:
     return cost
 
 
-def _frame(group: list[Step], figure: Figure | None) -> str:
+def _frame(group: list[BrokenLine], figure: Figure | None) -> str:
     titles = list(dict.fromkeys(step.title for step in group))
     title = ", then ".join([titles[0], *(title.lower() for title in titles[1:])])
     results = [on_one_line(step.line.sides[0]) for step in group if step.line.name]
@@ -136,7 +138,7 @@ def _frame(group: list[Step], figure: Figure | None) -> str:
     return f"\\begin{{frame}}[t]{{{title}}}\n{body}\\end{{frame}}\n\n"
 
 
-def _step(step: Step, slide: int) -> str:
+def _step(step: BrokenLine, slide: int) -> str:
     """Write a step in LaTeX. If it has a pause, its result appears on this slide of the frame."""
     texts = [as_latex(m) for m in step.rows]
     result = row(step.line.sides[-1]).parts

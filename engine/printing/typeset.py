@@ -37,7 +37,7 @@ MAX_TERMS = 12  # a sum with more terms is shortened with dots
 MINUS = Math("mark", "−")
 
 
-class Part(NamedTuple):
+class Typeset(NamedTuple):
     """A typeset expression, with the precedence of its outermost operation."""
 
     math: Math
@@ -85,7 +85,7 @@ class _Typesetter:
             return found.math
         return brackets(found.math)
 
-    def part(self, node: Expression) -> Part:
+    def part(self, node: Expression) -> Typeset:
         args = node.args
         match node.kind:
             case "variable":
@@ -101,32 +101,32 @@ class _Typesetter:
             case "matmul":
                 return self._matrix_product(node)
             case "transpose":
-                return Part(transposed(self._base(args[0], for_transpose=True)))
+                return Typeset(transposed(self._base(args[0], for_transpose=True)))
             case "slope":
-                return Part(call(primed(function_of(node)), self.whole(args[1])))
+                return Typeset(call(primed(function_of(node)), self.whole(args[1])))
             case "norm":
-                return Part(brackets(self.whole(args[0]), "‖"))
+                return Typeset(brackets(self.whole(args[0]), "‖"))
             case "take":
                 index = Math("text", f"[{node.spelling or index_text(node)}]")
-                return Part(group(self.operand(args[0], ATOM), index))
+                return Typeset(group(self.operand(args[0], ATOM), index))
             case "join" if node.spelling != "concat":
-                return Part(self._stacked(node))
+                return Typeset(self._stacked(node))
             case "softmax" if self.in_numbers and 1 in node.shape and max(node.shape) <= 4:
                 return self._softmax_in_numbers(self.whole(args[0]))
         name, options = as_function(node)
         inside = [self.whole(arg) for arg in args]
-        return Part(call(Math("text", name), *inside, *(Math("text", text) for text in options)))
+        return Typeset(call(Math("text", name), *inside, *(Math("text", text) for text in options)))
 
-    def _number(self, node: Expression) -> Part:
+    def _number(self, node: Expression) -> Typeset:
         if node.spelling == "π":
-            return Part(Math("symbol", "π"))
+            return Typeset(Math("symbol", "π"))
         if node.is_scalar:
             return _leaf(exact_numeral(node.detail, node.spelling == "decimal"))
         if node.detail in (0, 1):
-            return Part(Math("bold", str(int(node.detail))))
+            return Typeset(Math("bold", str(int(node.detail))))
         return self.part(number(node.detail) * number(1, node.shape))
 
-    def _sum(self, node: Expression) -> Part:
+    def _sum(self, node: Expression) -> Typeset:
         parts: list[Math | str] = []
         for term in abridged(node.args, MAX_TERMS, None):
             if term is None:
@@ -135,31 +135,31 @@ class _Typesetter:
                 parts += ["−", self.operand(term.args[0], ENTRYWISE)]
             else:
                 parts += ["+", self.operand(term, SUM, is_first=not parts)]
-        return Part(row(*parts[1:]), SUM)
+        return Typeset(row(*parts[1:]), SUM)
 
-    def _entrywise(self, node: Expression) -> Part:
+    def _entrywise(self, node: Expression) -> Typeset:
         op = node.detail
         args = node.args
         match op.family, args:
             case (("+" | "-"), [a, b]):  # a closure's node, which has only the name
                 return self._sum(a + b if op.family == "+" else a - b)
             case "neg", [x]:
-                return Part(row(MINUS, self.operand(x, ENTRYWISE)), PRODUCT)
+                return Typeset(row(MINUS, self.operand(x, ENTRYWISE)), PRODUCT)
             case "*", [a, b]:
                 return self._product(a, b)
             case "/", [a, b]:
                 return self._quotient(a, b)
             case "sqrt", [x]:
-                return Part(Math("root", "", (self.whole(x),)), POWER)
+                return Typeset(Math("root", "", (self.whole(x),)), POWER)
             case "abs", [x]:
-                return Part(brackets(self.whole(x), "|"))
+                return Typeset(brackets(self.whole(x), "|"))
             case "power", [x] if op.setting is not None:
                 exponent = exact_numeral(as_typed(op.setting), is_decimal=True)
-                return Part(scripts(self._base(x), above=exponent), POWER)
+                return Typeset(scripts(self._base(x), above=exponent), POWER)
             case "**", [a, b]:
-                return Part(scripts(self._base(a), above=self.whole(b)), POWER)
+                return Typeset(scripts(self._base(a), above=self.whole(b)), POWER)
             case "exp", [x] if node.spelling == "e" and height(self.whole(x)) == 1:
-                return Part(scripts(Math("symbol", "e"), above=self.whole(x)), POWER)
+                return Typeset(scripts(Math("symbol", "e"), above=self.whole(x)), POWER)
             case "step", [x] if op is ops.step:
                 return self._indicator(x, number(0))
             case ">", [a, b]:
@@ -167,12 +167,12 @@ class _Typesetter:
         inside = [DOTS if arg is None else self.whole(arg) for arg in abridged(args, 6, None)]
         if op.setting is not None:
             inside.append(exact_numeral(as_typed(op.setting), is_decimal=True))
-        return Part(call(function_of(node), *inside))
+        return Typeset(call(function_of(node), *inside))
 
-    def _indicator(self, larger: Expression, smaller: Expression) -> Part:
+    def _indicator(self, larger: Expression, smaller: Expression) -> Typeset:
         """Write 1[larger > smaller], which is 1 where the condition holds, and else 0."""
         test = row(self.whole(larger), ">", self.whole(smaller))
-        return Part(group(Math("bold", "1"), brackets(test, "[")))
+        return Typeset(group(Math("bold", "1"), brackets(test, "[")))
 
     def _base(self, node: Expression, for_transpose: bool = False) -> Math:
         """The base of a power or a transpose, in brackets where it needs them."""
@@ -185,12 +185,12 @@ class _Typesetter:
             return Math("brackets", "(", (inside,))
         return base
 
-    def _product(self, a: Expression, b: Expression) -> Part:
+    def _product(self, a: Expression, b: Expression) -> Typeset:
         """Write a times b: with ⊙ between two arrays, and else with a dot or with no sign."""
         if not (a.is_scalar or b.is_scalar):
             left = self.operand(a, POWER if a.kind == "matmul" else ENTRYWISE, is_first=True)
             right = self.operand(b, POWER if b.kind == "matmul" else ENTRYWISE)
-            return Part(row(left, "⊙", right), ENTRYWISE)
+            return Typeset(row(left, "⊙", right), ENTRYWISE)
         left = self.operand(a, POWER if _is_dot(a) else PRODUCT, is_first=True)
         right = self.operand(b, POWER if _is_dot(b) else PRODUCT)
         before = row(left).parts[-1]
@@ -200,31 +200,31 @@ class _Typesetter:
         if needs_dot or (
             self.in_numbers and not (_is_simple_fraction(before) and after.kind != "matrix")
         ):
-            return Part(row(left, "·", right), PRODUCT)
-        return Part(row(left, right), PRODUCT)
+            return Typeset(row(left, "·", right), PRODUCT)
+        return Typeset(row(left, right), PRODUCT)
 
-    def _matrix_product(self, node: Expression) -> Part:
+    def _matrix_product(self, node: Expression) -> Typeset:
         left, right = node.args
         if _is_dot(node) and not self.in_numbers:
             u, v = (x.args[0] if x.kind == "transpose" else x for x in node.args)
-            return Part(row(self.operand(u, POWER, True), "·", self.operand(v, POWER)), PRODUCT)
+            return Typeset(row(self.operand(u, POWER, True), "·", self.operand(v, POWER)), PRODUCT)
         first = self.operand(left, POWER if left.op is ops.div else PRODUCT, is_first=True)
-        return Part(row(first, self.operand(right, POWER)), PRODUCT)
+        return Typeset(row(first, self.operand(right, POWER)), PRODUCT)
 
-    def _quotient(self, a: Expression, b: Expression) -> Part:
+    def _quotient(self, a: Expression, b: Expression) -> Typeset:
         """A fraction, unless it would be too tall or too wide to read."""
         top = self.whole(a)
         bottom = self.whole(b)
         if max(height(top), height(bottom)) <= 1 and max(width(top), width(bottom)) < 16:
-            return Part(fraction(top, bottom), POWER)
+            return Typeset(fraction(top, bottom), POWER)
         share = fraction(numeral("1"), bottom)
         is_short = height(bottom) <= 1 and width(bottom) < 16
         if is_short and b.is_scalar:
             sign = ["·"] if self.in_numbers or a.is_scalar else []
-            return Part(row(share, *sign, self.operand(a, PRODUCT)), PRODUCT)
+            return Typeset(row(share, *sign, self.operand(a, PRODUCT)), PRODUCT)
         if is_short and not self.in_numbers:
-            return Part(row(self.operand(a, ENTRYWISE, True), "⊙", share), ENTRYWISE)
-        return Part(row(self.operand(a, PRODUCT, True), "/", self.operand(b, POWER)), ENTRYWISE)
+            return Typeset(row(self.operand(a, ENTRYWISE, True), "⊙", share), ENTRYWISE)
+        return Typeset(row(self.operand(a, PRODUCT, True), "/", self.operand(b, POWER)), ENTRYWISE)
 
     def _stacked(self, node: Expression) -> Math:
         """Write a "join" node as the matrix of its parts."""
@@ -237,12 +237,12 @@ class _Typesetter:
             rows = [(part,) for part in parts]
         return matrix(abridged(rows, MAX_TERMS, (Math("mark", "⋮"),) * len(rows[0])))
 
-    def _softmax_in_numbers(self, scores: Math) -> Part:
+    def _softmax_in_numbers(self, scores: Math) -> Typeset:
         if scores.kind != "matrix":
-            return Part(call(Math("text", "softmax"), scores))
+            return Typeset(call(Math("text", "softmax"), scores))
         rows = [[scripts(Math("symbol", "e"), above=z) for z in r.parts] for r in scores.parts]
         total = joined("+", [power for powers in rows for power in powers])
-        return Part(row(fraction(numeral("1"), total), "·", matrix(rows)), PRODUCT)
+        return Typeset(row(fraction(numeral("1"), total), "·", matrix(rows)), PRODUCT)
 
 
 def as_function(node: Expression) -> tuple[str, list[str]]:
@@ -285,13 +285,13 @@ def index_text(node: Expression) -> str:
     return columns if whole[0] == 1 else rows  # a vector takes one index
 
 
-def _leaf(m: Math) -> Part:
+def _leaf(m: Math) -> Typeset:
     """A name or a number, with the precedence that its look calls for: −2 is squared as (−2)²."""
     if m.kind == "text" and re.search(r"[-+*/ ]", m.text):
-        return Part(m, LABEL)  # such as "a + b"
+        return Typeset(m, LABEL)  # such as "a + b"
     if m.kind == "group" and Math("sign", "×") in m.parts:
-        return Part(m, PRODUCT)
-    return Part(m, POWER if m.kind == "fraction" or _starts_negative(m) else ATOM)
+        return Typeset(m, PRODUCT)
+    return Typeset(m, POWER if m.kind == "fraction" or _starts_negative(m) else ATOM)
 
 
 def _starts_negative(m: Math) -> bool:

@@ -107,7 +107,7 @@ def test_the_paths_of_each_entry_add_up_to_its_gradient(name):
 
 
 def test_only_listed_requests_are_answered():
-    for name in ("exercises._explained", "exercises.draw", "os.system", "run.Run"):
+    for name in ("exercises._explained", "exercises.draw", "os.system", "run.TrainingRun"):
         assert "no request" in reply(name)["error"]
 
 

@@ -5,7 +5,7 @@ from engine.figures.figure import Figure
 from viz.graph_view import GraphView
 from viz.levels import layers, modules, neurons, operations
 from viz.levels.figure import textbook_figure
-from viz.levels.network import Network
+from viz.levels.network import LayeredGraph
 from viz.scene import Scene, points_on_slide
 
 LEVELS = ("auto", "op", "neuron", "layer")
@@ -20,10 +20,10 @@ def scene_at(view: GraphView, level: str, direction: str | None) -> Scene | Figu
     """Return the picture at a level. "auto" takes the finest level whose text stays readable."""
     if level == "op":
         return operations.scene(view, direction)
-    network = Network(view, guess_weights=True)
+    network = LayeredGraph(view, guess_weights=True)
     is_layered = len(network.units) > len(network.layers) > 1
     if level == "auto" and network.units and not is_layered:  # w*x + b may be any formula
-        network = Network(view, guess_weights=False)
+        network = LayeredGraph(view, guess_weights=False)
     is_across = direction in (None, "LR") and level != "layer"
     if view.is_book and is_across:
         textbook = textbook_figure(network)

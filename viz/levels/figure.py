@@ -3,17 +3,17 @@
 from engine import Value
 from engine.calls import Call, record_on
 from engine.figures import circles
-from engine.figures.circles import MAX_LAYERS, MAX_NEURONS, Connection, Neuron
+from engine.figures.circles import MAX_LAYERS, MAX_NEURONS, Circle, Connection
 from engine.figures.figure import Figure, Label, Role, Style
 from engine.printing.maths import NOTHING, Math
 from engine.printing.notation import function_symbol, variable
 from engine.support.formatting import abridged
 from nn.record.layers import LayerRecord
-from viz.levels.network import Network
+from viz.levels.network import LayeredGraph
 from viz.scene import Cell
 
 
-def textbook_figure(network: Network) -> Figure | None:
+def textbook_figure(network: LayeredGraph) -> Figure | None:
     """Return the network drawn as circles and lines, as in a textbook.
 
     Return None unless the graph is one example's pass through a small stack of layers.
@@ -35,14 +35,14 @@ def textbook_figure(network: Network) -> Figure | None:
 class _Reader:
     """Reads a graph's layers into the neurons and connections that `circles` lays out."""
 
-    def __init__(self, network: Network, scores: list[Value]) -> None:
+    def __init__(self, network: LayeredGraph, scores: list[Value]) -> None:
         self.network = network
         self.view = network.view
         self.rest = [node for group in network.between[-1] for node in group.nodes]
         self.probabilities = self._softmax(scores)
         self.outputs = self.probabilities or scores
 
-    def read(self, inputs: list[Value]) -> circles.Network:
+    def read(self, inputs: list[Value]) -> circles.Circles:
         columns = [[self._input(x) for x in inputs]]
         connections = []
         headings = ["Input"]
@@ -57,7 +57,7 @@ class _Reader:
             is_head = self.probabilities and layer is self.network.layers[-1]
             kind = "softmax" if is_head else function_symbol(layer.activation).text
             headings.append(f"Layer {n}: {kind}")
-        return circles.Network(columns, connections, self._loss(), columns[-1], headings)
+        return circles.Circles(columns, connections, self._loss(), columns[-1], headings)
 
     def _label(self, name: Math, cell: Cell) -> Label:
         style: Style = "gradient" if cell.style == "gradient" else "value"
@@ -71,12 +71,12 @@ class _Reader:
         is_whole = len(found) == len(scores) and all(hasattr(v.label, "indices") for v in found)
         return found if is_whole else []
 
-    def _input(self, x: Value) -> Neuron:
+    def _input(self, x: Value) -> Circle:
         name = self.view.symbol(x) if x in self.view.names else NOTHING
         label = Label(name) if self.view.architecture else self._label(name, self.view.value(x))
-        return Neuron([label], (x,), "input")
+        return Circle([label], (x,), "input")
 
-    def _neuron(self, layer: LayerRecord, j: int) -> Neuron:
+    def _neuron(self, layer: LayerRecord, j: int) -> Circle:
         view = self.view
         unit = layer.units[j]
         index = (j,) if len(layer.neurons) > 1 else ()
@@ -89,12 +89,12 @@ class _Reader:
             if node
         ]
         role: Role = "off" if self.network.is_off(unit) else "inner"
-        neuron = Neuron(labels or [Label()], (*self.network.nodes_of[unit], a), role)
+        neuron = Circle(labels or [Label()], (*self.network.nodes_of[unit], a), role)
         if not view.architecture:
             neuron.under = self._label(variable("delta", None, index), view.gradient(unit.z))
         return neuron
 
-    def _loss(self) -> Neuron | None:
+    def _loss(self) -> Circle | None:
         """Return the shape for the loss and its targets, or None if the graph has no loss."""
         view = self.view
         roots = [root for root in view.roots if root in self.rest and root not in self.outputs]
@@ -104,4 +104,4 @@ class _Reader:
         targets = [v for v in dict.fromkeys(leaves) if v in view.names]
         labels = [self._label(view.symbol(v), view.value(v)) for v in (*targets, *roots)]
         nodes = tuple(v for v in self.rest if v not in self.outputs)
-        return Neuron(abridged(labels, 7, Label(Math("mark", "⋮"))), nodes, "result")
+        return Circle(abridged(labels, 7, Label(Math("mark", "⋮"))), nodes, "result")

@@ -6,7 +6,7 @@ from engine import Value
 from engine.support.formatting import abridged, count
 from nn.record.layers import LayerRecord
 from viz.graph_view import GraphView, tally
-from viz.levels.network import Network
+from viz.levels.network import LayeredGraph
 from viz.levels.placing import snake
 from viz.scene import Box, Cell, Link, Scene
 
@@ -15,7 +15,7 @@ BANDS = 3
 MAX_LEAVES = 4  # a box lists up to this many inputs by name
 
 
-def scene(network: Network, direction: str) -> Scene:
+def scene(network: LayeredGraph, direction: str) -> Scene:
     view = network.view
     boxes = _layers(network) if network.units else _bands(view)
     if len(boxes) > MAX_BOXES:
@@ -38,7 +38,7 @@ def scene(network: Network, direction: str) -> Scene:
     return Scene("layer", boxes, links, notes, key, direction, curved=len(pairs) > len(chain))
 
 
-def _middle(network: Network, boxes: list[Box]) -> Box:
+def _middle(network: LayeredGraph, boxes: list[Box]) -> Box:
     """Return one box to stand for the middle boxes of a chain that is too long to show."""
     nodes = [v for box in boxes[MAX_BOXES // 2 : 1 - MAX_BOXES // 2] for v in box.nodes]
     inside = set(nodes)
@@ -47,7 +47,7 @@ def _middle(network: Network, boxes: list[Box]) -> Box:
     return network.view.folded(nodes, title)
 
 
-def _joined(network: Network, boxes: list[Box]) -> list[tuple[int, int]]:
+def _joined(network: LayeredGraph, boxes: list[Box]) -> list[tuple[int, int]]:
     """Return each pair of positions (i, j) where box j uses a node of box i."""
     box_of = {node: i for i, box in enumerate(boxes) for node in box.nodes}
     groups = [group for groups in network.between for group in groups]
@@ -60,7 +60,7 @@ def _joined(network: Network, boxes: list[Box]) -> list[tuple[int, int]]:
     return sorted((i, j) for i, j in pairs | batch if i < j)
 
 
-def _layers(network: Network) -> list[Box]:
+def _layers(network: LayeredGraph) -> list[Box]:
     """Return a box for the inputs, for each layer, and for each group of nodes between layers."""
     inputs = [child for group in network.between[0] for v in group.nodes for child in v._prev]
     first = (unit for layer in network.layers if layer.depth == 1 for unit in layer.units)
@@ -75,7 +75,7 @@ def _layers(network: Network) -> list[Box]:
     return boxes
 
 
-def _layer(network: Network, layer: LayerRecord) -> Box:
+def _layer(network: LayeredGraph, layer: LayerRecord) -> Box:
     units = layer.units
     params = layer.parameters
     table = [("W", f"{len(units)} × {len(units[0].weights)}"), ("parameters", f"{len(params):,}")]

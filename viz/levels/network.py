@@ -22,7 +22,7 @@ class Group(NamedTuple):
     nodes: list[Value]
 
 
-class Network:
+class LayeredGraph:
     """A graph's nodes, sorted into layers of neurons and the groups between those layers.
 
     `between[d]` holds the groups that come after d layers. Of a batch, only the first example's

@@ -7,7 +7,7 @@ from engine.support.formatting import count
 from engine.symbolic import is_inline
 from nn.record.layers import Unit
 from viz.levels.columns import Columns
-from viz.levels.network import DROPOUT, Group, Network
+from viz.levels.network import DROPOUT, Group, LayeredGraph
 from viz.levels.placing import Stack, place
 from viz.scene import Box, Cell, Link, Scene, points_on_slide
 
@@ -17,7 +17,7 @@ MAX_WRITTEN = 12  # weights of a layer that are written out; more become coloure
 MAX_UNFOLDED = 3  # other operations between two layers that keep a box each
 
 
-def scene(network: Network, direction: str) -> Scene:
+def scene(network: LayeredGraph, direction: str) -> Scene:
     if not network.units:
         raise ValueError(
             'there are no neurons (weighted sums) in this graph: use level="op", "layer" or "auto"'
@@ -30,7 +30,7 @@ def scene(network: Network, direction: str) -> Scene:
     return _Builder(network, _has_few_weights(network), direction).scene
 
 
-def readable_scene(network: Network, direction: str, least_points: float) -> Scene | None:
+def readable_scene(network: LayeredGraph, direction: str, least_points: float) -> Scene | None:
     """Return the most detailed scene whose text is at least `least_points` on a slide, or None."""
     if network.units and not _is_too_large(network):
         for is_written in (True, False) if _has_few_weights(network) else (False,):
@@ -40,12 +40,12 @@ def readable_scene(network: Network, direction: str, least_points: float) -> Sce
     return None
 
 
-def _is_too_large(network: Network) -> bool:
+def _is_too_large(network: LayeredGraph) -> bool:
     weights = sum(len(unit.weights) for unit in network.units)
     return len(network.units) > MAX_UNITS or weights > MAX_WEIGHTS
 
 
-def _has_few_weights(network: Network) -> bool:
+def _has_few_weights(network: LayeredGraph) -> bool:
     return all(sum(len(u.weights) for u in layer.units) <= MAX_WRITTEN for layer in network.layers)
 
 
@@ -55,7 +55,7 @@ class _Builder:
     With `is_written`, each weight has a box of its own. Without it, a weight is a coloured line.
     """
 
-    def __init__(self, network: Network, is_written: bool, direction: str) -> None:
+    def __init__(self, network: LayeredGraph, is_written: bool, direction: str) -> None:
         self.network = network
         self.view = network.view
         self.is_written = is_written
