@@ -1,6 +1,5 @@
 """mark: a student's answers to an exercise, each with its verdict and any mistake in it."""
 
-import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,14 +8,18 @@ from typing import Any
 from chalkgrad.sources import Source, read_source
 from chalkgrad.worksheets.question import Givens, Question, whole_name
 from engine.equations.arrays import size_of, split_entry
+from engine.marking.answers import is_blank, last_side, number_typed
 from engine.marking.marker import BLANK, Mark
 from engine.marking.symbols import mark_formula
-from engine.parsing.formulas import read_number
-from engine.parsing.source import AmbiguousComma
 from engine.parsing.tokens import canonical_name
 from engine.support.formatting import abridged, plain
 
-NO_ANSWER = ("", "-", "–", "—", "?")
+# The e of 2e-3 and the x of 2 x 10^3, which stand between two numbers and are no names.
+EXPONENT_SIGN = re.compile(r"(?<=[\d.]) ?[eExX] ?(?=[-+−\d])")
+LETTER = re.compile(r"[^\W\d⁰¹²³⁴-⁹¼-¾]")  # a word's character that is no kind of digit
+BETWEEN_ROWS = re.compile(r"\]\s*,?\s*\[")  # the "], [" in [[1, 2], [3, 4]]
+# What may separate the entries of a vector, from the surest sign to the least sure.
+SEPARATORS = (r";", r";|,\s", r"[;,]", r"[;\s]", r"[;,\s]")
 
 
 def mark(source: Source, answers: Mapping[str, Any], *, decimals: int = 4) -> dict[str, Mark]:
@@ -89,37 +92,18 @@ def mark_entries(
 
 def mark_in_symbols(question: Question, key: str, text: str) -> Mark:
     """The Mark for a formula that a student typed as the answer called `key`."""
-    if text.strip() in NO_ANSWER:
+    if is_blank(text):
         return BLANK
     found = mark_formula(question.marker, question.names[key], text, question.free_givens)
     return replace(found, message=plain(found.message), line=key if found.line else "")
 
 
-def number_typed(answer: Any) -> float | None:
-    """The number in an answer, or None for a blank. Working may come first: 0.5 * 3 = 1.5."""
-    if answer is None or (isinstance(answer, str) and answer.strip() in NO_ANSWER):
-        return None
-    if isinstance(answer, str):
-        text = re.split("[=≈]", answer.strip().removeprefix("'").rstrip("= "))[-1]
-        try:
-            answer = read_number(text)
-        except AmbiguousComma:  # 1,234 is a decimal here: nobody groups the digits of a gradient
-            answer = read_number(text.replace(",", "."))
-    if not hasattr(answer, "__float__") or not math.isfinite(answer):
-        raise ValueError("it is no finite number")
-    return float(answer)
-
-
 def _is_formula(answer: Any) -> bool:
-    """Whether an answer is text that has a name in it.
-
-    The e of 2e-3 and the x of 2 x 10^3 are not names.
-    """
+    """Whether an answer is text that has a name in it."""
     if not isinstance(answer, str):
         return False
-    last_side = re.split("[=≈]", answer)[-1]
-    without_exponents = re.sub(r"(?<=[\d.]) ?[eExX] ?(?=[-+−\d])", "", last_side)
-    return bool(re.search(r"[^\W\d⁰¹²³⁴-⁹¼-¾]", without_exponents))
+    without_exponents = EXPONENT_SIGN.sub("", last_side(answer))
+    return bool(LETTER.search(without_exponents))
 
 
 def _flat(answer: Any, count: int) -> list[Any]:
@@ -127,14 +111,14 @@ def _flat(answer: Any, count: int) -> list[Any]:
     answer = answer.tolist() if hasattr(answer, "tolist") else answer
     if isinstance(answer, list | tuple):
         return [entry for item in answer for entry in _flat(item, 1)]
-    if answer is None or (isinstance(answer, str) and answer.strip() in NO_ANSWER):
+    if is_blank(answer):
         return [None] * count
     if not isinstance(answer, str):
         return [answer]
     if count == 1:
         return [answer.strip().strip("[]")]
-    inside = re.sub(r"[][()]", " ", re.sub(r"\]\s*,?\s*\[", "; ", answer))
-    for separator in (r";", r";|,\s", r"[;,]", r"[;\s]", r"[;,\s]"):
+    inside = re.sub(r"[][()]", " ", BETWEEN_ROWS.sub("; ", answer))
+    for separator in SEPARATORS:
         parts = [part for part in re.split(separator, inside) if part.strip()]
         if len(parts) == count:
             break

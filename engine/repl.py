@@ -9,10 +9,10 @@ from engine.equations.exercise import Exercise, root_of
 from engine.explain.by_module import DIRECT, ByModule
 from engine.explain.names import Names
 from engine.explain.nudge import NudgeTest
-from engine.explain.quiz import HELP, Quiz, Score
 from engine.explain.walk import BackwardPass, ChainRule, Contribution
 from engine.explain.why import Path, SumOverPaths
 from engine.graph import expect_value
+from engine.marking.quiz import HELP, Quiz, Score
 from engine.printing import text
 from engine.support.formatting import DIGITS, Notice, Printable, Text, encodable, number, wrapped
 from engine.symbolic import formula_of, local_formula
@@ -120,9 +120,11 @@ class Walk(Printable, BackwardPass[Step]):
 
 
 def walk(
-    root: Value | Exercise, *, digits: int = DIGITS,
+    root: Value | Exercise,
+    *,
+    digits: int = DIGITS,
     wrt: Iterable[Value | str] | Value | str | None = None,
-) -> Walk:  # fmt: skip
+) -> Walk:
     """Start a backward pass from zero gradients, to be taken one `step()` at a time.
 
     With `wrt`, it has only the steps and contributions that lead to those nodes.
@@ -144,9 +146,13 @@ def _entries(root: Value | Exercise, name: object) -> list[Value]:
 
 
 def why(
-    root: Value | Exercise, value: Value | str | Iterable[Value | str], *, limit: int = 8,
-    digits: int = DIGITS, by: str | None = None,
-) -> Why | WhyEach:  # fmt: skip
+    root: Value | Exercise,
+    value: Value | str | Iterable[Value | str],
+    *,
+    limit: int = 8,
+    digits: int = DIGITS,
+    by: str | None = None,
+) -> Why | WhyEach:
     """Explain d(root)/d(value) path by path. Beyond `limit` paths, the rest are summed.
 
     `by="module"` splits it by the module that each path enters first, as `.parts`. That is also
@@ -190,29 +196,38 @@ def _run_quiz(walk: Walk, steps: int) -> Score:
     """Ask for the gradients of this many steps in the terminal, or until the student quits."""
     quiz = Quiz(walk)
     _say("The walk is finished. Use reset() to be asked again." if walk.done else HELP)
-    while steps and (step := quiz.next_step()):
+    for _ in range(steps):
+        step = quiz.next_step()
+        if step is None:
+            break
         _say("", *text.heading(step), *text.givens(step))
-        while question := quiz.ask():
-            for line in text.before_question(step, question):
-                _say(f"  {line}")
-            while quiz.ask() is question:
-                try:
-                    typed = input(encodable(f"  {walk.gradient_name(question.input)} = ? "))
-                except (EOFError, KeyboardInterrupt):
-                    typed = "quit"
-                kind, message = quiz.answer(typed)
-                if kind == "quit":
-                    _say("")
-                    return quiz.score
-                if kind == "hint":
-                    message = text.hint(step, question)
-                if message:
-                    _say(*wrapped(message, "    "))
-                if kind == "out of tries":
-                    _say(f"    It is {number(question.total, walk.digits)}.")
+        for question in step.shown():
+            if _ask(quiz, step, question) == "quit":
+                _say("")
+                return quiz.score
         _say(*text.working(step))
-        steps -= 1
     return quiz.score
+
+
+def _ask(quiz: Quiz, step: ChainRule, question: Contribution) -> str:
+    """Ask one question until the quiz moves on, and return the kind of its last reply."""
+    for line in text.before_question(step, question):
+        _say(f"  {line}")
+    prompt = encodable(f"  {step.walk.gradient_name(question.input)} = ? ")
+    while True:
+        try:
+            typed = input(prompt)
+        except (EOFError, KeyboardInterrupt):
+            typed = "quit"
+        kind, message = quiz.answer(typed)
+        if kind == "hint":
+            message = text.hint(step, question)
+        if message:
+            _say(*wrapped(message, "    "))
+        if kind == "out of tries":
+            _say(f"    It is {number(question.total, step.walk.digits)}.")
+        if quiz.ask() is not question:
+            return kind
 
 
 def _say(*lines: str) -> None:

@@ -13,7 +13,7 @@ from typing import Any
 
 from chalkgrad.browser.fields import number_in, whole_in
 from chalkgrad.browser.sources import example_in
-from chalkgrad.marking import mark_entries, mark_in_symbols, number_typed
+from chalkgrad.marking import mark_entries, mark_in_symbols
 from chalkgrad.worksheets.copies import FairNumbers
 from chalkgrad.worksheets.pages import Copy
 from chalkgrad.worksheets.question import Question
@@ -24,6 +24,8 @@ from engine.figures.choosing import Room, fitting_figure
 from engine.figures.contents import Contents
 from engine.figures.neurons import circles_of
 from engine.figures.svg import as_svg
+from engine.marking.answers import number_typed
+from engine.marking.bands import careless_answers
 from engine.marking.marker import Mark
 from engine.printing.equations import Line, stated
 from engine.printing.mathml import line_html
@@ -199,21 +201,8 @@ def _about_this_line(line: Line, position: int, answer: Any, decimals: int) -> R
         is_rounded = answer == round(answer, fewer) and abs(answer - right) <= 0.51 * 10**-fewer
         if is_rounded and answer:
             return "unclear", f"That is close. Give it to {decimals} decimals."
-    slips = [
-        (2 * right, "That is twice the right size. Check each factor."),
-        (right / 2, "That is half the right size. Check each factor."),
-    ]
-    if line.factors:
-        upstream, local = (float(factor.entries[position]) for factor in line.factors)
-        slips = [
-            (local, "That is only the local derivative. Multiply it by the gradient that arrives."),
-            (
-                upstream,
-                "That is only the gradient that arrives. Multiply it by the local one.",
-            ),
-            *slips,
-        ]
-    for x, message in slips:
+    factors = [float(factor.entries[position]) for factor in line.factors or ()]
+    for x, message in careless_answers(right, factors):
         if math.isclose(answer, x, rel_tol=0.002, abs_tol=0.6 * 10**-decimals):
             return "wrong", message
     return None

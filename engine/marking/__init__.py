@@ -1,1 +1,5 @@
-"""Marking a student's answers: by working the exercise with her numbers, and with her mistakes."""
+"""All marking of a student's answers, in exams, on the site and in the quizzes.
+
+`mistakes` has the rules for what students get wrong. `marker` applies them to a whole working,
+and `bands` to one number whose earlier steps the student has seen.
+"""

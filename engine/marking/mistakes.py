@@ -5,7 +5,7 @@ exercise gets the mistakes that fit it, and no exercise needs code of its own.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
@@ -115,38 +115,8 @@ def wrong_slopes(equation: Equation, working: Working) -> Iterator[Slip]:
 
     def change(part: Expression) -> Iterator[Slip]:
         slope = _slope_in(part, working)
-        if not slope:
-            return
-        z = slope.args[1]
-        function = entrywise(slope.detail, z)
-        lines = working.exercise.forward
-        a = next((line.variable for line in lines if _meaning(line.formula) == function), function)
-        twice = entrywise(slope.detail, a)
-        yield Slip("slope", "left out the slope", ONE, is_classic=True)
-        yield Slip("slope", "took the slope at the output", slope_of(twice, twice))
-        yield Slip("slope", "put the input into the slope's formula", slope_of(function, z))
-        yield Slip("slope", "used the function in the place of its slope", a)
-        if slope.detail in (ops.sigmoid, ops.tanh):
-            for other in (a * (ONE - a), ONE - a**2, ONE - a, ONE + a**2):
-                yield Slip("slope", "used a wrong formula for the slope", other)
-        for line in lines:  # such as h = x + tanh(z), with h in the place of tanh(z)
-            if line.formula.shape == z.shape and function in list(line.formula.walk())[1:]:
-                other = slope_of(function, line.variable)
-                yield Slip("slope", "put a later result into the slope's formula", other)
-        if slope.detail.family == "leaky_relu":
-            yield Slip("slope", "used the slope of a plain ReLU", entrywise(ops.step, z))
-        if slope.detail is ops.relu and equation.formula.op is ops.mul:
-            mask = entrywise(ops.step, equation.formula.args[0])
-            yield Slip("slope", "tested the sign of the gradient, and not of the input", mask)
-        for line in lines:
-            elsewhere = _meaning(line.formula)
-            if (
-                elsewhere.op is slope.detail
-                and elsewhere.shape == z.shape
-                and elsewhere != function
-            ):
-                other = slope_of(elsewhere, line.variable)
-                yield Slip("slope", "took the slope of another step", other)
+        if slope:
+            yield from _in_place_of(slope, equation, working.exercise.forward)
 
     if equation.role == "slope":
         yield from (slip._replace(is_classic=False) for slip in change(equation.variable))
@@ -156,6 +126,38 @@ def wrong_slopes(equation: Equation, working: Working) -> Iterator[Slip]:
     for line in _users(equation, working):
         if _meaning(line.formula).kind == "softmax" or _meaning(line.formula).op is ops.sigmoid:
             yield from _at_head(equation, line, working)
+
+
+def _in_place_of(
+    slope: Expression, equation: Equation, lines: Sequence[Equation]
+) -> Iterator[Slip]:
+    """Yield what a student might use for a slope f′(z). `lines` are the forward pass."""
+    op = slope.detail
+    z = slope.args[1]
+    function = entrywise(op, z)
+    a = next((line.variable for line in lines if _meaning(line.formula) == function), function)
+    twice = entrywise(op, a)
+    yield Slip("slope", "left out the slope", ONE, is_classic=True)
+    yield Slip("slope", "took the slope at the output", slope_of(twice, twice))
+    yield Slip("slope", "put the input into the slope's formula", slope_of(function, z))
+    yield Slip("slope", "used the function in the place of its slope", a)
+    if op in (ops.sigmoid, ops.tanh):
+        for other in (a * (ONE - a), ONE - a**2, ONE - a, ONE + a**2):
+            yield Slip("slope", "used a wrong formula for the slope", other)
+    for line in lines:  # such as h = x + tanh(z), with h in the place of tanh(z)
+        if line.formula.shape == z.shape and function in list(line.formula.walk())[1:]:
+            other = slope_of(function, line.variable)
+            yield Slip("slope", "put a later result into the slope's formula", other)
+    if op.family == "leaky_relu":
+        yield Slip("slope", "used the slope of a plain ReLU", entrywise(ops.step, z))
+    if op is ops.relu and equation.formula.op is ops.mul:
+        mask = entrywise(ops.step, equation.formula.args[0])
+        yield Slip("slope", "tested the sign of the gradient, and not of the input", mask)
+    for line in lines:
+        elsewhere = _meaning(line.formula)
+        if elsewhere.op is op and elsewhere.shape == z.shape and elsewhere != function:
+            other = slope_of(elsewhere, line.variable)
+            yield Slip("slope", "took the slope of another step", other)
 
 
 def _at_head(equation: Equation, head: Equation, working: Working) -> Iterator[Slip]:
@@ -306,6 +308,18 @@ def wrong_factors(equation: Equation, working: Working) -> Iterator[Slip]:
     if equation.role not in (*FORWARD, *BACKWARD):
         return
     yield from _each_change(equation.formula, change)
+    is_sum_over_uses = len(equation.uses) > 1 and equation.formula.kind == "add"
+    terms = equation.formula.args if is_sum_over_uses else ()
+    for size in _likely_factors(equation, working):
+        for factor in (number(size), number(Fraction(1, size))):
+            yield Slip("factor", lost, factor * equation.formula)
+            for i, term in enumerate(terms):
+                yield Slip("factor", lost, add([*terms[:i], factor * term, *terms[i + 1 :]]))
+
+
+def _likely_factors(equation: Equation, working: Working) -> list[int]:
+    """The whole numbers by which a student may have multiplied or divided a line too much."""
+    exercise = working.exercise
     is_loss = exercise.loss in (equation.name, equation.about) and equation.role in FORWARD
     users = [equation] if is_loss else list(_users(equation, working))
     sizes = {size for line in users for size in _sizes_in(line.formula)}
@@ -313,13 +327,7 @@ def wrong_factors(equation: Equation, working: Working) -> Iterator[Slip]:
         sizes |= {2, *_sizes_in(exercise.forward[-1].formula), *equation.formula.shape}
     if equation.formula.kind == "matmul" and equation.about in exercise.learned:
         sizes.add(equation.formula.args[0].shape[1])  # the examples of a batch
-    is_sum_over_uses = len(equation.uses) > 1 and equation.formula.kind == "add"
-    terms = equation.formula.args if is_sum_over_uses else ()
-    for size in sorted(sizes - {1}):
-        for factor in (number(size), number(Fraction(1, size))):
-            yield Slip("factor", lost, factor * equation.formula)
-            for i, term in enumerate(terms):
-                yield Slip("factor", lost, add([*terms[:i], factor * term, *terms[i + 1 :]]))
+    return sorted(sizes - {1})
 
 
 def _sizes_in(formula: Expression) -> Iterator[int]:
@@ -375,9 +383,16 @@ def _size_of(rate: Expression, working: Working) -> Any:
 
 
 RULES = (
-    wrong_slopes, wrong_signs, wrong_transposes, missed_paths, unfinished_sums, missing_biases,
-    wrong_factors, early_updates, wrong_updates,
-)  # fmt: skip
+    wrong_slopes,
+    wrong_signs,
+    wrong_transposes,
+    missed_paths,
+    unfinished_sums,
+    missing_biases,
+    wrong_factors,
+    early_updates,
+    wrong_updates,
+)
 
 
 def _users(equation: Equation, working: Working) -> Iterator[Equation]:

@@ -1,7 +1,9 @@
+import math
+
 import pytest
 
-from engine import Value, parse, walk
-from engine.explain.quiz import Quiz
+from chalkgrad import Op, Value, exercise, mark, parse, walk
+from engine.marking.quiz import Quiz
 
 
 def at_the_sigmoid():
@@ -60,6 +62,30 @@ def test_a_wrong_answer_is_diagnosed(answer, diagnosis, typing, capsys):
     typing(answer)
     assert w.ask().right == 0
     assert diagnosis in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("answer", "mistake"),
+    [
+        ("3 * (1 - tanh(tanh(0.7))^2)", "took the slope at the output"),
+        ("3 * (1 - 0.7^2)", "put the input into the slope's formula"),
+        ("3 * tanh(0.7)", "used the function in the place of its slope"),
+    ],
+)
+def test_the_quiz_names_the_mistakes_that_an_exam_does(answer, mistake, typing, capsys):
+    text = "z = 0.7; a = tanh(z); L = 3 * a"
+    w = walk(parse(text))
+    w.step()
+    typing(answer)
+    w.ask()
+    assert mistake in capsys.readouterr().out
+    assert mistake in mark(exercise(text), {"dL/dz": parse(answer).data})["dL/dz"].message
+
+
+def test_an_op_whose_slope_has_no_formula_can_be_asked(typing):
+    wave = Op("wave", math.sin, lambda x, out: math.cos(x))
+    typing("9", "0.5403")
+    assert walk(wave(Value(1))).ask().later == 1
 
 
 def test_an_earlier_contribution_forgotten(typing, capsys):

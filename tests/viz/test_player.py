@@ -9,8 +9,8 @@ import pytest
 from support import chain, run_notebook, texts_in, two_two_one, two_two_one_model
 
 from engine import Value, parse, walk
-from engine.explain.marking import bands_for
-from engine.explain.quiz import HELP, mark
+from engine.marking.bands import bands_for
+from engine.marking.quiz import HELP, mark
 from nn import MLP, mse, worked
 from viz import player
 

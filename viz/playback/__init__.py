@@ -13,12 +13,12 @@ from typing import Any
 
 from engine import Value, Walk
 from engine.equations.exercise import Exercise
-from engine.explain.marking import Band
 from engine.figures import svg
 from engine.figures.choosing import Room, best_figure, fitting_figure
 from engine.figures.contents import Contents
 from engine.figures.figure import Figure
 from engine.graph import expect_value, keeping_grads
+from engine.marking.bands import Band
 from engine.printing.mathml import style
 from engine.printing.solution import Solution
 from engine.printing.unicode import as_line
@@ -38,9 +38,13 @@ MAX_PICTURES = 200
 
 
 def player(
-    root: Value | Walk | Exercise | Worked, *, level: str = "auto", direction: str | None = None,
-    digits: int | None = None, notation: str | None = None,
-) -> "Player":  # fmt: skip
+    root: Value | Walk | Exercise | Worked,
+    *,
+    level: str = "auto",
+    direction: str | None = None,
+    digits: int | None = None,
+    notation: str | None = None,
+) -> "Player":
     """Play a graph's forward and backward pass, or an exercise's solution. No `.grad` changes."""
     if not isinstance(root, Walk | Exercise | Worked):
         expect_value(root, "player")
@@ -194,8 +198,9 @@ class Player:
             found[box] = [int(slot[1:]) for slot in slots] or [index[v] for v in box.nodes[:8]]
         return found
 
-    def _still(self, frame: Frame, texts: Mapping[str, str], caption: Sequence[str] = (),
-               width: int = 0) -> Diagram:  # fmt: skip
+    def _still(
+        self, frame: Frame, texts: Mapping[str, str], caption: Sequence[str] = (), width: int = 0
+    ) -> Diagram:
         """Return one frame as a picture. `width` is the longest caption's, in characters."""
         if isinstance(self._scene, Scene):
             return Diagram(

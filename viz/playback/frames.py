@@ -1,19 +1,18 @@
 """The frames of a player: the steps of a walk, or the lines of a worked solution."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from html import escape
 from typing import Any
 
-from engine import Step, Walk
-from engine.equations.arrays import Array, size_of
+from engine import Step, Value, Walk
+from engine.equations.arrays import size_of
 from engine.equations.exercise import Numbers
-from engine.explain.marking import Band, bands_for, bands_for_number, near
 from engine.explain.walk import Contribution
 from engine.figures.contents import Contents
+from engine.marking.bands import Band, bands_for, bands_for_number, singled_out
 from engine.marking.marker import Marker
-from engine.marking.mistakes import Mistake
 from engine.printing.equations import Line
 from engine.printing.formulas import node_formula
 from engine.printing.mathml import line_html
@@ -78,34 +77,18 @@ def _start(view: GraphView, words: str) -> Frame:
 
 def frames_of_walk(walk: Walk, view: GraphView) -> Iterator[Frame]:
     """Yield a frame for each step of both passes. This runs the walk from start to end."""
-    names = walk.names
-    index = view.index
-    writer = StepLines(walk.root, names, Rounding(walk.digits, True), view.notation)
-    computed = [node for node in names.nodes if node._prev]
-    yield _start(view, "The inputs have values. Nothing else is computed yet.")
+    writer = StepLines(walk.root, walk.names, Rounding(walk.digits, True), view.notation)
+    computed = [node for node in walk.names.nodes if node._prev]
     is_typeset = sum(len(node._prev) for node in computed) <= MAX_TYPESET
+    yield _start(view, "The inputs have values. Nothing else is computed yet.")
     for n, node in enumerate(computed, 1):
-        value = view.text(walk.value(node))
-        lines = [
-            f"{names[node]} = {node_formula(node, names, walk.digits)}",
-            f"  = {forward_numbers(walk, node)}",
-            f"  = {value}",
-        ]
-        frame = Frame(f"Forward pass, {n} of {len(computed)}", [node], lines.copy, _as_text(lines))
-        frame.hidden = _as_text([*lines[:-1], "  = ?"])
+        frame = _forward_frame(f"Forward pass, {n} of {len(computed)}", node, walk, view)
         if is_typeset:
             line = writer.forward(node)
             frame.html = line_html(line)
             frame.hidden = _hiding(line, 3)
-        frame.texts = {f"v{index[node]}": value}
-        frame.questions = [(view.name(node), bands_for_number(walk.value(node)))]
         yield frame
-    seed = f"{view.derivative(walk.root)} = 1"
-    root = index[walk.root]
-    frame = _said(
-        "Backward pass", f"The backward pass starts at the result: {seed}.", {f"g{root}": "1"}
-    )
-    yield replace(frame, added=[(root, f"At the start: {seed}")])
+    yield _turning_back(walk.root, view)
     for step in walk:
         frame = _backward_frame(step, view)
         if is_typeset:
@@ -119,6 +102,29 @@ def frames_of_walk(walk: Walk, view: GraphView) -> Iterator[Frame]:
 def _as_text(lines: Sequence[str]) -> str:
     text = "\n".join(lines)
     return f"<pre>{escape(text)}</pre>"
+
+
+def _forward_frame(phase: str, node: Value, walk: Walk, view: GraphView) -> Frame:
+    value = view.text(walk.value(node))
+    lines = [
+        f"{walk.names[node]} = {node_formula(node, walk.names, walk.digits)}",
+        f"  = {forward_numbers(walk, node)}",
+        f"  = {value}",
+    ]
+    frame = Frame(phase, [node], lines.copy, _as_text(lines))
+    frame.hidden = _as_text([*lines[:-1], "  = ?"])
+    frame.texts = {f"v{view.index[node]}": value}
+    frame.questions = [(view.name(node), bands_for_number(walk.value(node)))]
+    return frame
+
+
+def _turning_back(root: Value, view: GraphView) -> Frame:
+    """Return the frame between the two passes, in which the root gets the gradient 1."""
+    seed = f"{view.derivative(root)} = 1"
+    place = view.index[root]
+    words = f"The backward pass starts at the result: {seed}."
+    frame = _said("Backward pass", words, {f"g{place}": "1"})
+    return replace(frame, added=[(place, f"At the start: {seed}")])
 
 
 def _backward_frame(step: Step, view: GraphView) -> Frame:
@@ -164,48 +170,64 @@ def frames_of_solution(contents: Contents, names: list[str], has_quiz: bool) -> 
     """Yield a frame for each line. `names` lists the variables that a click can explain."""
     solution = contents.solution
     equations = solution.working.by_name
-
-    def slots(name: str) -> list[str]:
-        size = size_of(solution.working.shape(name))
-        return [contents.slot(name, i) for i in range(min(size, MAX_SHOWN))]
-
     marker = Marker(solution.working, lambda name: as_line(solution.symbol(name)))
     floats = {}
     if has_quiz and solution.numbers and not solution.exercise.is_large:
         floats = {name: x.map(float) for name, x in solution.numbers.items()}
-    unknown = {slot: "?" for name in equations for slot in slots(name)}
+    unknown = dict.fromkeys(_slots(contents, equations), "?")
     given, *sections = solution.sections
     start = _said("Given", f"{solution.exercise.title}. Nothing is computed yet.", unknown)
     yield replace(start, html="".join(map(line_html, given.lines)))
     for section in sections:
         for line in section.lines:
             equation = equations[line.name]
-            frame = Frame(
-                section.title, line.marked, partial(equation_lines, line), line_html(line)
-            )
+            caption = partial(equation_lines, line)
+            frame = Frame(section.title, line.marked, caption, line_html(line))
             if equation.role == "after" and line is section.lines[0]:  # a new pass begins
-                stale = solution.exercise.depending_on(solution.exercise.learned)
-                kept = {
-                    slot for name in solution.exercise.lines.keys() - stale for slot in slots(name)
-                }
-                frame.texts |= {slot: text for slot, text in unknown.items() if slot not in kept}
+                frame.texts |= dict.fromkeys(_stale_after_the_update(contents), "?")
             if equation.role == "gradient":
                 working = as_line(on_one_line(row(*line.sides[:-1][:3], line.sides[-1])))
                 frame.added = [(names.index(equation.about), working)]
             if line.result is not None and solution.numbers:
-                is_new_value = equation.role in ("update", "after")
-                shown_name = equation.about if is_new_value else line.name
-                shown = {shown_name: line.result}
-                if equation.role == "gradient":  # the plain gradient, if the line has a multiple
-                    gradient = solution.exercise.gradient_name(equation.about)
-                    shown[gradient] = solution.numbers[gradient]
-                for name, numbers in shown.items():
-                    texts = map(contents.text, numbers.entries)
-                    frame.texts |= zip(slots(name), texts, strict=False)
-                frame.hidden = _hiding(line, 9)
+                frame.texts |= _results_in_the_figure(contents, line)
+                frame.hidden = _hiding(line, len(line.sides))
                 if has_quiz:
                     frame.questions = _questions(line, solution.rounding, marker, floats)
             yield frame
+
+
+def _slots(contents: Contents, names: Iterable[str]) -> list[str]:
+    """The slots in which the figure can show the entries of some lines."""
+    slots = []
+    for name in names:
+        size = size_of(contents.solution.working.shape(name))
+        slots += [contents.slot(name, i) for i in range(min(size, MAX_SHOWN))]
+    return slots
+
+
+def _stale_after_the_update(contents: Contents) -> list[str]:
+    """The slots of every line, except the forward lines that no learned parameter affects."""
+    exercise = contents.solution.exercise
+    unaffected = exercise.lines.keys() - exercise.depending_on(exercise.learned)
+    kept = set(_slots(contents, unaffected))
+    slots = _slots(contents, contents.solution.working.by_name)
+    return [slot for slot in slots if slot not in kept]
+
+
+def _results_in_the_figure(contents: Contents, line: Line) -> dict[str, str]:
+    """The text that a line's result puts in each slot. A new value takes the old one's slots."""
+    solution = contents.solution
+    assert line.result is not None and solution.numbers
+    equation = solution.working.by_name[line.name]
+    is_new_value = equation.role in ("update", "after")
+    shown = {equation.about if is_new_value else line.name: line.result}
+    if equation.role == "gradient":  # the plain gradient, if the line has a multiple of it
+        gradient = solution.exercise.gradient_name(equation.about)
+        shown[gradient] = solution.numbers[gradient]
+    texts: dict[str, str] = {}
+    for name, numbers in shown.items():
+        texts |= zip(_slots(contents, [name]), map(contents.text, numbers.entries), strict=False)
+    return texts
 
 
 def _questions(line: Line, rounding: Rounding, marker: Marker, floats: Numbers) -> list[Question]:
@@ -226,19 +248,10 @@ def _questions(line: Line, rounding: Rounding, marker: Marker, floats: Numbers) 
         if width > 1:
             place += f", column {i % width + 1}"
         factors = [float(factor.entries[i]) for factor in line.factors or ()]
-        named = _singled_out(slips, i, marker)
-        bands = bands_for_number(float(x), rounding.last_place(x), *factors, named=named)
+        named = [
+            (wrong, marker.message(mistake, mistake.line))
+            for wrong, mistake in singled_out(slips, i)
+        ]
+        bands = bands_for_number(float(x), rounding.last_place(x), factors, named)
         found.append((place, bands))
     return found
-
-
-def _singled_out(
-    slips: list[tuple[Mistake, Array]], entry: int, marker: Marker
-) -> Iterator[tuple[float, str]]:
-    """Yield an entry's wrong numbers that only one kind of mistake gives, with their messages."""
-    results = {numbers.entries[entry]: mistake for mistake, numbers in reversed(slips)}
-    for x, mistake in results.items():
-        low, high = near(x)
-        kinds = {other.kind for other, numbers in slips if low <= numbers.entries[entry] <= high}
-        if x and len(kinds) == 1:
-            yield x, marker.message(mistake, mistake.line)

@@ -1,12 +1,12 @@
 """The quiz: a student gives each gradient before seeing it. This file reads and prints nothing."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from engine.explain.marking import PRODUCT, Band, bands_for
 from engine.explain.walk import ChainRule, Contribution, Pass
+from engine.marking.answers import last_side
+from engine.marking.bands import PRODUCT, Band, bands_for
 from engine.parsing.formulas import read_number
 from engine.parsing.source import AmbiguousComma, FormulaError
 from engine.support.formatting import Printable
@@ -99,7 +99,7 @@ def mark(typed: str, bands: Sequence[Band], how: str) -> Reply:
 
     `how` is a sentence that says what may be typed. It is shown if the answer cannot be read.
     """
-    typed = re.split("[=≈]", typed.rstrip("= "))[-1]  # working may come first: 0.5 * 3 = 1.5
+    typed = last_side(typed)
     try:
         answer = read_number(typed)
     except AmbiguousComma as error:

@@ -1,0 +1,34 @@
+"""Reading an answer as a student types it."""
+
+import math
+import re
+from typing import Any
+
+from engine.parsing.formulas import read_number
+from engine.parsing.source import AmbiguousComma
+
+NO_ANSWER = ("", "-", "–", "—", "?")
+
+
+def is_blank(answer: Any) -> bool:
+    return answer is None or (isinstance(answer, str) and answer.strip() in NO_ANSWER)
+
+
+def last_side(text: str) -> str:
+    """The result in an answer that may show its working first: the 1.5 of "0.5 * 3 = 1.5"."""
+    return re.split("[=≈]", text.rstrip("= "))[-1]
+
+
+def number_typed(answer: Any) -> float | None:
+    """The finite number in an answer, which is text or a number already. A blank gives None."""
+    if is_blank(answer):
+        return None
+    if isinstance(answer, str):
+        text = last_side(answer.strip().removeprefix("'"))  # a spreadsheet marks text with '
+        try:
+            answer = read_number(text)
+        except AmbiguousComma:  # 1,234 is a decimal here: nobody groups the digits of a gradient
+            answer = read_number(text.replace(",", "."))
+    if not hasattr(answer, "__float__") or not math.isfinite(answer):
+        raise ValueError("it is no finite number")
+    return float(answer)
