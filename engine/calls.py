@@ -1,13 +1,15 @@
 """The record of a pass: which call of which module made a node. nn/record writes it.
 
 A call's outputs keep its record in `_call`. A record refers only to older nodes and to the call
-around it, and never to a module. So it makes no reference cycle.
+around it, and only weakly to a module. So it makes no reference cycle.
 """
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from engine.value import Value
 
@@ -24,6 +26,16 @@ class Call:
     title: str  # what a diagram calls its nodes, such as "layer norm"
     leaves: dict[Value, str]  # the leaves in the module's own attributes, with their paths
     kind: str  # the module's class, or "" for a function
+    module: weakref.ref[Any] | None = None
+
+    def named_parameters(self) -> list[tuple[str, Value]]:
+        """What the module's own `named_parameters` gives, or nothing if the module is gone."""
+        reference = getattr(self, "module", None)  # a pickle or a copy of a graph has no modules
+        module = reference and reference()
+        return [] if module is None else list(module.named_parameters())
+
+    def __getstate__(self) -> tuple[None, dict[str, Any]]:
+        return None, {name: getattr(self, name) for name in self.__slots__ if name != "module"}
 
 
 @dataclass(eq=False, slots=True)

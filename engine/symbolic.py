@@ -27,8 +27,13 @@ class Guarded(Op):
     rewritten partials are shown, together with the `note`.
     """
 
-    def __init__(self, *op: Any, textbook: Sequence[Callable[..., Any]], note: str = "",
-                 textbook_value: Any = None) -> None:  # fmt: skip
+    def __init__(
+        self,
+        *op: Any,
+        textbook: Sequence[Callable[..., Any]],
+        note: str = "",
+        textbook_value: Any = None,
+    ) -> None:
         super().__init__(*op)
         self.textbook = textbook
         self.note = note

@@ -15,6 +15,7 @@ from engine.symbolic import is_inline
 from engine.value import Value
 
 LONGEST_LIST = 10_000  # a longer list is data, and searching it would slow every walk down
+MAX_COMPARED = 2000  # names that are searched for one that is like a misspelt name
 
 
 class Name(str):
@@ -93,20 +94,31 @@ class Names:
                 f"{plain(wanted.label) or 'that Value'} is not in this graph: "
                 "the result was not computed from it, or it was made again since"
             )
+        return self._find_by_name(plain(wanted.strip()))
+
+    def _find_by_name(self, typed: str) -> Value:
+        """The node with a name that a walk, `read_pass` or `named_parameters` prints."""
         by_name = {name: node for node, name in self._names.items()}
         for node in self._names:  # a label also finds a node whose name has a path before it
             by_name.setdefault(node.label or self[node], node)
-        by_name = dict(self._names_in_a_pass()) | by_name
-        typed = plain(wanted.strip())
-        if typed not in by_name and "." in typed:
-            by_name = dict(_parameter_paths(self.nodes)) | by_name
+        for name, node in dict(self._names_in_a_pass()).items():
+            by_name.setdefault(name, node)
         if typed in by_name:
             return by_name[typed]
+        parameters = _parameters_named(typed, self.nodes)
+        if len(parameters) > 1:
+            raise ValueError(
+                f"several models in this graph have a parameter {typed}: "
+                "pass the Value itself, as in dict(model.named_parameters())[name]"
+            )
+        if parameters:
+            return parameters.pop()
         alike = [name for name in by_name if name.casefold() == typed.casefold()]
         if len(alike) == 1:
             return by_name[alike[0]]
-        close = difflib.get_close_matches(typed, list(by_name)[:2000], 5) or list(by_name)[:8]
-        raise ValueError(f"no node is named {typed!r}; try one of {', '.join(close)}")
+        close = difflib.get_close_matches(typed, list(by_name)[:MAX_COMPARED], 5)
+        choices = close or list(by_name)[:8]
+        raise ValueError(f"no node is named {typed!r}; try one of {', '.join(choices)}")
 
     def _names_in_a_pass(self) -> Iterator[tuple[str, Value]]:
         """The names that `read_pass` prints: delta1[0] means z1[0], and db1[0] means b1[0]."""
@@ -135,25 +147,19 @@ def _label(node: Value, known: str) -> str:
 
 def _records(nodes: Sequence[Value]) -> dict[Value, Call | NeuronCall]:
     """The record of the call that made each node, for the nodes that have one."""
-    return {node: record for node in nodes if (record := record_on(node))}
+    records = {node: record_on(node) for node in nodes}
+    return {node: record for node, record in records.items() if record}
 
 
-def _parameter_paths(nodes: Sequence[Value]) -> Iterator[tuple[str, Value]]:
-    """The names that `named_parameters` prints, such as steps[0].W[0][1] and steps[1].gain[0]."""
+def _parameters_named(name: str, nodes: Sequence[Value]) -> set[Value]:
+    """The nodes that have this name in the `named_parameters` of a model that made the graph."""
     records = dict.fromkeys(_records(nodes).values())
-    calls = {call.path: call for record in records for call in enclosing(record) if call.leaves}
-    for call in calls.values():
-        yield from ((f"{call.path}.{path}", leaf) for leaf, path in call.leaves.items())
-    for record in records:
-        if not isinstance(record, NeuronCall) or not record.parent:
-            continue
-        path = record.parent.path
-        in_mlp = re.fullmatch(r"(.*\.)layers\[(\d+)\]", path)
-        for p in (*record.weights, record.bias):
-            if isinstance(p.label, Name):
-                yield Name(p.label.symbol, None, p.label.indices, f"{path}."), p
-                if in_mlp:
-                    yield Name(p.label.symbol, int(in_mlp[2]) + 1, p.label.indices, in_mlp[1]), p
+    outermost = (call for record in records for call in enclosing(record)[:1])
+    one_for_each_model = {id(getattr(call, "module", None)): call for call in outermost}
+    pairs = (pair for call in one_for_each_model.values() for pair in call.named_parameters())
+    return {parameter for its_name, parameter in pairs if plain(its_name) == name}.intersection(
+        nodes
+    )
 
 
 def _recorded_names(nodes: Sequence[Value]) -> Iterator[tuple[Value, str]]:

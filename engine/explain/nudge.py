@@ -33,28 +33,13 @@ class NudgeTest:
         if not math.isfinite(h) or start + h == start:
             raise ValueError(f"h = {h} does not move {number(start)}: try one such as 0.001")
 
-        def recomputed(x: float) -> dict[Value, Value]:
-            """Return a new copy of each node that depends on the leaf, with the leaf set to x."""
-            moved = {leaf: Value(x, label=names[leaf])}
-            for node in names.nodes:
-                if any(child in moved for child in node._prev):
-                    op = required_rule(node, "nudge")
-                    inputs = zip(node._prev, node._saved, strict=False)
-                    new = record(op, [moved.get(child, old) for child, old in inputs])
-                    moved[node] = new
-                    if op is chosen and new._saved[1] != node._saved[1]:
-                        raise ValueError(
-                            f"this moves the index of {names[node]}: nudge a value instead"
-                        )
-            return moved
-
         def result_at(x: float) -> float:
             try:
-                return recomputed(x)[root].data
+                return _recomputed(leaf, x, names)[root].data
             except (ArithmeticError, ValueError):
                 return math.nan
 
-        moved = recomputed(start + h)
+        moved = _recomputed(leaf, start + h, names)
         grads = gradients(root)
         self.h = h
         self.gradient = grads[leaf]
@@ -63,11 +48,30 @@ class NudgeTest:
         size = rounding_size(grads)
         self.left = one_sided(result_at, start, -1, size)
         self.right = one_sided(result_at, start, 1, size)
-        edges = ((v, i) for v in moved for i, child in enumerate(v._prev) if child in moved)
-        notes = (clamp_note(node, position) for node, position in edges)
-        self.clamp = next((note for note in notes if note), "")
-        if any(rule_of(node) is detach for node in moved):
-            self.clamp = "A detach on the way passes the change on, but no gradient back."
+        self.clamp = _clamp_among(moved)
         self._names = names[leaf], names[root], names.derivative(root, leaf)
         self._moves = (start, start + h), (before, moved[root].data)
         self._digits = digits
+
+
+def _recomputed(leaf: Value, x: float, names: Names) -> dict[Value, Value]:
+    """Return a new copy of each node that depends on the leaf, with the leaf set to x."""
+    moved = {leaf: Value(x, label=names[leaf])}
+    for node in names.nodes:
+        if any(child in moved for child in node._prev):
+            op = required_rule(node, "nudge")
+            inputs = zip(node._prev, node._saved, strict=False)
+            new = record(op, [moved.get(child, old) for child, old in inputs])
+            moved[node] = new
+            if op is chosen and new._saved[1] != node._saved[1]:
+                raise ValueError(f"this moves the index of {names[node]}: nudge a value instead")
+    return moved
+
+
+def _clamp_among(moved: dict[Value, Value]) -> str:
+    """A note on an op among the moved nodes whose derivative is stopped or clamped, or ""."""
+    if any(rule_of(node) is detach for node in moved):
+        return "A detach on the way passes the change on, but no gradient back."
+    edges = ((node, i) for node in moved for i, child in enumerate(node._prev) if child in moved)
+    notes = (clamp_note(node, position) for node, position in edges)
+    return next(filter(None, notes), "")

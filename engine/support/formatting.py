@@ -110,9 +110,13 @@ def packed(items: Sequence[str], lead: str = "") -> list[str]:
 def wrapped(text: str, lead: str = "") -> list[str]:
     """Prose in lines that fit a terminal, each indented as far as the lead."""
     return textwrap.wrap(
-        text, WIDTH - 1, initial_indent=lead, subsequent_indent=" " * len(lead),
-        break_long_words=False, break_on_hyphens=False,
-    )  # fmt: skip
+        text,
+        WIDTH - 1,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 class Printable:

@@ -1,5 +1,6 @@
 """Writing the record of a pass, while modules are called. engine/calls.py defines its parts."""
 
+import weakref
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
@@ -89,13 +90,13 @@ def _begin(outer: _Running | None, module: Any, title: str, inputs: list[Value])
     uses[key] += 1
     if key not in leaves:
         leaves[key] = _own_leaves(module)
-    kind = ""
-    if module is not None:
-        title = module._title
-        kind = type(module).__name__
     parent = outer.call if outer else None
     path, prefix = _place(outer, module)
-    call = Call(parent, inputs, path, prefix, position, title, leaves[key], kind)
+    call = Call(parent, inputs, path, prefix, position, title, leaves[key], kind="")
+    if module is not None:
+        call.title = module._title
+        call.kind = type(module).__name__
+        call.module = weakref.ref(module)
     return _Running(call, module, {}, uses, leaves)
 
 

@@ -104,7 +104,7 @@ def fired_in(function: Callable[[Any], Any], x: Any) -> tuple[Any, list[Unit]]:
     outputs: list[Value] = []
     with setting(watcher, outputs):
         result = function(x)
-    return result, [unit for a in outputs if (unit := unit_at(a))]
+    return result, list(filter(None, map(unit_at, outputs)))
 
 
 def one_pass(model: Any, x: Any) -> tuple[Any, list[LayerRecord]]:

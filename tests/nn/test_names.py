@@ -1,8 +1,21 @@
 """A name that `named_parameters` prints finds that parameter in `why`, `nudge` and a walk."""
 
+import pickle
+
 import pytest
 
-from chalkgrad import MLP, Embedding, Layer, LayerNorm, Module, Residual, Sequential, Value, why
+from chalkgrad import (
+    MLP,
+    Embedding,
+    Layer,
+    LayerNorm,
+    Module,
+    Neuron,
+    Residual,
+    Sequential,
+    Value,
+    why,
+)
 from engine.explain.names import Names
 
 
@@ -23,6 +36,8 @@ MODELS = {
         [1, 2],
     ),
     "an embedding": (lambda: Sequential(Embedding(1, 2), Layer(2, 1)), [0]),
+    "a bare neuron in a stack": (lambda: Sequential(Layer(2, 2), Neuron(2)), [1, 2]),
+    "a layer of a network": (lambda: MLP(2, [1, 1]).layers[0], [1, 2]),
     "a module of her own": (Own, [1, 2]),
 }
 
@@ -39,3 +54,17 @@ def test_each_name_finds_its_parameter(kind):
 def test_why_takes_the_name_of_a_weight_in_a_stack():
     model = Sequential(MLP.from_weights([[[3.0, 4.0]]], [[0.0]]))
     assert why(model([5.0, 7.0]), "steps[0].W1[0][1]").total == 7
+
+
+def test_a_name_that_two_models_share_is_refused():
+    first = Sequential(Layer(1, 1))
+    second = Sequential(Layer(1, 1))
+    with pytest.raises(ValueError, match="several models"):
+        why(second(first([1.0])), "steps[0].W[0][0]")
+
+
+def test_a_pickled_graph_offers_the_names_that_it_has():
+    model = Sequential(Layer(1, 1))
+    out = pickle.loads(pickle.dumps(model([1.0])))
+    with pytest.raises(ValueError, match=r"try one of .*W1\[0\]\[0\]"):
+        why(out, "steps[0].W[0][0]")
