@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine import Op, Value, maximum, ops, pick
 from engine.explain.names import Name
@@ -56,7 +56,7 @@ def mse(prediction: Inputs, target: Inputs) -> Value:
 
 def binary_cross_entropy(prediction: Inputs, target: Inputs) -> Value:
     """-(y log p + (1 - y) log(1 - p)), for probabilities p and targets y from 0 to 1."""
-    _check_targets(target, lambda y: 0 <= y <= 1, "binary_cross_entropy", "from 0 to 1")
+    _check_targets(target, binary_cross_entropy)
     pairs = _pairs(prediction, target)
     try:
         return _mean([bce(p, y) for p, y in pairs])
@@ -69,13 +69,13 @@ def binary_cross_entropy(prediction: Inputs, target: Inputs) -> Value:
 
 def bce_with_logits(prediction: Inputs, target: Inputs) -> Value:
     """A sigmoid and binary cross-entropy in one, safe for scores of any size."""
-    _check_targets(target, lambda y: 0 <= y <= 1, "bce_with_logits", "from 0 to 1")
+    _check_targets(target, bce_with_logits)
     return _mean([bce_of_logit(z, y) for z, y in _pairs(prediction, target)])
 
 
 def hinge(prediction: Inputs, target: Inputs) -> Value:
     """max(0, 1 - y * score), for raw scores and targets of -1 or 1."""
-    _check_targets(target, lambda y: y in (-1, 1), "hinge", "of -1 or 1 (2 * y - 1 makes them)")
+    _check_targets(target, hinge)
     return _mean([(1 - y * score).relu() for score, y in _pairs(prediction, target)])
 
 
@@ -94,9 +94,13 @@ def cross_entropy(prediction: Inputs, target: Inputs) -> Value:
 def _logs(prediction: Inputs) -> list[Value]:
     """The log of the probability of each class."""
     scores = as_list(prediction, "z")
-    if len(scores) < 2:
-        raise ValueError("cross_entropy needs a score for each class; for one, use bce_with_logits")
+    check_score_count(len(scores))
     return log_softmax(scores)
+
+
+def check_score_count(n: int) -> None:
+    if n < 2:
+        raise ValueError("cross_entropy needs a score for each class; for one, use bce_with_logits")
 
 
 def _over_positions(rows: Any, target: Any) -> Value:
@@ -129,7 +133,7 @@ y_log_p = Op(
 def _picked(logs: list[Value], target: Any) -> Value:
     """The log-probability of the target class, or their mean if the target is a distribution."""
     if is_several(target):
-        _check_targets(target, lambda y: 0 <= y <= 1, "cross_entropy", "from 0 to 1 in a list")
+        _check_targets(target, cross_entropy)
         return _total([y_log_p(y, log) for log, y in _pairs(logs, target)])
     if not isinstance(target, Value):
         return logs[int(class_number(Value(target).data, len(logs)))]
@@ -153,6 +157,29 @@ class_number.is_gate = True
 BUILT_IN = (half_squared_error, mse, binary_cross_entropy, bce_with_logits, cross_entropy, hinge)
 
 
+class TargetRule(NamedTuple):
+    """A test that each target must pass, and what it needs in words.
+
+    The test works on one number, and on a NumPy array of them.
+    """
+
+    suits: Callable[[Any], Any]
+    needs: str
+    of_sums: bool = False  # the test is for the sum of an example's targets
+
+
+PROBABILITIES = TargetRule(
+    lambda y: (y >= 0) & (y <= 1), "labels from 0 to 1; (y + 1) / 2 makes them from -1 and 1"
+)
+# What each loss needs, where there is one target for each output. A squared error takes any.
+TARGETS: dict[Loss, TargetRule] = {
+    binary_cross_entropy: PROBABILITIES,
+    bce_with_logits: PROBABILITIES,
+    cross_entropy: PROBABILITIES,
+    hinge: TargetRule(lambda y: abs(y) == 1, "-1 or 1; 2 * y - 1 makes them"),
+}
+
+
 def _pairs(prediction: Inputs, target: Inputs) -> list[tuple[Value, Value]]:
     """Each prediction with its target."""
     predictions = as_list(prediction, "yhat")
@@ -167,10 +194,12 @@ def _pairs(prediction: Inputs, target: Inputs) -> list[tuple[Value, Value]]:
     return list(zip(predictions, targets, strict=True))
 
 
-def _check_targets(target: Any, suits: Callable[[float], bool], loss: str, needs: str) -> None:
+def _check_targets(target: Any, loss: Loss) -> None:
+    """Raise ValueError if a target that is a plain number does not suit the loss."""
+    rule = TARGETS[loss]
     for y in target if is_several(target) else [target]:
-        if not isinstance(y, Value) and not suits(Value(y).data):
-            raise ValueError(f"{loss} needs targets {needs}, but got {y}")
+        if not isinstance(y, Value) and not rule.suits(Value(y).data):
+            raise ValueError(f"the target is {y}, but {loss.__name__} needs {rule.needs}")
 
 
 def _total(terms: list[Value]) -> Value:

@@ -4,7 +4,14 @@ from typing import NamedTuple
 
 from engine import Value, ops
 from engine.graph import rule_of
-from nn.losses import Loss, bce_with_logits, binary_cross_entropy, cross_entropy, hinge
+from nn.losses import (
+    Loss,
+    bce_with_logits,
+    binary_cross_entropy,
+    check_score_count,
+    cross_entropy,
+    hinge,
+)
 from nn.record.layers import unit_at
 
 
@@ -50,5 +57,5 @@ def check_head(loss: Loss, outputs: list[Value]) -> None:
             "binary_cross_entropy expects probabilities, but the model gives raw scores: "
             'build it with output="sigmoid", or use bce_with_logits'
         )
-    if loss is cross_entropy and len(outputs) == 1:
-        raise ValueError("cross_entropy needs a score for each class; for one, use bce_with_logits")
+    if loss is cross_entropy:
+        check_score_count(len(outputs))
