@@ -1,11 +1,19 @@
 """What the benchmarks share."""
 
 import gc
+import os
 import platform
 import statistics
+import subprocess
+import sys
+import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
 
 
 def race(works: Sequence[Callable[[], object]], rounds: int = 7, turn: float = 1.0) -> list[float]:
@@ -33,6 +41,22 @@ def by_hand(model: Any, x: Any) -> Any:
         zs = [sum((w * xi for w, xi in zip(n.w, x, strict=True)), n.b) for n in layer.neurons]
         x = [z.relu() if n.nonlin else z for z, n in zip(zs, layer.neurons, strict=True)]
     return x[0]
+
+
+@contextmanager
+def checked_out(commit: str) -> Iterator[Path]:
+    """A temporary folder with the files of an earlier commit."""
+    with tempfile.TemporaryDirectory() as folder:
+        archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        yield Path(folder)
+
+
+def output_of(program: str, checkout: Path) -> bytes:
+    """Run Python code in a new process, with the chalkgrad of a checkout and today's benchmarks."""
+    path = os.pathsep.join(map(str, [checkout, ROOT / "benchmarks"]))
+    environment = os.environ | {"PYTHONPATH": path}
+    return subprocess.check_output([sys.executable, "-c", program], cwd=checkout, env=environment)
 
 
 def hardware() -> str:

@@ -4,16 +4,11 @@ Each version runs in processes of its own, which take turns. A solution is solve
 """
 
 import json
-import os
 import statistics
-import subprocess
-import sys
-import tempfile
 from pathlib import Path
 
-from common import hardware
+from common import ROOT, checked_out, hardware, output_of
 
-ROOT = Path(__file__).resolve().parent.parent
 RELEASE = "dd9a8e1"
 ROUNDS = 5
 # A case has the code that builds a model, the code that solves it, and the number of repeats.
@@ -47,29 +42,16 @@ print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 
 def measure(checkout: Path, model: str, solve: str, repeats: int) -> list[float]:
     """The seconds for one solution, and the process's peak memory in MB (on Linux)."""
     program = PROGRAM.format(model=model, solve=solve, repeats=repeats)
-    environment = os.environ | {"PYTHONPATH": str(checkout)}
-    done = subprocess.run(
-        [sys.executable, "-c", program],
-        cwd=checkout,
-        env=environment,
-        capture_output=True,
-        check=True,
-    )
-    found: list[float] = json.loads(done.stdout)
+    found: list[float] = json.loads(output_of(program, checkout))
     return found
 
 
 def main() -> None:
     print(hardware())
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.run(
-            ["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True
-        )
-        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    with checked_out(RELEASE) as released:
         for name, case in CASES.items():
             runs = [
-                [measure(checkout, *case) for checkout in (Path(folder), ROOT)]
-                for _ in range(ROUNDS)
+                [measure(checkout, *case) for checkout in (released, ROOT)] for _ in range(ROUNDS)
             ]
             before, now = (
                 [statistics.median(run[i][k] for run in runs) for k in (0, 1)] for i in (0, 1)
