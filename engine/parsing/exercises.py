@@ -30,7 +30,9 @@ from engine.parsing.syntax import Syntax
 from engine.support.callers import warn
 from engine.support.formatting import plain
 
+# A name that sounds like a gradient or an update: δ, Δw, ∇w, delta2, new_w or w_new.
 BACKWARD_NAME = re.compile(r"^[δΔ∇]|^delta|^new_|_new$")
+MAX_READINGS = 5  # of one text, each with more of its vectors as rows
 
 
 def read_exercise(text: str, values: Mapping[str, Any] | None = None) -> Exercise:
@@ -44,10 +46,7 @@ def read_exercise(text: str, values: Mapping[str, Any] | None = None) -> Exercis
     """
     passed = Passed(values or {})
     statements = Statements(text, passed.spelling.keys())
-    readings = [_Reading(statements, passed, set())]
-    while len(readings) < 5 and (more := readings[-1].wanted_as_rows()):
-        readings.append(_Reading(statements, passed, readings[-1].rows | more))
-    exercise = min(readings, key=lambda reading: len(reading.turned)).finished()
+    exercise = _best_reading(statements, passed).finished()
     exercise = replace(exercise, passed=dict(values or {}))
     if exercise.is_large:
         floats = {name: numbers.map(float) for name, numbers in exercise.givens.items()}
@@ -56,6 +55,18 @@ def read_exercise(text: str, values: Mapping[str, Any] | None = None) -> Exercis
         compute(exercise.forward, exercise.givens, exercise.arithmetic(is_strict=True))
     Working.of(exercise)  # raises an error if a short cut is false
     return exercise
+
+
+def _best_reading(statements: Statements, passed: Passed) -> "_Reading":
+    """Try more and more vectors as rows, and return the reading that transposes the fewest."""
+    readings = [_Reading(statements, passed, rows=set())]
+    while len(readings) < MAX_READINGS:
+        last = readings[-1]
+        more_rows = last.wanted_as_rows()
+        if not more_rows:
+            break
+        readings.append(_Reading(statements, passed, last.rows | more_rows))
+    return min(readings, key=lambda reading: len(reading.turned))
 
 
 class _Reading:
@@ -82,9 +93,9 @@ class _Reading:
         self._read_givens(passed)
         self.shapes = {x.expression.detail: x.shape for x in self.variables.values()}
         for statement in statements.forward:
-            found = self.sides.read(statement.parts[1])
-            name = self._define(statement, found)
-            self.forward.append(Equation(name, found.expression, line=self._line(statement)))
+            side = self.sides.read(statement.parts[1])
+            name = self._define(statement, side)
+            self.forward.append(Equation(name, side.expression, line=self._line(statement)))
         self.turned = list(self.sides.shapes.turned)
         self.loss = statements.given_loss or self.forward[-1].name
 
@@ -94,11 +105,11 @@ class _Reading:
     def _line(self, statement: Syntax) -> int:
         return self.source.line_at(statement.place)
 
-    def _define(self, statement: Syntax, found: Shaped) -> str:
+    def _define(self, statement: Syntax, side: Shaped) -> str:
         """Record the variable that a statement defines, and return its name as it was typed."""
         token = statement.parts[0].token
-        self.variables[token.text] = Shaped(variable(token.typed, found.shape), found.form)
-        self.depths[token.typed] = DEPTHS[found.form]
+        self.variables[token.text] = Shaped(variable(token.typed, side.shape), side.form)
+        self.depths[token.typed] = DEPTHS[side.form]
         return token.typed
 
     def _look_up(self, tree: Syntax) -> Shaped:
@@ -107,8 +118,8 @@ class _Reading:
         key = tree.token.text
         name = tree.token.typed
         if key in self.variables:
-            found = self.variables[key]
-            return typed(found.expression, "matrix") if self.is_literal else found
+            shaped = self.variables[key]
+            return typed(shaped.expression, "matrix") if self.is_literal else shaped
         if key in self.statements.defining:
             line = self._line(self.statements.defining[key])
             message = (
@@ -147,12 +158,12 @@ class _Reading:
 
     def _computed(self, statement: Syntax) -> Given:
         """Compute the numbers of a given from its right side, such as [1/2, 3]."""
-        found = self.sides.read(statement.parts[1])
-        equation = Equation(statement.token.typed, found.expression, line=self._line(statement))
+        side = self.sides.read(statement.parts[1])
+        equation = Equation(statement.token.typed, side.expression, line=self._line(statement))
         numbers = value_of(equation, {}, OnPaper(is_strict=True))
-        if found.form == "row":  # [1, 2]ᵀ is how a book prints a column in a line of text
+        if side.form == "row":  # [1, 2]ᵀ is how a book prints a column in a line of text
             return Given(Array.of(numbers.entries), 1)
-        return Given(numbers, DEPTHS[found.form])
+        return Given(numbers, DEPTHS[side.form])
 
     def _give(self, key: str, name: str, given: Given) -> None:
         """Record a given and its numbers. It becomes a row if it is one of `rows`."""
@@ -186,16 +197,16 @@ class _Reading:
         """Return the names of the given vectors that would need no transposing as rows."""
         definitions = {line.name: line.formula for line in self.forward}
         stack = [x for x in self.turned if x.shape[1] == 1]
-        found = set()
+        names = set()
         while stack:
             x = stack.pop()
             if x.kind == "variable":
-                found.add(x.detail)
+                names.add(x.detail)
                 if x.detail in definitions:
                     stack.append(definitions.pop(x.detail))
             elif x.kind != "matmul":
                 stack += [arg for arg in x.args if arg.shape[1] == 1 and not arg.is_scalar]
-        return {name for name in found if name in self.shapes and self.depths[name] == 1}
+        return {name for name in names if name in self.shapes and self.depths[name] == 1}
 
     def finished(self) -> Exercise:
         """Read the given gradients, the backward lines and the learn line. Return the Exercise."""
@@ -295,13 +306,13 @@ class _Reading:
         All sides get the shape of the `model`: the first side with a gradient in it, or else the
         first side.
         """
-        own = defined_by(statement)
-        trees = statement.parts[1:] if own else statement.parts
+        defines_name = bool(defined_by(statement))
+        trees = statement.parts[1:] if defines_name else statement.parts
         has_gradient = [any(part.kind == "gradient" for part in tree.walk()) for tree in trees]
         model_index = has_gradient.index(True) if any(has_gradient) else 0
         model = self.sides.read(trees[model_index])
         sides = [Shaped(self._side_like(tree, model), model.form) for tree in trees]
-        if not own:
+        if not defines_name:
             return "", sides
         name = self._define(statement, model)
         return name, sides
@@ -363,32 +374,46 @@ class _Reading:
         A line that names a gradient or gives a short cut for it goes into that variable's Notation.
         Any other line, such as Δw = -η dL/dw, becomes an equation of its own.
         """
-        name, typed_sides = self._sides_of(statement)
-        sides = [side.expression for side in typed_sides]
-        line = self._line(statement)
-        multiples = [(side, found) for side in sides if (found := self._multiple(side))]
-        if multiples:
-            gradient, (about, factor) = multiples[0]
-        else:
-            gradient = sides[0]
-            about = ""
-            factor = ONE
+        name, shaped_sides = self._sides_of(statement)
+        sides = [side.expression for side in shaped_sides]
+        gradient, about, factor = self._gradient_among(sides)
         others = [side for side in sides if side is not gradient]
-        old = self.notations.get(about, Notation())
+        has_name_already = bool(self.notations.get(about, Notation()).name)
         is_step = about in self.shapes and factor != ONE  # such as Δw = -η dL/dw
-        if not about or (name and (old.name or is_step)):
-            if not name:
-                raise self._error(messages.LEFT_SIDE, statement)
-            forms = (gradient, *others)
-            about = about or next(iter(self.shapes))
-            self.backward.append(Equation(name, gradient, "own", about, forms, line=line))
+        if about and not (name and (has_name_already or is_step)):
+            self._add_to_notation(about, Notation(name, factor), others, statement)
             return
-        if len(others) > 1 or (others and old.short_cut):
+        if not name:
+            raise self._error(messages.LEFT_SIDE, statement)
+        about = about or next(iter(self.shapes))
+        forms = (gradient, *others)
+        line = self._line(statement)
+        self.backward.append(Equation(name, gradient, "own", about, forms, line=line))
+
+    def _gradient_among(self, sides: list[Expression]) -> tuple[Expression, str, Expression]:
+        """Return the first side that is c dL/dz, with z's name and c.
+
+        If there is none, return the first side, with "" and 1.
+        """
+        for side in sides:
+            multiple = self._multiple(side)
+            if multiple:
+                return side, *multiple
+        return sides[0], "", ONE
+
+    def _add_to_notation(
+        self, about: str, stated: Notation, short_cuts: list[Expression], statement: Syntax
+    ) -> None:
+        """Add a line's name and short cut to what earlier lines said of the gradient of `about`."""
+        old = self.notations.get(about, Notation())
+        if len(short_cuts) > 1 or (short_cuts and old.short_cut):
             raise self._error(f"the gradient of {about} has two short cuts: keep one", statement)
-        new = old._replace(name=name, factor=factor) if name else old
-        # A short cut gives some multiple of the gradient, and is rescaled to the notation's.
-        short_cut = others[0] if others else old.short_cut
-        short_cut_factor = factor if others else old.factor
-        if short_cut and short_cut_factor != new.factor:
-            short_cut = tidy(short_cut * new.factor / short_cut_factor)
-        self.notations[about] = new._replace(short_cut=short_cut, line=line if others else old.line)
+        if short_cuts:
+            stated = stated._replace(short_cut=short_cuts[0], line=self._line(statement))
+        with_name = stated if stated.name else old
+        with_short_cut = stated if short_cuts else old
+        # A short cut gives some multiple of the gradient, and is rescaled to the name's multiple.
+        short_cut = with_short_cut.short_cut
+        if short_cut and with_short_cut.factor != with_name.factor:
+            short_cut = tidy(short_cut * with_name.factor / with_short_cut.factor)
+        self.notations[about] = with_name._replace(short_cut=short_cut, line=with_short_cut.line)

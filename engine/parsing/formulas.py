@@ -9,11 +9,13 @@ from engine.ops import Op
 from engine.parsing import messages
 from engine.parsing.source import FormulaError, Source
 from engine.parsing.syntax import Syntax, statements_of
-from engine.parsing.tokens import Token, canonical_name
+from engine.parsing.tokens import canonical_name, function_key
 from engine.support.callers import warn
 from engine.value import Value, record
 
 MAX_LENGTH = 10_000  # characters
+TOO_LARGE = 1e308  # floats end a little above this
+TIMES_AS_X = re.compile(r"(?<=[\d) ])x(?=[-−\d(. ])")  # the x of 2x3 and of (1 + 2) x -3
 OPERATORS = {"+": ops.add, "-": ops.sub, "*": ops.mul, "·": ops.mul, " ": ops.mul, "/": ops.div}
 FUNCTIONS = {
     **{op.name.lower(): op for op in (ops.exp, ops.log, ops.sqrt, ops.sin, ops.cos, ops.absolute)},
@@ -65,7 +67,7 @@ def read_number(text: str) -> float:
     """
     words = {"inf": math.inf, "infinity": math.inf, "nan": math.nan}
     text = text.strip().lower().replace("∞", "inf").removeprefix("=")
-    text = re.sub(r"(?<=[\d) ])x(?=[-−\d(. ])", "*", text)  # among numbers, x means times
+    text = TIMES_AS_X.sub("*", text)
     names = [name for name in variables(text) if name not in words]
     if names:
         raise ValueError(f"{names[0]} is a name: put in its number")
@@ -80,11 +82,6 @@ def is_power_of_e(tree: Syntax) -> bool:
     was given no value.
     """
     return tree.kind == "power" and tree.parts[0].bare.token.text == "e"
-
-
-def function_key(token: Token) -> str:
-    """Return the key under which a function is looked up. Case is ignored, but Σ is not σ."""
-    return token.text.lower() if token.text.isascii() else token.text
 
 
 class _Formula:
@@ -126,27 +123,31 @@ class _Formula:
             if len(statement.parts) == 1:
                 raise self._error("this result is never used: name it, as in q = x + y", statement)
         try:
-            results = [self._run(number) for number in range(len(self.statements))]
+            results = [self._run(index) for index in range(len(self.statements))]
         except RecursionError:
             raise self.source.error("this nests too deeply: split it into statements", 0) from None
-        for name, number in self.unused.items():
-            if number == len(self.statements) - 1:
+        self._check_unused()
+        return results[-1]
+
+    def _check_unused(self) -> None:
+        """Warn of each name that nothing uses. Refuse it if its line seems to go on in the next."""
+        for name, index in self.unused.items():
+            if index == len(self.statements) - 1:
                 continue  # the last statement is the result
-            following = self.statements[number + 1]
+            following = self.statements[index + 1]
             if following.token.text in ("+", "-"):
                 message = f"{name} is never used. If this continues the line above, join the two"
                 raise self._error(message, following)
             warn(f"the formula never uses {name}: its result is its last statement")
-        return results[-1]
 
-    def _run(self, number: int) -> Operand:
+    def _run(self, index: int) -> Operand:
         """Evaluate the statement with this index, and store its value if it has a name."""
-        statement = self.statements[number]
+        statement = self.statements[index]
         result = self._evaluate(statement.parts[-1])
         if len(statement.parts) == 1:
             return result
         name = statement.parts[0].bare.token.text
-        self.unused[name] = number
+        self.unused[name] = index
         if not isinstance(result, Value):
             if name in self.scope:
                 raise self._error(f"{name} is given two values: keep one", statement)
@@ -183,7 +184,7 @@ class _Formula:
     def _number(self, tree: Syntax) -> float:
         top, _, bottom = tree.token.text.partition("/")
         number = float(top) / float(bottom or 1)
-        if not number < 1e308:
+        if number >= TOO_LARGE:
             raise self._error("this number is too large for a float", tree)
         return number
 

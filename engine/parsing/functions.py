@@ -27,6 +27,8 @@ from engine.equations.expressions import (
 from engine.parsing.formulas import FUNCTIONS
 from engine.parsing.shapes import Misfit, Shaped, Shapes, typed
 
+MAX_STRIDE = 1000
+
 
 @dataclass
 class FunctionCall:
@@ -49,12 +51,12 @@ class FunctionCall:
 
     def whole(self, x: Shaped, what: str, low: int, high: int) -> int:
         """Return x as a whole number from `low` to `high`. `what` names it in an error."""
-        found = self.constant(x)
-        if found not in range(low, high + 1):
+        value = self.constant(x)
+        if value not in range(low, high + 1):
             raise Misfit(
-                f"{what} is a whole number from {low} to {high} here, not {float(found):g}"
+                f"{what} is a whole number from {low} to {high} here, not {float(value):g}"
             )
-        return int(found)
+        return int(value)
 
     def axis(self, x: Shaped) -> Axis:
         """Return the axis= argument for a matrix x as 0 or 1, or None if there is none.
@@ -68,15 +70,16 @@ class FunctionCall:
         return axis % 2 if x.form == "matrix" else None
 
     def stride(self, usual: int) -> int:
+        """Return the stride= argument, or `usual` if there is none."""
         given = self.keywords.get("stride")
-        return usual if given is None else self.whole(given, "a stride", 1, 1000)
+        return usual if given is None else self.whole(given, "a stride", 1, MAX_STRIDE)
 
 
 def _entrywise(op: ops.Op, call: FunctionCall) -> Shaped:
     example = f"{call.name}(a, b)" if len(op.partials) > 1 else f"{call.name}(z)"
     args = call.expect(len(op.partials), example)
-    is_as_typed = call.name in ("ln", "sigmoid")
-    return call.shapes.entrywise(op, args, call.name if is_as_typed else "")
+    keeps_spelling = call.name in ("ln", "sigmoid")  # they would otherwise print as log and σ
+    return call.shapes.entrywise(op, args, call.name if keeps_spelling else "")
 
 
 def _leaky_relu(call: FunctionCall) -> Shaped:
@@ -102,12 +105,12 @@ def _max(call: FunctionCall) -> Shaped:
 
 def _larger(shapes: Shapes, a: Shaped, b: Shaped) -> Shaped:
     """Return max(a, b). max(0, z) is computed as a ReLU, so that its slope at 0 is 0."""
-    found = shapes.entrywise(ops.maximum, [a, b])
+    maximum = shapes.entrywise(ops.maximum, [a, b])
     for zero, z in ((a, b), (b, a)):
         if zero.expression == number(0):
             relu = entrywise(ops.relu, z.expression)
-            return Shaped(written(relu, found.expression), found.form)
-    return found
+            return Shaped(written(relu, maximum.expression), maximum.form)
+    return maximum
 
 
 def _softmax(call: FunctionCall) -> Shaped:

@@ -13,6 +13,8 @@ from engine.value import Value
 
 
 class Given(NamedTuple):
+    """The numbers of one given, and how deeply they were nested in lists."""
+
     numbers: Array
     depth: int  # 0 for a number, 1 for a list, and 2 for a list of rows
 

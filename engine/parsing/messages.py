@@ -26,8 +26,9 @@ LEARN = (
     "write this line as in: learn W, v at 0.1. An exercise takes one step of plain gradient "
     "descent, with no momentum. For a second step, give the new weights to a second exercise"
 )
+MAX_SPLIT = 30  # in looking for a product such as wx in a name, only its start is split
 
-
+# Functions that the language lacks, and what to write for each.
 IN_OTHER_WORDS = {
     "conv1d": "conv(x, k)",
     "conv2d": "conv(X, K)",
@@ -101,10 +102,11 @@ def on_own_function(name: str) -> str:
 
 def on_function(name: str, functions: Collection[str]) -> str:
     """The message for an unknown function, with a suggestion of what to write."""
-    likeness = 0.9 if len(name) < 6 else 0.8  # at 0.8, tan would get tanh
-    close = difflib.get_close_matches(name.lower(), functions, n=1, cutoff=likeness)
     if name.lower() in IN_OTHER_WORDS:
         return f"unknown function '{name}': write {IN_OTHER_WORDS[name.lower()]}"
+    is_short = len(name) < 6
+    likeness = 0.9 if is_short else 0.8  # at 0.8, tan would get tanh
+    close = difflib.get_close_matches(name.lower(), functions, n=1, cutoff=likeness)
     remedy = f"did you mean {close[0]}?" if close else f"use {', '.join(functions)}"
     return f"unknown function '{name}': {remedy}"
 
@@ -113,7 +115,7 @@ def on_name(name: str, known: Collection[str], functions: Collection[str], times
     """The message for a name that has no value. `times` is the sign to suggest for a product."""
     remedy = f"give it one, as in {name}=2"
     alike = [other for other in known if other.lower() == name.lower()]
-    halves = [(name[:i], name[i:]) for i in range(1, min(len(name), 30))]
+    halves = [(name[:i], name[i:]) for i in range(1, min(len(name), MAX_SPLIT))]
     products = [times.join(pair) for pair in halves if all(half in known for half in pair)]
     if name == "e":
         remedy += ", or write exp(1) for Euler's number"

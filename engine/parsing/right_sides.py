@@ -23,11 +23,12 @@ from engine.equations.expressions import (
     written,
 )
 from engine.parsing import messages
-from engine.parsing.formulas import function_key, is_power_of_e
+from engine.parsing.formulas import TOO_LARGE, is_power_of_e
 from engine.parsing.functions import CALLS, FunctionCall, recognised
 from engine.parsing.shapes import Misfit, Shaped, Shapes, typed
 from engine.parsing.source import Source
 from engine.parsing.syntax import Syntax
+from engine.parsing.tokens import function_key
 
 MAX_ENTRIES = 120_000  # of one array
 MAX_STEPS = 2_000_000  # single additions and multiplications, in the whole forward pass
@@ -53,11 +54,11 @@ class RightSides:
 
     def read(self, tree: Syntax) -> Shaped:
         try:
-            found = self._read(tree)
-            self._count(found.expression)
+            shaped = self._read(tree)
+            self._count(shaped.expression)
         except Misfit as misfit:
             raise self.source.error(str(misfit), tree.token.place) from None
-        return found
+        return shaped
 
     def _count(self, node: Expression) -> None:
         """Add a node's steps to the total, so as to refuse work that would take minutes."""
@@ -153,8 +154,8 @@ class RightSides:
             squares = reduced("sum", base.expression.args[0] ** 2)
             return Shaped(written(squares, base.expression**2), "number")
         power = base.expression ** float(k)
-        is_plain = k % 1 == 0 or exponent.expression.kind == "number"
-        return Shaped(power if is_plain else written(power, general.expression), base.form)
+        prints_as_number = k % 1 == 0 or exponent.expression.kind == "number"
+        return Shaped(power if prints_as_number else written(power, general.expression), base.form)
 
     def _refuse_missing_layer(self, power: Syntax) -> None:
         """Refuse a^(2) where a^(1) is a name: it is a layer that was left out, not a square."""
@@ -234,23 +235,24 @@ class RightSides:
                 )
             return range(side[i], side[i] + 1)
         bounds = [None if part.kind == "nothing" else self._whole(part) for part in index.parts]
-        if len(bounds) > 3 or bounds[2:] == [0] or not side[slice(*bounds)]:
+        has_step_0 = bounds[2:] == [0]  # the bounds are the start, the stop and the step
+        if len(bounds) > 3 or has_step_0 or not side[slice(*bounds)]:
             raise Misfit(f"this slice takes nothing from {x}: write it as in x[1:] or x[0:2]")
         return side[slice(*bounds)]
 
     def _whole(self, index: Syntax) -> int:
-        found = self.constant(self.read(index))
-        if found % 1 != 0:
+        value = self.constant(self.read(index))
+        if value % 1 != 0:
             raise Misfit(
-                f"an index is a whole number, not {float(found):g}. "
+                f"an index is a whole number, not {float(value):g}. "
                 "For a product, put a space before the bracket"
             )
-        return int(found)
+        return int(value)
 
     def _inside_brackets(self, start: int) -> str:
         """Return the text between the [ at `start` and its ], with single spaces."""
         depth = 0
-        for bracket in re.finditer(r"[][]", self.source.text[start:]):
+        for bracket in re.finditer(r"\[|\]", self.source.text[start:]):
             depth += 1 if bracket[0] == "[" else -1
             if not depth:
                 return " ".join(self.source.text[start + 1 : start + bracket.start()].split())
@@ -266,10 +268,10 @@ class RightSides:
         self.indices.update(x.expression.names)
         arithmetic = OnPaper(is_strict=True)
         try:
-            found: Number = evaluate(x.expression, self.givens, arithmetic).entries[0]
+            value: Number = evaluate(x.expression, self.givens, arithmetic).entries[0]
         except Undefined as error:
             raise Misfit(str(error)) from None
-        return found
+        return value
 
     def _call(self, tree: Syntax) -> Shaped:
         name = function_key(tree.token)
@@ -295,7 +297,7 @@ class RightSides:
 def _number(text: str) -> Shaped:
     """Read the text of a number token: a decimal, or a fraction such as 1/2 for a typed ½."""
     top, _, bottom = text.partition("/")
-    if not float(top) < 1e308:
+    if float(top) >= TOO_LARGE:
         raise Misfit("this number is too large for a float")
     value = Fraction(int(top), int(bottom)) if bottom else as_typed(float(top))
     return Shaped(number(value, spelling="" if bottom else "decimal"), "number")

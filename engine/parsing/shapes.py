@@ -81,25 +81,13 @@ class Shapes:
     def stretched(self, operands: list[Shaped]) -> tuple[list[Expression], Form]:
         """Return the operands of an entry-wise operation, turned to fit, and the result's form."""
         arrays = [x for x in operands if x.form != "number"]
-        fixed = [x for x in arrays if x.form != "vector"]
         if not arrays:
             return [x.expression for x in operands], "number"
-        rows = [x for x in arrays if x.shape[0] == 1]
-        if fixed:
-            whole = broadcast(*(x.shape for x in fixed))
-        elif rows:
-            whole = rows[0].shape
-        else:
-            whole = arrays[0].shape
-        for x in arrays:
-            if not _fits(x, whole):
-                other = next(other for other in [*fixed, *arrays] if other.shape != x.shape)
-                first, second = sorted([x, other], key=arrays.index)
-                raise Misfit(f"{first} and {second} do not fit entry by entry")
-        found = [self._fitted(x, whole) if x.form == "vector" else x.expression for x in operands]
+        whole = _common_shape(arrays)
+        args = [self._fitted(x, whole) if x.form == "vector" else x.expression for x in operands]
         # The result has the first of these forms that any operand has.
         forms: list[Form] = ["matrix", "row", "side", "vector"]
-        return found, next(form for form in forms if any(x.form == form for x in arrays))
+        return args, next(form for form in forms if any(x.form == form for x in arrays))
 
     def _fitted(self, vector: Shaped, whole: Shape) -> Expression:
         """Return a vector as the row or the column that broadcasts to the shape `whole`."""
@@ -123,9 +111,9 @@ class Shapes:
         """
         if "number" in (left.form, right.form):
             return self.entrywise(ops.mul, [left, right])
-        if _is_plain(left) and _is_plain(right):
+        if _can_turn(left) and _can_turn(right):
             return self._of_two_vectors(sign, left, right)
-        inner = left.length if _is_plain(left) and right.form != "row" else _as_column(left)[1]
+        inner = left.length if _can_turn(left) and right.form != "row" else _as_column(left)[1]
         fits = inner == _as_column(right)[0]
         is_alike = _as_column(left) == _as_column(right)
         if sign in ("*", "∗") and is_alike and fits:
@@ -138,9 +126,9 @@ class Shapes:
         if not fits:
             raise Misfit(_on_product(left, right))
         left_axis = 0 if right.form == "row" else 1
-        a = self.along(left, left_axis) if _is_plain(left) else left.expression
-        b = self.along(right, 0) if _is_plain(right) else right.expression
-        form: Form = "vector" if _is_plain(left) or _is_plain(right) else "matrix"
+        a = self.along(left, left_axis) if _can_turn(left) else left.expression
+        b = self.along(right, 0) if _can_turn(right) else right.expression
+        form: Form = "vector" if _can_turn(left) or _can_turn(right) else "matrix"
         return typed(matmul(a, b), "row" if left.form == "row" else form)
 
     def _of_two_vectors(self, sign: str, u: Shaped, v: Shaped) -> Shaped:
@@ -157,24 +145,45 @@ class Shapes:
             raise Misfit(f"a dot product needs vectors of one length, but these are {u} and {v}")
         return typed(dot(u.expression, v.expression), "number")
 
-    def like(self, found: Shaped, model: Shaped) -> Expression:
-        """Return `found` in the shape of `model`, turning it if it is a vector, or raise Misfit."""
-        if found.shape == model.shape:
-            return found.expression
-        is_flat = "vector" in (found.form, model.form) and 1 in model.shape
-        if is_flat and found.shape == model.shape[::-1]:
-            return self.along(found, 1 if model.shape[0] == 1 else 0)
-        raise Misfit(f"this is {found}, but it must be {model}, like the other side")
+    def like(self, side: Shaped, model: Shaped) -> Expression:
+        """Return `side` in the shape of `model`, turning it if it is a vector, or raise Misfit."""
+        if side.shape == model.shape:
+            return side.expression
+        is_flat = "vector" in (side.form, model.form) and 1 in model.shape
+        if is_flat and side.shape == model.shape[::-1]:
+            return self.along(side, 1 if model.shape[0] == 1 else 0)
+        raise Misfit(f"this is {side}, but it must be {model}, like the other side")
 
 
-def _is_plain(x: Shaped) -> bool:
+def _common_shape(arrays: list[Shaped]) -> Shape:
+    """Return the shape that all the arrays stretch to, or raise Misfit if there is none.
+
+    Those that cannot turn decide it. Among vectors alone, a row does.
+    """
+    fixed = [x for x in arrays if x.form != "vector"]
+    rows = [x for x in arrays if x.shape[0] == 1]
+    if fixed:
+        whole = broadcast(*(x.shape for x in fixed))
+    elif rows:
+        whole = rows[0].shape
+    else:
+        whole = arrays[0].shape
+    for x in arrays:
+        if not _fits(x, whole):
+            other = next(other for other in [*fixed, *arrays] if other.shape != x.shape)
+            first, second = sorted([x, other], key=arrays.index)
+            raise Misfit(f"{first} and {second} do not fit entry by entry")
+    return whole
+
+
+def _can_turn(x: Shaped) -> bool:
     """Whether x is a vector that may be turned into a row or a column to fit a product."""
     return x.form in ("vector", "side")
 
 
 def _as_column(x: Shaped) -> Shape:
-    """Return the shape of x, counting a plain vector as a column."""
-    return (x.length, 1) if _is_plain(x) else x.shape
+    """Return the shape of x, counting a vector that can turn as a column."""
+    return (x.length, 1) if _can_turn(x) else x.shape
 
 
 def _fits(x: Shaped, whole: Shape) -> bool:
@@ -187,11 +196,11 @@ def _fits(x: Shaped, whole: Shape) -> bool:
 def _on_product(left: Shaped, right: Shaped) -> str:
     """The message that says why a matrix product does not fit, and what to write instead."""
     rows = _as_column(right)[0]
-    columns = left.length if _is_plain(left) else left.shape[1]
+    columns = left.length if _can_turn(left) else left.shape[1]
     advice = "Check the givens, or write ⊙ to multiply entry by entry"
-    if not _is_plain(left) and left.shape[0] == rows:
+    if not _can_turn(left) and left.shape[0] == rows:
         advice = "Transpose the left one, as in Wᵀ x, or write ⊙ to multiply entry by entry"
-    elif not _is_plain(right) and right.shape[1] == columns:
+    elif not _can_turn(right) and right.shape[1] == columns:
         advice = "Transpose the right one, as in x Wᵀ, or write ⊙ to multiply entry by entry"
     return (
         f"{left} cannot multiply {right}, since a product needs as many columns on its left "

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from engine.support.formatting import plain
 
 LINE_END = re.compile(r"\r\n|\r|\n")
+# How many characters an error shows on each side of its place.
+SHOWN_BEFORE = 40
+SHOWN_AFTER = 30
 
 
 class FormulaError(ValueError):
@@ -42,8 +45,8 @@ class Source:
         self, message: str, place: int, kind: type[FormulaError] = FormulaError
     ) -> FormulaError:
         """Return an error, for the caller to raise, that points at this place in the text."""
-        before = self.text[max(0, place - 40) : place]
-        after = self.text[place : place + 30]
+        before = self.text[max(0, place - SHOWN_BEFORE) : place]
+        after = self.text[place : place + SHOWN_AFTER]
         if self.is_exercise:
             message = f"line {self.line_at(place)}: {message}"
             before = LINE_END.split(before)[-1]

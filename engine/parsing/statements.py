@@ -16,6 +16,8 @@ MAX_LINES = 2000
 MAX_EQUATIONS = 300  # not counting the givens
 MAX_PARTS = 250  # numbers, names and operations in one equation
 MAX_FACTORS = 60  # in all the products of one equation together
+MAX_LISTED = 40  # givens that an error message names
+TITLE = re.compile(r"[\s\ufeff]*#+([^\r\n]*)")  # a comment at the very start
 UNTITLED = "Backpropagation, step by step"
 
 
@@ -29,8 +31,7 @@ class Statements:
         _check_size(text)
         self.source = Source(text, is_exercise=True)
         self.names = defined_names(text) | set(passed)
-        title = re.match(r"[\s\ufeff]*#+([^\r\n]*)", text)
-        self.title = plain(" ".join(title[1].split())) if title and title[1].strip() else UNTITLED
+        self.title = _title_of(text)
         self.defining: dict[str, Syntax] = {}  # by canonical name
         self.givens: list[Syntax] = []
         self.forward: list[Syntax] = []
@@ -53,39 +54,52 @@ class Statements:
 
     def _sort(self, statement: Syntax) -> None:
         """Add a statement to the list for its kind, or raise an error if it is of no kind."""
-        used = self._names_in(statement)
-        for tree in statement.walk():
-            if tree.kind == "name" and tree.token.text in used:
-                self._used.setdefault(tree.token.text, tree.token.typed)
+        self._note_uses(statement)
         if statement.kind == "learn":
             self._sort_learn(statement)
-            return
+        else:
+            self._sort_equation(statement)
+        if len(self.forward) + len(self.backward) > MAX_EQUATIONS:
+            message = f"an exercise holds {MAX_EQUATIONS} equations: use vectors and matrices"
+            raise self._error(message, statement)
+
+    def _note_uses(self, statement: Syntax) -> None:
+        """Remember the variables of a statement, each with its first spelling."""
+        names = self._names_in(statement)
+        for tree in statement.walk():
+            if tree.kind == "name" and tree.token.text in names:
+                self._used.setdefault(tree.token.text, tree.token.typed)
+
+    def _sort_equation(self, statement: Syntax) -> None:
+        """An equation that uses a gradient or a slope, even through a name, is a backward one."""
         if len(statement.parts) == 1:
             raise self._error(messages.LEFT_SIDE, statement)
         if defined_by(statement):
             self._define(statement)
-        sides = statement.parts[1:]
-        names = {name for side in sides for name in self._names_in(side)}
+        names = {name for side in statement.parts[1:] for name in self._names_in(side)}
         gradients = [tree for tree in statement.walk() if tree.kind == "gradient"]
         has_slope = any(tree.kind == "slope" for tree in statement.walk())
         if names or gradients:
             check_parts(statement, self.source)
         if gradients or has_slope or not names.isdisjoint(self._backward_names):
             self._sort_backward(statement, gradients)
-        elif not defined_by(statement):
+        else:
+            self._sort_forward_or_given(statement, uses_names=bool(names))
+
+    def _sort_forward_or_given(self, statement: Syntax, uses_names: bool) -> None:
+        """A right side that uses names makes a forward line, unless it only states a shape."""
+        if not defined_by(statement):
             raise self._error(messages.LEFT_SIDE, statement)
-        elif len(sides) > 1:
+        sides = statement.parts[1:]
+        if len(sides) > 1:
             raise self._error("a forward line has one =: write one name and one formula", sides[1])
-        elif names and sides[0].token.text not in ("vector", "matrix"):
+        if uses_names and sides[0].token.text not in ("vector", "matrix"):
             self.forward.append(statement)
             if not self.given_loss:
                 self.loss_key = statement.token.text
         else:
             self._check_given(sides[0])
             self.givens.append(statement)
-        if len(self.forward) + len(self.backward) > MAX_EQUATIONS:
-            message = f"an exercise holds {MAX_EQUATIONS} equations: use vectors and matrices"
-            raise self._error(message, statement)
 
     def _names_in(self, tree: Syntax) -> set[str]:
         """Return the variables' names in a tree.
@@ -131,9 +145,8 @@ class Statements:
         and no result of a backward line.
         """
         last = statement.parts[-1]
-        is_stated = self._names_in(last).isdisjoint(self._backward_names) and not any(
-            tree.kind == "gradient" for tree in last.walk()
-        )
+        uses_gradient = any(tree.kind == "gradient" for tree in last.walk())
+        is_stated = not uses_gradient and self._names_in(last).isdisjoint(self._backward_names)
         if gradients and is_stated and gradients[0].token.text not in self.names:
             self.upstream.append(statement)
             if not self.given_loss:
@@ -153,7 +166,7 @@ class Statements:
         statement = self.defining.get(key)
         is_open = statement is None and is_whole and key in self._used
         if not is_open and statement not in self.givens:
-            givens = ", ".join(given.token.typed for given in self.givens[:40]) or "none"
+            givens = ", ".join(given.token.typed for given in self.givens[:MAX_LISTED]) or "none"
             raise ValueError(plain(f"{name} is no given of this exercise, which has {givens}"))
 
 
@@ -171,6 +184,12 @@ def check_parts(statement: Syntax, source: Source) -> None:
     if len(trees) > MAX_PARTS or factors + nested > MAX_FACTORS:
         message = "this equation is too long: give its parts lines of their own"
         raise source.error(message, statement.place)
+
+
+def _title_of(text: str) -> str:
+    comment = TITLE.match(text)
+    words = comment[1].split() if comment else []
+    return plain(" ".join(words)) if words else UNTITLED
 
 
 def _check_size(text: str) -> None:

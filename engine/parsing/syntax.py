@@ -13,13 +13,20 @@ from typing import Literal, NamedTuple
 
 from engine.parsing import messages
 from engine.parsing.source import AmbiguousComma, FormulaError, Source
-from engine.parsing.tokens import Token, tokens_of
+from engine.parsing.tokens import Token, function_key, tokens_of
 
 MAX_BRACKETS = 100  # inside one another
 CLOSING = {"(": ")", "[": "]", "{": "}"}
+# In a call of these functions, the comma of 2,5 separates two arguments.
 TAKES_TWO = ("max", "min", "maximum", "minimum", "pow", "concat", "maxpool", "vector", "matrix")
-NUMBERED = re.compile(r"(?:\s\s|.\t)\(\d+(?:\.\d+)*\)\s*?(?:[\r\n#]|$)")  # z = w x    (5.48)
-MAY_TAKE_TWO = ("log", "leaky_relu")  # elsewhere, they take a base and a slope
+MAY_TAKE_TWO = ("log", "leaky_relu")  # in other languages, they take a base and a slope
+EQUATION_NUMBER = re.compile(  # as in: z = w x    (5.48)
+    r"(?:\s\s|.\t)"  # two characters, which make a wide gap
+    r"\(\d+(?:\.\d+)*\)"  # (5) or (5.48)
+    r"\s*?(?:[\r\n#]|$)"  # the end of the line, or a comment
+)
+RAISED_LAYER = re.compile(r"⁽[⁰¹²³⁴-⁹]+⁾")  # as in W⁽²⁾
+DECIMALS = re.compile(r"\d+(e.*)?", re.IGNORECASE)  # what follows the comma in 2,5 or 2,5e-3
 Kind = Literal[
     "number", "name", "gradient", "chain", "minus", "power", "transpose", "index", "slice",
     "group", "list", "bars", "call", "slope", "keyword", "nothing", "equation", "learn",
@@ -186,11 +193,11 @@ class _Parser:
     def chain(self, operand: Callable[[], Syntax], *signs: str) -> Syntax:
         """Parse operands with any of these signs between them, as in a + b - c."""
         parts = [operand()]
-        found = []
+        between = []
         while sign := self.accept(*signs):
-            found.append(sign)
+            between.append(sign)
             parts.append(operand())
-        return _chained(parts, found)
+        return _chained(parts, between)
 
     def sum(self) -> Syntax:
         return self.chain(self.entrywise if self.is_exercise else self.product, "+", "-")
@@ -230,10 +237,7 @@ class _Parser:
         return starts_operand or opens_bars or (is_factor and (token.follows_space or is_fraction))
 
     def _split_double_bar(self) -> None:
-        """Split a
-
-        in two where it closes two absolute values, as in |a - |b||. Else it is ‖.
-        """
+        """Split a double bar in two if it closes two absolute values, as in |a - |b||."""
         if self.peek().typed == "||" and self.inside[-1] == "|":
             bar = self.peek()._replace(text="|", typed="|")
             self.tokens[self.position : self.position + 1] = [bar, bar]
@@ -244,7 +248,7 @@ class _Parser:
         `factor` is the one before the missing sign, and `is_divisor` says that it follows a /.
         """
         token = self.peek()
-        if self.is_exercise and NUMBERED.match(self.source.text, max(0, token.place - 2)):
+        if self.is_exercise and EQUATION_NUMBER.match(self.source.text, max(0, token.place - 2)):
             raise self.error(messages.EQUATION_NUMBER, token)
         is_apart = self.is_exercise and token.follows_space
         is_bare = token.kind == "number" or (token.kind == "name" and not self._is_call())
@@ -281,7 +285,7 @@ class _Parser:
         sign = self.accept("^")
         if not sign:
             return base
-        if base.kind == "name" and re.fullmatch(r"⁽[⁰¹²³⁴-⁹]+⁾", sign.typed):
+        if base.kind == "name" and RAISED_LAYER.fullmatch(sign.typed):
             raise self.error(messages.on_layer_or_power(base.token.typed, sign.typed), sign)
         if self.is_exercise and base.kind == "call" and base.token.text.lower() in ("sum", "mean"):
             raise self.error(messages.POWER_OF_SUM, sign)
@@ -353,7 +357,7 @@ class _Parser:
         comma = self.peek()
         part = self.peek(1)
         is_tight = comma.text == "," and not (comma.follows_space or part.follows_space)
-        has_digits = whole.text.isdigit() and re.fullmatch(r"\d+(e.*)?", part.text, re.IGNORECASE)
+        has_digits = whole.text.isdigit() and DECIMALS.fullmatch(part.text)
         if not (is_tight and has_digits):
             return whole
         around = self.inside[-1]
@@ -363,15 +367,15 @@ class _Parser:
             return whole
         if around in MAY_TAKE_TWO:
             raise self.error(messages.on_comma_in(around, whole.text, part.text), comma)
-        if len(part.text) == 3 and len(whole.text) <= 3 and int(whole.text):
+        may_be_thousands = len(part.text) == 3 and len(whole.text) <= 3 and int(whole.text) > 0
+        if may_be_thousands:
             message = messages.on_thousands(whole.text, part.text)
             raise self.source.error(message, comma.place, AmbiguousComma)
         self.position += 2
         return whole._replace(text=f"{whole.text}.{part.text}", typed=f"{whole.text},{part.text}")
 
     def _is_function(self, token: Token) -> bool:
-        name = token.text.lower() if token.text.isascii() else token.text
-        return name in self.functions and token.text not in self.names
+        return function_key(token) in self.functions and token.text not in self.names
 
     def _is_call(self) -> bool:
         """Whether the next tokens are a function's name and its opening bracket."""
@@ -392,12 +396,9 @@ class _Parser:
             return Syntax(kind, name, self.bracketed(self.argument, name.text.lower()))
         if self._is_function(name) and self.peek().kind == "number" and "/" in self.peek().text:
             return Syntax("call", name, (self.number(),))  # sin½
-        if (
-            self.peek().text == "."
-            and self.peek(1).kind == "name"
-            and not self.peek(1).follows_space
-        ):
-            raise self.error(messages.on_dot(self.peek(1), self.peek(2), self.is_exercise), name)
+        following = self.peek(1)
+        if self.peek().text == "." and following.kind == "name" and not following.follows_space:
+            raise self.error(messages.on_dot(following, self.peek(2), self.is_exercise), name)
         if self.is_exercise:
             return Syntax("name", name)
         if keyword.iskeyword(name.text):

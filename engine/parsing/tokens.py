@@ -23,31 +23,80 @@ SIGNS = {
     ".^": "^",
     "∣": "|",
 }
+
+# The patterns below are built from small named parts. First come some sets of characters.
 RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈᵉᶠᵍʰⁱʲᵏˡᵐⁿᵒᵖʳˢᵗᵘᵛʷˣʸᶻ"
 FRACTIONS = "¼½¾⅐-⅞"
-LETTER = rf"(?:(?![{RAISED}{FRACTIONS}πᵀʹˆ])[\w\u0300-\u036f])"
-INDEX = r"[\w, +−-]+"  # as in w_{1,2} and h_{t-1}
-WORD = rf"(?:π|{LETTER}+(?:(?<=_)\{{{INDEX}\}})?)"
-NUMBER = r"(?:\d+(?:\.(?![*/^]))?(?:(?<=\.)\d+)?|\.\d+)(?:[eE][-+−]?\d+)?"
-# What may follow the word of a name in an exercise, as in W^(1), W^[1]_12, σ² and W'.
-MARK = re.compile(
-    rf"\^(?:\({INDEX}\)|\[{INDEX}\]|<{INDEX}>|\{{[\w()\[\]<>+−-]+\}}|[^\W_]+)|[{RAISED}]+"
-    rf"|['′’ʹ´]|ᵀ|_(?:\{{{INDEX}\}}|\w+)|[₀-₉]+"
+PRIMES = "'′’ʹ´"
+COMBINING_ACCENTS = r"\u0300-\u036f"  # such as the hat of ŷ
+INVISIBLE = r"\ufeff\u200b"  # a byte order mark and a space of no width, which come with pasting
+SPACE = r"[^\S\r\n]"  # any white space but a line end
+BLANK = rf"{SPACE}+|[{INVISIBLE}]"
+
+# Numbers: 12, 1.5, 2., .5 and 3e-4.
+POINT = r"\.(?![*/^])"  # the dot of 2.*x belongs to the sign .*
+EXPONENT = r"[eE][-+−]?\d+"
+NUMBER = rf"(?:\d+(?:{POINT}\d*)?|\.\d+)(?:{EXPONENT})?"
+
+# Words: x, w1, y_hat and w_{1,2}. To Python, ² and ½ are word characters too, but not to us.
+LETTER = rf"(?:(?![{RAISED}{FRACTIONS}πᵀʹˆ])[\w{COMBINING_ACCENTS}])"
+INDEX = r"[\w, +−-]+"  # the 1,2 of w_{1,2}, or the t-1 of h_{t-1}
+BRACED_INDEX = r"\{" + INDEX + r"\}"
+WORD = rf"(?:π|{LETTER}+(?:(?<=_){BRACED_INDEX})?)"
+
+# A name in an exercise is a word with some marks after it, as in W^[1]_12.
+MARKS = (
+    rf"\^\({INDEX}\)",  # W^(1)
+    rf"\^\[{INDEX}\]",  # W^[1]
+    rf"\^<{INDEX}>",  # h^<t>
+    r"\^\{[\w()\[\]<>+−-]+\}",  # W^{(1)}
+    r"\^[^\W_]+",  # W^out
+    rf"[{RAISED}]+",  # σ²
+    rf"[{PRIMES}]",  # W'
+    "ᵀ",
+    rf"_{BRACED_INDEX}",  # the end of W'_{1,2}
+    r"_\w+",  # the end of W'_12
+    "[₀-₉]+",  # the end of W'₁₂
 )
-NAME = rf"(?!\d){WORD}(?:{MARK.pattern}){{0,4}}"
-DEFINITION = re.compile(rf"(?:^|[\r\n;,])[^\S\r\n]*+[\ufeff\u200b]?((?>{NAME}))\s*+:?=")
-GRADIENT = re.compile(rf"(?P<top>(?:d|[∂𝜕] ?)(?P<of>(?>{NAME}))) */ *(?:d|[∂𝜕] ?)(?={NAME})")
-BLANK = r"[^\S\r\n]+|[\ufeff\u200b]"
-COMMON = rf"(?P<raised>[{RAISED}]+)|(?P<number>{NUMBER}|[{FRACTIONS}])"
+MARK = re.compile("|".join(MARKS))
+MAX_MARKS = 4
+NAME = rf"(?!\d){WORD}(?:{MARK.pattern}){{0,{MAX_MARKS}}}"
+
+# (?>...) and *+ never give back what they have matched, which keeps a failing search short.
+DEFINITION = re.compile(
+    r"(?:^|[\r\n;,])"  # the start of a statement
+    rf"{SPACE}*+[{INVISIBLE}]?"
+    rf"((?>{NAME}))"  # the name that it defines
+    r"\s*+:?="  # = or :=
+)
+DIFFERENTIAL = r"(?:d|[∂𝜕] ?)"
+GRADIENT = re.compile(
+    rf"(?P<top>{DIFFERENTIAL}(?P<of>(?>{NAME})))"  # the dL of dL/dz
+    r" */ *"
+    rf"{DIFFERENTIAL}(?={NAME})"  # the d of dz; the z is left for the next token
+)
+
+# One token. The name of the group that matches says what it is.
 IN_FORMULAS = re.compile(
-    rf"(?P<space>{BLANK}|#[^\r\n;]*)|{COMMON}|(?P<name>π|(?:(?!π){WORD}|ᵀ)+)"
-    r"|(?P<sign>\*\*|\.(?:\*\*|[*/^])|.)",
+    rf"(?P<space>{BLANK}|#[^\r\n;]*)"  # a comment ends at a ; too
+    rf"|(?P<raised>[{RAISED}]+)"
+    rf"|(?P<number>{NUMBER}|[{FRACTIONS}])"
+    rf"|(?P<name>π|(?:(?!π){WORD}|ᵀ)+)"
+    r"|(?P<sign>\*\*|\.\*\*|\.[*/^]|.)",  # ** .** .* ./ .^ or any one character
     re.DOTALL,
 )
+TRANSPOSES = (
+    r"\.T\b",  # W.T
+    r"\^ ?(?:[⊤⊺]|\\top\b)",  # W^⊤ and W^\top
+    r"\^ ?\{(?:T|⊤|\\top)\}",  # W^{T}, W^{⊤} and W^{\top}
+)
 IN_EXERCISES = re.compile(
-    rf"(?P<space>{BLANK}|#[^\r\n]*)|{COMMON}|(?P<name>{WORD})"
-    r"|(?P<transpose>\.T\b|\^ ?(?:[⊤⊺]|\\top\b|\{(?:T|⊤|\\top)\}))"
-    r"|(?P<sign>\*\*|\.[*/^]|\|\||:=|.)",
+    rf"(?P<space>{BLANK}|#[^\r\n]*)"
+    rf"|(?P<raised>[{RAISED}]+)"
+    rf"|(?P<number>{NUMBER}|[{FRACTIONS}])"
+    rf"|(?P<name>{WORD})"
+    rf"|(?P<transpose>{'|'.join(TRANSPOSES)})"
+    r"|(?P<sign>\*\*|\.[*/^]|\|\||:=|.)",  # ** .* ./ .^ || := or any one character
     re.DOTALL,
 )
 
@@ -71,10 +120,16 @@ def canonical_name(name: str) -> str:
     >>> canonical_name("W⁽¹⁾"), canonical_name("W^{(1)}"), canonical_name("x₁′")
     ('W^(1)', 'W^(1)', "x1'")
     """
-    name = re.sub(f"[{RAISED}]+", r"^\g<0>", name)
-    name = re.sub("[′’ʹ´]", "'", name)
-    name = re.sub("[{} ]", "", unicodedata.normalize("NFKC", name).replace("−", "-"))
+    name = re.sub(f"[{RAISED}]+", r"^\g<0>", name)  # W⁽¹⁾ becomes W^⁽¹⁾
+    name = re.sub(f"[{PRIMES}]", "'", name)
+    name = unicodedata.normalize("NFKC", name)  # ¹ and ₁ become 1
+    name = re.sub("[{} ]", "", name.replace("−", "-"))
     return {"lambda": "lambda_", "π": "pi"}.get(name, name)
+
+
+def function_key(token: Token) -> str:
+    """Return the key under which a function is looked up. Case is ignored, but Σ is not σ."""
+    return token.text.lower() if token.text.isascii() else token.text
 
 
 def defined_names(text: str) -> set[str]:
@@ -96,20 +151,25 @@ def tokens_of(source: Source, names: Collection[str] = ()) -> list[Token]:
     follows_space = False
     while match := pattern.match(text, place):
         if match.lastgroup == "space":
-            found = []
-        elif source.is_exercise and (gradient := _gradient(text, place, names)):
-            found = gradient
-        elif source.is_exercise and match.lastgroup == "name":
-            found = [_longest_name(text, place, names)]
-        else:
-            found = list(_tokens_in(match, source))
-        if found:
-            tokens += [found[0]._replace(follows_space=follows_space), *found[1:]]
-            place = max(match.end(), found[-1].place + len(found[-1].typed))
-        else:
             place = match.end()
-        follows_space = not found
+            follows_space = True
+            continue
+        first, *others = _tokens_at(match, source, names)
+        tokens += [first._replace(follows_space=follows_space), *others]
+        place = max(match.end(), tokens[-1].place + len(tokens[-1].typed))
+        follows_space = False
     return [*tokens, Token("end", "", "", len(text))]
+
+
+def _tokens_at(match: re.Match[str], source: Source, names: Collection[str]) -> list[Token]:
+    """Return the tokens that start with a match. In an exercise, they may reach beyond it."""
+    if source.is_exercise:
+        gradient = _gradient(source.text, match.start(), names)
+        if gradient:
+            return gradient
+        if match.lastgroup == "name":
+            return [_longest_name(source.text, match.start(), names)]
+    return list(_tokens_in(match, source))
 
 
 def _tokens_in(match: re.Match[str], source: Source) -> Iterator[Token]:
@@ -128,7 +188,7 @@ def _tokens_in(match: re.Match[str], source: Source) -> Iterator[Token]:
             yield Token("sign", "^", typed, place)
             for token in tokens_of(Source(f"({text})"))[:-1]:
                 yield token._replace(typed=token.typed if token.kind == "name" else "", place=place)
-        case _ if unicodedata.category(typed[0]) in ("Cc", "Cs") and typed not in "\r\n":
+        case _ if _is_unprintable(typed[0]):
             raise source.error("this character has no meaning in a formula", place)
         case _ if typed.startswith(".*") and not source.is_exercise:  # as in 2.*x
             yield Token("sign", SIGNS.get(typed[1:], "*"), typed, place)
@@ -136,13 +196,20 @@ def _tokens_in(match: re.Match[str], source: Source) -> Iterator[Token]:
             yield Token("sign", SIGNS.get(typed, text.replace(":=", "=")), typed, place)
 
 
+def _is_unprintable(character: str) -> bool:
+    """Whether it is a control character other than a line end, or half of a surrogate pair."""
+    return unicodedata.category(character) in ("Cc", "Cs") and character not in "\r\n"
+
+
 def _longest_name(text: str, place: int, names: Collection[str]) -> Token:
     """The longest of the names that starts at this place, or else the bare word there."""
     word = re.compile(WORD).match(text, place)
     assert word
     ends = [word.end()]
-    # As in NAME, up to four marks may follow the word.
-    while len(ends) < 5 and (mark := MARK.match(text, ends[-1])):
+    for _ in range(MAX_MARKS):
+        mark = MARK.match(text, ends[-1])
+        if not mark:
+            break
         ends.append(mark.end())
     spellings = [text[place:end] for end in reversed(ends)]
     typed = next((name for name in spellings if canonical_name(name) in names), word[0])
