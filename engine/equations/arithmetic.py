@@ -18,6 +18,7 @@ from engine.symbolic import Applied, Symbol, Term, forward_formula
 Number = Fraction | float  # a Fraction is exact, and a float is only close
 MAX_TYPED_DIGITS = 12  # a float with more digits was computed, as a trained weight is
 MAX_BITS = 128  # a fraction with a longer numerator or denominator becomes a float
+MAX_EXACT_POWER = 64  # a higher power of a fraction is not multiplied out
 NOISE = 1e-14  # a sum of floats counts as 0 if it is below this fraction of its largest term
 # The families of Ops that give an exact Fraction for Fractions.
 RATIONAL = ("+", "-", "*", "/", "neg", "abs", "ReLU", "maximum", "minimum", "step", "sign")
@@ -96,7 +97,7 @@ class OnPaper(StepByStep):
         if formula is not None:
             return self._run(formula, args)
         is_whole_power = isinstance(op.setting, int) and op.family == "power"
-        if op.family in RATIONAL or (is_whole_power and abs(op.setting or 0) <= 64):
+        if op.family in RATIONAL or (is_whole_power and abs(op.setting or 0) <= MAX_EXACT_POWER):
             result = super().apply(op, args)
         else:
             result = super().apply(op, [float(x) for x in args])
@@ -151,6 +152,7 @@ def without_noise(x: float) -> Number:
 
 def is_decimal(x: Fraction) -> bool:
     """Whether a fraction's decimal expansion ends, as that of 3/8 does and that of 1/3 does not."""
+    # It ends if the denominator divides a power of ten.
     return pow(10, MAX_BITS, x.denominator) == 0
 
 

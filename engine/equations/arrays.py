@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 Shape = tuple[int, int]  # rows and columns. A vector has one of either.
 SCALAR: Shape = (1, 1)
+FINAL_INDICES = re.compile(r"(?<!\^)(\[\d+\])+$")  # the [0][1] of W[0][1], but not the [1] of W^[1]
 
 
 class Array(NamedTuple):
@@ -93,5 +94,5 @@ def split_entry(name: str) -> tuple[str, tuple[int, ...]]:
     >>> split_entry("W[0][1]"), split_entry("W^[1]")
     (('W', (0, 1)), ('W^[1]', ()))
     """
-    whole = re.sub(r"(?<!\^)(\[\d+\])+$", "", name)
+    whole = FINAL_INDICES.sub("", name)
     return whole, tuple(map(int, re.findall(r"\d+", name[len(whole) :])))

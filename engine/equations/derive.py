@@ -25,17 +25,17 @@ def derive(exercise: Exercise) -> list[Equation]:
     return _Derivation(exercise).equations()
 
 
-def with_slopes_written_out(expression: Expression, but_steps: bool = False) -> Expression:
+def with_slopes_written_out(expression: Expression, except_steps: bool = False) -> Expression:
     """Return the expression with a formula such as a (1 - a) in the place of each σ′(z).
 
-    With `but_steps`, a slope that only tests a sign, as ReLU′(z) does, keeps its name.
+    With `except_steps`, a slope that only tests a sign, as ReLU′(z) does, keeps its name.
     """
 
     def formula(part: Expression) -> Expression | None:
         if part.kind != "slope":
             return part if part.kind == "written" else None
         is_step = any(inner.op is ops.step for inner in part.args[0].walk())
-        return part if is_step and but_steps else part.args[0]
+        return part if is_step and except_steps else part.args[0]
 
     written_out = expression.rewritten(formula)
     return expression if written_out == expression else tidy(written_out)
@@ -65,7 +65,7 @@ class _Derivation:
     """The state of one backward pass in symbols.
 
     A "share" is what one use of a variable passes back to it, and the variable's gradient is the
-    sum of its shares. `found` collects the equations.
+    sum of its shares. `derived` collects the equations.
     """
 
     def __init__(self, exercise: Exercise) -> None:
@@ -74,7 +74,7 @@ class _Derivation:
         self.wanted = {*exercise.learned, *exercise.notations}
         self.on_the_way = exercise.depending_on(self.wanted)
         self.heads = heads_of(exercise)
-        self.found: list[Equation] = []
+        self.derived: list[Equation] = []
         # For each variable, what each line that uses it passes back to it.
         self.shares: dict[str, dict[str, list[Expression]]] = defaultdict(dict)
         self.users = Counter(name for line in self.lines for name in line.printed[0].names)
@@ -103,7 +103,7 @@ class _Derivation:
         for name in exercise.shapes:
             if name in self.wanted and not self.users[name]:
                 self._gradient(name)
-        return self.found
+        return self.derived
 
     def _gradient(self, name: str) -> Expression:
         """Add up a variable's shares, and write the equation of its gradient.
@@ -114,19 +114,21 @@ class _Derivation:
         shape = exercise.shape_of(name)
         notation = exercise.notations.get(name, Notation())
         gradient = variable(exercise.gradient_name(name), shape)
-        own = variable(notation.name, shape) if notation.name else gradient
+        symbol = variable(notation.name, shape) if notation.name else gradient
         terms = {
             user: tidy(notation.factor * add(parts)) for user, parts in self.shares[name].items()
         }
         formula = _sum_over_uses(list(terms.values()), shape)
-        equation = Equation(own.detail, formula, "gradient", name, uses=tuple(terms))
-        if formula != own:  # a given gradient is known already
-            self.found.append(replace(equation, is_silent=name == exercise.loss))
-        if own != gradient and exercise.upstream.get(name) != gradient.detail:
-            plain = tidy(own / notation.factor)
-            self.found.append(Equation(gradient.detail, plain, "gradient", name, is_silent=True))
+        equation = Equation(symbol.detail, formula, "gradient", name, uses=tuple(terms))
+        if formula != symbol:  # a given gradient is known already
+            self.derived.append(replace(equation, is_silent=name == exercise.loss))
+        if symbol != gradient and exercise.upstream.get(name) != gradient.detail:
+            unscaled = tidy(symbol / notation.factor)
+            self.derived.append(
+                Equation(gradient.detail, unscaled, "gradient", name, is_silent=True)
+            )
         is_constant = not formula.names and not notation.name
-        return formula if is_constant else tidy(own / notation.factor)
+        return formula if is_constant else tidy(symbol / notation.factor)
 
     def _go_through(self, line: Equation, upstream: Expression) -> None:
         """Pass the gradient of a line back to the variables in its formula, as their shares."""
@@ -143,29 +145,26 @@ class _Derivation:
         """Write the slope of an activation as an equation of its own, and return its variable."""
         formula = line.printed[0]
         shares = self._shares(formula, number(1, formula.shape), None)
-        found = tidy(add([share for _, share in shares]))
+        local_slope = tidy(add([share for _, share in shares]))
         name = self.exercise.slopes[line.name]
         is_linear = formula.kind == "variable"
-        written_out = with_slopes_written_out(found)
-        self.found.append(Equation(name, written_out, "slope", line.name, is_silent=is_linear))
+        written_out = with_slopes_written_out(local_slope)
+        self.derived.append(Equation(name, written_out, "slope", line.name, is_silent=is_linear))
         return ONE if is_linear else variable(name, formula.shape)
 
     def _shares(
-        self,
-        node: Expression,
-        upstream: Expression,
-        line: Equation | None,
+        self, node: Expression, upstream: Expression, line: Equation | None
     ) -> Iterator[tuple[str, Expression]]:
         """Yield (name, share) for each variable under a node whose own gradient is `upstream`."""
         if node.kind == "variable":
             yield node.detail, upstream
             return
-        out = self._in_her_names(node)
+        out = self._in_line_names(node)
         is_head = line is not None and line.name in self.heads and node is line.formula
         is_named = node.kind != "written"
         if not is_named:
             node = node.args[0]
-        local = node.with_args(map(self._in_her_names, node.args))
+        local = node.with_args(map(self._in_line_names, node.args))
         for i, arg in enumerate(node.args):
             if self.on_the_way.isdisjoint(arg.names):
                 continue
@@ -179,7 +178,7 @@ class _Derivation:
                 gradient = self._inner_line(gradient, line, local.with_args([local.args[i]]))
             yield from self._shares(arg, gradient, line)
 
-    def _in_her_names(self, expression: Expression) -> Expression:
+    def _in_line_names(self, expression: Expression) -> Expression:
         """Return the expression with the variable of a forward line in the place of its formula.
 
         After the line a = σ(z), for example, σ(z) (1 - σ(z)) becomes a (1 - a).
@@ -203,11 +202,11 @@ class _Derivation:
     def _inner_line(self, gradient: Expression, line: Equation, at: Expression) -> Expression:
         """Write an equation such as δ_h for a gradient inside a line, and return its variable."""
         exercise = self.exercise
-        taken = {*exercise.depths, *(equation.name for equation in self.found)}
+        taken = {*exercise.depths, *(equation.name for equation in self.derived)}
         name = f"δ_{line.name}"
         while name in taken:
             name += "'"
-        self.found.append(Equation(name, tidy(gradient), "inner", line.name, at=at))
+        self.derived.append(Equation(name, tidy(gradient), "inner", line.name, at=at))
         return variable(name, gradient.shape)
 
 

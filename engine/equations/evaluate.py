@@ -54,33 +54,25 @@ def _entries(expression: Expression, args: list[Array], arithmetic: Arithmetic) 
         case "number", []:
             return [arithmetic.number(detail)] * size_of(shape)
         case "entrywise", _:
-            lists = [arg.stretched(shape) for arg in args]
-            return [arithmetic.apply(detail, inputs) for inputs in zip(*lists, strict=True)]
+            return _entrywise(detail, args, shape, arithmetic)
         case "matmul", [left, right]:
-            columns = right.columns()
-            return [arithmetic.dot(row, column) for row in left.rows() for column in columns]
+            return _matmul(left, right, arithmetic)
         case "sum", [x]:
             return [arithmetic.total(line) for line in _lines(x, detail)]
         case "mean", [x]:
-            count = arithmetic.number(Fraction(size_of(x.shape), size_of(shape)))
-            totals = [arithmetic.total(line) for line in _lines(x, detail)]
-            return [arithmetic.apply(ops.div, [total, count]) for total in totals]
+            return _means(_lines(x, detail), arithmetic)
         case "norm", [x]:
             return [arithmetic.apply(ops.sqrt, [arithmetic.dot(x.entries, x.entries)])]
         case "softmax", [z]:
-            lines = Array.of([_softmax(line, arithmetic) for line in _lines(z, detail)])
-            return lines.entries if detail == 1 else _transposed(lines)
+            return _softmax_along(z, detail, arithmetic)
         case "conv", [x, kernel]:
-            places = windows(x.shape, Window(kernel.shape, (detail, detail)))
-            return [arithmetic.dot(kernel.entries, _at(x, window)) for window in places]
+            return _conv(x, kernel, detail, arithmetic)
         case "pool", [x]:
             return [_largest(_at(x, window), arithmetic) for window in windows(x.shape, detail)]
         case "unpool", [upstream, x]:
             return _unpool(upstream, x, detail, arithmetic)
         case "place", [x]:
-            placed = dict(zip(_inside(detail, shape), x.entries, strict=True))
-            zero = arithmetic.number(Fraction(0))
-            return [placed.get(i, zero) for i in range(size_of(shape))]
+            return _placed(x, detail, shape, arithmetic)
         case "take", [x]:
             return _at(x, _inside(detail, x.shape))
         case "transpose", [x]:
@@ -88,11 +80,46 @@ def _entries(expression: Expression, args: list[Array], arithmetic: Arithmetic) 
         case "flip", [x]:
             return x.entries[::-1]
         case "join", _ if detail == 1:
-            rows = zip(*(part.rows() for part in args), strict=True)
-            return [entry for pieces in rows for piece in pieces for entry in piece]
+            return _side_by_side(args)
         case (("join" | "reshape"), _):
             return [entry for part in args for entry in part.entries]
     raise AssertionError(f"{expression.kind} has no value")
+
+
+def _entrywise(op: Op, args: list[Array], shape: Shape, arithmetic: Arithmetic) -> list[Any]:
+    stretched = [arg.stretched(shape) for arg in args]
+    return [arithmetic.apply(op, inputs) for inputs in zip(*stretched, strict=True)]
+
+
+def _matmul(left: Array, right: Array, arithmetic: Arithmetic) -> list[Any]:
+    columns = right.columns()
+    return [arithmetic.dot(row, column) for row in left.rows() for column in columns]
+
+
+def _means(lines: list[list[Any]], arithmetic: Arithmetic) -> list[Any]:
+    count = arithmetic.number(Fraction(len(lines[0])))
+    totals = [arithmetic.total(line) for line in lines]
+    return [arithmetic.apply(ops.div, [total, count]) for total in totals]
+
+
+def _conv(x: Array, kernel: Array, stride: int, arithmetic: Arithmetic) -> list[Any]:
+    places = windows(x.shape, Window(kernel.shape, (stride, stride)))
+    return [arithmetic.dot(kernel.entries, _at(x, window)) for window in places]
+
+
+def _placed(x: Array, block: Block, shape: Shape, arithmetic: Arithmetic) -> list[Any]:
+    """The entries of an array of zeros that has x in one block."""
+    by_position = dict(zip(_inside(block, shape), x.entries, strict=True))
+    zero = arithmetic.number(Fraction(0))
+    return [by_position.get(i, zero) for i in range(size_of(shape))]
+
+
+def _side_by_side(parts: list[Array]) -> list[Any]:
+    entries = []
+    for pieces_of_row in zip(*(part.rows() for part in parts), strict=True):
+        for piece in pieces_of_row:
+            entries += piece
+    return entries
 
 
 def windows(shape: Shape, window: Window) -> list[list[int]]:
@@ -125,6 +152,11 @@ def _lines(x: Array, axis: Axis) -> list[list[Any]]:
     return x.columns() if axis == 0 else x.rows()
 
 
+def _softmax_along(z: Array, axis: int, arithmetic: Arithmetic) -> list[Any]:
+    lines = Array.of([_softmax(line, arithmetic) for line in _lines(z, axis)])
+    return lines.entries if axis == 1 else _transposed(lines)
+
+
 def _softmax(scores: list[Any], arithmetic: Arithmetic) -> list[Any]:
     largest = max(map(arithmetic.value, scores))
     if not -SAFE_SCORE <= largest <= SAFE_SCORE:
@@ -142,6 +174,7 @@ def _largest(entries: list[Any], arithmetic: Arithmetic) -> Any:
 
 
 def _unpool(upstream: Array, x: Array, window: Window, arithmetic: Arithmetic) -> list[Any]:
+    """Give each window's gradient to its largest entry. Where windows overlap, they add up."""
     shares = [[arithmetic.number(Fraction(0))] for _ in x.entries]
     for gradient, positions in zip(upstream.entries, windows(x.shape, window), strict=True):
         winner = max(positions, key=lambda i: arithmetic.value(x.entries[i]))

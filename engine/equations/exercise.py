@@ -113,11 +113,11 @@ class Exercise:
 
     def depending_on(self, names: Iterable[str]) -> set[str]:
         """Return the `names`, and the name of each forward equation that depends on any of them."""
-        found = set(names)
+        dependent = set(names)
         for equation in self.forward:
-            if not found.isdisjoint(equation.printed[0].names):
-                found.add(equation.name)
-        return found
+            if not dependent.isdisjoint(equation.printed[0].names):
+                dependent.add(equation.name)
+        return dependent
 
     @property
     def is_large(self) -> bool:
@@ -153,10 +153,9 @@ class Exercise:
             for name, numbers in self.checked_givens().items()
         }
         for equation in self.forward:
-            found = value_of(equation, nodes, arithmetic)
-            nodes[equation.name] = arithmetic.named(
-                equation.name, found, self.depths[equation.name]
-            )
+            result = value_of(equation, nodes, arithmetic)
+            depth = self.depths[equation.name]
+            nodes[equation.name] = arithmetic.named(equation.name, result, depth)
         if self.upstream:
             pairs = [(nodes[gradient], nodes[name]) for name, gradient in self.upstream.items()]
             nodes[self.loss] = arithmetic.named(self.loss, arithmetic.weighted_total(pairs), 0)

@@ -55,8 +55,8 @@ class OnValues(StepByStep):
         entries = []
         for label, node in zip(entry_names(name, nodes.shape, depth), nodes.entries, strict=True):
             is_fresh = node._prev and not node.label
-            own = node if is_fresh else self._node(copy, [node], self.numbers[node])
-            entries.append(own.named(label))
+            unlabelled = node if is_fresh else self._node(copy, [node], self.numbers[node])
+            entries.append(unlabelled.named(label))
         return Array(nodes.shape, entries)
 
     def weighted_total(self, pairs: Iterable[tuple[Array, Array]]) -> Array:

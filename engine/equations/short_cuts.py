@@ -24,13 +24,18 @@ POINTS = 4  # how many random points two formulas are compared at
 # Random numbers come from the first of these ranges for which the formulas have finite values.
 RANGES = ((-2.0, 2.0), (0.05, 0.95), (1.05, 20.0))
 FLOATS = Arithmetic()
+# Two arrays agree if they differ by no more than this share of the largest entry, plus NEAR_ZERO.
+TOLERANCE = 1e-7
+NEAR_ZERO = 1e-12
+MAX_DENOMINATOR = 1000  # of the factor before p - y, such as the 1/4 of a mean over 4 examples
+MAX_SHOWN = 9  # entries of an array in an error message
 
 
 class Comparison:
     """Evaluates formulas at an exercise's own numbers and at random ones, to compare them.
 
-    `backward` gives each gradient the long way, by the chain rule. `hers` is the forward pass at
-    the exercise's own numbers.
+    `backward` gives each gradient the long way, by the chain rule. `at_givens` holds the forward
+    pass at the exercise's own numbers.
     """
 
     def __init__(self, exercise: Exercise, backward: Sequence[Equation]) -> None:
@@ -38,7 +43,7 @@ class Comparison:
         self.equations = [*exercise.forward, *backward]
         self.random = random.Random(0)
         givens = {name: self._given(name) for name in exercise.shapes}
-        self.hers = compute(exercise.forward, givens, exercise.arithmetic())
+        self.at_givens = compute(exercise.forward, givens, exercise.arithmetic())
 
     def _given(self, name: str) -> Array:
         """Return the numbers of a given, or random ones if it only has a shape.
@@ -57,26 +62,26 @@ class Comparison:
             entries += [x / total for x in line]
         return Array(shape, entries)
 
-    def at_her_numbers(self, sides: Sequence[Expression]) -> list[Array]:
+    def at_given_numbers(self, sides: Sequence[Expression]) -> list[Array]:
         """Return the value of each side at the exercise's own numbers."""
-        return self._values(sides, self.hers, self.exercise.arithmetic())
+        return self._values(sides, self.at_givens, self.exercise.arithmetic())
 
     def at_random(
         self, sides: Sequence[Expression], moved: Collection[str]
     ) -> Iterator[list[Array]]:
         """The value of each side at some points, where the `moved` names have random numbers."""
         changed = self.exercise.depending_on(moved)
-        kept = {name: value for name, value in self.hers.items() if name not in changed}
+        kept = {name: value for name, value in self.at_givens.items() if name not in changed}
         for _ in range(POINTS):
             for low, high in RANGES:
                 drawn = {name: self._drawn(name, low, high) for name in moved}
-                found = self._values(sides, kept | drawn, FLOATS)
-                if all(math.isfinite(x) for value in found for x in value.entries):
-                    yield found
+                values = self._values(sides, kept | drawn, FLOATS)
+                if all(math.isfinite(x) for value in values for x in value.entries):
+                    yield values
                     break
 
     def _drawn(self, name: str, low: float, high: float) -> Array:
-        return self.hers[name].map(lambda _: self.random.uniform(low, high))
+        return self.at_givens[name].map(lambda _: self.random.uniform(low, high))
 
     def _values(
         self, sides: Sequence[Expression], known: Numbers, arithmetic: Arithmetic
@@ -94,17 +99,22 @@ class Comparison:
     def check(self, long_way: Expression, short_cut: Expression, about: str, line: int) -> None:
         """Raise ValueError if a short cut is false, showing its numbers and the chain rule's."""
         sides = [long_way, short_cut]
-        right, hers = self.at_her_numbers(sides)
-        where = "with the given numbers"
-        if agree(right, hers) or not self.exercise.has_numbers:
+        by_chain_rule, by_short_cut = self.at_given_numbers(sides)
+        verdict = "is false: with the given numbers"
+        if agree(by_chain_rule, by_short_cut) or not self.exercise.has_numbers:
             # A short cut may also be written in what z is made of, which a random z contradicts.
             sources = [name for name in self.exercise.shapes if self.leads_to(name, about)]
             points = [list(self.at_random(sides, moved)) for moved in ([about], sources)]
             if any(all(agree(*values) for values in tried) for tried in points):
                 return
-            right, hers = next(values for values in points[0] if not agree(*values))
-            where = f"only by chance. With other numbers for {about}"
-        raise ValueError(_refusal(line, where, right, hers))
+            by_chain_rule, by_short_cut = next(values for values in points[0] if not agree(*values))
+            verdict = f"holds only by chance. With other numbers for {about}"
+        message = (
+            f"line {line}: this short cut {verdict}, it gives {_shown(by_short_cut)}, "
+            f"but the chain rule gives {_shown(by_chain_rule)}. "
+            "Correct it, or leave it out to get the long way"
+        )
+        raise ValueError(plain(message))
 
     def leads_to(self, given: str, name: str) -> bool:
         """Whether the variable `name` is this given, or is computed from it."""
@@ -115,21 +125,13 @@ def agree(first: Array, second: Array) -> bool:
     """Whether two arrays are equal but for rounding, wherever the first has a finite entry."""
     pairs = [(a, b) for a, b in zip(first.entries, second.entries, strict=True) if math.isfinite(a)]
     size = max((abs(a) for a, _ in pairs), default=0)
-    return all(abs(a - b) <= 1e-7 * size + 1e-12 for a, b in pairs)
+    return all(abs(a - b) <= TOLERANCE * size + NEAR_ZERO for a, b in pairs)
 
 
-def _refusal(line: int, where: str, right: Array, hers: Array) -> str:
-    """Return the error message for a false short cut."""
-
-    def shown(numbers: Array) -> str:
-        texts = abridged([f"{float(x) + 0.0:.6g}" for x in numbers.entries], 9, "...")
-        return f"[{', '.join(texts)}]" if len(texts) > 1 else texts[0]
-
-    verdict = "holds" if where.startswith("only") else "is false:"
-    return plain(
-        f"line {line}: this short cut {verdict} {where}, it gives {shown(hers)}, but the chain "
-        f"rule gives {shown(right)}. Correct it, or leave it out to get the long way"
-    )
+def _shown(numbers: Array) -> str:
+    """Write an array for an error message. Adding 0.0 turns -0.0 into 0.0."""
+    texts = abridged([f"{float(x) + 0.0:.6g}" for x in numbers.entries], MAX_SHOWN, "...")
+    return f"[{', '.join(texts)}]" if len(texts) > 1 else texts[0]
 
 
 def with_short_cuts(exercise: Exercise, backward: Sequence[Equation]) -> list[Equation]:
@@ -142,22 +144,22 @@ def with_short_cuts(exercise: Exercise, backward: Sequence[Equation]) -> list[Eq
     }
     if not (claims or stated or heads):
         return list(backward)
-    trial = Comparison(exercise, backward)
+    comparison = Comparison(exercise, backward)
     for line in claims:
         for side in line.forms[1:]:
-            trial.check(line.formula, side, line.about, line.line)
-    found = []
+            comparison.check(line.formula, side, line.about, line.line)
+    equations = []
     for equation in backward:
         is_main = equation.role == "gradient" and not equation.is_silent
         if is_main and equation.about in stated:
             _, _, short_cut, line_number = stated[equation.about]
             assert short_cut
-            trial.check(equation.variable, short_cut, equation.about, line_number)
+            comparison.check(equation.variable, short_cut, equation.about, line_number)
             equation = replace(equation, formula=short_cut, forms=(short_cut,), line=line_number)
         elif equation.name in heads:
-            equation = _simplified(equation, heads[equation.name], trial)
-        found.append(equation)
-    return found
+            equation = _simplified(equation, heads[equation.name], comparison)
+        equations.append(equation)
+    return equations
 
 
 def _gradient_at(z: Expression, head: str, exercise: Exercise) -> str:
@@ -186,25 +188,25 @@ def _targets(head: Equation, exercise: Exercise, others: list[str]) -> Iterator[
                 yield place(ONE, part.detail, shape)
 
 
-def _simplified(equation: Equation, head: Equation, trial: Comparison) -> Equation:
+def _simplified(equation: Equation, head: Equation, comparison: Comparison) -> Equation:
     """Return the equation with a multiple of p - y as its formula, if the two are equal.
 
     The equation gives the gradient at the head's z. If no such multiple fits, it is returned as it
     is.
     """
-    exercise = trial.exercise
-    others = [name for name in exercise.shapes if not trial.leads_to(name, head.name)]
-    numbers = [name for name in others if exercise.shapes[name] == SCALAR]
+    exercise = comparison.exercise
+    others = [name for name in exercise.shapes if not comparison.leads_to(name, head.name)]
+    scalars = [name for name in others if exercise.shapes[name] == SCALAR]
     for target in _targets(head, exercise, others):
         error = head.variable - target
         sides = [equation.variable, error]
-        moved = [*head.formula.names, *(name for name in numbers if name not in target.names)]
-        points = [*trial.at_random(sides, moved), trial.at_her_numbers(sides)]
+        moved = [*head.formula.names, *(name for name in scalars if name not in target.names)]
+        points = [*comparison.at_random(sides, moved), comparison.at_given_numbers(sides)]
         long_way, short = points[0]
         ratio = long_way.entries[0] / (short.entries[0] or math.nan)
         if not math.isfinite(ratio):
             continue
-        factor = Fraction(ratio).limit_denominator(1000)
+        factor = Fraction(ratio).limit_denominator(MAX_DENOMINATOR)
         if all(agree(long_way, short.map(partial(mul, factor))) for long_way, short in points):
             short_cut = tidy(number(factor) * error)
             return replace(equation, formula=short_cut, forms=(equation.formula, short_cut))

@@ -11,7 +11,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from engine import ops
-from engine.equations.arithmetic import Number, is_decimal
+from engine.equations.arithmetic import MAX_EXACT_POWER, Number, is_decimal
 from engine.equations.arrays import Shape, broadcast, is_vector, size_of
 from engine.equations.expressions import (
     Block,
@@ -39,8 +39,8 @@ class Product(NamedTuple):
         for factor, power in other.powers.items():
             powers[factor] = powers.get(factor, 0) + power
         kept = {factor: power for factor, power in powers.items() if power}
-        is_plain = other.coefficient is UNIT  # most are, and multiplying fractions is slow
-        return Product(self.coefficient if is_plain else self.coefficient * other.coefficient, kept)
+        is_unit = other.coefficient is UNIT  # most are, and multiplying fractions is slow
+        return Product(self.coefficient if is_unit else self.coefficient * other.coefficient, kept)
 
     def to_the(self, k: int) -> Product:
         powers = {factor: power * k for factor, power in self.powers.items() if k}
@@ -125,7 +125,7 @@ def _constant(x: Number | int) -> Product:
 
 def _power(base: Expression, k: int) -> Product:
     product = factors_of(base)
-    if abs(k) > 64 or (k < 0 and not product.coefficient):
+    if abs(k) > MAX_EXACT_POWER or (k < 0 and not product.coefficient):
         return Product(UNIT, {tidy(base): k})
     return product.to_the(k)
 

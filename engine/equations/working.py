@@ -17,6 +17,10 @@ from engine.graph import gradients
 from engine.support.callers import warn
 from engine.support.formatting import plain
 
+# How far a formula's number may be from that of `backward`, through rounding alone.
+RELATIVE_TOLERANCE = 1e-6
+ABSOLUTE_TOLERANCE = 1e-9
+
 
 @dataclass(frozen=True, eq=False)
 class Working:
@@ -52,7 +56,7 @@ class Working:
             return self.exercise.depths[name]
         equation = self.by_name[name]
         if equation.role == "inner":
-            return 2 - equation.formula.shape.count(1)
+            return sum(side > 1 for side in equation.formula.shape)
         return self.depth(equation.about)
 
     @cached_property
@@ -91,10 +95,10 @@ class Working:
         before = [equation for equation in self.equations if equation.role != "after"]
         after = self.equations[len(before) :]
         for equation in before[len(exercise.forward) :]:
-            found = value_of(equation, numbers, arithmetic)
+            result = value_of(equation, numbers, arithmetic)
             if equation.name in from_engine:
-                found = _refereed(equation.name, found, from_engine[equation.name])
-            numbers[equation.name] = found
+                result = _refereed(equation.name, result, from_engine[equation.name])
+            numbers[equation.name] = result
         if after and read_again:
             updated = {name: numbers[f"new_{name}"] for name in exercise.learned}
             after = tuple(forward_again(read_again(updated)))
@@ -108,11 +112,18 @@ def _plain_float(x: float) -> float:
 def _engine_gradients(exercise: Exercise) -> Numbers:
     """What `backward` gives on the exercise's graph, for each variable that the graph has."""
     nodes = exercise.expand()
-    found = gradients(nodes[exercise.loss].entries[0])
+    grads = gradients(nodes[exercise.loss].entries[0])
     return {
-        exercise.gradient_name(name): array.map(lambda node: found.get(node, math.nan))
+        exercise.gradient_name(name): array.map(lambda node: grads.get(node, math.nan))
         for name, array in nodes.items()
     }
+
+
+def agrees_with_engine(by_formula: float, by_engine: float) -> bool:
+    """Whether a gradient from the equations equals one from their graph, but for rounding."""
+    return math.isclose(
+        by_formula, by_engine, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE
+    )
 
 
 def _refereed(name: str, derived: Array, from_engine: Array) -> Array:
@@ -122,7 +133,7 @@ def _refereed(name: str, derived: Array, from_engine: Array) -> Array:
     """
     pairs = list(zip(derived.entries, from_engine.entries, strict=True))
     finite = [(a, b) for a, b in pairs if math.isfinite(a) and math.isfinite(b)]
-    if any(not math.isclose(a, b, rel_tol=1e-6, abs_tol=1e-9) for a, b in finite):
+    if any(not agrees_with_engine(a, b) for a, b in finite):
         warn(
             f"the formula for {plain(name)} and the scalar engine give different numbers here, "
             "since floats lose digits at such sizes. Use smaller numbers for an exercise."

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from engine import ops
 from engine.equations.arithmetic import Arithmetic
@@ -12,10 +13,10 @@ from engine.printing.maths import GAP, Math, Words, pieces, row
 from engine.printing.rounding import MAX_ROWS, Rounding
 from engine.printing.typeset import typeset
 
-MAX_EXTRA_DIGITS = 11
+MAX_EXTRA_DIGITS = 11  # that an operand may get, so that it gives the printed result
 MAX_NUMERALS = 64  # a side with more numerals is left out if a shorter one follows
 REARRANGING = ("transpose", "reshape", "flip", "take", "place")
-SWITCHES = (ops.step, ops.sign, ops.greater)
+SWITCHES = (ops.step, ops.sign, ops.greater)  # these give only 0, 1 or -1
 RELATIONS = (Math("sign", "="), Math("sign", "≈"))
 FLOATS = Arithmetic()
 
@@ -37,6 +38,8 @@ class Line:
 
 @dataclass
 class Section:
+    """Lines of working under a heading, such as "Forward pass"."""
+
     title: str
     lines: list[Line] = field(default_factory=list)
 
@@ -59,6 +62,13 @@ def without_repeats(symbols: Sequence[Math]) -> list[Math]:
     return [symbols[0], *(row("=", side) for side in others)]
 
 
+class _Stage(NamedTuple):
+    """One stage of a calculation in numbers, and whether none of them was rounded."""
+
+    numbers: Math
+    is_exact: bool
+
+
 @dataclass(frozen=True)
 class Calculator:
     """Puts the numbers into a formula. `known` has the value of each variable."""
@@ -69,6 +79,19 @@ class Calculator:
 
     def sides(self, formula: Expression, result: Array, is_brief: bool = False) -> list[Math]:
         """The formula in numbers, perhaps with its operands worked out, and then the result."""
+        stages = self._stages(formula, result, is_brief)
+        is_result_exact = all(map(self.rounding.is_exact, result.entries))
+        stages.append(_Stage(self.rounding.matrix(result), is_result_exact))
+        sides: list[Math] = []
+        was_exact = True
+        for i, (numbers, is_exact) in enumerate(stages):
+            if all(_spelled(numbers) != _spelled(later.numbers) for later in stages[i + 1 :]):
+                sides.append(row("=" if is_exact and was_exact else "≈", numbers))
+                was_exact = is_exact
+        return sides
+
+    def _stages(self, formula: Expression, result: Array, is_brief: bool) -> list[_Stage]:
+        """The stages before the result: the formula in numbers, and any middle step."""
         softmaxes = [part for part in formula.walk() if part.kind == "softmax"]
         repeated = [part for part in softmaxes if softmaxes.count(part) > 1]
 
@@ -81,23 +104,14 @@ class Calculator:
             outer = formula.args[1] if formula.kind == "written" else formula
             inner = [arg.args[0] if arg.op is ops.neg else arg for arg in outer.args]
             steps.append(self._in_numbers(formula, result, lambda part: part in inner))
-        found = [step for step in steps if step]
-        if found[1:] and _count_numerals(found[0][0]) > MAX_NUMERALS:
-            del found[0]
-        shown_result = self.rounding.matrix(result)
-        is_result_exact = all(map(self.rounding.is_exact, result.entries))
-        found.append((shown_result, is_result_exact))
-        sides: list[Math] = []
-        was_exact = True
-        for i, (numbers, is_exact) in enumerate(found):
-            if all(_spelled(numbers) != _spelled(later) for later, _ in found[i + 1 :]):
-                sides.append(row("=" if is_exact and was_exact else "≈", numbers))
-                was_exact = is_exact
-        return sides
+        stages = [step for step in steps if step]
+        if len(stages) > 1 and _count_numerals(stages[0].numbers) > MAX_NUMERALS:
+            del stages[0]
+        return stages
 
     def _in_numbers(
         self, formula: Expression, result: Array, is_operand: Callable[[Expression], bool]
-    ) -> tuple[Math, bool] | None:
+    ) -> _Stage | None:
         """Return the formula with numbers for its operands, and whether they are exact.
 
         The operands get more digits until a reader would get the printed result from them. If no
@@ -113,18 +127,24 @@ class Calculator:
             return variable(name, part.shape)
 
         skeleton = formula.rewritten(replaced)
-        is_shortened = any(max(x.shape) > MAX_ROWS for x in operands.values())
-        tries = range(MAX_EXTRA_DIGITS + 1)
-        extra = next(
-            (n for n in tries if is_shortened or self._gives_result(skeleton, operands, result, n)),
-            None,
-        )
+        extra = self._extra_digits(skeleton, operands, result)
         if extra is None:
             return None
         entries = (x for numbers in operands.values() for x in numbers.entries)
         is_exact = all(self.rounding.is_exact(x, extra) for x in entries)
         shown = {name: self.rounding.matrix(numbers, extra) for name, numbers in operands.items()}
-        return typeset(skeleton, shown.__getitem__, in_numbers=True), is_exact
+        return _Stage(typeset(skeleton, shown.__getitem__, in_numbers=True), is_exact)
+
+    def _extra_digits(
+        self, skeleton: Expression, operands: Mapping[str, Array], result: Array
+    ) -> int | None:
+        """The fewest extra digits with which the operands give the printed result, if any do."""
+        if any(max(x.shape) > MAX_ROWS for x in operands.values()):
+            return 0  # a reader cannot compute with a matrix that is shortened with dots
+        for extra in range(MAX_EXTRA_DIGITS + 1):
+            if self._gives_result(skeleton, operands, result, extra):
+                return extra
+        return None
 
     def _gives_result(
         self, skeleton: Expression, operands: Mapping[str, Array], result: Array, extra: int

@@ -11,6 +11,8 @@ from engine.value import Value
 # Precedence. A part with a lower one gets brackets inside a part with a higher one.
 SUM, PRODUCT, SIGNED, POWER, ATOM = range(5)
 INFIX = {"+": SUM, "-": SUM, "*": PRODUCT, "/": PRODUCT}
+MAX_PRODUCTS = 3  # a weighted sum with more is shortened with dots
+MAX_ARGUMENTS = 5  # and so is a call with more
 Symbols = Callable[[int], str]  # the text for the symbol with this index
 
 
@@ -34,6 +36,12 @@ def write(term: Term, symbols: Symbols) -> str:
     return _written(term, symbols)[0]
 
 
+def _part(term: Term, symbols: Symbols, least: int = SUM) -> str:
+    """Write a term, in brackets if its precedence is lower than `least`."""
+    text, precedence = _written(term, symbols)
+    return text if precedence >= least else f"({text})"
+
+
 def _written(term: Term, symbols: Symbols) -> tuple[str, int]:
     """Return the text of a term, and the precedence of its outermost operation."""
     if not isinstance(term, Applied):
@@ -43,14 +51,10 @@ def _written(term: Term, symbols: Symbols) -> tuple[str, int]:
     args = term.args
 
     def part(i: int, least: int = SUM) -> str:
-        text, precedence = _written(args[i], symbols)
-        return text if precedence >= least else f"({text})"
+        return _part(args[i], symbols, least)
 
     if op is ops.weighted_sum:
-        n = len(args) // 2
-        shown = abridged(range(n), 3, None)
-        products = ["..." if i is None else f"{part(i)}*{part(n + i)}" for i in shown]
-        return " + ".join(products + [part(i) for i in range(2 * n, len(args))]), SUM
+        return _weighted_sum(term, symbols), SUM
     if op.family in INFIX and len(args) == 2:
         level = INFIX[op.family]
         right = part(1, ATOM if level == SUM and part(1).startswith("-") else level + 1)
@@ -63,10 +67,27 @@ def _written(term: Term, symbols: Symbols) -> tuple[str, int]:
         return f"({part(0)} > {part(1)})", ATOM
     if op.family == "neg" and len(args) == 1:
         return f"-{part(0, POWER)}", SIGNED
-    inside = abridged([part(i) for i in range(len(args))], 5, "...")
-    if op.setting is not None:
-        inside.append(str(op.setting))
-    return f"{function_name(op)}({', '.join(inside)})", ATOM
+    return _call(term, symbols), ATOM
+
+
+def _weighted_sum(term: Applied, symbols: Symbols) -> str:
+    """Write w1*x1 + w2*x2 + b. The term's arguments are n weights, n values, and then the bias."""
+    args = term.args
+    n = len(args) // 2
+    products = [
+        "..." if i is None else f"{_part(args[i], symbols)}*{_part(args[n + i], symbols)}"
+        for i in abridged(range(n), MAX_PRODUCTS, None)
+    ]
+    biases = [_part(bias, symbols) for bias in args[2 * n :]]
+    return " + ".join(products + biases)
+
+
+def _call(term: Applied, symbols: Symbols) -> str:
+    """Write a term as a function's name and its arguments, as in leaky_relu(z, 0.1)."""
+    inside = abridged([_part(arg, symbols) for arg in term.args], MAX_ARGUMENTS, "...")
+    if term.op.setting is not None:
+        inside.append(str(term.op.setting))
+    return f"{function_name(term.op)}({', '.join(inside)})"
 
 
 def function_name(op: ops.Op) -> str:

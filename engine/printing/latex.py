@@ -29,9 +29,12 @@ IN_LABELS = {c: f"\\{c}" for c in "_%$#&{}"} | {
 }  # fmt: skip
 PUNCTUATION = {"–": "--", "—": "---", "‘": "`", "’": "'", "“": "``", "”": "''", "…": "..."}
 FENCES = {1: "", 2: r"\bigg"}  # by the lines that they span; taller ones are \Bigg
-FRAGMENT_EMS = 33
-PAGE_EMS = 52
-SCREEN_EMS = 43
+MAX_BMATRIX_COLUMNS = 10  # a limit of amsmath
+# The width at which an equation is broken into rows.
+FRAGMENT_EMS = 33  # in someone else's document
+PAGE_EMS = 52  # in our own document, with its narrow margins
+SCREEN_EMS = 43  # in Markdown and HTML
+ADJACENT_TEXTS = re.compile(r"(\\text\{[^{}]*)\}\\text\{")  # the \text{a}\text{ of \text{a}\text{b}
 FIT = r"""% An equation, made smaller if it is wider than the line.
 \newcommand{\fit}[1]{\par\nopagebreak\vspace{0.25em}\sbox0{\quad$\displaystyle #1$}%
   \noindent\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi\par\vspace{0.5em}}
@@ -47,23 +50,15 @@ PREAMBLE = rf"""\usepackage[T1]{{fontenc}}
 def as_latex(m: Math, any_script: bool = False) -> str:
     """Write maths as LaTeX. `any_script` keeps the letters that pdflatex has no font for."""
     parts = [as_latex(part, any_script) for part in m.parts]
-    text = "".join(COMMANDS.get(c, c) for c in m.text)
     match m.kind:
         case "row":
-            for i in range(1, len(parts)):
-                if needs_space(m.parts[i - 1], m.parts[i]):
-                    parts[i] = rf"\, {parts[i]}"
-            return " ".join(parts)
+            return _row(m, parts)
         case "group":
             return " ".join(parts)
         case "brackets":
-            opening = text or "("
-            closing = COMMANDS.get(CLOSING[m.text], ")")
-            if height(m) > 1:
-                return rf"\left{opening} {parts[0]} \right{closing}"
-            return f"{opening}{parts[0]}{closing}"
+            return _brackets(m, parts[0])
         case "fence":
-            return FENCES.get(len(parts), r"\Bigg") + text
+            return FENCES.get(len(parts), r"\Bigg") + _as_commands(m.text)
         case "fraction":
             return rf"\frac{{{parts[0]}}}{{{parts[1]}}}"
         case "root":
@@ -72,13 +67,15 @@ def as_latex(m: Math, any_script: bool = False) -> str:
             name = next(name for name, accent in ACCENTS.items() if accent == m.text)
             return f"\\{name}{{{parts[0]}}}"
         case "scripts":
-            base = (
-                parts[0] if m.parts[0].kind in ("symbol", "bold", "accent") else f"{{{parts[0]}}}"
-            )
-            marks = zip("_^", parts[1:], strict=True)
-            return base + "".join(f"{mark}{{{script}}}" for mark, script in marks if script)
+            return _scripts(m, parts)
         case "matrix":
             return _matrix(m, any_script)
+    return _leaf(m, any_script)
+
+
+def _leaf(m: Math, any_script: bool) -> str:
+    """Write maths that has no parts: a sign, a number, a letter or a word."""
+    match m.kind:
         case "sign" if m.text == ">":
             return ">"
         case "sign" if m == GAP:
@@ -89,9 +86,44 @@ def as_latex(m: Math, any_script: bool = False) -> str:
             return rf"\mathbf{{{m.text}}}"
         case "bold":
             return rf"\boldsymbol{{{_label(m.text, any_script)}}}"
-        case "text" | "symbol" if m.kind == "text" or not (m.text.isascii() and m.text.isalpha()):
+        case "text":
             return _label(m.text, any_script)
-    return text.strip()
+        case "symbol" if not (m.text.isascii() and m.text.isalpha()):
+            return _label(m.text, any_script)
+    return _as_commands(m.text).strip()
+
+
+def _as_commands(text: str) -> str:
+    return "".join(COMMANDS.get(c, c) for c in text)
+
+
+def _row(m: Math, parts: list[str]) -> str:
+    """Join the written parts of a row, with a thin space between two factors."""
+    spaced = []
+    for i, part in enumerate(parts):
+        if i > 0 and needs_space(m.parts[i - 1], m.parts[i]):
+            spaced.append(r"\,")
+        spaced.append(part)
+    return " ".join(spaced)
+
+
+def _brackets(m: Math, inside: str) -> str:
+    opening = _as_commands(m.text) or "("
+    closing = _as_commands(CLOSING[m.text])
+    if height(m) > 1:
+        return rf"\left{opening} {inside} \right{closing}"
+    return f"{opening}{inside}{closing}"
+
+
+def _scripts(m: Math, parts: list[str]) -> str:
+    base, below, above = parts
+    is_letter = m.parts[0].kind in ("symbol", "bold", "accent")
+    written = base if is_letter else f"{{{base}}}"
+    if below:
+        written += f"_{{{below}}}"
+    if above:
+        written += f"^{{{above}}}"
+    return written
 
 
 def _matrix(m: Math, any_script: bool) -> str:
@@ -99,7 +131,7 @@ def _matrix(m: Math, any_script: bool) -> str:
     row_end = " \\\\[2ex]\n" if height(m) > len(m.parts) else " \\\\\n"
     body = row_end.join(rows).replace(r"\frac", r"\dfrac")
     columns = len(m.parts[0].parts)
-    if columns > 10:  # more than a bmatrix takes
+    if columns > MAX_BMATRIX_COLUMNS:
         return f"\\left[\\begin{{array}}{{{'c' * columns}}} {body} \\end{{array}}\\right]"
     return f"\\begin{{bmatrix}} {body} \\end{{bmatrix}}"
 
@@ -111,13 +143,14 @@ def _label(text: str, any_script: bool) -> str:
         shown = c if any_script else _in_font(c)
         written += (IN_LABELS | COMMANDS).get(c) or f"\\text{{{shown}}}"
     # Join neighbours: \text{a}\text{b} becomes \text{ab}.
-    while (shorter := re.sub(r"(\\text\{[^{}]*)\}\\text\{", r"\1", written)) != written:
-        written = shorter
+    while ADJACENT_TEXTS.search(written):
+        written = ADJACENT_TEXTS.sub(r"\1", written)
     return written.strip()
 
 
 def _in_font(c: str) -> str:
     """The letter or, if pdflatex has no font for it, its code."""
+    # The font has the letters before U+017F that are an ASCII letter with or without an accent.
     is_latin = c < "\u017f" and unicodedata.normalize("NFD", c)[0].isascii()
     return c if is_latin or c in "ßøØæÆłŁ" else PUNCTUATION.get(c, f"(U+{ord(c):04X})")
 
@@ -231,11 +264,12 @@ def _unlike_markdown(maths: str) -> str:
     line. A fenced `math` block would be safe there, but `pandoc a.md` prints it as code.
     """
     maths = maths.replace(r"\, ", "").replace("\\\\[2ex]", "\\\\")
-    maths = re.sub(r"(?<!\\)_", " _ ", maths)
-    return re.sub(r"(?m)^([-+]) ", r"\1", maths)
+    maths = re.sub(r"(?<!\\)_", " _ ", maths)  # a _ between spaces starts no emphasis
+    return re.sub(r"(?m)^([-+]) ", r"\1", maths)  # a sign with no space after it starts no list
 
 
 def _as_markdown(text: str) -> str:
+    """Put a backslash before each character that has a meaning in Markdown."""
     return re.sub(r"[\\`*_{}\[\]<>#$&~^|]", r"\\\g<0>", text)
 
 

@@ -24,7 +24,11 @@ from engine.printing.maths import (
 )
 
 UNBROKEN_EMS = 17  # a longer side may break across lines
-SPACES = {",": (0, 0.2), "·": (0.17, 0.17), GAP.text: (0, 1.6)}  # left and right of a sign, in ems
+THIN_SPACE = 0.17  # ems between two factors
+# The space to the left and to the right of a sign, in ems.
+SPACES = {",": (0, 0.2), "·": (THIN_SPACE, THIN_SPACE), GAP.text: (0, 1.6)}
+USUAL_SPACES = (0.25, 0.25)
+LINE_EMS = 1.15  # the height of a fence, for each line that it spans
 SPACING_ACCENTS = {"\u0302": "ˆ", "\u0303": "˜", "\u0304": "¯"}
 PAGE = """<!DOCTYPE html>
 <html lang="en">
@@ -55,28 +59,16 @@ def style() -> str:
 @lru_cache(maxsize=4096)
 def as_mathml(m: Math) -> str:
     parts = [as_mathml(part) for part in m.parts]
-    text = escape(m.text)
     match m.kind:
-        case "symbol":
-            return f"<mi>{text}</mi>" if not _is_capital_greek(m.text) else _upright(text)
-        case "bold":
-            return _upright(escape(_bold(m.text)))
-        case "text":
-            return _upright(text)
-        case "number":
-            return f"<mn>{text}</mn>"
-        case "sign":
-            left, right = SPACES.get(m.text, (0.25, 0.25))
-            return f'<mo lspace="{left}em" rspace="{right}em" stretchy="false">{text.strip()}</mo>'
-        case "mark":
-            return f'<mo lspace="0" rspace="0" stretchy="false">{text}</mo>'
-        case "fence":
-            return _bracket(text, len(parts) > 1, f' minsize="{1.15 * len(parts):.1f}em"')
+        case "row":
+            return _row(m, parts)
+        case "group":
+            return f"<mrow>{''.join(parts)}</mrow>"
         case "brackets":
-            is_tall = height(m) > 1
-            opening = _bracket(text or "(", is_tall)
-            closing = _bracket(CLOSING[m.text], is_tall)
-            return f"<mrow>{opening}{parts[0]}{closing}</mrow>"
+            return _in_brackets(parts[0], m.text or "(", is_tall=height(m) > 1)
+        case "fence":
+            size = f' minsize="{LINE_EMS * len(parts):.1f}em"'
+            return _bracket(m.text, len(parts) > 1, size)
         case "fraction":
             return f"<mfrac>{parts[0]}{parts[1]}</mfrac>"
         case "root":
@@ -87,15 +79,46 @@ def as_mathml(m: Math) -> str:
         case "scripts":
             return _scripts(m, parts)
         case "matrix":
-            rows = ("</mtd><mtd>".join(map(as_mathml, cells.parts)) for cells in m.parts)
-            body = "".join(f"<mtr><mtd>{cells}</mtd></mtr>" for cells in rows)
-            table = f'<mtable displaystyle="true">{body}</mtable>'
-            return f"<mrow>{_bracket('[', True)}{table}{_bracket(']', True)}</mrow>"
-        case "row":
-            for i in range(1, len(parts)):
-                if needs_space(m.parts[i - 1], m.parts[i]):
-                    parts[i] = f'<mspace width="0.17em"></mspace>{parts[i]}'
-    return f"<mrow>{''.join(parts)}</mrow>"
+            return _matrix(m)
+    return _leaf(m)
+
+
+def _leaf(m: Math) -> str:
+    """Write maths that has no parts: a sign, a number, a letter or a word."""
+    text = escape(m.text)
+    match m.kind:
+        case "symbol" if not _is_capital_greek(m.text):
+            return f"<mi>{text}</mi>"
+        case "bold":
+            return _upright(escape(_bold(m.text)))
+        case "number":
+            return f"<mn>{text}</mn>"
+        case "sign":
+            left, right = SPACES.get(m.text, USUAL_SPACES)
+            return f'<mo lspace="{left}em" rspace="{right}em" stretchy="false">{text.strip()}</mo>'
+        case "mark":
+            return f'<mo lspace="0" rspace="0" stretchy="false">{text}</mo>'
+    return _upright(text)
+
+
+def _row(m: Math, parts: list[str]) -> str:
+    """Join the written parts of a row, with a thin space between two factors."""
+    spaced = []
+    for i, part in enumerate(parts):
+        if i > 0 and needs_space(m.parts[i - 1], m.parts[i]):
+            spaced.append(f'<mspace width="{THIN_SPACE}em"></mspace>')
+        spaced.append(part)
+    return f"<mrow>{''.join(spaced)}</mrow>"
+
+
+def _matrix(m: Math) -> str:
+    rows = ("</mtd><mtd>".join(map(as_mathml, cells.parts)) for cells in m.parts)
+    body = "".join(f"<mtr><mtd>{cells}</mtd></mtr>" for cells in rows)
+    return _in_brackets(f'<mtable displaystyle="true">{body}</mtable>', "[", is_tall=True)
+
+
+def _in_brackets(inside: str, opening: str, is_tall: bool) -> str:
+    return f"<mrow>{_bracket(opening, is_tall)}{inside}{_bracket(CLOSING[opening], is_tall)}</mrow>"
 
 
 def _upright(text: str) -> str:
@@ -171,5 +194,5 @@ def document(title: str, sections: Sequence[Section], figure: str = "") -> str:
     blocks = [figure]
     for section in sections:
         blocks += [f"<h2>{escape(section.title)}</h2>", *map(line_html, section.lines)]
-    own_style = resources.files(__package__).joinpath("page.css").read_text("utf-8")
-    return PAGE.format(title=escape(title), style=style() + own_style, body="\n".join(blocks))
+    page_style = resources.files(__package__).joinpath("page.css").read_text("utf-8")
+    return PAGE.format(title=escape(title), style=style() + page_style, body="\n".join(blocks))

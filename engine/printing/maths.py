@@ -13,7 +13,7 @@ Kind = Literal[
     "row", "group", "brackets", "fraction", "scripts", "accent", "root", "matrix",
 ]  # fmt: skip
 CLOSING = {"": ")", "(": ")", "[": "]", "|": "|", "‖": "‖"}
-LONG = 20  # ems: a line may break inside brackets that hold more than this
+LONG_EMS = 20  # a line may break inside brackets that hold more than this
 
 
 class Math(NamedTuple):
@@ -36,6 +36,20 @@ NOTHING = Math("row")
 DOTS = Math("mark", "⋯")
 GAP = Math("sign", "  ")  # between two statements on one line
 Words = Sequence[str | Math]  # a sentence with symbols in it
+
+# Rough widths in ems, from which `width` tells where a line must break.
+SIGN_EMS = {",": 0.5, "·": 0.8, GAP.text: 2.0}  # with the space around them
+USUAL_SIGN_EMS = 1.35
+NUMERAL_EMS = {".": 0.28, "−": 0.78}
+DIGIT_EMS = 0.5
+LETTER_EMS = {"bold": 1.0, "symbol": 0.7, "fence": 0.9}  # by kind
+USUAL_LETTER_EMS = 0.55
+BRACKETS_EMS = 0.9  # of a pair
+TALL_BRACKETS_EMS = 1.6
+COLUMN_GAP_EMS = 0.9
+MATRIX_MARGIN_EMS = 0.4
+FRACTION_MARGIN_EMS = 0.3
+SCRIPT_SCALE = 0.75  # the size of a subscript or a superscript, relative to its base
 
 
 def row(*parts: Math | str) -> Math:
@@ -68,7 +82,7 @@ def brackets(inside: Math, opening: str = "(") -> Math:
     """Put brackets around something. Long contents get fences, so that a line can break there."""
     if inside.kind == "matrix" and opening == "(":
         return inside
-    if width(inside) < LONG or opening != "(":
+    if width(inside) < LONG_EMS or opening != "(":
         return Math("brackets", opening, (inside,))
     lines = (NOTHING,) * round(height(inside))
     return row(Math("fence", "(", lines), inside, Math("fence", ")", lines))
@@ -146,11 +160,8 @@ def on_one_line(m: Math) -> Math:
             return m._replace(parts=(NOTHING,))
         case "row":
             for i, (part, following) in enumerate(pairwise(m.parts)):
-                if (
-                    parts[i].kind == "group"
-                    and part.kind == "fraction"
-                    and needs_space(part, following)
-                ):
+                has_slash = part.kind == "fraction" and parts[i].kind == "group"
+                if has_slash and needs_space(part, following):  # a/b c would read as a/(b c)
                     parts[i] = brackets(parts[i])
     return m._replace(parts=tuple(parts))
 
@@ -161,16 +172,16 @@ def pieces(side: Math, is_short: Callable[[Math], bool]) -> list[Math]:
     A long side is cut before each + and −. A piece that is still long is cut before its other
     signs, and at last between two matrices.
     """
-    found = [side]
+    so_far = [side]
     for is_break in (_is_plus, _is_sign, _is_second_matrix):
         shorter: list[Math] = []
-        for piece in found:
+        for piece in so_far:
             if is_short(piece):
                 shorter.append(piece)
             else:
                 shorter += _cut(piece, is_break)
-        found = shorter
-    return found
+        so_far = shorter
+    return so_far
 
 
 def _cut(side: Math, is_break: Callable[[Math, Math], bool]) -> Iterator[Math]:
@@ -207,21 +218,20 @@ def width(m: Math) -> float:
     match m.kind:
         case "matrix":
             columns = zip(*([*map(width, cells.parts)] for cells in m.parts), strict=True)
-            return sum(max(column) + 0.9 for column in columns) + 0.4
+            return sum(max(column) + COLUMN_GAP_EMS for column in columns) + MATRIX_MARGIN_EMS
         case "fraction":
-            return max(widths) + 0.3
+            return max(widths) + FRACTION_MARGIN_EMS
         case "scripts":
-            return widths[0] + 0.75 * max(widths[1:])
+            return widths[0] + SCRIPT_SCALE * max(widths[1:])
         case "brackets" | "root":
-            return widths[0] + (1.6 if height(m) > 1 else 0.9)
+            return widths[0] + (TALL_BRACKETS_EMS if height(m) > 1 else BRACKETS_EMS)
         case "accent":
             return widths[0]
         case "number":
-            return sum({".": 0.28, "−": 0.78}.get(c, 0.5) for c in m.text)
+            return sum(NUMERAL_EMS.get(c, DIGIT_EMS) for c in m.text)
         case "sign":
-            return {",": 0.5, "·": 0.8, GAP.text: 2.0}.get(m.text, 1.35 * len(m.text))
-    letter = {"bold": 1.0, "symbol": 0.7, "fence": 0.9}.get(m.kind, 0.55)
-    return sum(widths) + letter * len(m.text)
+            return SIGN_EMS.get(m.text, USUAL_SIGN_EMS * len(m.text))
+    return sum(widths) + LETTER_EMS.get(m.kind, USUAL_LETTER_EMS) * len(m.text)
 
 
 @lru_cache(maxsize=4096)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from engine.explain.names import Name
-from engine.parsing.tokens import RAISED, canonical_name
+from engine.parsing.tokens import COMBINING_ACCENTS, RAISED, canonical_name
 from engine.printing.maths import NOTHING, Math, group, joined, primed, scripts
 from engine.support.formatting import plain
 
@@ -21,11 +21,24 @@ ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 FUNCTIONS = {
     "sigmoid": "σ", "relu": "ReLU", "leaky_relu": "LeakyReLU", "maximum": "max", "minimum": "min",
 }  # fmt: skip
-WORD = re.compile(rf"(?:(?![₀-₉{RAISED}ᵢⱼₐ-ₜᵣ-ᵥ])[^\W\d_]|[\u0300-\u036f])+")
+LETTER = r"[^\W\d_]"
+ALPHANUMERIC = r"[^\W_]"
+LOWERED = "₀-₉ᵢⱼₐ-ₜᵣ-ᵥ"
+# The letters that start a name, with their accents but without any raised or lowered ones.
+WORD = re.compile(rf"(?:(?![{LOWERED}{RAISED}]){LETTER}|[{COMBINING_ACCENTS}])+")
+# One of the marks that follow those letters.
 MARK = re.compile(
-    r"(?P<below>_[^\W_]+(?:[,+-][^\W_]+)*|[^\W_]+)|(?P<prime>')"
-    r"|\^(?P<above>[(\[<][\w,+-]+[)\]>]|[^\W_]+(?:[+-][^\W_]+)*)|(?P<index>\[\d+\])"
+    rf"""
+      (?P<below> _{ALPHANUMERIC}+ (?:[,+-]{ALPHANUMERIC}+)*     # w_ij, w_1,2 and h_t-1
+               | {ALPHANUMERIC}+ )                              # w12
+    | (?P<prime> ' )
+    | \^ (?P<above> [(\[<] [\w,+-]+ [)\]>]                      # W^(1), W^[1] and h^<t-1>
+                  | {ALPHANUMERIC}+ (?:[+-]{ALPHANUMERIC}+)* )  # W^out and h^t-1
+    | (?P<index> \[\d+\] )                                      # x[0]
+    """,
+    re.VERBOSE,
 )
+BRACKETED = re.compile(r"[{(\[<].*[})\]>]")  # from the first opening bracket to the last closing
 
 
 def variable(
@@ -35,8 +48,9 @@ def variable(
 
     The indices are printed counting from 1, so variable("w", 2, (0, 1)) is w₁₂⁽²⁾.
     """
-    between = "," if any(i >= 9 for i in indices) else ""
-    below = between.join(str(i + 1) for i in indices)
+    numerals = [str(i + 1) for i in indices]
+    between = "," if any(len(numeral) > 1 for numeral in numerals) else ""
+    below = between.join(numerals)
     above = Math("number", f"({layer})") if layer else NOTHING
     return scripts(_word(symbol, bold), Math("number", below) if below else NOTHING, above)
 
@@ -46,8 +60,8 @@ def name_in_book(name: str, bold: bool = False) -> Math:
     if not isinstance(name, Name):
         return _typed_name(name, bold)
     symbol = "w" if name.symbol == "W" and name.indices else name.symbol
-    own = variable(symbol, name.layer, name.indices, bold=bold)
-    return group(Math("text", name.prefix), own) if name.prefix else own
+    unprefixed = variable(symbol, name.layer, name.indices, bold=bold)
+    return group(Math("text", name.prefix), unprefixed) if name.prefix else unprefixed
 
 
 def name_in_code(name: str, bold: bool = False) -> Math:
@@ -74,27 +88,10 @@ def _typed_name(name: str, bold: bool) -> Math:
     word = WORD.match(name)
     rest = canonical_name(name[word.end() :]) if word else ""
     marks = list(MARK.finditer(rest))
-    is_label = re.search("[ +-]", re.sub(r"[{(\[<].*[})\]>]", "", name))  # such as "a + b"
+    is_label = re.search("[ +-]", BRACKETED.sub("", name))  # such as "a + b"
     if not word or is_label or "".join(m[0] for m in marks) != rest:
         return Math("text", plain(name))
-    result = _word(word[0], bold)
-    below: list[str] = []
-    for mark in marks:
-        if mark["below"]:
-            below += mark[0].strip("_").split(",")
-    subscripts: list[Math] = []
-    for part in below:
-        if part in ACCENTS:
-            result = Math("accent", ACCENTS[part], (result,))
-        else:
-            subscripts.append(_script(part))
-    if len(subscripts) > 1:
-        subscript = group(joined(Math("mark", ","), subscripts))
-    elif subscripts:
-        subscript = subscripts[0]
-    else:
-        subscript = NOTHING
-    result = scripts(result, subscript)
+    result = _with_subscripts(_word(word[0], bold), marks)
     for mark in marks:
         if mark["prime"]:
             result = primed(result)
@@ -103,6 +100,23 @@ def _typed_name(name: str, bold: bool) -> Math:
         elif mark["index"]:
             result = group(result, Math("number", mark[0]))
     return result
+
+
+def _with_subscripts(base: Math, marks: list[re.Match[str]]) -> Math:
+    """Add the marks that are typed as subscripts. Some of them are accents, as in y_hat."""
+    below: list[str] = []
+    for mark in marks:
+        if mark["below"]:
+            below += mark[0].strip("_").split(",")
+    subscripts: list[Math] = []
+    for part in below:
+        if part in ACCENTS:
+            base = Math("accent", ACCENTS[part], (base,))
+        else:
+            subscripts.append(_script(part))
+    if len(subscripts) > 1:
+        return scripts(base, group(joined(Math("mark", ","), subscripts)))
+    return scripts(base, subscripts[0] if subscripts else NOTHING)
 
 
 def _word(word: str, bold: bool) -> Math:
@@ -127,7 +141,7 @@ def _word(word: str, bold: bool) -> Math:
 def _script(text: str) -> Math:
     """One or two letters are indices, as in w_ij, and more are a word, as in E_total."""
     parts: list[Math] = []
-    for letters, other in re.findall(r"([^\W\d_]+)|([\W\d_]+)", text):
+    for letters, other in re.findall(rf"({LETTER}+)|([\W\d_]+)", text):
         letters = GREEK.get(letters, letters)
         if other:
             parts.append(Math("number", other.replace("-", "−")))

@@ -14,6 +14,7 @@ from engine.printing.typeset import function_of
 from engine.support.formatting import abridged, listed
 
 Symbols = Callable[[str], Math]
+MAX_USERS = 6  # a longer list of the lines that use a variable is shortened with dots
 FORWARD = {
     "variable": "The same value, under another name",
     "softmax": "Softmax turns the scores into probabilities",
@@ -78,37 +79,33 @@ def on_forward(line: Equation, exercise: Exercise, symbol: Symbols) -> Words:
 
 def on_gradient(equation: Equation, exercise: Exercise, symbol: Symbols) -> Words:
     """The sentence for a line that gives the gradient of a variable."""
-    own = symbol(equation.about)
+    about = symbol(equation.about)
     if equation.line:
         return "The short cut, which agrees with the chain rule"
     if equation.forms[1:]:
         return CANCELLING
     if not equation.uses:
-        return [symbol(exercise.loss), " does not depend on ", own]
+        return [symbol(exercise.loss), " does not depend on ", about]
     if equation.uses[1:]:
-        users = abridged([symbol(name) for name in equation.uses], 6, Math("mark", "⋯"))
+        users = abridged([symbol(name) for name in equation.uses], MAX_USERS, Math("mark", "⋯"))
         phrases: list[str | Math] = list(users)
-        return [
-            own,
-            " is used in ",
-            *listed(phrases, ", ", " and "),
-            ", so add up what each passes back",
-        ]
+        places = listed(phrases, ", ", " and ")
+        return [about, " is used in ", *places, ", so add up what each passes back"]
     [user] = equation.uses
     if user not in exercise.lines:
         return "The given gradient"
     if user == exercise.loss:
-        return ["How ", symbol(user), " changes with ", own]
+        return ["How ", symbol(user), " changes with ", about]
     return _on_one_use(exercise.lines[user], equation, symbol)
 
 
 def _on_one_use(line: Equation, equation: Equation, symbol: Symbols) -> Words:
     """The sentence for the gradient of a variable that only the forward `line` uses."""
-    own = symbol(equation.about)
+    about = symbol(equation.about)
     user = symbol(line.name)
     paths = list(_paths_to(equation.about, _meaning(line.printed[0])))
     if paths[1:]:
-        return [own, " occurs more than once in ", user, ", so add up its shares"]
+        return [about, " occurs more than once in ", user, ", so add up its shares"]
     if not paths:
         return BACKWARD["variable"]
     *around, (node, i) = paths[0]
@@ -120,15 +117,15 @@ def _on_one_use(line: Equation, equation: Equation, symbol: Symbols) -> Words:
         return ["Go back through ", function_of(node), f". {rule}" if rule else ", with its slope"]
     if node.kind == "conv":
         return THROUGH_CONV[i]
-    if is_direct and node.kind == "matmul" and not node.is_scalar:
-        return [own, " is a factor", inside, user, ", so multiply by the other factor, transposed"]
     if is_direct and (node.kind == "matmul" or node.op is ops.mul):
-        return [own, " is a factor", inside, user, ", so multiply by the other factor"]
+        is_transposed = node.kind == "matmul" and not node.is_scalar
+        other = "the other factor, transposed" if is_transposed else "the other factor"
+        return [about, " is a factor", inside, user, f", so multiply by {other}"]
     if is_direct and node.kind == "add" and node.args[i].shape != node.shape:
-        return [own, " is added to several entries of ", user, ", so add up their gradients"]
+        return [about, " is added to several entries of ", user, ", so add up their gradients"]
     if is_direct and node.kind == "add":
-        return [own, " is added", inside, user, ", so the gradient passes straight through"]
-    return BACKWARD.get(node.kind) or ["The chain rule, from ", user, " back to ", own]
+        return [about, " is added", inside, user, ", so the gradient passes straight through"]
+    return BACKWARD.get(node.kind) or ["The chain rule, from ", user, " back to ", about]
 
 
 def on_inner(equation: Equation, symbol: Symbols) -> Words:
@@ -137,9 +134,8 @@ def on_inner(equation: Equation, symbol: Symbols) -> Words:
     name = symbol(equation.name)
     if equation.forms[1:]:
         return [CANCELLING, ". Call it ", name]
-    function: str | Math = {"softmax": "softmax", "pool": "the pooling"}.get(
-        equation.at.kind, "the last step"
-    )
+    in_words = {"softmax": "softmax", "pool": "the pooling"}
+    function: str | Math = in_words.get(equation.at.kind, "the last step")
     if _is_function(equation.at) and equation.at.detail.family not in ("*", "/", "sqrt"):
         function = function_of(equation.at)
     where = ["Go back through ", function, " in ", symbol(equation.about)]

@@ -13,8 +13,13 @@ LINES = 18.5  # how many lines of text fit under a frame's title
 EMS = 29  # the width of the text beside the figure
 FULL_EMS = 43  # the width of the text in a frame with no figure
 LEAST_LINES = 6  # a frame with one line that is lower than this is joined to its neighbour
-LETTERS_IN_EM = 2.1
-TITLE_EMS = 30
+LETTERS_IN_EM = 2.1  # on average, in a sentence
+TITLE_EMS = 30  # a frame's title names its results only if it stays shorter than this
+ROW_GAP = 0.35  # lines of space that each row of an equation adds
+LINE_GAP = 0.5  # lines of space around a line of working
+# What makes a frame bad, in units of the cost of one more frame.
+MIXED_COST = 3  # for each section that it holds beyond the first
+NEARLY_EMPTY_COST = 20
 Figure = Callable[[Collection[str]], str]  # gives the figure's LaTeX, with these names marked
 START = r"""\documentclass[aspectratio=169,10pt]{beamer}
 \usefonttheme[onlymath]{serif}
@@ -30,7 +35,10 @@ START = r"""\documentclass[aspectratio=169,10pt]{beamer}
 
 @dataclass
 class BrokenLine:
-    """A line of working, broken into rows that fit."""
+    """A line of working, broken into rows that fit a width of `room` ems.
+
+    With `has_pause`, its result appears one slide later than the rest of it.
+    """
 
     title: str  # the title of the line's section
     line: Line
@@ -40,59 +48,63 @@ class BrokenLine:
 
     @property
     def height(self) -> float:
-        """An estimate of the step's height, in lines of text."""
+        """An estimate of its height, in lines of text."""
         letters = len(plain_sentence(self.line.words))
         words = math.ceil(letters / (LETTERS_IN_EM * self.room))
         left = height(self.line.sides[0])
         first, *others = map(height, self.rows)
-        return words + max(left, first) + sum(others) + 0.35 * len(self.rows) + 0.5
+        return words + max(left, first) + sum(others) + ROW_GAP * len(self.rows) + LINE_GAP
 
 
 def slides(title: str, sections: Sequence[Section], figure: Figure | None, overview: str) -> str:
     """Write a Beamer document. `overview` is the LaTeX of the large figure on the first frame."""
     room = EMS if figure else FULL_EMS
-    steps = [step for section in sections for step in _steps(section, room)]
+    lines = [line for section in sections for line in _broken_lines(section, room)]
     first = f"\\begin{{frame}}{{{as_text(title)}}}\n\\centering\n{overview}\\end{{frame}}\n\n"
     if not overview:
         first = "\\begin{frame}\n\\titlepage\n\\end{frame}\n\n"
-    frames = "".join(_frame(group, figure) for group in _grouped(steps))
+    frames = "".join(_frame(group, figure) for group in _grouped(lines))
     return (
         f"{START}{PREAMBLE}\\title{{{as_text(title)}}}\n\\date{{}}\n"
         f"\\begin{{document}}\n\n{first}{frames}\\end{{document}}\n"
     )
 
 
-def _steps(section: Section, room: float) -> Iterator[BrokenLine]:
-    """Yield a step for each line of a section.
+def _broken_lines(section: Section, room: float) -> Iterator[BrokenLine]:
+    """Yield each line of a section, broken into rows.
 
-    A line that is taller than a frame goes on in another step, from an = if it can.
+    A line that is taller than a frame is cut, and goes on from an = if it can.
     """
     for line in section.lines:
-        step = BrokenLine(
-            section.title, line, broken(line, width, room), room, line.result is not None
-        )
-        while step.height > LINES and step.rows[2:]:
-            rows = step.rows
-            fitting = [
-                n for n in range(1, len(rows) - 1) if replace(step, rows=rows[:n]).height <= LINES
-            ]
-            cut = max(fitting or [1], key=lambda n: (rows[n].parts[0] in RELATIONS and n > 1, n))
-            yield replace(step, rows=rows[:cut], has_pause=False)
-            left = line.sides[0] if rows[cut].parts[0] in RELATIONS else DOTS
+        rows = broken(line, width, room)
+        broken_line = BrokenLine(section.title, line, rows, room, has_pause=line.result is not None)
+        while broken_line.height > LINES and len(broken_line.rows) > 2:
+            cut = _best_cut(broken_line)
+            yield replace(broken_line, rows=broken_line.rows[:cut], has_pause=False)
+            left = line.sides[0] if broken_line.rows[cut].parts[0] in RELATIONS else DOTS
             rest = replace(line, words="", sides=[left, *line.sides[1:]])
-            step = replace(step, line=rest, rows=rows[cut:])
-        yield step
+            broken_line = replace(broken_line, line=rest, rows=broken_line.rows[cut:])
+        yield broken_line
 
 
-def _grouped(steps: list[BrokenLine]) -> list[list[BrokenLine]]:
-    """The best way to cut the steps into frames: few, evenly filled, and none nearly empty."""
-    # Dynamic programming: best[n] is the least cost of the first n steps, and their frames.
+def _best_cut(broken_line: BrokenLine) -> int:
+    """How many rows of a tall line stay in its first frame. At least two go on to the next."""
+    rows = broken_line.rows
+    cuts = range(1, len(rows) - 1)
+    fitting = [n for n in cuts if replace(broken_line, rows=rows[:n]).height <= LINES]
+    before_relation = [n for n in fitting if n > 1 and rows[n].parts[0] in RELATIONS]
+    return max(before_relation or fitting or [1])
+
+
+def _grouped(lines: list[BrokenLine]) -> list[list[BrokenLine]]:
+    """The best way to cut the lines into frames: few, evenly filled, and none nearly empty."""
+    # Dynamic programming: best[n] is the least cost of the first n lines, and their frames.
     best: list[tuple[float, list[list[BrokenLine]]]] = [(0, [])]
-    for end in range(1, len(steps) + 1):
+    for end in range(1, len(lines) + 1):
         choices = []
         for start in reversed(range(end)):
-            group = steps[start:end]
-            if group[1:] and sum(step.height for step in group) > LINES:
+            group = lines[start:end]
+            if group[1:] and sum(line.height for line in group) > LINES:
                 break
             cost, frames = best[start]
             choices.append((cost + _cost(group), [*frames, group]))
@@ -101,32 +113,39 @@ def _grouped(steps: list[BrokenLine]) -> list[list[BrokenLine]]:
 
 
 def _cost(group: list[BrokenLine]) -> float:
-    """The penalty for a frame of these steps. It grows with empty space and mixed sections."""
-    used = sum(step.height for step in group)
+    """The penalty for a frame of these lines. It grows with empty space and mixed sections."""
+    used = sum(line.height for line in group)
     cost = 1 + (1 - used / LINES) ** 2
-    cost += 3 * (len({step.title for step in group}) - 1)
+    cost += MIXED_COST * (len({line.title for line in group}) - 1)
     if len(group) == 1 and used < LEAST_LINES:
-        cost += 20
+        cost += NEARLY_EMPTY_COST
     return cost
 
 
-def _frame(group: list[BrokenLine], figure: Figure | None) -> str:
-    titles = list(dict.fromkeys(step.title for step in group))
+def _title(group: list[BrokenLine]) -> str:
+    """A frame's title: its sections and, if there is room, the symbols that it computes."""
+    titles = list(dict.fromkeys(broken_line.title for broken_line in group))
     title = ", then ".join([titles[0], *(title.lower() for title in titles[1:])])
-    results = [on_one_line(step.line.sides[0]) for step in group if step.line.name]
+    lines = [broken_line.line for broken_line in group]
+    results = [on_one_line(line.sides[0]) for line in lines if line.name]
     results = [symbol for symbol in results if symbol != DOTS]
     if results and width(joined(",", results)) + len(title) / LETTERS_IN_EM < TITLE_EMS:
         title += f": ${as_latex(joined(',', results))}$"
+    return title
+
+
+def _frame(group: list[BrokenLine], figure: Figure | None) -> str:
+    """Write a frame that uncovers its lines one by one, and marks each in the figure."""
     body = ""
     pictures = ""
     slide = 1
-    for step in group:
-        is_last = step is group[-1]
-        following = slide + 2 if step.has_pause else slide
-        body += f"\\uncover<{slide}->{{{_step(step, slide + 1)}}}%\n"
-        if figure and (step.has_pause or is_last):
+    for broken_line in group:
+        is_last = broken_line is group[-1]
+        following = slide + 2 if broken_line.has_pause else slide
+        body += f"\\uncover<{slide}->{{{_line_latex(broken_line, slide + 1)}}}%\n"
+        if figure and (broken_line.has_pause or is_last):
             last = "" if is_last else following - 1
-            pictures += f"\\only<{slide}-{last}>{{{figure(step.line.marked)}}}%\n"
+            pictures += f"\\only<{slide}-{last}>{{{figure(broken_line.line.marked)}}}%\n"
         slide = following
     body = f"\\fitsteps{{%\n{body}}}\n"
     if figure:
@@ -135,16 +154,18 @@ def _frame(group: list[BrokenLine], figure: Figure | None) -> str:
             f"\\end{{column}}\n\\begin{{column}}{{0.33\\textwidth}}\n\\centering\n{pictures}"
             "\\end{column}\n\\end{columns}\n"
         )
-    return f"\\begin{{frame}}[t]{{{title}}}\n{body}\\end{{frame}}\n\n"
+    return f"\\begin{{frame}}[t]{{{_title(group)}}}\n{body}\\end{{frame}}\n\n"
 
 
-def _step(step: BrokenLine, slide: int) -> str:
-    """Write a step in LaTeX. If it has a pause, its result appears on this slide of the frame."""
-    texts = [as_latex(m) for m in step.rows]
-    result = row(step.line.sides[-1]).parts
-    last = step.rows[-1].parts
-    if step.has_pause and last[-len(result) :] == result:
+def _line_latex(broken_line: BrokenLine, slide: int) -> str:
+    """Write a line in LaTeX. If it has a pause, its result appears on this slide of the frame."""
+    texts = [as_latex(m) for m in broken_line.rows]
+    result = row(broken_line.line.sides[-1]).parts
+    last = broken_line.rows[-1].parts
+    if broken_line.has_pause and last[-len(result) :] == result:
         before = as_latex(row(*last[: -len(result)]))
         texts[-1] = f"{before} \\uncover<{slide}->{{{{}}{as_latex(row(*result))}}}"
-    words = f"{sentence(step.line.words)}:\n" if step.line.words else ""
-    return f"{words}\\fit{{{aligned(as_latex(step.line.sides[0]), step.rows, texts)}}}"
+    words = f"{sentence(broken_line.line.words)}:\n" if broken_line.line.words else ""
+    return (
+        f"{words}\\fit{{{aligned(as_latex(broken_line.line.sides[0]), broken_line.rows, texts)}}}"
+    )

@@ -47,12 +47,16 @@ from engine.printing.typeset import exact_numeral, function_of, typeset
 from engine.support.formatting import abridged
 
 GIVENS_EMS = 28  # the width of a line of givens
+ARGUMENT_EMS = 10  # a wider argument is not written out in ∂L/∂(argument)
+MAX_CHAIN_TERMS = 8  # a chain rule with more terms is shortened with dots
+MAX_UPDATE_DIGITS = 4  # the extra digits that a very small update may get
+COMPARED_ENTRIES = 100  # how many entries are looked at, to tell whether an update shows
 TITLES = {
     "forward": "Forward pass",
     "update": "The update",
     "after": "Forward pass with the new parameters",
 }
-ALL_DIGITS = Rounding(12)
+ALL_DIGITS = Rounding(12)  # for a given, which is shown as it was typed
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +123,7 @@ class Solution:
             symbols.append(self.typeset(tidy(notation.factor * gradient)))
         if equation.at:
             argument = self.typeset(equation.at.args[0])
-            if width(argument) < 10:
+            if width(argument) < ARGUMENT_EMS:
                 symbols.append(derivative(self.symbol(self.exercise.loss), brackets(argument)))
         return symbols
 
@@ -172,7 +176,7 @@ class Solution:
         `told` has the forward lines whose kinks an earlier line has mentioned, and is added to.
         """
         forms = list(equation.printed)
-        forms.append(with_slopes_written_out(forms[-1], but_steps=True))
+        forms.append(with_slopes_written_out(forms[-1], except_steps=True))
         symbols = [*self.definition(equation), *self._chain_rule(equation)]
         if equation.role != "after" or self.numbers is None:
             symbols += map(self.typeset, forms)
@@ -186,25 +190,33 @@ class Solution:
         calculated = calculator.sides(forms[-1], line.result, is_brief=equation.role == "after")
         line.sides = [side for side in line.sides if side not in calculated] + calculated
         line.factors = self._factors(equation)
-        remarks = list(sentences.remarks_on_clamps(equation.formula, self.numbers, arithmetic))
+        for remark in self._remarks(equation, forms[-1], told):
+            line.words = [*line.words, ". ", remark] if line.words else remark
+        return line
+
+    def _remarks(self, equation: Equation, printed: Expression, told: set[str]) -> list[str]:
+        """The sentences that follow a line's words: on indicators, on clamps and on kinks."""
+        assert self.numbers is not None
+        arithmetic = self.exercise.arithmetic()
+        remarks = []
+        if equation.role != "slope" and sentences.has_indicator(printed):
+            remarks.append(sentences.INDICATOR)
+        remarks += sentences.remarks_on_clamps(equation.formula, self.numbers, arithmetic)
         forward_names = equation.uses if equation.role == "gradient" else [equation.about]
         for name in forward_names:
             if name in self.exercise.lines and name not in told and equation.role != "after":
                 told.add(name)
                 formula = self.exercise.lines[name].formula
                 remarks += sentences.remarks_on_kinks(formula, self.numbers, arithmetic)
-        if equation.role != "slope" and sentences.has_indicator(forms[-1]):
-            remarks.insert(0, sentences.INDICATOR)
-        for remark in dict.fromkeys(remarks):
-            line.words = [*line.words, ". ", remark] if line.words else remark
-        return line
+        return list(dict.fromkeys(remarks))
 
     def _rounding_for(self, equation: Equation) -> Rounding:
-        """The rounding of a line. An update too small to show gets up to four more decimals."""
+        """The rounding of a line. An update too small to show gets more digits."""
         if equation.role != "update" or not self.numbers:
             return self.rounding
-        old, new = (self.numbers[name].entries[:100] for name in (equation.about, equation.name))
-        for extra in range(5):
+        old = self.numbers[equation.about].entries[:COMPARED_ENTRIES]
+        new = self.numbers[equation.name].entries[:COMPARED_ENTRIES]
+        for extra in range(MAX_UPDATE_DIGITS + 1):
             rounding = Rounding(self.rounding.digits + extra, self.rounding.significant)
             if list(map(rounding.full, old)) != list(map(rounding.full, new)):
                 return rounding
@@ -216,21 +228,20 @@ class Solution:
         users = [name for name in equation.uses if name in exercise.lines]
         is_scalar = all(exercise.shape_of(name) == SCALAR for name in (equation.about, *users))
         notation = exercise.notations.get(equation.about, Notation())
-        is_plain = (
-            equation.role == "gradient" and not equation.forms and notation.factor.detail == 1
-        )
-        if not (is_scalar and is_plain and users) or exercise.loss in users:
+        is_unscaled = notation.factor.detail == 1
+        is_long_way = equation.role == "gradient" and not equation.forms
+        if not (is_scalar and is_unscaled and is_long_way and users) or exercise.loss in users:
             return []
         if len(users) < len(equation.uses):  # a given gradient is one of its terms
             return []
         loss = self.symbol(exercise.loss)
-        own = self.symbol(equation.about)
+        about = self.symbol(equation.about)
         terms = []
         for name in users:
-            local = derivative(self.symbol(name), own)
+            local = derivative(self.symbol(name), about)
             upstream = derivative(loss, self.symbol(name))
             terms.append(row(upstream, "·", local))
-        return [joined("+", abridged(terms, 8, DOTS))]
+        return [joined("+", abridged(terms, MAX_CHAIN_TERMS, DOTS))]
 
     def _factors(self, equation: Equation) -> tuple[Array, Array] | None:
         """The upstream gradient and the local derivative, for a gradient that is their product."""
@@ -239,11 +250,11 @@ class Solution:
         is_product = equation.role == "gradient" and (formula.op is ops.mul or is_outer)
         if not is_product or self.numbers is None or self.exercise.is_large:
             return None
-        is_forward = {*self.exercise.shapes, *self.exercise.lines}.issuperset
-        ordered = sorted(formula.args, key=lambda arg: is_forward(arg.names))
-        upstream, local = (
-            evaluate(arg, self.numbers, self.exercise.arithmetic()) for arg in ordered
-        )
+        forward_names = {*self.exercise.shapes, *self.exercise.lines}
+        # The local derivative is the factor that uses only the forward pass. It is sorted last.
+        ordered = sorted(formula.args, key=lambda arg: forward_names.issuperset(arg.names))
+        arithmetic = self.exercise.arithmetic()
+        upstream, local = (evaluate(arg, self.numbers, arithmetic) for arg in ordered)
         shape = formula.shape
         return Array(shape, upstream.stretched(shape)), Array(shape, local.stretched(shape))
 
@@ -281,8 +292,6 @@ class Solution:
             return "The loss stayed the same"
         change = "fell" if new < old else "rose"
         if self.rounding.text(new) == self.rounding.text(old):
-            return [
-                f"The loss {change}, by only ",
-                Rounding(2, True).matrix(Array.of(abs(new - old))),
-            ]
+            difference = Rounding(2, significant=True).matrix(Array.of(abs(new - old)))
+            return [f"The loss {change}, by only ", difference]
         return [f"The loss {change} from ", self.rounding.matrix(self.numbers[loss])]

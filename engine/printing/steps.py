@@ -20,6 +20,7 @@ from engine.value import Value
 UPSTREAM = "\nupstream"
 LOCAL = "\nlocal"
 EARLIER = "\nearlier"
+CLAMPED = "The derivative is clamped here, as in PyTorch"
 
 
 @dataclass
@@ -85,7 +86,5 @@ class StepLines:
             EARLIER: c.before or 0.0,
         }
         sides = without_repeats([self._gradient(c.input), rule, in_symbols])
-        words = (
-            "The derivative is clamped here, as in PyTorch" if clamp_note(node, c.position) else ""
-        )
+        words = CLAMPED if clamp_note(node, c.position) else ""
         return Line(words, sides + self._calculated(formula, known, c.total))

@@ -6,7 +6,7 @@ from typing import Any
 
 from engine import ops
 from engine.explain.by_module import DIRECT, ByModule
-from engine.explain.names import Name
+from engine.explain.names import Name, Names
 from engine.explain.nudge import NudgeTest
 from engine.explain.walk import MAX_SHOWN, ChainRule, Contribution, Pass
 from engine.explain.why import Path, SumOverPaths
@@ -17,7 +17,21 @@ from engine.symbolic import Applied, Symbol, clamp_note, formula_of, local_formu
 from engine.value import Value
 
 ROOM = WIDTH - 2  # the width of a line of working, after its indent
-MAX_ROWS = 2001  # the most rows in a table of nodes
+# A longer list keeps only its start and its end. Each limit counts the "..." between them.
+MAX_ROWS = 2001  # in a table of nodes
+MAX_STEPS = 41
+MAX_MODULES = 25
+MAX_COLUMNS = 5  # in a table of modules
+MAX_ITEMS = 9  # on one line, such as the nodes or the factors of a path
+MAX_REASONS = 5
+MAX_CHANGES = 3  # notes on leaves that have changed
+
+CHANGE_DIGITS = 8  # for a leaf's old and new number, which may be close
+MOVE_DIGITS = 4  # the extra digits for a number before and after a nudge
+MAX_EXACT_COUNT = 10**15  # from here on, a number of paths is written as a power of ten
+SLOPE_TOLERANCE = 1e-4  # two slopes agree if they differ by less than this share
+CHANGE_TOLERANCE = 0.05  # the same, for a nudge's change and the predicted one
+ROUNDING_ULPS = 4  # a difference of this many units in a float's last place may be mere rounding
 TINY = 1e-3  # a gradient below this is worth explaining
 WEAK = 0.05  # a local derivative below this is named as the cause
 
@@ -27,8 +41,8 @@ def step_lines(step: ChainRule) -> list[str]:
 
 
 def steps_lines(steps: Sequence[ChainRule]) -> list[str]:
-    gap = [f"... {len(steps) - 40:,} more steps ..."]
-    parts = (step_lines(step) if step else gap for step in abridged(steps, 41, None))
+    gap = [f"... {len(steps) - MAX_STEPS + 1:,} more steps ..."]
+    parts = (step_lines(step) if step else gap for step in abridged(steps, MAX_STEPS, None))
     return [line for part in parts for line in part] or ["No steps were needed."]
 
 
@@ -40,8 +54,8 @@ def heading(step: ChainRule) -> list[str]:
     title = f"Step {step.number} of {len(walk)}:  {walk.names[node]} = {formula}"
     title += f" = {_value(walk, node)}"
     upstream = f"upstream {walk.gradient_name(node)} = {number(step.upstream, walk.digits)}"
-    fits = len(title) + len(upstream) + 5 <= WIDTH
-    return [f"{title}     {upstream}"] if fits else [title, f"  {upstream}"]
+    one_line = f"{title}     {upstream}"
+    return [one_line] if len(one_line) <= WIDTH else [title, f"  {upstream}"]
 
 
 def working(step: ChainRule) -> list[str]:
@@ -74,11 +88,11 @@ def _contributions(step: ChainRule, times: str) -> list[str]:
         )
         middle = [f"+= {amount}"]
         if rule_of(step.node):
-            needs_a_line = c.formula is None or isinstance(c.formula, Applied)
-            local_lines = _local_lines(step, c)
-            if needs_a_line:
-                rows += [[line] for line in local_lines]
-            factor = "local" if needs_a_line else _local_formula(step, c)
+            if c.formula is None or isinstance(c.formula, Applied):  # it needs lines of its own
+                rows += [[line] for line in _local_lines(step, c)]
+                factor = "local"
+            else:
+                factor = _local_formula(step, c)
             middle = [f"+= upstream{times}{factor}", f"= {upstream}{times}{local}", f"= {amount}"]
         rows.append([walk.gradient_name(c.input), *middle, f"  now {total}"])
     return table(rows, gap=" ")
@@ -124,12 +138,16 @@ def notes_on(step: ChainRule) -> Iterator[str]:
 
 def _changes(walk: Pass, nodes: Iterable[Value]) -> list[str]:
     """A note for each leaf among these nodes whose data changed after the graph was built."""
-    notes = [
-        f"Note: {walk.names[v]} changed from {number(walk.value(v), 8)} to {number(v.data, 8)} "
-        "after the graph was built. The walk uses the old number; build it again for the new."
-        for v in walk.changed(nodes)
-    ]
-    return abridged(notes, 3, f"... and {len(notes) - 2:,} more leaves changed ...")
+    notes = []
+    for leaf in walk.changed(nodes):
+        old = number(walk.value(leaf), CHANGE_DIGITS)
+        new = number(leaf.data, CHANGE_DIGITS)
+        notes.append(
+            f"Note: {walk.names[leaf]} changed from {old} to {new} after the graph was built. "
+            "The walk uses the old number; build it again for the new."
+        )
+    gap = f"... and {len(notes) - MAX_CHANGES + 1:,} more leaves changed ..."
+    return abridged(notes, MAX_CHANGES, gap)
 
 
 def _value(walk: Pass, node: Value) -> str:
@@ -154,16 +172,21 @@ def forward_table(walk: Pass) -> list[str]:
             formulas = node_formula(node, walk.names, walk.digits), forward_numbers(walk, node)
             rows.append([walk.names[node], *formulas, _value(walk, node)])
     lines = table(rows, right=[3])
-    if max(map(len, lines)) > WIDTH:  # put the numbers under their formula
-        narrow = [["node", "formula", "value"]]
-        for row in rows[1:]:
-            if row == ["..."]:
-                narrow.append(row)
-            else:
-                name, formula, with_numbers, value = row
-                narrow += [[name, formula, ""], ["", f"= {with_numbers}", value]]
-        lines = table(narrow, right=[2])
+    if max(map(len, lines)) > WIDTH:
+        lines = _narrow_table(rows[1:])
     return [*packed(leaves), *lines, *_changes(walk, walk.names.nodes)]
+
+
+def _narrow_table(rows: list[list[str]]) -> list[str]:
+    """The rows of the forward pass, with the numbers under their formula and not beside it."""
+    narrow = [["node", "formula", "value"]]
+    for row in rows:
+        if len(row) == 1:  # the dots for rows that are left out
+            narrow.append(row)
+        else:
+            name, formula, with_numbers, value = row
+            narrow += [[name, formula, ""], ["", f"= {with_numbers}", value]]
+    return table(narrow, right=[2])
 
 
 def gradient_table(walk: Pass) -> list[str]:
@@ -211,7 +234,7 @@ def givens(step: ChainRule) -> list[str]:
     """The numbers that a student needs for a step of the quiz."""
     named = dict.fromkeys(v for v in step.node._prev if v in step.walk.names)
     values = [f"{step.walk.names[v]} = {_value(step.walk, v)}" for v in named]
-    return packed(abridged(values, 9, "..."), "  where ")
+    return packed(abridged(values, MAX_ITEMS, "..."), "  where ")
 
 
 def before_question(step: ChainRule, c: Contribution) -> Iterator[str]:
@@ -243,82 +266,107 @@ def why_lines(why: SumOverPaths) -> list[str]:
     names = why._names
     root = why._root
     value = why._value
-
-    def show(x: float) -> str:
-        return number(x, why._digits)
-
-    title = f"{names.derivative(root, value)} = {show(why.total)}"
+    title = f"{names.derivative(root, value)} = {number(why.total, why._digits)}"
     if not why.count:
         return [f"{title}: there is no path, so {names[root]} does not depend on {names[value]}."]
     lines = [f"{title}, {'along' if why.count == 1 else 'the sum over'} {_paths(why.count)}:"]
     for path in why.paths:
-        route = abridged([names[node] for node in path.nodes], 9, "...")
-        factors = abridged([show(factor) for factor in path.factors], 9, "...")
-        product = dict.fromkeys([" * ".join(factors) or "1", show(path.product)])
-        lines += [f"  {' -> '.join(route)}", f"      {' = '.join(product)}"]
+        lines += _path_lines(path, names, why._digits)
+    return [*lines, *_sum_lines(why), *_reason_lines(why), *_clamp_lines(why)]
+
+
+def _path_lines(path: Path, names: Names, digits: int) -> list[str]:
+    """The nodes of a path and, under them, the product of its local derivatives."""
+    route = abridged([names[node] for node in path.nodes], MAX_ITEMS, "...")
+    factors = abridged([number(factor, digits) for factor in path.factors], MAX_ITEMS, "...")
+    sides = dict.fromkeys([" * ".join(factors) or "1", number(path.product, digits)])
+    return [f"  {' -> '.join(route)}", f"      {' = '.join(sides)}"]
+
+
+def _sum_lines(why: SumOverPaths) -> Iterator[str]:
+    """Yield a line for the paths that are not shown, and one that adds up all the paths."""
+
+    def show(x: float) -> str:
+        return number(x, why._digits)
+
     terms = [path.product for path in why.paths]
     if why.count > len(terms):
         others = _paths(why.count - len(terms))
-        lines.append(f"  The other {others}, none larger: {show(why.remainder)} in all")
+        yield f"  The other {others}, none larger: {show(why.remainder)} in all"
         terms.append(why.remainder)
     if len(terms) > 1:
         shown = [f"({show(x)})" if x < 0 else show(x) for x in terms]
-        lines.append(f"  Sum: {' + '.join(abridged(shown, 9, '...'))} = {show(why.total)}")
-    edges = (edge for p in why.paths for edge in zip(p.nodes, p.positions, strict=False))
-    clamp_notes = dict.fromkeys(clamp_note(node, position) for node, position in edges)
-    clamps = [line for note in clamp_notes for line in wrapped(note)]
-    return lines + abridged(list(dict.fromkeys(_reasons(why))), 5, "...") + clamps
+        yield f"  Sum: {' + '.join(abridged(shown, MAX_ITEMS, '...'))} = {show(why.total)}"
+
+
+def _reason_lines(why: SumOverPaths) -> list[str]:
+    return abridged(list(dict.fromkeys(_reasons(why))), MAX_REASONS, "...")
+
+
+def _clamp_lines(why: SumOverPaths) -> list[str]:
+    """The note of each op on the shown paths whose derivative is clamped."""
+    edges = (edge for path in why.paths for edge in zip(path.nodes, path.positions, strict=False))
+    notes = dict.fromkeys(clamp_note(node, position) for node, position in edges)
+    return [line for note in notes for line in wrapped(note)]
 
 
 def module_lines(split: ByModule, why: SumOverPaths | None = None) -> list[str]:
     """A row for each module, and a column for each value. `why` is given for a single value."""
     names = split._names
     root = split._root
-    values = split._values
-    digits = split._digits
-    columns = abridged(range(len(values)), 5, None)
-    own = [names[v] for v in values]
-    stems = {name.rpartition("[")[0] for name in own}
-    stem = stems.pop() if len(stems) == 1 else ""
-
-    def line(title: str, shares: Sequence[float]) -> list[str]:
-        cells = ["..." if i is None else number(shares[i], digits) for i in columns]
-        if not why:
-            cells.append(number(math.hypot(*shares), digits))  # the column "length"
-        return [plain(title), *cells]
-
-    rows = [*abridged([line(*part) for part in split.parts.items()], 25, ["..."])]
-    rows.append(line("Sum", split.total))
-    notes = []
+    if why:
+        gradient = names.derivative(root, split._values[0])
+        title = f"{gradient} = {number(why.total, split._digits)}, the sum over {_paths(why.count)}"
+        rows = _module_rows(split, with_length=False)
+    else:
+        stem, endings = _stem_and_endings([names[v] for v in split._values])
+        title = f"d{names[root]}/d({stem or 'each value'})"
+        headings = ["", *abridged(endings, MAX_COLUMNS, "..."), "length"]
+        rows = [headings, *_module_rows(split, with_length=True)]
+    if not split.parts:
+        return [f"{title} = 0: there is no path, so {names[root]} does not depend on it."]
+    lines = wrapped(f"{title}. By the module that each path enters first:")
+    lines += [f"  {row}" for row in table(rows, right=range(1, len(rows[0])))]
     if DIRECT in split.parts:
-        notes.append(
+        lines.append(
             "A direct path joins the others before it enters a module, as a skip link does."
         )
-    if why:
-        title = f"{names.derivative(root, values[0])} = {number(why.total, digits)}"
-        title += f", the sum over {_paths(why.count)}."
-        reasons = list(dict.fromkeys(_reasons(why)))
-        if abs(why.total) < TINY:
-            notes += abridged(reasons, 5, "...")
-    else:
-        title = f"d{names[root]}/d({stem or 'each value'})."
-        headings = ["..." if i is None else own[i][len(stem) :] for i in columns]
-        rows.insert(0, ["", *headings, "length"])
-    if not split.parts:
-        return [f"{title[:-1]} = 0: there is no path, so {names[root]} does not depend on it."]
-    lines = wrapped(f"{title} By the module that each path enters first:")
-    return lines + [f"  {row}" for row in table(rows, right=range(1, 8))] + notes
+    if why and abs(why.total) < TINY:
+        lines += _reason_lines(why)
+    return lines
+
+
+def _stem_and_endings(names: list[str]) -> tuple[str, list[str]]:
+    """Split h[0] and h[1] into the stem h and the endings [0] and [1]. The stem may be empty."""
+    stems = {name.rpartition("[")[0] for name in names}
+    stem = stems.pop() if len(stems) == 1 else ""
+    return stem, [name.removeprefix(stem) for name in names]
+
+
+def _module_rows(split: ByModule, with_length: bool) -> list[list[str]]:
+    """A row of shares for each module, and one for their sum. Each may end in its length."""
+    digits = split._digits
+
+    def row(title: str, shares: Sequence[float]) -> list[str]:
+        shown = abridged(shares, MAX_COLUMNS, None)
+        cells = ["..." if share is None else number(share, digits) for share in shown]
+        if with_length:
+            cells.append(number(math.hypot(*shares), digits))
+        return [plain(title), *cells]
+
+    rows = [row(module, shares) for module, shares in split.parts.items()]
+    return [*abridged(rows, MAX_MODULES, ["..."]), row("Sum", split.total)]
 
 
 def _paths(n: int) -> str:
-    return count(n, "path") if n < 10**15 else f"about 10^{math.log10(n):.0f} paths"
+    return count(n, "path") if n < MAX_EXACT_COUNT else f"about 10^{math.log10(n):.0f} paths"
 
 
 def _reasons(why: SumOverPaths) -> list[str]:
     """Sentences that say why the gradient is tiny or 0 or, if it is not, why a path is 0."""
     verdict = f"It is {'tiny' if why.total else '0'}"
     paths = why.paths[:1] if why.total else why.paths
-    if not abs(why.total) < TINY:
+    if abs(why.total) >= TINY or math.isnan(why.total):
         verdict = "A path is 0"
         paths = [path for path in why.paths if path.product == 0]
     elif abs(why.paths[0].product) >= TINY:
@@ -365,26 +413,28 @@ def _cause(why: SumOverPaths, path: Path, k: int) -> str:
 
 def nudge_lines(test: NudgeTest) -> list[str]:
     leaf, root, derivative = test._names
-    digits = test._digits + 4
-    moves = [f"{number(old, digits)} -> {number(new, digits)}" for old, new in test._moves]
+    digits = test._digits + MOVE_DIGITS
+    leaf_move, root_move = (
+        f"{number(old, digits)} -> {number(new, digits)}" for old, new in test._moves
+    )
     h, gradient, change, predicted = (
         number(x, test._digits) for x in (test.h, test.gradient, test.change, test.predicted)
     )
     rows = [
-        [f"change in {root}", moves[1], change],
+        [f"change in {root}", root_move, change],
         [f"{derivative} * h", f"{gradient} * {h}", predicted],
     ]
     body = [f"  {line}" for line in table(rows, right=[2], gap="   ")]
-    return [f"Nudge {leaf} by h = {h}:  {moves[0]}", *body, *wrapped(_verdict(test), "  ")]
+    return [f"Nudge {leaf} by h = {h}:  {leaf_move}", *body, *wrapped(_verdict(test), "  ")]
 
 
 def _verdict(test: NudgeTest) -> str:
     """Say whether the measured change agrees with the gradient and, if it does not, why."""
     sides = [side for side in (test.left, test.right) if side]
     slopes = [number(0 if side.agrees(0) else side.value, test._digits) for side in sides]
-    if len(sides) == 2 and not sides[0].agrees(sides[1], 1e-4):
+    if len(sides) == 2 and not sides[0].agrees(sides[1], SLOPE_TOLERANCE):
         return "This is a kink: the slope is {} on the left and {} on the right.".format(*slopes)
-    if sides and not sides[-1].agrees(test.gradient, 1e-4):
+    if sides and not sides[-1].agrees(test.gradient, SLOPE_TOLERANCE):
         cause = test.clamp or "Look for kinks that cancel here, or for a wrong partial."
         given = number(test.gradient, test._digits)
         return (
@@ -392,8 +442,9 @@ def _verdict(test: NudgeTest) -> str:
         )
     if test.change == test.predicted:
         return "They agree exactly."
-    if math.isclose(test.change, test.predicted, rel_tol=0.05):
+    if math.isclose(test.change, test.predicted, rel_tol=CHANGE_TOLERANCE):
         return "They agree, and a smaller h brings them closer still."
-    if abs(test.change - test.predicted) <= 4 * math.ulp(test._moves[1][0]):
+    _, (root_before, _) = test._moves
+    if abs(test.change - test.predicted) <= ROUNDING_ULPS * math.ulp(root_before):
         return "The change is so small that it is lost in rounding. Try a larger h."
     return "The gradient is right, but the slope changes within h. Try a smaller h."

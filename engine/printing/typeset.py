@@ -34,6 +34,9 @@ from engine.support.formatting import abridged
 # A part with a lower precedence gets brackets inside a part with a higher one.
 LABEL, SUM, ENTRYWISE, PRODUCT, POWER, ATOM = range(6)
 MAX_TERMS = 12  # a sum with more terms is shortened with dots
+MAX_ARGUMENTS = 6  # and so is a call with more arguments
+MAX_SPELLED_SCORES = 4  # the softmax of a longer vector is not written out with its powers of e
+FRACTION_EMS = 16  # the top and the bottom of a fraction must be narrower than this
 MINUS = Math("mark", "−")
 
 
@@ -71,19 +74,22 @@ def function_of(node: Expression) -> Math:
 
 
 class _Typesetter:
+    """Typesets the nodes of an expression. `typeset` says what its two settings mean."""
+
     def __init__(self, symbol: Callable[[str], Math], in_numbers: bool) -> None:
         self.symbol = symbol
         self.in_numbers = in_numbers
 
     def whole(self, node: Expression) -> Math:
+        """The node with no brackets around it."""
         return self.part(node).math
 
     def operand(self, node: Expression, least: int, is_first: bool = False) -> Math:
         """The node, in brackets if it binds too loosely, or if its minus would follow a sign."""
-        found = self.part(node)
-        if found.precedence >= least and (is_first or not _starts_negative(found.math)):
-            return found.math
-        return brackets(found.math)
+        part = self.part(node)
+        if part.precedence >= least and (is_first or not _starts_negative(part.math)):
+            return part.math
+        return brackets(part.math)
 
     def part(self, node: Expression) -> Typeset:
         args = node.args
@@ -111,7 +117,7 @@ class _Typesetter:
                 return Typeset(group(self.operand(args[0], ATOM), index))
             case "join" if node.spelling != "concat":
                 return Typeset(self._stacked(node))
-            case "softmax" if self.in_numbers and 1 in node.shape and max(node.shape) <= 4:
+            case "softmax" if self.in_numbers and _is_short_vector(node):
                 return self._softmax_in_numbers(self.whole(args[0]))
         name, options = as_function(node)
         inside = [self.whole(arg) for arg in args]
@@ -164,7 +170,13 @@ class _Typesetter:
                 return self._indicator(x, number(0))
             case ">", [a, b]:
                 return self._indicator(a, b)
-        inside = [DOTS if arg is None else self.whole(arg) for arg in abridged(args, 6, None)]
+        return self._call(node)
+
+    def _call(self, node: Expression) -> Typeset:
+        """Write an entry-wise node as its function's name and its arguments, as in tanh(z)."""
+        op = node.detail
+        shown = abridged(node.args, MAX_ARGUMENTS, None)
+        inside = [DOTS if arg is None else self.whole(arg) for arg in shown]
         if op.setting is not None:
             inside.append(exact_numeral(as_typed(op.setting), is_decimal=True))
         return Typeset(call(function_of(node), *inside))
@@ -197,9 +209,8 @@ class _Typesetter:
         after = row(right).parts[0]
         is_wordy = _is_word(before) or (_is_word(after) and a.kind != "number")
         needs_dot = _is_numeral(after) or (a.is_scalar and b.is_scalar and is_wordy)
-        if needs_dot or (
-            self.in_numbers and not (_is_simple_fraction(before) and after.kind != "matrix")
-        ):
+        is_coefficient = _is_simple_fraction(before) and after.kind != "matrix"  # as in ½ (3 − 1)²
+        if needs_dot or (self.in_numbers and not is_coefficient):
             return Typeset(row(left, "·", right), PRODUCT)
         return Typeset(row(left, right), PRODUCT)
 
@@ -207,7 +218,8 @@ class _Typesetter:
         left, right = node.args
         if _is_dot(node) and not self.in_numbers:
             u, v = (x.args[0] if x.kind == "transpose" else x for x in node.args)
-            return Typeset(row(self.operand(u, POWER, True), "·", self.operand(v, POWER)), PRODUCT)
+            first = self.operand(u, POWER, is_first=True)
+            return Typeset(row(first, "·", self.operand(v, POWER)), PRODUCT)
         first = self.operand(left, POWER if left.op is ops.div else PRODUCT, is_first=True)
         return Typeset(row(first, self.operand(right, POWER)), PRODUCT)
 
@@ -215,16 +227,19 @@ class _Typesetter:
         """A fraction, unless it would be too tall or too wide to read."""
         top = self.whole(a)
         bottom = self.whole(b)
-        if max(height(top), height(bottom)) <= 1 and max(width(top), width(bottom)) < 16:
+        is_short = _fits_in_fraction(bottom)
+        if is_short and _fits_in_fraction(top):
             return Typeset(fraction(top, bottom), POWER)
-        share = fraction(numeral("1"), bottom)
-        is_short = height(bottom) <= 1 and width(bottom) < 16
+        reciprocal = fraction(numeral("1"), bottom)
         if is_short and b.is_scalar:
             sign = ["·"] if self.in_numbers or a.is_scalar else []
-            return Typeset(row(share, *sign, self.operand(a, PRODUCT)), PRODUCT)
+            return Typeset(row(reciprocal, *sign, self.operand(a, PRODUCT)), PRODUCT)
         if is_short and not self.in_numbers:
-            return Typeset(row(self.operand(a, ENTRYWISE, True), "⊙", share), ENTRYWISE)
-        return Typeset(row(self.operand(a, PRODUCT, True), "/", self.operand(b, POWER)), ENTRYWISE)
+            return Typeset(
+                row(self.operand(a, ENTRYWISE, is_first=True), "⊙", reciprocal), ENTRYWISE
+            )
+        dividend = self.operand(a, PRODUCT, is_first=True)
+        return Typeset(row(dividend, "/", self.operand(b, POWER)), ENTRYWISE)
 
     def _stacked(self, node: Expression) -> Math:
         """Write a "join" node as the matrix of its parts."""
@@ -292,6 +307,14 @@ def _leaf(m: Math) -> Typeset:
     if m.kind == "group" and Math("sign", "×") in m.parts:
         return Typeset(m, PRODUCT)
     return Typeset(m, POWER if m.kind == "fraction" or _starts_negative(m) else ATOM)
+
+
+def _fits_in_fraction(m: Math) -> bool:
+    return height(m) <= 1 and width(m) < FRACTION_EMS
+
+
+def _is_short_vector(node: Expression) -> bool:
+    return 1 in node.shape and max(node.shape) <= MAX_SPELLED_SCORES
 
 
 def _starts_negative(m: Math) -> bool:

@@ -13,6 +13,7 @@ from engine.support.formatting import WIDTH, wrapped
 ABOVE = dict(zip("0123456789()+−⊤′", "⁰¹²³⁴⁵⁶⁷⁸⁹⁽⁾⁺⁻ᵀ′", strict=True))
 BELOW = dict(zip("0123456789,aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉,ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
 BELOW |= {small: small for small in BELOW.values()}
+ROOM = WIDTH - 3  # the width of an equation, after its indent
 ARRAYS = {"0": "𝟎", "1": "𝟏"}  # the symbols for an array of zeros and an array of ones
 ASCII = str.maketrans(
     {letter: name for name, letter in GREEK.items()}
@@ -137,7 +138,7 @@ def _beside(blocks: Sequence[list[str]]) -> list[str]:
 def equation_lines(line: Line, ascii_only: bool = False) -> list[str]:
     lines = wrapped(f"{sentence(line.words, ascii_only)}:") if line.words else []
     left = f"  {as_line(line.sides[0], ascii_only)}"
-    for side in broken(line, lambda m: len(as_line(m, ascii_only)), WIDTH - 3):
+    for side in broken(line, lambda m: len(as_line(m, ascii_only)), ROOM):
         block = _beside([[left], _block(side, ascii_only)])
         lines += [text.rstrip() for text in block]
         if len(block) > 1:
@@ -149,6 +150,7 @@ def equation_lines(line: Line, ascii_only: bool = False) -> list[str]:
 def document(sections: Sequence[Section]) -> list[str]:
     """Write a solution as lines of text, in ASCII if the terminal lacks the symbols."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    # A character that the encoding lacks is replaced by a question mark.
     ascii_only = b"?" in "∂δŷ⊙⁽".encode(encoding, "replace")
     lines: list[str] = []
     for section in sections:
