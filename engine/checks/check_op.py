@@ -3,7 +3,7 @@
 import inspect
 import math
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -20,6 +20,10 @@ NEAR = (0.7, -1.3, 2.3, -0.4, 0.3, 1.6, -2.6, 3.4, 0.15, -0.85, 7.3, -6.2)
 FAR = (0.03, -0.02, 0.93, 12.5, -17.0, 41.0, 130.0, -150.0, 1700.0)
 UPSTREAM = 1.7  # an upstream gradient other than 1, to show whether the rule multiplies by it
 EARLIER = -0.6  # a gradient that an input already has, to show whether the rule adds to it
+MAX_ARITY = 20
+MIN_SAMPLES = 4  # with fewer from the NEAR points, the FAR ones are tried too
+RANDOM_POINTS = 24  # how many are tried for an op with several inputs
+MIN_TWINS = 3  # fewer could agree by chance
 
 
 class Sample(NamedTuple):
@@ -58,8 +62,8 @@ def check_op(f: Function, arity: int = 1) -> OpReport:
         raise TypeError(f"check_op needs the operation itself, as in check_op(cube), not {f!r}")
     if isinstance(f, Op) and arity == 1:
         arity = len(f.partials)
-    if not isinstance(arity, int) or not 1 <= arity <= 20:
-        raise ValueError(f"arity is the number of inputs, from 1 to 20, not {arity!r}")
+    if not isinstance(arity, int) or not 1 <= arity <= MAX_ARITY:
+        raise ValueError(f"arity is the number of inputs, from 1 to {MAX_ARITY}, not {arity!r}")
     name = plain(getattr(f, "name", None) or getattr(f, "__name__", "the op"))
     if name == "<lambda>":
         name = "the op"
@@ -68,7 +72,7 @@ def check_op(f: Function, arity: int = 1) -> OpReport:
         if problem:
             return OpReport(name, 0, [problem])
         samples = _samples(f, arity, NEAR)
-        if len(samples) < 4:
+        if len(samples) < MIN_SAMPLES:
             samples += _samples(f, arity, FAR)
         mistakes = list(_mistakes(f, samples))
     except (TypeError, AttributeError, NameError, ArithmeticError, ValueError) as error:
@@ -81,8 +85,8 @@ def check_op(f: Function, arity: int = 1) -> OpReport:
 
 def _required_inputs(f: Function) -> int:
     """Count the positional parameters of f that have no default."""
-    found = inspect.signature(f).parameters.values() if inspect.isfunction(f) else []
-    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in found)
+    parameters = inspect.signature(f).parameters.values() if inspect.isfunction(f) else []
+    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
 
 
 def _wiring(f: Function, arity: int) -> str:
@@ -102,7 +106,8 @@ def _wiring(f: Function, arity: int) -> str:
         return "Only Values belong in the tuple of inputs: leave plain numbers out of it."
     if not callable(out._backward):
         return "Attach the function without calling it: write out._backward = _backward, no ()."
-    if out._prev and out._rule is None and getattr(out._backward, "__func__", 0) is Value._backward:
+    has_default_backward = getattr(out._backward, "__func__", None) is Value._backward
+    if out._prev and out._rule is None and has_default_backward:
         return "The rule is never attached: write out._backward = _backward, with both underscores."
     if any(isinstance(gradient, Value) for gradient in gradients(out).values()):
         return "The rule computes with a Value, but needs its number: write x.data or out.data."
@@ -113,10 +118,13 @@ def _samples(f: Function, arity: int, numbers: Sequence[float]) -> list[Sample]:
     """Check f at points whose inputs differ, skipping those outside its domain or on a kink."""
     points = [[x] for x in numbers]
     if arity > 1:
-        pool = [*numbers, *(round(1.1 + 0.21 * i, 2) for i in range(arity))]
+        # These make sure that there are enough different numbers for all the inputs.
+        more = [round(1.1 + 0.21 * i, 2) for i in range(arity)]
+        pool = [*numbers, *more]
         generator = random.Random(0)
-        points = [generator.sample(pool, arity) for _ in range(24)]
-    return [sample for point in points if (sample := _sample(f, point))]
+        points = [generator.sample(pool, arity) for _ in range(RANDOM_POINTS)]
+    samples = [_sample(f, point) for point in points]
+    return [sample for sample in samples if sample]
 
 
 def _sample(f: Function, point: list[float]) -> Sample | None:
@@ -151,12 +159,12 @@ def _mistakes(f: Function, samples: list[Sample]) -> Iterator[str]:
             "Call it on a Value yourself to see the error, or use gradcheck(f, x) in its domain."
         )
         return
-    found = []
+    mistakes = []
     for test in (_upstream_mistakes, _accumulation_mistakes, _local_derivative_mistakes):
         mistake = next(test(f, samples), "")
         if mistake:
-            found.append(mistake)
-    yield from found or _reuse_mistakes(f, samples)
+            mistakes.append(mistake)
+    yield from mistakes or _reuse_mistakes(f, samples)
 
 
 def _evidence(point: list[float], i: int, got: float, expected: float, given: str = "") -> str:
@@ -229,44 +237,93 @@ def _reuse_mistakes(f: Function, samples: list[Sample]) -> Iterator[str]:
 
 def _cause(f: Function, samples: list[Sample], i: int) -> str:
     """Describe the first known mistake that would explain input i's gradient at every point."""
-    got = [sample.got[i] for sample in samples]
-    inputs = range(len(samples[0].point))
+    return (
+        _no_gradient(f, samples, i)
+        or _wrong_sign(samples, i)
+        or _swapped_partials(samples, i)
+        or _constant_rule(samples, i)
+        or _input_and_output_confused(f, samples, i)
+        or _wrong_factor(samples, i)
+        or _wrong_formula(samples, i)
+    )
 
-    def always(test: Callable[[Sample], bool]) -> bool:
-        return all(map(test, samples))
 
-    def with_output_for(k: int, test: Callable[[Sample, Sample], bool]) -> bool:
-        """Tell whether the test holds between each sample and its twin, for 3 twins or more.
+# Each function below describes one mistake in the gradient of input i, or returns "" if that
+# mistake does not explain the samples.
 
-        The twin is the sample at the same point, but with f's output in the place of input k.
-        """
-        pairs = [(s, _sample(f, moved(s.point, k, value_at(f, s.point)))) for s in samples]
-        results = [test(sample, other) for sample, other in pairs if other]
-        return len(results) >= 3 and all(results)
 
-    data = "" if isinstance(f, Op) else ".data"  # a partial receives numbers, a closure Values
-    if not any(got):
-        if isinstance(f, Op):
-            return "No gradient arrives: this input's partial gives 0 everywhere."
-        return "No gradient arrives: add upstream * local derivative to this input's grad."
-    if always(lambda s: s.expected[i].agrees(-s.got[i])):
+def _no_gradient(f: Function, samples: list[Sample], i: int) -> str:
+    if any(sample.got[i] for sample in samples):
+        return ""
+    if isinstance(f, Op):
+        return "No gradient arrives: this input's partial gives 0 everywhere."
+    return "No gradient arrives: add upstream * local derivative to this input's grad."
+
+
+def _wrong_sign(samples: list[Sample], i: int) -> str:
+    if all(sample.expected[i].agrees(-sample.got[i]) for sample in samples):
         return "The sign is wrong."
-    if any(always(lambda s: s.expected[k].agrees(s.got[i])) for k in inputs):  # noqa: B023
-        return "The partials are swapped: this input got the one that belongs to another."
-    is_constant = all(_close(g, got[0]) for g in got)
-    if is_constant and not always(lambda s: s.expected[i].agrees(samples[0].expected[i])):
+    return ""
+
+
+def _swapped_partials(samples: list[Sample], i: int) -> str:
+    for k in range(len(samples[0].point)):
+        if all(sample.expected[k].agrees(sample.got[i]) for sample in samples):
+            return "The partials are swapped: this input got the one that belongs to another."
+    return ""
+
+
+def _constant_rule(samples: list[Sample], i: int) -> str:
+    first = samples[0]
+    is_rule_constant = all(_close(sample.got[i], first.got[i]) for sample in samples)
+    is_slope_constant = all(sample.expected[i].agrees(first.expected[i]) for sample in samples)
+    if is_rule_constant and not is_slope_constant:
         return (
-            f"The rule is the constant {number(got[0])}, which can be right at one point only: "
-            "this slope changes with the input."
+            f"The rule is the constant {number(first.got[i])}, which can be right at one point "
+            "only: this slope changes with the input."
         )
-    if any(with_output_for(k, lambda s, t: s.expected[i].agrees(t.got[i])) for k in inputs):
-        return f"The input is used where the output belongs: use the result (out{data})."
-    if any(with_output_for(k, lambda s, t: t.expected[i].agrees(s.got[i])) for k in inputs):
-        return f"The output is used where the input belongs: use the input (x{data})."
-    steepest = max(samples, key=lambda s: abs(s.expected[i].value))
-    ratio = steepest.got[i] / (steepest.expected[i].value or math.nan)
-    if always(lambda s: s.expected[i].times(ratio).agrees(s.got[i])):
+    return ""
+
+
+def _input_and_output_confused(f: Function, samples: list[Sample], i: int) -> str:
+    data = "" if isinstance(f, Op) else ".data"  # a partial receives numbers, a closure Values
+    tried = []
+    for k in range(len(samples[0].point)):
+        pairs = _with_twins(f, samples, k)
+        if len(pairs) < MIN_TWINS:
+            continue
+        if all(sample.expected[i].agrees(twin.got[i]) for sample, twin in pairs):
+            return f"The input is used where the output belongs: use the result (out{data})."
+        tried.append(pairs)
+    for pairs in tried:
+        if all(twin.expected[i].agrees(sample.got[i]) for sample, twin in pairs):
+            return f"The output is used where the input belongs: use the input (x{data})."
+    return ""
+
+
+def _with_twins(f: Function, samples: list[Sample], k: int) -> list[tuple[Sample, Sample]]:
+    """Pair each sample with its twin, if that is in f's domain.
+
+    The twin is the sample at the same point, but with f's output in the place of input k.
+    """
+    pairs = []
+    for sample in samples:
+        twin = _sample(f, moved(sample.point, k, value_at(f, sample.point)))
+        if twin:
+            pairs.append((sample, twin))
+    return pairs
+
+
+def _wrong_factor(samples: list[Sample], i: int) -> str:
+    steepest = max(samples, key=lambda sample: abs(sample.expected[i].value))
+    ratio = steepest.got[i] / (steepest.expected[i].value or math.nan)  # nan agrees with nothing
+    if all(sample.expected[i].times(ratio).agrees(sample.got[i]) for sample in samples):
         return f"The rule is off by a constant factor: it gives {number(ratio)} times the slope."
+    return ""
+
+
+def _wrong_formula(samples: list[Sample], i: int) -> str:
+    """What is left to say when no other mistake explains the samples."""
     if any(sample.expected[i].agrees(sample.got[i]) for sample in samples):
         return "The rule is right at some points only: check each side of every corner."
     return "The local derivative is wrong: differentiate the forward formula again."

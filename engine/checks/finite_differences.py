@@ -6,6 +6,15 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 TOLERANCE = 1e-6  # relative, so that a gradient of 1e-13 is checked as strictly as one of 1
+MARGIN = 4  # an error is only estimated, so this many times the estimate is allowed
+# The first step, as a share of the power of 2 above x. It has few binary digits, so that x + h is
+# exact. But it is not a round number, which might be a period of f.
+FIRST_STEP = 741455 / 2**27
+MIN_STEP_ULPS = 64  # the shortest step, in units of the last place of x
+MIN_STEP_AT_0 = 1e-18
+SETTLED = 1e-8  # a slope has settled if halving the step changes it by less than this share
+USABLE_ERROR = 0.1  # a slope that has not settled is still used if its error is below this share
+GROWTH = 100  # slopes that grew by more than this factor may be on their way to infinity
 
 
 class Slope(NamedTuple):
@@ -17,7 +26,7 @@ class Slope(NamedTuple):
     def agrees(self, other: "Slope | float", tolerance: float = TOLERANCE) -> bool:
         """Tell whether two slopes are equal, within their errors or the relative tolerance."""
         value, error = other if isinstance(other, Slope) else (other, 0.0)
-        slack = 4 * (self.error + error)
+        slack = MARGIN * (self.error + error)
         return math.isclose(self.value, value, rel_tol=tolerance, abs_tol=slack)
 
     def times(self, factor: float) -> "Slope":
@@ -39,10 +48,9 @@ def one_sided(f: Callable[[float], float], x: float, side: int, size: float) -> 
     """
     at_x = f(x)
     tries: dict[float, Slope] = {}  # by the length of the step
-    # The step h has few binary digits, so that x + h is exact. But it is not a round number,
-    # which might be a period of f.
-    h = side * 741455 * 2.0 ** (math.frexp(max(abs(x), 1))[1] - 27)
-    min_step = 64 * math.ulp(x) if x else 1e-18
+    _, exponent = math.frexp(max(abs(x), 1))
+    h = side * math.ldexp(FIRST_STEP, exponent)  # FIRST_STEP * 2**exponent
+    min_step = MIN_STEP_ULPS * math.ulp(x) if x else MIN_STEP_AT_0
     while abs(h) > min_step:
         near, mid, far = (f(x + k * h) - at_x for k in (0.5, 1, 2))
         # These are second-order one-sided differences, with the steps h and h / 2.
@@ -54,7 +62,7 @@ def one_sided(f: Callable[[float], float], x: float, side: int, size: float) -> 
         spacing = sys.float_info.epsilon * max(size, abs(at_x), abs(far), sys.float_info.min)
         rounding = 4 * spacing / abs(h)
         tries[abs(h)] = Slope(fine, abs(fine - coarse) + rounding)
-        if abs(fine - coarse) <= max(rounding, 1e-8 * abs(fine)):
+        if abs(fine - coarse) <= max(rounding, SETTLED * abs(fine)):
             return tries[abs(h)]
     if not tries:
         return None
@@ -72,8 +80,8 @@ def _unsettled(tries: dict[float, Slope], blur: float) -> Slope | None:
     best_step = min(tries, key=lambda step: tries[step].error)
     best = tries[best_step]
     last = tries[min(tries)]
-    if best.error <= 0.1 * abs(best.value) or abs(last.value) <= 100 * abs(best.value):
+    if best.error <= USABLE_ERROR * abs(best.value) or abs(last.value) <= GROWTH * abs(best.value):
         return best
-    if abs(last.value) * min(tries) > 4 * blur:
+    if abs(last.value) * min(tries) > MARGIN * blur:
         return Slope(math.copysign(math.inf, last.value))
-    return best if best.error * best_step <= 4 * blur else None
+    return best if best.error * best_step <= MARGIN * blur else None

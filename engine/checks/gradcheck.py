@@ -13,6 +13,11 @@ from engine.value import Value
 
 Function = Callable[..., Any]
 Verdict = Literal["ok", "kink", "edge", "wrong"]
+DIGITS = 8  # of the numbers in a report
+SHOWN_ERROR = 1e-3  # at an edge, a slope is shown only if its error is below this share of it
+BESIDE = 1e-6  # how far from a doubtful point its neighbours are, relative to its size
+PRECISE = 1e-6  # the slopes at a kink judge a gradient only if their errors are below this
+KINK_TOLERANCE = 1e-3  # how far that gradient may lie outside them
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class InputCheck:
         if self.verdict != "edge":
             return self.verdict != "kink"
         slope = self.measured
-        return slope.error <= 1e-3 * abs(slope.value) or slope.value == self.got == 0
+        return slope.error <= SHOWN_ERROR * abs(slope.value) or slope.value == self.got == 0
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,7 +59,7 @@ class GradientReport(Printable):
     def lines(self) -> list[str]:
         rows = [["input", "at", "backward", "measured", ""]]
         for i, check in enumerate(self.inputs):
-            numbers = [number(x, 8) for x in (check.at, check.got, check.measured.value)]
+            numbers = [number(x, DIGITS) for x in (check.at, check.got, check.measured.value)]
             if not check.has_one_slope:
                 numbers[-1] = "-"
             rows.append([str(i), *numbers, _remark(check)])
@@ -100,19 +105,25 @@ def _with_neighbours(f: Function, point: list[float], i: int, tolerance: float) 
     check = check_input(f, point, i, tolerance)
     if check.verdict == "ok":
         return check
-    step = 1e-6 * (abs(point[i]) or 1)
+    step = BESIDE * (abs(point[i]) or 1)
     beside = [moved(point, i, point[i] + side * step) for side in (-1, 1)]
     beside = [p for p in beside if math.isfinite(value_at(f, p))]
     if any(check_input(f, p, i, tolerance).verdict == "wrong" for p in beside):
         return replace(check, verdict="wrong")
+    verdict = "wrong" if _is_outside_slopes(check) else check.verdict
+    return replace(check, verdict=verdict, is_right_beside=True)
+
+
+def _is_outside_slopes(check: InputCheck) -> bool:
+    """Whether the gradient is clearly not between the slopes on the left and on the right."""
     slopes = [side for side in (check.left, check.right) if side]
-    if slopes and all(side.error < 1e-6 * max(1, abs(side.value)) for side in slopes):
-        low = min(slopes).value
-        high = max(slopes).value
-        nearest = min(max(low, check.got), high)
-        if not math.isclose(check.got, nearest, rel_tol=1e-3, abs_tol=1e-3):
-            check = replace(check, verdict="wrong")
-    return replace(check, is_right_beside=True)
+    are_precise = all(side.error < PRECISE * max(1, abs(side.value)) for side in slopes)
+    if not slopes or not are_precise:
+        return False
+    low = min(slopes).value
+    high = max(slopes).value
+    nearest = min(max(low, check.got), high)
+    return not math.isclose(check.got, nearest, rel_tol=KINK_TOLERANCE, abs_tol=KINK_TOLERANCE)
 
 
 def check_input(f: Function, point: Sequence[float], i: int, tolerance: float) -> InputCheck:
