@@ -23,6 +23,7 @@ from engine.support.formatting import Printable
 from engine.value import Value
 
 MAX_NUMBERS = 2**20  # the most numbers in the ROWS table; a larger batch is replayed in pieces
+MIN_PIECE = 16  # the fewest rows in such a piece
 MAX_PROGRAMS = 8  # the most batch sizes whose arrays are kept at one time
 
 
@@ -35,6 +36,17 @@ class Compiled(Plain, Printable):
     Where NumPy meets a division by 0, an overflow or a domain error, the batch is run again on
     Values. So it raises, or gives inf, exactly as Values do.
     """
+
+    # Each compilation sets these anew.
+    snapshot: Snapshot  # all that f can reach, as it was then
+    _stores: bool  # f keeps something, such as activations
+    _first_nodes: list[Value]  # those of the first trace, if f was traced twice
+    # These exist once there is a plan.
+    _plan: Plan
+    _programs: dict[int, Program]  # by batch size
+    _shared: Array  # the numbers of the SHARED table
+    _grads: Array  # and their gradients
+    _piece: int  # how many rows are replayed at once
 
     def __init__(
         self,
@@ -89,12 +101,12 @@ class Compiled(Plain, Printable):
     def _make_plan(self, traced: Trace) -> None:
         """Plan the trace. `theta` and `gradient` become views of the start of the shared arrays."""
         self._plan = Plan(traced)
-        self._programs: dict[int, Program] = {}
+        self._programs = {}
         self._shared, self._grads = np.zeros((2, self._plan.sizes[SHARED]))
         self._shared[list(self._plan.constants)] = list(self._plan.constants.values())
         self.theta = self._shared[: len(self.params)]
         self.gradient = self._grads[: len(self.params)]
-        self._piece = max(16, MAX_NUMBERS // self._plan.sizes[ROWS])  # rows replayed at once
+        self._piece = max(MIN_PIECE, MAX_NUMBERS // self._plan.sizes[ROWS])
         self.is_compiled = True
         self.read()
 
@@ -118,12 +130,12 @@ class Compiled(Plain, Printable):
         if reach.opaque:
             raise Impure(f"it uses `{reach.opaque}`, whose effects a trace cannot follow")
         traced = self._trace()
-        self._stores = not self.snapshot.is_current()  # f keeps something, such as activations
+        self._stores = not self.snapshot.is_current()
         self.is_single = traced.is_single
         check_constants(traced)
         self._first_nodes = traced.nodes
         known = self._signature
-        if not reach.has_own_code:
+        if not reach.has_users_code:
             self._signature = []
             return traced
         self._signature = signature(traced)

@@ -31,10 +31,10 @@ class Blocks(NamedTuple):
 
 def as_blocks(pairs: Sequence[tuple[Vector, Vector]]) -> Blocks:
     """Arrange dot products in blocks. If that wastes too much work, each gets its own block."""
-    found = _joined(_extended(pairs))
-    blocks, rows, columns = found.shape
+    joined = _joined(_extended(pairs))
+    blocks, rows, columns = joined.shape
     if blocks * rows * columns <= MAX_WASTE * len(pairs):
-        return found
+        return joined
     alone = [(i, 0, 0) for i in range(len(pairs))]
     return Blocks([[a] for a, _ in pairs], [[b] for _, b in pairs], alone)
 
@@ -49,17 +49,17 @@ def _extended(pairs: Sequence[tuple[Vector, Vector]]) -> list[tuple[Vector, Vect
     # The longest vector on each side that starts with a given cell.
     lefts = {a[0]: a for a, _ in by_length}
     rights = {b[0]: b for _, b in by_length}
-    found = []
+    extended = []
     for a, b in pairs:
         long_a = lefts[a[0]]
         long_b = rights[b[0]]
         if len(long_b) > len(b) and long_b[: len(b)] == b:
-            found.append((a, long_b))
+            extended.append((a, long_b))
         elif long_a[: len(a)] == a:
-            found.append((long_a, b))
+            extended.append((long_a, b))
         else:
-            found.append((a, b))
-    return found
+            extended.append((a, b))
+    return extended
 
 
 def _joined(pairs: Sequence[tuple[Vector, Vector]]) -> Blocks:

@@ -95,7 +95,7 @@ class Calls(list[Callable[[], object]]):
         if inner == 1:
             self.add(np.multiply, left, right, out)
         elif rows == 1 and right.shape[2] == 1 and examples > 1:
-            self.add(np.einsum, "bike,bkje->bije", left, right, out=out)
+            self.add(np.einsum, "bike,bkje->bije", left, right, out=out)  # b: block, e: example
         else:
             self.add(np.matmul, *(np.moveaxis(stack, -1, 0) for stack in (left, right, out)))
 

@@ -5,8 +5,9 @@ table. Any other node (a parameter, a constant, their square) has one number, in
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from engine import ops
 from engine.compiled.schedule import ROWS, SHARED, Cell, Kind, Task
@@ -19,6 +20,15 @@ from engine.weighted_sums import Sum, weighted_sums
 # A sum whose inputs no other sum shares would be a matrix product of its own. If there are more
 # such sums than this, their terms are multiplied element by element instead.
 MAX_LONE_PRODUCTS = 8
+
+
+class _Products(NamedTuple):
+    """The products of a weighted sum, sorted by how they will be computed."""
+
+    weights: list[Cell]  # SHARED cells, for a row of a matrix product
+    xs: list[Cell]  # the ROWS cell that each of those weights multiplies
+    pairs: list[Cell]  # ROWS cells for a dot product: a1, b1, a2, b2, ...
+    singles: list[Cell]  # the results of the other products, which are multiplied one by one
 
 
 class Lowering:
@@ -40,7 +50,10 @@ class Lowering:
         self._lifted: dict[Cell, Cell] = {}
         self._lower(traced)
         self.outputs = [*map(self._per_row, self._cells_of(traced.outputs))]
-        # Sort the rows of weights, so that every use of one matrix has them in the same order.
+        self._sort_weights()
+
+    def _sort_weights(self) -> None:
+        """Sort the rows of weights, so that every use of one matrix has them in the same order."""
         for task in self._products.values():
             rows = sorted(zip(task.weights, task.cells, strict=True), key=lambda r: r[0][0].place)
             task.weights, task.cells = map(list, zip(*rows, strict=True))
@@ -53,35 +66,31 @@ class Lowering:
         older = [node for node in traced.nodes if node._prev and not isinstance(node, Traced)]
         made: list[Value] = [node for node in traced.nodes if isinstance(node, Traced)]
         sums = weighted_sums(made, {*traced.outputs, *older})
-        inside = {id(node) for found in sums.values() for node in found.inside}
+        inside = {id(node) for weighted in sums.values() for node in weighted.inside}
         maxima, chained = _detached_maxima(made, traced.outputs)
         inside |= chained
-        per_row = set(map(id, traced.inputs))
-        for node in made:
-            if not per_row.isdisjoint(map(id, node._prev)):
-                per_row.add(id(node))
-        # For each sum, the vector x that its weights multiply, as the ids of its nodes.
-        reads = {
-            id(node): tuple([id(b) if id(b) in per_row else id(a) for a, b in found.products])
-            for node, found in sums.items()
-        }
-        readers = Counter(reads.values())
-        lone = {node for node, xs in reads.items() if xs and readers[xs] == 1}
+        lone = _lone_sums(sums, _depending_on(traced.inputs, made))
+        multiplied_out = lone if len(lone) > MAX_LONE_PRODUCTS else set()
+        sum_ids = set(map(id, sums))
         for node in traced.nodes:
-            key = id(node)
-            if key in self._cells or key in inside:
+            node_id = id(node)
+            if node_id in self._cells or node_id in inside:
                 continue
-            if key in reads:
-                multiply_out = key in lone and len(lone) > MAX_LONE_PRODUCTS
-                cell = self._sum(sums[node], multiply_out)
-            elif key in maxima:
-                cell = self._largest(self._cells_of(maxima[key]))
-            elif isinstance(node, Traced) and (op := rule_of(node)):
-                cells = self._cells_of(node._prev)
-                cell = self._pick(cells) if op is gather else self._add(op, cells)
+            if node_id in sum_ids:
+                cell = self._sum(sums[node], multiply_out=node_id in multiplied_out)
+            elif node_id in maxima:
+                cell = self._largest(self._cells_of(maxima[node_id]))
             else:
-                cell = self._leaf(node)
-            self._cells[key] = cell
+                cell = self._single(node)
+            self._cells[node_id] = cell
+
+    def _single(self, node: Value) -> Cell:
+        """Return a cell for a node that is not merged with others: one operation, or a leaf."""
+        op = rule_of(node) if isinstance(node, Traced) else None
+        if not op:
+            return self._leaf(node)
+        cells = self._cells_of(node._prev)
+        return self._pick(cells) if op is gather else self._add(op, cells)
 
     def _leaf(self, node: Value) -> Cell:
         """Return a cell for a node whose number is fixed. Equal Constants share one cell."""
@@ -114,35 +123,20 @@ class Lowering:
         largest.learns = False
         return largest
 
-    def _sum(self, found: Sum, multiply_out: bool) -> Cell:
+    def _sum(self, weighted: Sum, multiply_out: bool) -> Cell:
         """Add the tasks for a weighted sum, and return the cell of its total.
 
         The products of a SHARED weight and a ROWS cell, with the biases, make one row of a matrix
         product, unless `multiply_out` is set. The products of two ROWS cells make a dot product.
         """
-        ws = []
-        xs = []
-        pairs = []
-        terms = self._cells_of(found.others)
-        size = 1 + len(found.inside)  # the nodes of the graph that no cell has counted yet
-        product_size = 1 if found.inside else 0  # a `dot` node has no * nodes of its own
-        cells = self._cells
-        for a, b in found.products:
-            w, x = cells[id(a)], cells[id(b)]
-            if w.space != x.space and not multiply_out:
-                if w.space == ROWS:
-                    w, x = x, w
-                ws.append(w)
-                xs.append(x)
-            elif w.space == x.space == ROWS:
-                pairs += [w, x]
-            else:
-                terms.append(self._add(ops.mul, [w, x], size=product_size))
-                size -= product_size
+        weights, xs, pairs, singles = self._sorted_products(weighted, multiply_out)
+        terms = self._cells_of(weighted.others) + singles
+        # The nodes of the graph that no cell has counted yet.
+        size = 1 + len(weighted.inside) - sum(cell.size for cell in singles)
         shared = [term for term in terms if term.space == SHARED]
         rows = [term for term in terms if term.space == ROWS]
         if xs:
-            rows.append(self._row_of_product(ws + shared, xs))
+            rows.append(self._row_of_product(weights + shared, xs))
             rows[-1].size = size
             shared = []
             size = 0
@@ -153,6 +147,28 @@ class Lowering:
         total = self._total(parts) if parts else self._leaf(Constant(0.0))
         total.size += size
         return total
+
+    def _sorted_products(self, weighted: Sum, multiply_out: bool) -> _Products:
+        """Sort a sum's products by the tables of their factors, and add tasks for the singles."""
+        weights = []
+        xs = []
+        pairs = []
+        singles = []
+        product_size = 1 if weighted.inside else 0  # a `dot` node has no * nodes of its own
+        cells = self._cells
+        for a, b in weighted.products:
+            w = cells[id(a)]
+            x = cells[id(b)]
+            if w.space != x.space and not multiply_out:
+                if w.space == ROWS:
+                    w, x = x, w
+                weights.append(w)
+                xs.append(x)
+            elif w.space == x.space == ROWS:
+                pairs += [w, x]
+            else:
+                singles.append(self._add(ops.mul, [w, x], size=product_size))
+        return _Products(weights, xs, pairs, singles)
 
     def _row_of_product(self, weights: list[Cell], xs: list[Cell]) -> Cell:
         """Add a row of weights to the matrix that multiplies xs, and return that row's result."""
@@ -172,9 +188,33 @@ class Lowering:
 
     def _add(self, kind: Kind, inputs: list[Cell], size: int = 1) -> Cell:
         """Add a task, and return the cell that it computes. It is in ROWS if any input is."""
-        cell = Cell(max([c.space for c in inputs]), any([c.learns for c in inputs]), size=size)  # noqa: C419
+        space = max([cell.space for cell in inputs])
+        learns = any([cell.learns for cell in inputs])  # noqa: C419 (a short list is faster)
+        cell = Cell(space, learns, size=size)
         self.tasks.append(Task(kind, inputs, [cell]))
         return cell
+
+
+def _depending_on(inputs: Sequence[Value], nodes: Sequence[Value]) -> set[int]:
+    """Return the ids of the inputs, and of those nodes that are computed from them."""
+    ids = set(map(id, inputs))
+    for node in nodes:
+        if not ids.isdisjoint(map(id, node._prev)):
+            ids.add(id(node))
+    return ids
+
+
+def _lone_sums(sums: Mapping[Value, Sum], per_row: set[int]) -> set[int]:
+    """Return the ids of the sums whose weights multiply a vector x that no other sum reads.
+
+    `per_row` has the ids of the nodes that depend on an input.
+    """
+    vectors = {}  # for each sum's id, the ids of the nodes of its x
+    for node, weighted in sums.items():
+        x = [id(b) if id(b) in per_row else id(a) for a, b in weighted.products]
+        vectors[id(node)] = tuple(x)
+    readers = Counter(vectors.values())
+    return {sum_id for sum_id, x in vectors.items() if x and readers[x] == 1}
 
 
 def _detached_maxima(

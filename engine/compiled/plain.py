@@ -20,6 +20,7 @@ STALE = (
     "a node was computed from the parameters before this pass, so it is stale: it keeps its old "
     "number while they change. Compute it again inside the loss or the model"
 )
+MAX_SHOWN = 20  # numbers of an example, in the note on an error
 _in_users_code = ContextVar("in_users_code", default=False)
 
 
@@ -46,17 +47,28 @@ def _as_number(method: Any) -> Any:
 class Datum(Input):
     """A number of the data. It is a Value, and also does what the plain number would do."""
 
-    # fmt: off
-    __add__, __sub__, __mul__, __truediv__, __pow__, __neg__, __abs__ = map(_staying_data, (
-        Value.__add__, Value.__sub__, Value.__mul__, Value.__truediv__, Value.__pow__,
-        Value.__neg__, Value.__abs__))
-    __radd__, __rsub__, __rmul__, __rtruediv__, __rpow__ = map(_staying_data, (
-        Value.__radd__, Value.__rsub__, Value.__rmul__, Value.__rtruediv__, Value.__rpow__))
-    __float__, __int__, __bool__, __round__, __floor__, __ceil__ = map(_as_number, (
-        float, int, bool, round, math.floor, math.ceil))
-    __eq__, __mod__, __floordiv__ = map(_as_number, (
-        lambda a, b: a == b, lambda a, b: Datum(a % b), lambda a, b: Datum(a // b)))
-    # fmt: on
+    __add__ = _staying_data(Value.__add__)
+    __sub__ = _staying_data(Value.__sub__)
+    __mul__ = _staying_data(Value.__mul__)
+    __truediv__ = _staying_data(Value.__truediv__)
+    __pow__ = _staying_data(Value.__pow__)
+    __neg__ = _staying_data(Value.__neg__)
+    __abs__ = _staying_data(Value.__abs__)
+    __radd__ = _staying_data(Value.__radd__)
+    __rsub__ = _staying_data(Value.__rsub__)
+    __rmul__ = _staying_data(Value.__rmul__)
+    __rtruediv__ = _staying_data(Value.__rtruediv__)
+    __rpow__ = _staying_data(Value.__rpow__)
+
+    __float__ = _as_number(float)
+    __int__ = _as_number(int)
+    __bool__ = _as_number(bool)
+    __round__ = _as_number(round)
+    __floor__ = _as_number(math.floor)
+    __ceil__ = _as_number(math.ceil)
+    __eq__ = _as_number(lambda a, b: a == b)
+    __mod__ = _as_number(lambda a, b: Datum(a % b))
+    __floordiv__ = _as_number(lambda a, b: Datum(a // b))
 
     def __index__(self) -> int:
         if not self.data.is_integer():
@@ -123,7 +135,7 @@ class Plain:
                 with setting(_in_users_code, True):
                     result = self.f(row)
             except (ArithmeticError, LookupError, ValueError) as error:
-                shown = abridged([f"{x:g}" for x in parts[-1]], 20, "...")
+                shown = abridged([f"{x:g}" for x in parts[-1]], MAX_SHOWN, "...")
                 error.add_note(f"This happened on the example [{', '.join(shown)}].")
                 raise
             self.is_single = not isinstance(result, Iterable)

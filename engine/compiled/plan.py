@@ -18,6 +18,7 @@ from engine.support.formatting import abridged, count, plain, table
 
 # Sums of different lengths are padded with zeros. That may multiply the work by this much at most.
 MAX_PADDING = 2
+MAX_LINES = 61  # a longer description of a plan is shortened with dots
 Places = NDArray[np.intp]
 
 
@@ -124,8 +125,8 @@ class Plan:
         for rows in blocks:
             filled += rows
             filled += [()] * (height - len(rows))
-        found = self._matrix(filled)
-        return found._replace(places=found.places.reshape(len(blocks), height, -1))
+        matrix = self._matrix(filled)
+        return matrix._replace(places=matrix.places.reshape(len(blocks), height, -1))
 
     def _matrix(self, rows: Sequence[Sequence[Cell]]) -> Operand:
         """Return rows of cells as one operand with two axes. Short rows are padded with zeros."""
@@ -150,7 +151,10 @@ class Plan:
             f"{count(len(self.groups), 'array operation')} per batch "
             f"({count(self.n_inputs, 'input')}, {count(self.n_params, 'parameter')})"
         )
-        return [title, *(f"  {line}" for line in table(abridged(rows, 61, ["..."]), right=[0]))]
+        return [
+            title,
+            *(f"  {line}" for line in table(abridged(rows, MAX_LINES, ["..."]), right=[0])),
+        ]
 
     def _describe(self, group: Group) -> str:
         n = len(group.out.places)

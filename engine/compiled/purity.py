@@ -47,19 +47,19 @@ def check_repeats(
 def signature(traced: Trace) -> list[Hashable]:
     """The whole graph as a list, which is equal for two traces that compute the same."""
     place = {id(v): i for i, v in enumerate([*traced.inputs, *traced.params])}
-    found: list[Hashable] = [len(traced.inputs), len(traced.params)]
+    entries: list[Hashable] = [len(traced.inputs), len(traced.params)]
     describe = cache(_op_signature)
     for node in traced.nodes:
         if id(node) in place:
             continue
         place[id(node)] = len(place)
         if not isinstance(node, Traced):
-            found.append(repr(node.data))
+            entries.append(repr(node.data))
         elif not node._rule:
             raise Impure("it uses an activation that it kept from its last call")
         else:
-            found.append((describe(node._rule), *map(place.get, map(id, node._prev))))
-    return [*found, *map(place.get, map(id, traced.outputs))]
+            entries.append((describe(node._rule), *map(place.get, map(id, node._prev))))
+    return [*entries, *map(place.get, map(id, traced.outputs))]
 
 
 def check_constants(traced: Trace) -> None:

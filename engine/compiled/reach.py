@@ -10,7 +10,6 @@ import sys
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
 from types import (
     BuiltinFunctionType,
     CellType,
@@ -60,7 +59,7 @@ class Reach:
         self.attributes: list[dict[str, Any]] = []  # the __dict__ of each object
         self.places: list[Place] = []
         self.summary: list[tuple[str, object]] = []  # equal for states that code cannot tell apart
-        self.has_own_code = False  # some code is neither chalkgrad's nor a trusted library's
+        self.has_users_code = False  # some code is neither chalkgrad's nor a trusted library's
         self.opaque = ""  # the name of the first thing found whose state cannot be seen
         self._np: Any = sys.modules.get("numpy")  # without it, there are no arrays to watch
         self._params = list(params)
@@ -69,12 +68,12 @@ class Reach:
         self._mentioned: set[str] = set()  # the attributes that the code names
         self._waiting: list[tuple[str, Any]] = []  # members that matter only if code names them
         self._modules: list[ModuleType] = []
-        found = [("its state", root) for root in (Value, *roots)]
-        while found:
-            self._follow(found)
-            found = self._newly_mentioned()
-        if self.has_own_code:
-            self._watch_what_own_code_shares()
+        unvisited = [("its state", root) for root in (Value, *roots)]
+        while unvisited:
+            self._follow(unvisited)
+            unvisited = self._newly_mentioned()
+        if self.has_users_code:
+            self._watch_what_users_code_shares()
 
     def __contains__(self, thing: object) -> bool:
         return id(thing) in self._reached
@@ -104,7 +103,7 @@ class Reach:
         self._waiting = [member for member in waiting if member[0] not in self._mentioned]
         return [member for member in waiting if member[0] in self._mentioned]
 
-    def _watch_what_own_code_shares(self) -> None:
+    def _watch_what_users_code_shares(self) -> None:
         """Watch what the user's code can change without holding a reference to it.
 
         That is the global random generators, the variables of modules, and the parameters' grads.
@@ -121,56 +120,66 @@ class Reach:
 
     def _visit(self, name: str, thing: Any) -> Named:
         """Watch one thing, and return what it leads to."""
-        np = self._np
         if isinstance(thing, dict | list | set | deque | bytearray | tuple | frozenset):
             return self._visit_collection(name, thing)
         if isinstance(thing, Value):
             self._watch_attribute(thing, "data")
             self.summary.append((name, "an activation" if thing.data is UNKNOWN else thing.data))
-        elif np and isinstance(thing, np.ndarray):
+            return ()
+        if self._np and isinstance(thing, self._np.ndarray):
             return self._visit_array(name, thing)
-        elif isinstance(thing, Iterator | random.SystemRandom):
+        if isinstance(thing, Iterator | random.SystemRandom):
             self.opaque = self.opaque or name
-        elif isinstance(thing, random.Random):
-            self._watch_generator(name, thing.getstate, thing.setstate)
-        elif np and isinstance(thing, np.random.RandomState):
-            self._watch_generator(name, thing.get_state, thing.set_state)
-        elif np and isinstance(thing, np.random.Generator):
+            return ()
+        generator_state = self._state_of_generator(thing)
+        if generator_state:
+            self._watch_generator(name, *generator_state)
+            return ()
+        return self._visit_wrapper_or_code(name, thing)
+
+    def _state_of_generator(self, thing: Any) -> Place | None:
+        """Return how to read and write a random generator's state, or None for anything else."""
+        np = self._np
+        if isinstance(thing, random.Random):
+            return Place(thing.getstate, thing.setstate)
+        if np and isinstance(thing, np.random.RandomState):
+            return Place(thing.get_state, thing.set_state)
+        if np and isinstance(thing, np.random.Generator):
             bits = thing.bit_generator
-            set_state = functools.partial(setattr, bits, "state")
-            self._watch_generator(name, lambda: bits.state, set_state)
-        elif isinstance(thing, CellType):
-            with suppress(ValueError):  # a variable that has not been assigned yet
-                contents = self._watch_attribute(thing, "cell_contents")
-                return [("", contents)]
-        elif isinstance(thing, BuiltinFunctionType):
-            if thing.__self__ is None:
-                return self._visit_code(name, thing)
+            return Place(lambda: bits.state, functools.partial(setattr, bits, "state"))
+        return None
+
+    def _visit_wrapper_or_code(self, name: str, thing: Any) -> Named:
+        """Return what a wrapper holds, such as a method's object. Visit anything else as code."""
+        if isinstance(thing, CellType):  # a variable of a closure
+            try:
+                return [("", self._watch_attribute(thing, "cell_contents"))]
+            except ValueError:  # it has not been assigned yet
+                return ()
+        if isinstance(thing, BuiltinFunctionType) and thing.__self__ is not None:
             return [("", thing.__self__)]
-        elif type(thing) in LINKS:
+        if type(thing) in LINKS:
             return [("", getattr(thing, link)) for link in LINKS[type(thing)]]
-        elif hasattr(type(thing), "cache_clear"):  # as from functools.cache
+        if hasattr(type(thing), "cache_clear"):  # as from functools.cache
             self.places.append(Place(lambda: thing.cache_info().currsize, _clearing(thing)))
             return [("", thing.__wrapped__)]
-        else:
-            return self._visit_code(name, thing)
-        return ()
+        return self._visit_code(name, thing)
 
     def _visit_collection(self, name: str, collection: Any) -> Named:
         if not isinstance(collection, tuple | frozenset):
             self.containers.append(collection)
         self.summary.append((name, len(collection)))
-        found: list[tuple[str, Any]] = []
+        leads_to: list[tuple[str, Any]] = []
         if not origins.is_trusted(type(collection).__module__):
-            found += self._visit_object(collection)
+            leads_to += self._visit_object(collection)
         if isinstance(collection, dict):
-            found.append(("", getattr(collection, "default_factory", None)))
-            return found + [("", item) for item in collection.values()]
+            leads_to.append(("", getattr(collection, "default_factory", None)))
+            return leads_to + [("", item) for item in collection.values()]
         if {float, int}.issuperset(map(type, collection)):
             self.summary.append((name, tuple(collection)))
         elif not self._skipped.issuperset(map(id, collection)):
-            found += [("", item) for item in collection]
-        return found
+            leads_to += [("", item) for item in collection]
+        return leads_to
 
     def _visit_array(self, name: str, array: Any) -> Named:
         np = self._np
@@ -193,7 +202,7 @@ class Reach:
         """Visit a function, module, class or other object, if its origin calls for that."""
         home = origins.home_of(thing)
         is_trusted = origins.is_trusted(home)
-        self.has_own_code |= not is_trusted
+        self.has_users_code |= not is_trusted
         if origins.is_opaque(home):
             self.opaque = self.opaque or name
             return ()
@@ -238,17 +247,17 @@ class Reach:
         A method waits until some code names it, unless Python calls it unnamed, as with __call__.
         """
         self.places.append(Place(vars(kind).copy, functools.partial(_reset_class, kind)))
-        found: list[tuple[str, Any]] = [("", kind.__bases__)]
+        leads_to: list[tuple[str, Any]] = [("", kind.__bases__)]
         for name, member in vars(kind).items():
             is_method = isinstance(member, (FunctionType, *LINKS))
             if name.startswith("__"):
                 if is_method and name not in NOT_IN_A_PASS:
-                    found.append((name, member))
+                    leads_to.append((name, member))
             elif is_method or _is_of_a_library(member):
                 self._waiting.append((name, member))
             else:
-                found.append((name, member))
-        return found
+                leads_to.append((name, member))
+        return leads_to
 
     def _visit_object(self, thing: Any) -> list[tuple[str, Any]]:
         """Watch an object's attributes, and return what they hold.
@@ -262,12 +271,12 @@ class Reach:
         if is_ours(kind.__module__) and not is_part_of_a_model:  # such as an optimiser
             shown = getattr(kind, "_watched", [k for k in attributes if not k.startswith("_")])
             return [(name, self._watch_attribute(thing, name)) for name in shown]
-        found: list[tuple[str, Any]] = [("", kind)]
-        found += self._visit_attributes(attributes)
+        leads_to: list[tuple[str, Any]] = [("", kind)]
+        leads_to += self._visit_attributes(attributes)
         for name in _slots_of(kind):
             held = self._watch_attribute(thing, name)
-            found.append((name, held))
-        return found
+            leads_to.append((name, held))
+        return leads_to
 
     def _visit_attributes(self, attributes: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         """Watch a __dict__, and yield its items. A library's object waits until code names it."""

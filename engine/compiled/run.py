@@ -15,6 +15,9 @@ from engine.compiled.schedule import ROWS, SHARED
 from engine.ops import Op
 from engine.symbolic import Applied, Symbol, Term, partial_formula
 
+# Sums of gradients are padded to one length, unless that multiplies the work by more than this.
+MAX_PADDING = 4
+
 
 class Program:
     """A plan with its own arrays, ready to run on batches of one size.
@@ -66,7 +69,7 @@ class Program:
         elif group.kind == "sum":
             self.forward.row_sums(args[0], out)
         elif group.kind == "max":
-            self.forward.add(np.maximum.reduce, args[0], 1, None, out)
+            self.forward.add(np.maximum.reduce, args[0], 1, None, out)  # axis, dtype, out
         else:
             self.forward.op(group.kind, args, out)
         return [*args, out]
@@ -127,7 +130,7 @@ class _Backward(Calls):
             if x.ndim == 3:  # W is used several times, and the gradients of its uses add up
                 by_use = np.empty((len(x), *W.shape))
                 self.add(np.matmul, up, x.swapaxes(-1, -2), by_use)
-                self.add(np.add.reduce, by_use, 0, None, out[..., 0])
+                self.add(np.add.reduce, by_use, 0, None, out[..., 0])  # axis, dtype, out
             else:
                 self.add(np.matmul, up, x.swapaxes(-1, -2), out[..., 0])
 
@@ -185,7 +188,7 @@ class _Backward(Calls):
         With uses [2, 1], the first sum is over sources[:2], and the second over sources[2:3].
         """
         most = int(uses.max())
-        if most * len(uses) > 4 * len(sources):  # a few cells have most uses: too much padding
+        if most * len(uses) > MAX_PADDING * len(sources):  # a few cells have most uses
             totals = np.empty((len(uses), amounts.shape[1]))
             starts = np.cumsum(uses) - uses
             self.add(np.add.reduceat, _read(self, amounts, sources), starts, 0, None, totals)
@@ -250,6 +253,7 @@ def _read(calls: Calls, table: Array, index: Places) -> Array:
     lines = _view(table, index)
     if lines is None:
         lines = np.empty((*index.shape, table.shape[1]))
+        # The arguments are indices, axis, out and mode. With "clip", NumPy needs no buffer.
         calls.add(table.take, index, 0, lines, "clip")
     return lines
 

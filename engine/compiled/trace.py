@@ -43,10 +43,9 @@ class Trace(NamedTuple):
 
 def refuse(act: str, remedy: str) -> NoReturn:
     """Stop the trace. The error is also kept, in case the traced code catches it."""
-    line = next(
-        f for f in traceback.extract_stack()[::-1] if ENGINE not in Path(f.filename).parents
-    )
-    error = CannotCompile(f"{line.name} (line {line.lineno}) {act}; {remedy}")
+    newest_first = reversed(traceback.extract_stack())
+    caller = next(frame for frame in newest_first if ENGINE not in Path(frame.filename).parents)
+    error = CannotCompile(f"{caller.name} (line {caller.lineno}) {act}; {remedy}")
     active = tracer.get()
     if isinstance(active, _Tracer):
         active.refusal = active.refusal or error
