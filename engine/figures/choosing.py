@@ -1,9 +1,10 @@
 """Which figure a solution gets in each place: as detailed as stays readable there."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 
+from engine.equations.exercise import Equation
 from engine.figures.boxes import Boxes
 from engine.figures.circles import Circles, circles
 from engine.figures.contents import Contents, Shows
@@ -24,17 +25,30 @@ PAGE_OF_CIRCLES = 500, 290, 7.0  # circles cannot be wrapped, so they get more h
 PHONE = 365, 2000, 9.5
 BEAMER = 420, 205, 5.5
 BESIDE = 138, 195  # the width and height of the figure beside a slide's text
+PHONE_COLUMN_HEIGHT = 600  # the height that a phone's figure of names aims at
+NEARLY_FULL_SIZE = 0.95  # a scale at which it is better to save height than to enlarge the text
+ENTRY_LIMITS = 36, 16, 9, 4, 1  # each try shows the numbers of arrays with up to so many entries
+
+
+def _is_readable(figure: Figure, room: Room) -> bool:
+    width, height, min_text_size = room
+    return figure.scale_in(width, height) * FONT >= min_text_size
+
+
+def _largest(figures: Iterable[Figure], width: float, height: float) -> Figure:
+    """The figure whose text is largest when it is fitted to this size."""
+    return max(figures, key=lambda figure: figure.scale_in(width, height))
 
 
 def best_figure(contents: Contents, room: Room = SLIDE) -> Figure:
     """Return the most detailed figure that is readable, or else the one with the largest text."""
-    width, height, least = room
+    width, height, _ = room
     tried = []
     for figure in _from_most_detail(contents, width, height):
-        if figure.scale_in(width, height) * FONT >= least:
+        if _is_readable(figure, room):
             return figure
         tried.append(figure)
-    return max(tried, key=lambda figure: figure.scale_in(width, height))
+    return _largest(tried, width, height)
 
 
 def _from_most_detail(contents: Contents, width: float, height: float) -> Iterator[Figure]:
@@ -47,6 +61,7 @@ def _from_most_detail(contents: Contents, width: float, height: float) -> Iterat
 
 
 def _circles(contents: Contents, network: Circles, is_upright: bool = False) -> Figure:
+    """Lay out a network, with a note if it shows only the first of several examples."""
     figure = circles(replace(network, headings=()) if is_upright else network, is_upright)
     exercise = contents.solution.exercise
     has_rows = network.headings and exercise.depths["x"] == 2
@@ -56,7 +71,7 @@ def _circles(contents: Contents, network: Circles, is_upright: bool = False) -> 
 
 
 def _boxes(
-    contents: Contents, width: float, height: float, enough: float = 0.95
+    contents: Contents, width: float, height: float, enough: float = NEARLY_FULL_SIZE
 ) -> Iterator[Figure]:
     """Yield figures of boxes with fewer and fewer numbers.
 
@@ -65,9 +80,9 @@ def _boxes(
     """
 
     def merit(figure: Figure) -> tuple[float, float]:
-        return min(figure.scale_in(width, height), enough), -figure.bounds()[3]
+        return min(figure.scale_in(width, height), enough), -figure.bounds().height
 
-    limits = (0,) if contents.shows == "names" else (36, 16, 9, 4, 1)
+    limits = (0,) if contents.shows == "names" else ENTRY_LIMITS
     for max_entries in limits:
         boxes = Boxes(contents, max_entries)
         figures = map(boxes.in_rows, boxes.widths())
@@ -76,7 +91,8 @@ def _boxes(
 
 def fitting_figure(contents: Contents, room: Room) -> Figure:
     """The first figure that is readable here: with numbers, or else with names alone."""
-    width, height, least = room
+    width, height, min_text_size = room
+    min_scale = min_text_size / FONT
     solution = contents.solution
 
     def with_numbers() -> Iterator[Figure]:
@@ -84,7 +100,7 @@ def fitting_figure(contents: Contents, room: Room) -> Figure:
         if network:
             yield _circles(contents, network)
             yield _circles(contents, network, is_upright=True)
-        yield from _boxes(contents, width, height, enough=least / FONT)
+        yield from _boxes(contents, width, height, enough=min_scale)
 
     def with_names() -> Iterator[Figure]:
         yield best_figure(Contents(solution, "names"), room)
@@ -92,10 +108,10 @@ def fitting_figure(contents: Contents, room: Room) -> Figure:
 
     tried = []
     for figure in chain(with_numbers(), with_names()):
-        if figure.scale_in(width, height) >= least / FONT:
+        if figure.scale_in(width, height) >= min_scale:
             return figure
         tried.append(figure)
-    return max(tried, key=lambda figure: figure.scale_in(width, height))
+    return _largest(tried, width, height)
 
 
 def readable_figure(solution: Solution, room: Room, shows: Shows = "everything") -> Figure | None:
@@ -103,15 +119,15 @@ def readable_figure(solution: Solution, room: Room, shows: Shows = "everything")
 
     It has numbers if they are readable, and otherwise names alone.
     """
-    width, height, least = room
+    width, height, _ = room
     if not 0 < len(solution.exercise.forward) <= MAX_EQUATIONS:
         return None
     for contents in (Contents(solution, shows), Contents(solution, "names")):
         figure = best_figure(contents, room)
-        if figure.scale_in(width, height) * FONT >= least:
+        if _is_readable(figure, room):
             return figure
     figure = narrow_figure(solution, width, height)
-    return figure if figure.scale_in(width, height) * FONT >= least else None
+    return figure if _is_readable(figure, room) else None
 
 
 def narrow_figure(solution: Solution, width: float, height: float, near: str = "") -> Figure:
@@ -125,15 +141,19 @@ def narrow_figure(solution: Solution, width: float, height: float, near: str = "
         figures = [
             circles(replace(network, headings=()), is_upright) for is_upright in (False, True)
         ]
-        return max(figures, key=lambda figure: figure.scale_in(width, height))
+        return _largest(figures, width, height)
     lines = [line for line in solution.exercise.forward if line.role == "forward"]
     if near:
-        using = (
-            i for i, line in enumerate(lines) if near == line.name or near in line.formula.names
-        )
-        start = max(0, min(next(using, 0) - BESIDE_EQUATIONS // 2, len(lines) - BESIDE_EQUATIONS))
-        lines = lines[start : start + BESIDE_EQUATIONS]
+        lines = _lines_around(near, lines)
     return Boxes(contents, names=[line.name for line in lines]).in_column()
+
+
+def _lines_around(name: str, lines: list[Equation]) -> list[Equation]:
+    """A few lines, centred if possible on the first that defines or uses a name."""
+    mentions = (i for i, line in enumerate(lines) if name in (line.name, *line.formula.names))
+    centred = next(mentions, 0) - BESIDE_EQUATIONS // 2
+    start = max(0, min(centred, len(lines) - BESIDE_EQUATIONS))
+    return lines[start : start + BESIDE_EQUATIONS]
 
 
 def _room_on_page(solution: Solution) -> Room:
@@ -146,16 +166,13 @@ def html_figure(solution: Solution) -> str:
     wide = readable_figure(solution, room)
     if wide is None:
         return ""
-    width, height, least = PHONE
-    narrow = (
-        wide
-        if wide.scale_in(width, height) * FONT >= least
-        else narrow_figure(solution, width, 600)
-    )
-    on_paper = wide.bounds()[3] * min(wide.scale_in(*room[:2]), LARGEST)
+    narrow = wide
+    if not _is_readable(wide, PHONE):
+        narrow = narrow_figure(solution, PHONE[0], PHONE_COLUMN_HEIGHT)
+    on_paper = wide.bounds().height * min(wide.scale_in(*room[:2]), LARGEST)
     picture = as_svg(wide, has_ids=False)
     parts = f'<figure class="wide" style="--on-paper:{on_paper:.0f}pt">{picture}</figure>'
-    if narrow.scale_in(width, height) * FONT >= least:
+    if _is_readable(narrow, PHONE):
         parts += f'\n<figure class="narrow">{as_svg(narrow, has_ids=False)}</figure>'
     return parts
 

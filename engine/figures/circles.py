@@ -4,8 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from itertools import pairwise
 
 from engine.figures.figure import (
     LINE,
@@ -19,17 +17,62 @@ from engine.figures.figure import (
     stacked,
     text_width,
 )
+from engine.figures.geometry import (
+    Obstacle,
+    Path,
+    arc,
+    edge_of,
+    is_inside,
+    label_places,
+    rounded_up,
+)
 from engine.printing.maths import Math
+from engine.support.formatting import abridged
 
 MAX_NEURONS = 8  # the most neurons in one column
 MAX_LAYERS = 6
+MAX_RESULT_LINES = 7
 MAX_WRITTEN = 16  # weights into a column; more become lines of different thickness
 MAX_ROUND = 4  # neurons in a column; with more, they become flat, to keep the figure low
-Path = tuple[Point, ...]
+
+# All lengths are in points. First come the sizes of a circle.
+LABEL_GAP = 8  # between two labels in a row
+MIN_DIAMETER = 38
+ROUND_SLACK = 4  # a circle is this much wider than the diagonal of its text
+EMPTY_CORNERS = 0.6  # in lines: the part of the text's height that this diagonal leaves out
+MAX_ROUND_PADDING = 34  # a circle is at most this much taller than its text, and so may be oval
+MIN_FLAT_WIDTH = 40
+FLAT_STRETCH = 1.12  # a flat circle is so many times as wide as its text, before padding
+FLAT_PADDING = 8, 18  # what a flat circle adds to that width, and to the height of its text
+RESULT_PADDING = 18, 12  # what the result's box adds to the width and the height of its text
+
+# The space between the circles of a column. The pitch is the distance from middle to middle.
+CIRCLE_GAP = 8
+CIRCLE_GAP_WITH_DELTA = LINE + 10
+DELTA_GAP = 2  # between a circle and the delta under it
+LABELLED_PITCH = 96  # the least pitch that leaves room for labels between the wires
+UPRIGHT_LABELLED_PITCH = 110
+
+# The space between columns. Labels on the wires stand in one to three lanes, side by side.
+MIN_COLUMN_GAP = 50
+RESULT_GAP = 30
+LANE_GAP = 18
+LANES_MARGIN = 40  # the length of wire that lies outside the lanes
+WIRES_FOR_TWO_LANES = 3
+WIRES_FOR_THREE_LANES = 7
+# By the number of lanes: the least gap as a share of the tallest column, so no wire is steep.
+GAP_PER_SPAN = {0: 0.4, 1: 0.5, 2: 0.5, 3: 0.9}
+HEADING_SHARE = 0.55  # half of two neighbouring headings, and a little more since they are bold
+HEADING_GAP = 16
+
+BENDS = 0, -110, 110, -200, 200, -320  # the arcs that a wire tries, from the flattest on
+CLEARANCE = 12  # between an arc and a circle that it passes
 
 
 @dataclass(eq=False)
 class Circle:
+    """A neuron, an input or the result, before it has a place in the figure."""
+
     labels: list[Label]
     keys: Keys
     role: Role = "inner"
@@ -38,6 +81,8 @@ class Circle:
 
 @dataclass(eq=False)
 class Connection:
+    """A wire between two circles. If there are too many for labels, its look shows `weight`."""
+
     source: Circle
     target: Circle
     keys: Keys
@@ -56,19 +101,27 @@ class Circles:
     headings: Sequence[str] = ()
 
 
+def result_box(labels: list[Label], keys: Keys) -> Circle:
+    """The box after the last column. Dots stand for the middle of a long list of labels."""
+    dots = Label(Math("mark", "⋮"))
+    return Circle(abridged(labels, MAX_RESULT_LINES, dots), keys, "result")
+
+
 def circles(network: Circles, is_upright: bool = False) -> Figure:
     """Lay out a network from left to right or, if `is_upright`, from top to bottom."""
     return _Layout(network, is_upright).figure
 
 
 class _Layout:
+    """Places the circles and their wires, and leaves the result in `figure`."""
+
     def __init__(self, network: Circles, is_upright: bool) -> None:
         self.network = network
         self.is_upright = is_upright
         self.figure = Figure("neuron")
         self.shapes: dict[Circle, Shape] = {}
-        self.column_of = {unit: n for n, column in enumerate(network.columns) for unit in column}
-        self.arriving = Counter(self.column_of[c.target] for c in network.connections)
+        self.column_of = {c: n for n, column in enumerate(network.columns) for c in column}
+        self.wires_into = Counter(self.column_of[wire.target] for wire in network.connections)
         self.is_flat = max(map(len, network.columns)) > MAX_ROUND
         end = self._place_columns()
         self._connect()
@@ -79,226 +132,147 @@ class _Layout:
         """Convert distances along and across the flow of the network to (x, y), or back."""
         return (across, along) if self.is_upright else (along, across)
 
-    def _rows(self, neuron: Circle) -> list[list[Label]]:
-        """A neuron's labels, one to a row. A flat neuron has two to a row, its delta included."""
+    def _rows(self, circle: Circle) -> list[list[Label]]:
+        """A circle's labels, one to a row. A flat circle has two to a row, its delta included."""
         if not self.is_flat:
-            return [[label] for label in neuron.labels]
-        labels = [*neuron.labels, neuron.under] if neuron.under else neuron.labels
-        step = 2 if len(labels) > 2 else 1
-        return [labels[i : i + step] for i in range(0, len(labels), step)]
+            return [[label] for label in circle.labels]
+        labels = [*circle.labels, circle.under] if circle.under else circle.labels
+        per_row = 2 if len(labels) > 2 else 1
+        return [labels[i : i + per_row] for i in range(0, len(labels), per_row)]
 
     def _size(self, column: list[Circle]) -> Point:
-        """The width and height that all the neurons of a column share."""
-        rows = [row for neuron in column for row in self._rows(neuron)]
-        count = max(len(self._rows(neuron)) for neuron in column)
-        width = max(len(row) * (max(label.width for label in row) + 8) for row in rows)
+        """The width and height that all the circles of a column share."""
+        rows = [row for circle in column for row in self._rows(circle)]
+        lines = max(len(self._rows(circle)) for circle in column)
+        text = max(len(row) * _label_pitch(row) for row in rows)
         if self.is_flat:
-            return max(width * 1.12 + 8, 40), LINE * count + 18
-        diameter = max(math.hypot(width, LINE * (count - 0.6)) + 4, 38)
-        return diameter, min(diameter, LINE * count + 34)
+            width = max(text * FLAT_STRETCH + FLAT_PADDING[0], MIN_FLAT_WIDTH)
+            return width, LINE * lines + FLAT_PADDING[1]
+        diagonal = math.hypot(text, LINE * (lines - EMPTY_CORNERS))
+        diameter = max(diagonal + ROUND_SLACK, MIN_DIAMETER)
+        return diameter, min(diameter, LINE * lines + MAX_ROUND_PADDING)
+
+    def _pitch(self, breadth: float) -> float:
+        """The distance from middle to middle in a column, for circles of this breadth."""
+        if self.is_flat:
+            return breadth + CIRCLE_GAP
+        has_deltas = any(circle.under for circle in self.column_of)
+        pitch = breadth + (CIRCLE_GAP_WITH_DELTA if has_deltas else CIRCLE_GAP)
+        if any(connection.label for connection in self.network.connections):
+            return max(pitch, UPRIGHT_LABELLED_PITCH if self.is_upright else LABELLED_PITCH)
+        return pitch
 
     def _gap_before(self, n: int, span: float) -> float:
         """The length of the wires into column n: enough for their labels, and not steep."""
         labels = [c.label for c in self.network.connections if self.column_of[c.target] == n]
-        if not any(labels) or self.arriving[n] > MAX_WRITTEN:
-            return max(50, span * 0.4)
-        room = max(label.width for label in labels if label)
-        if self.is_upright:
-            room = 0
-        if self.arriving[n] < 3:
-            lanes = 1
-        elif self.arriving[n] < 7:
+        if not any(labels) or self.wires_into[n] > MAX_WRITTEN:
+            return max(MIN_COLUMN_GAP, span * GAP_PER_SPAN[0])
+        widest = 0 if self.is_upright else max(label.width for label in labels if label)
+        if self.wires_into[n] >= WIRES_FOR_THREE_LANES:
+            lanes = 3
+        elif self.wires_into[n] >= WIRES_FOR_TWO_LANES:
             lanes = 2
         else:
-            lanes = 3
-        return max(lanes * (room + 18) + 40, span * (0.9 if lanes > 2 else 0.5))
+            lanes = 1
+        return max(lanes * (widest + LANE_GAP) + LANES_MARGIN, span * GAP_PER_SPAN[lanes])
 
     def _place_columns(self) -> float:
-        """Place the neurons and the headings, and return where the last column ends."""
+        """Place the circles and the headings, and return where the last column ends."""
         columns = self.network.columns
+        headings = self.network.headings
         sizes = [self._turned(*self._size(column)) for column in columns]
-        has_deltas = not self.is_flat and any(unit.under for unit in self.column_of)
-        pitch = max(across for _, across in sizes) + (LINE + 10 if has_deltas else 8)
-        if any(connection.label for connection in self.network.connections) and not self.is_flat:
-            pitch = max(pitch, 110 if self.is_upright else 96)  # labels need room between wires
+        broadest = max(breadth for _, breadth in sizes)
+        pitch = self._pitch(broadest)
         span = (max(map(len, columns)) - 1) * pitch
-        top = -span / 2 - max(across for _, across in sizes) / 2 - LINE
+        top = -span / 2 - broadest / 2 - LINE
         end = 0.0
         for n, (column, (length, breadth)) in enumerate(zip(columns, sizes, strict=True)):
             middle = end + (self._gap_before(n, span) if n else 0) + length / 2
-            if n and self.network.headings:
-                names = " ".join(self.network.headings[n - 1 : n + 1])
-                middle = max(middle, end - sizes[n - 1][0] / 2 + 0.55 * text_width(names) + 16)
+            if n and headings:  # keep this heading clear of the one before
+                previous_middle = end - sizes[n - 1][0] / 2
+                both = text_width(f"{headings[n - 1]} {headings[n]}")
+                middle = max(middle, previous_middle + HEADING_SHARE * both + HEADING_GAP)
             end = middle + length / 2
-            for heading in self.network.headings[n : n + 1]:
-                self.figure.labels.append(
-                    Label(Math("text", heading), style="title", at=(middle, top))
-                )
-            for j, neuron in enumerate(column):
+            if headings:
+                heading = Label(Math("text", headings[n]), style="title", at=(middle, top))
+                self.figure.labels.append(heading)
+            for j, circle in enumerate(column):
                 at = self._turned(middle, (j - (len(column) - 1) / 2) * pitch)
-                self._place(neuron, Shape("ellipse", at, self._turned(length, breadth)))
+                shape = Shape("ellipse", at, self._turned(length, breadth))
+                self._place(circle, shape, self._rows(circle))
         return end
 
-    def _place(self, neuron: Circle, shape: Shape) -> None:
-        """Add a neuron's shape to the figure, with its labels inside and its delta under it."""
-        shape.role = neuron.role
-        shape.keys = neuron.keys
+    def _place(self, circle: Circle, shape: Shape, rows: list[list[Label]]) -> None:
+        """Add a circle's shape to the figure, with rows of labels inside and its delta under it."""
+        shape.role = circle.role
+        shape.keys = circle.keys
         x, y = shape.at
-        rows = (
-            self._rows(neuron) if shape.kind == "ellipse" else [[label] for label in neuron.labels]
-        )
         for i, row in enumerate(rows):
-            step = max(label.width for label in row) + 8
+            pitch = _label_pitch(row)
             for k, label in enumerate(row):
-                at = x + step * (k - (len(row) - 1) / 2), y + LINE * (i - (len(rows) - 1) / 2)
+                at = x + pitch * (k - (len(row) - 1) / 2), y + LINE * (i - (len(rows) - 1) / 2)
                 shape.labels.append(label._replace(at=at))
-        if neuron.under and not self.is_flat:
-            self.figure.labels += stacked([neuron.under], (x, y + shape.size[1] / 2 + LINE / 2 + 2))
-        self.shapes[neuron] = shape
+        if circle.under and not self.is_flat:
+            bottom = y + shape.size[1] / 2
+            self.figure.labels += stacked([circle.under], (x, bottom + LINE / 2 + DELTA_GAP))
+        self.shapes[circle] = shape
         self.figure.shapes.append(shape)
 
     def _place_result(self, result: Circle, start: float) -> None:
-        size = max(label.width for label in result.labels) + 18, LINE * len(result.labels) + 12
-        at = self._turned(start + 30 + self._turned(*size)[0] / 2, 0)
-        self._place(result, Shape("box", at, size))
+        width = max(label.width for label in result.labels) + RESULT_PADDING[0]
+        height = LINE * len(result.labels) + RESULT_PADDING[1]
+        length, _ = self._turned(width, height)
+        at = self._turned(start + RESULT_GAP + length / 2, 0)
+        self._place(result, Shape("box", at, (width, height)), [[label] for label in result.labels])
         for output in self.network.outputs:
             self.figure.wires.append(Wire(list(self._path(output, result)), result.keys))
 
     def _connect(self) -> None:
-        """Add the wires, and find a place for the label of each weight."""
+        """Add the wires, which show their weights by labels or, if they are many, by their look."""
         connections = self.network.connections
         paths = [self._path(connection.source, connection.target) for connection in connections]
-        weights = [abs(c.weight) for c in connections if c.weight and math.isfinite(c.weight)]
-        labelled: list[tuple[Label, int]] = []
+        sizes = [abs(c.weight) for c in connections if c.weight and math.isfinite(c.weight)]
+        largest = max(sizes, default=1)
+        labels: dict[int, Label] = {}
         for i, (connection, path) in enumerate(zip(connections, paths, strict=True)):
             is_faded = "off" in (connection.source.role, connection.target.role)
             wire = Wire(list(path), connection.keys, is_faded=is_faded)
-            if self.arriving[self.column_of[connection.target]] > MAX_WRITTEN:
+            if self.wires_into[self.column_of[connection.target]] > MAX_WRITTEN:
                 wire.has_arrow = False
                 if connection.weight is not None:
-                    wire.weight = max(-1.0, min(1.0, connection.weight / max(weights, default=1)))
+                    wire.weight = max(-1.0, min(1.0, connection.weight / largest))
             elif connection.label:
-                labelled.append((connection.label, i))
+                labels[i] = connection.label
             self.figure.wires.append(wire)
-        taken: list[tuple[Point, float, float]] = [
-            (label.at, _rounded_up(label.width), LINE) for label in self.figure.labels
-        ]
-        taken += [(shape.at, *shape.size) for shape in self.figure.shapes]
-        wanted = tuple((i, _rounded_up(label.width)) for label, i in labelled)
-        places = _label_places(tuple(paths), wanted, tuple(taken))
-        for (label, _), at in zip(labelled, places, strict=True):
-            self.figure.labels.append(label._replace(at=at))
+        self._label_wires(paths, labels)
+
+    def _label_wires(self, paths: list[Path], labels: dict[int, Label]) -> None:
+        """Put `labels[i]` on `paths[i]`, clear of all that is in the figure already."""
+        figure = self.figure
+        obstacles = [Obstacle(label.at, rounded_up(label.width), LINE) for label in figure.labels]
+        obstacles += [Obstacle(shape.at, *shape.size) for shape in figure.shapes]
+        widths = tuple((i, rounded_up(label.width)) for i, label in labels.items())
+        places = label_places(tuple(paths), widths, tuple(obstacles))
+        for label, at in zip(labels.values(), places, strict=True):
+            figure.labels.append(label._replace(at=at))
 
     def _path(self, source: Circle, target: Circle) -> Path:
-        """A straight wire or, if other neurons are in its way, the flattest arc that is clear."""
+        """A straight wire or, if other circles are in its way, the flattest arc that is clear."""
         first = self.shapes[source]
         last = self.shapes[target]
-        columns = range(
-            self.column_of[source] + 1, self.column_of.get(target, len(self.network.columns))
-        )
-        between = [self.shapes[unit] for n in columns for unit in self.network.columns[n]]
+        columns = self.network.columns
+        end = self.column_of.get(target, len(columns))  # the result comes after every column
+        skipped = columns[self.column_of[source] + 1 : end]
+        between = [self.shapes[circle] for column in skipped for circle in column]
         if not between:
-            return _edge_of(first, last.at), _edge_of(last, first.at)
-        arcs = [
-            _arc(first, last, self._turned(0, bend)) for bend in (0, -110, 110, -200, 200, -320)
-        ]
-        return min(arcs, key=lambda arc: sum(_is_in(s, at, 12) for s in between for at in arc))
+            return edge_of(first, last.at), edge_of(last, first.at)
+
+        def collisions(path: Path) -> int:
+            return sum(is_inside(shape, at, CLEARANCE) for shape in between for at in path)
+
+        return min((arc(first, last, self._turned(0, bend)) for bend in BENDS), key=collisions)
 
 
-def _rounded_up(width: float) -> int:
-    """Round a label's width up to a multiple of 8.
-
-    Copies of a figure with slightly different numbers then share the cached places of labels.
-    """
-    return math.ceil(width / 8) * 8
-
-
-def _is_in(shape: Shape, at: Point, margin: float = 0) -> bool:
-    """Whether a point lies inside an ellipse that is enlarged by `margin`."""
-    return math.hypot(*((at[i] - shape.at[i]) / (shape.size[i] / 2 + margin) for i in (0, 1))) < 1
-
-
-def _edge_of(shape: Shape, towards: Point) -> Point:
-    """The point where a line from the shape's middle to `towards` crosses its outline."""
-    steps = [(towards[i] - shape.at[i]) / (shape.size[i] / 2) for i in (0, 1)]
-    share = 1 / (math.hypot(*steps) if shape.kind == "ellipse" else max(map(abs, steps)))
-    return _between(shape.at, towards, share)
-
-
-def _between(start: Point, end: Point, share: float) -> Point:
-    """The point that lies this share of the way from start to end. A share of 0.5 is halfway."""
-    return start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])
-
-
-def _arc(first: Shape, last: Shape, bend: Point) -> Path:
-    """A quadratic Bézier curve between two shapes, whose control point is `bend` off the middle."""
-    middle = _between(first.at, last.at, 0.5)
-    control = middle[0] + bend[0], middle[1] + bend[1]
-    start = _edge_of(first, control)
-    end = _edge_of(last, control)
-    shares = [k / 16 for k in range(17)]
-    return tuple(
-        _between(_between(start, control, t), _between(control, end, t), t) for t in shares
-    )
-
-
-def _along(path: Path, count: int) -> list[Point]:
-    """Points spread over a path, without its ends."""
-    segments = list(pairwise(path))
-    places = [len(segments) * k / (count + 1) for k in range(1, count + 1)]
-    return [_between(*segments[int(place)], place % 1) for place in places]
-
-
-@lru_cache(maxsize=64)
-def _label_places(
-    paths: tuple[Path, ...],
-    wanted: tuple[tuple[int, int], ...],
-    taken: tuple[tuple[Point, float, float], ...],
-) -> list[Point]:
-    """A place on its wire for each label: on no other label or neuron, and clear of other wires.
-
-    `wanted` has each label's wire and width, and `taken` the middle and size of what is in the way.
-    """
-    boxes = list(taken)
-    for i, width in wanted:
-        others = [path for j, path in enumerate(paths) if j != i and _overlap(path, paths[i])]
-        segments = [segment for path in others for segment in pairwise(path)]
-        spots = _along(paths[i], 23)
-        # A spot costs most for covering a label or a neuron, less for a wire through it or near
-        # it, and least for its distance from the middle of its own wire, which is spot 11.
-        costs = [
-            10 * sum(_covered(at, width, box) for box in boxes)
-            + sum(_crosses(segment, at, width) for segment in segments)
-            + sum(_crosses(segment, at, width + 16, 2) for segment in segments) / 2
-            + abs(k - 11) / 40
-            for k, at in enumerate(spots)
-        ]
-        boxes.append((spots[costs.index(min(costs))], width, LINE))
-    return [at for at, _, _ in boxes[len(taken) :]]
-
-
-def _overlap(first: Path, second: Path) -> bool:
-    """Whether two wires come near enough for one to cross the other's label."""
-    for axis in (0, 1):
-        ours = [point[axis] for point in first]
-        theirs = [point[axis] for point in second]
-        if min(ours) > max(theirs) + LINE or min(theirs) > max(ours) + LINE:
-            return False
-    return True
-
-
-def _covered(at: Point, width: float, box: tuple[Point, float, float]) -> float:
-    """Return 0 if a label is clear of a box, and else 1 plus the depth of overlap in lines."""
-    middle, other_width, other_height = box
-    across = (width + other_width) / 2 + 3 - abs(at[0] - middle[0])
-    down = (LINE + other_height) / 2 - abs(at[1] - middle[1])
-    return 1 + min(across, down) / LINE if across > 0 and down > 0 else 0
-
-
-def _crosses(segment: tuple[Point, Point], at: Point, width: float, lines: float = 1) -> bool:
-    """Whether a straight piece of wire runs through a label."""
-    (x0, y0), (x1, y1) = segment
-    if abs(at[0] - (x0 + x1) / 2) > (abs(x1 - x0) + width) / 2:
-        return False
-    distance = abs((y1 - y0) * (at[0] - x0) - (x1 - x0) * (at[1] - y0))
-    return distance < abs(y1 - y0) * width / 2 + abs(x1 - x0) * LINE * 0.4 * lines
+def _label_pitch(row: list[Label]) -> float:
+    """The distance from middle to middle of the labels in a row."""
+    return max(label.width for label in row) + LABEL_GAP

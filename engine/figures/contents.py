@@ -12,6 +12,7 @@ from engine.printing.maths import NOTHING, Math
 from engine.printing.solution import ALL_DIGITS, Solution
 
 BLANK = "_____"
+MAX_EXACT_LENGTH = 8  # a given with more characters is rounded like any other number
 Shows = Literal["everything", "givens", "names"]
 
 
@@ -41,8 +42,8 @@ class Contents:
     def _gradients(self) -> dict[str, str]:
         """For each variable, the name of its gradient as the solution prints it."""
         equations: list[Equation] = list(self.solution.working.equations)
-        found = {e.about: e.name for e in equations if e.role == "gradient" and not e.is_silent}
-        return dict(self.solution.exercise.upstream) | found
+        derived = {e.about: e.name for e in equations if e.role == "gradient" and not e.is_silent}
+        return dict(self.solution.exercise.upstream) | derived
 
     def slot(self, name: str, i: int) -> str:
         """The id by which a player finds entry i of a name in the figure, such as "s3_0"."""
@@ -50,8 +51,9 @@ class Contents:
 
     def text(self, x: Number, is_given: bool = False) -> str:
         """Write a number, rounded. A short given keeps all the digits that were typed."""
-        is_typed = is_given and ALL_DIGITS.is_exact(x) and len(ALL_DIGITS.text(x)) < 9
-        text = (ALL_DIGITS if is_typed else self.solution.rounding).text(x)
+        is_exact = is_given and ALL_DIGITS.is_exact(x)
+        keeps_digits = is_exact and len(ALL_DIGITS.text(x)) <= MAX_EXACT_LENGTH
+        text = (ALL_DIGITS if keeps_digits else self.solution.rounding).text(x)
         return f"−{text[1:]}" if text.startswith("-") else text
 
     def has_number(self, name: str) -> bool:
@@ -61,8 +63,8 @@ class Contents:
 
     def number(self, name: str, i: int = 0) -> Number:
         assert self.solution.numbers
-        found: Number = self.solution.numbers[name].entries[i]
-        return found
+        entry: Number = self.solution.numbers[name].entries[i]
+        return entry
 
     def value(self, name: str, i: int = 0, symbol: Math = NOTHING) -> Label:
         """Return the label "symbol = entry i of name", or the symbol alone if it is hidden."""
@@ -73,8 +75,8 @@ class Contents:
 
         The exercise may have its own name for the gradient, which may stand for a multiple of it.
         """
-        found = self._gradients.get(name)
-        return found if found and self.has_number(found) else None
+        gradient = self._gradients.get(name)
+        return gradient if gradient and self.has_number(gradient) else None
 
     def gradient(self, gradient_name: str, i: int = 0, symbol: Math = NOTHING) -> Label:
         return self._label(gradient_name, i, symbol, "gradient")

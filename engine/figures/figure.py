@@ -11,10 +11,17 @@ from typing import Literal, NamedTuple
 from engine.printing.maths import CLOSING, NOTHING, Math, needs_space, on_one_line, row
 
 FONT = 14  # points
-LINE = 18
+LINE = 18  # the height of a line of text
 SCRIPT = 0.78  # of the font's size, for a subscript or a superscript
 TYPEWRITER = 0.62 * FONT  # the width of each letter of a caption
-MARGIN = 6
+BOLD = 1.06  # bold text is so many times as wide
+MARGIN = 6  # around the whole figure
+NOTE_LIFT = 2  # a note reaches this far up into the margin
+THICK = 2.5  # the line of a marked wire, and the outline of a shared parameter
+CORNER = 5  # the radius of a box's corners
+BRACKET_TIP = 4  # the length of the level strokes of a square bracket
+PATCH_PADDING = 2  # the white patch behind a label reaches this far beyond each end
+LAST_BEFORE_CJK = "\u2e7f"  # the wide letters of Chinese, Japanese and Korean come after it
 # Blue and orange stay apart for colour-blind readers, and each role has its own outline too.
 BLUE = "#0b5cad"
 ORANGE = "#b84a00"
@@ -38,6 +45,13 @@ Role = Literal["input", "parameter", "shared", "inner", "result", "off"]
 Keys = tuple[Hashable, ...]  # the names or the nodes that a part stands for
 
 
+class Bounds(NamedTuple):
+    left: float
+    top: float
+    width: float
+    height: float
+
+
 class TextRun(NamedTuple):
     """A piece of a label in one font. `level` is 1 for a superscript and -1 for a subscript."""
 
@@ -45,6 +59,10 @@ class TextRun(NamedTuple):
     level: int = 0
     is_italic: bool = False
     is_bold: bool = False
+
+    @property
+    def font(self) -> tuple[int, bool, bool]:
+        return self.level, self.is_italic, self.is_bold
 
 
 class Label(NamedTuple):
@@ -99,7 +117,7 @@ class Wire:
 
     @property
     def thickness(self) -> float:
-        return 1 if self.weight is None else 0.3 + 2 * abs(self.weight)
+        return 1 if self.weight is None else thickness_of(self.weight)
 
     @property
     def is_dashed(self) -> bool:
@@ -108,6 +126,8 @@ class Wire:
 
 @dataclass
 class Figure:
+    """A picture that is laid out already, so that each format has only to write it down."""
+
     level: str  # "neuron" for circles, and "layer" for boxes
     shapes: list[Shape] = field(default_factory=list)
     wires: list[Wire] = field(default_factory=list)
@@ -120,8 +140,8 @@ class Figure:
         yield from (label for shape in self.shapes for label in shape.labels)
         yield from self.labels
 
-    def bounds(self) -> tuple[float, float, float, float]:
-        """Return the figure's left, top, width and height, with a margin around it."""
+    def bounds(self) -> Bounds:
+        """Return the rectangle that holds the figure, with a margin around it."""
         boxes = [(shape.at, shape.size) for shape in self.shapes]
         boxes += [(label.at, (label.width, LINE)) for label in self.all_labels()]
         boxes += [(point, (0, 0)) for wire in self.wires for point in wire.points]
@@ -130,7 +150,8 @@ class Figure:
         right = max(at[0] + size[0] / 2 for at, size in boxes) + MARGIN
         bottom = max(at[1] + size[1] / 2 for at, size in boxes) + MARGIN
         width = max([right - left, *(TYPEWRITER * len(line) for line in self.caption)])
-        return (left + right - width) / 2, top, width, bottom - top + LINE * len(self.caption)
+        height = bottom - top + LINE * len(self.caption)
+        return Bounds((left + right - width) / 2, top, width, height)
 
     def caption_lines(self) -> list[tuple[Point, str]]:
         """The middle of each line of the caption, and its text."""
@@ -140,22 +161,21 @@ class Figure:
 
     def scale_in(self, width: float, height: float) -> float:
         """Return the scale at which the figure just fits a frame of this size."""
-        _, _, own_width, own_height = self.bounds()
-        return min(width / own_width, height / own_height)
+        bounds = self.bounds()
+        return min(width / bounds.width, height / bounds.height)
 
     def add_note(self, note: str) -> None:
         """Add a line of small print at the bottom of the figure."""
         left, top, width, height = self.bounds()
-        at = left + width / 2, top + height + LINE / 2 - 2
+        at = left + width / 2, top + height + LINE / 2 - NOTE_LIFT
         self.labels.append(Label(Math("text", note), style="faint", at=at))
         self.notes.append(note)
 
     def marking(self, keys: Collection[Hashable]) -> Figure:
         """Return a copy that highlights the parts that stand for any of these names or nodes."""
         parts: list[Shape | Wire] = [*self.shapes, *self.wires]
-        return replace(
-            self, marked=[part for part in parts if any(key in keys for key in part.keys)]
-        )
+        marked = [part for part in parts if any(key in keys for key in part.keys)]
+        return replace(self, marked=marked)
 
     def with_numbers(self, numbers: Mapping[str, str]) -> Figure:
         """A copy in which these slots hold other numbers. Nothing moves."""
@@ -166,6 +186,11 @@ class Figure:
 
         shapes = [replace(shape, labels=[*map(changed, shape.labels)]) for shape in self.shapes]
         return Figure(self.level, shapes, self.wires, [*map(changed, self.labels)], self.notes)
+
+
+def thickness_of(weight: float) -> float:
+    """The thickness of the line for a weight from -1 to 1. A weight of 0 is still a hairline."""
+    return 0.3 + 2 * abs(weight)
 
 
 def stacked(labels: list[Label], at: Point) -> list[Label]:
@@ -179,7 +204,7 @@ def runs_of(m: Math) -> tuple[TextRun, ...]:
     """A label's maths as plain runs of text. Neighbours in the same font are joined."""
     joined: list[TextRun] = []
     for run in _runs(on_one_line(m), 0):
-        if joined and joined[-1][1:] == run[1:]:
+        if joined and joined[-1].font == run.font:
             joined[-1] = run._replace(text=joined[-1].text + run.text)
         else:
             joined.append(run)
@@ -187,6 +212,7 @@ def runs_of(m: Math) -> tuple[TextRun, ...]:
 
 
 def _runs(m: Math, level: int) -> Iterator[TextRun]:
+    """Yield a run for each piece of some maths. A script of a script stays at the same level."""
     match m.kind:
         case "symbol" | "bold":
             yield TextRun(m.text, level, m.kind == "symbol", m.kind == "bold")
@@ -225,7 +251,7 @@ def _run_width(run: TextRun) -> float:
     if run.level:
         width *= SCRIPT
     if run.is_bold:
-        width *= 1.06
+        width *= BOLD
     return width
 
 
@@ -234,11 +260,12 @@ def text_width(text: str) -> float:
     """Estimate the width of a text in Helvetica, in points."""
 
     def em(c: str) -> float:
+        """A letter's width, as a share of the font's size."""
         if unicodedata.combining(c):
             return 0
         if c in " .,:;[]()|!/'′iljtfrI":
             return 0.3
-        if c in "WMmw⊙" or c > "\u2e7f":
+        if c in "WMmw⊙" or c > LAST_BEFORE_CJK:
             return 0.9
         return 0.72 if c.isupper() else 0.58
 

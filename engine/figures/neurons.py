@@ -8,16 +8,22 @@ from engine.equations.arrays import SCALAR
 from engine.equations.exercise import Equation, Exercise
 from engine.equations.expressions import ONE, Expression
 from engine.explain.names import Name
-from engine.figures.circles import MAX_LAYERS, MAX_NEURONS, Circle, Circles, Connection
+from engine.figures.circles import (
+    MAX_LAYERS,
+    MAX_NEURONS,
+    MAX_RESULT_LINES,
+    Circle,
+    Circles,
+    Connection,
+    result_box,
+)
 from engine.figures.contents import Contents
 from engine.figures.figure import Label, Role
 from engine.printing.maths import Math, row
 from engine.printing.notation import variable
 from engine.printing.typeset import function_of
-from engine.support.formatting import abridged
 
-WEIGHT_LETTERS = "wWθΘuUvV"
-MAX_RESULT_LINES = 7
+WEIGHT_LETTERS = "wWθΘuUvV"  # a name that starts with one of these is likely a weight
 
 
 @dataclass
@@ -38,27 +44,26 @@ def circles_of(contents: Contents) -> Circles | None:
     exercise = contents.solution.exercise
     if _is_stack(exercise):
         network = _Stack(contents).network()
-    elif exercise.aliases is None and (units := _units(exercise)):
-        network = _SingleNeurons(contents, units).network()
     else:
-        return None
+        units = _units(exercise) if exercise.aliases is None else []
+        if not units:
+            return None
+        network = _SingleNeurons(contents, units).network()
     is_small = len(network.columns) <= MAX_LAYERS + 1
     return network if is_small and max(map(len, network.columns)) <= MAX_NEURONS else None
 
 
 def _is_stack(exercise: Exercise) -> bool:
     """Whether a model has become z1, a1, z2, ..., in which each layer reads the one before."""
-    lines = exercise.forward[:-1]
+    lines = exercise.forward[:-1]  # all but the loss
     sums = lines[::2]
     outputs = lines[1::2]
     inputs = ["x", *(line.name for line in outputs)]
     for n, (z, before) in enumerate(zip(sums, inputs, strict=False), 1):
         is_layer = isinstance(z.name, Name) and z.name == f"z{n}" and f"W{n}" in z.formula.names
-        if (
-            not is_layer
-            or before not in z.formula.names
-            or max(exercise.shapes[f"W{n}"]) > MAX_NEURONS
-        ):
+        if not is_layer or before not in z.formula.names:
+            return False
+        if max(exercise.shapes[f"W{n}"]) > MAX_NEURONS:
             return False
     return len(sums) == len(outputs) > 0 and outputs[-1].name == "yhat"
 
@@ -73,7 +78,7 @@ class _Stack:
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
         self.exercise = contents.solution.exercise
-        self.outputs = self.exercise.forward[1:-1:2]
+        self.outputs = self.exercise.forward[1:-1:2]  # the lines a1, a2, ..., yhat
 
     def network(self) -> Circles:
         contents = self.contents
@@ -124,9 +129,7 @@ class _Stack:
             size = self.exercise.shapes["y"][self.exercise.depths["y"] - 1]
             labels = [contents.value("y", j, _entry("y", j, size)) for j in range(size)]
         labels.append(contents.value(loss, 0, contents.solution.symbol(loss)))
-        return Circle(
-            abridged(labels, MAX_RESULT_LINES, Label(Math("mark", "⋮"))), (loss,), "result"
-        )
+        return result_box(labels, (loss,))
 
 
 def _entry(letter: str, j: int, size: int) -> Math:
@@ -148,28 +151,34 @@ def _units(exercise: Exercise) -> list[_Unit]:
     """
     if any(line.formula.shape != SCALAR for line in exercise.forward):
         return []
-    users = Counter(name for line in exercise.forward for name in line.formula.names)
-    units: dict[str, _Unit] = {}  # by their output
-    rest: set[str] = set()
-    for line in exercise.forward:
-        inner = _inside_activation(line.formula)
-        unit = _weighted_sum(inner, line.name, exercise)
-        if inner.kind == "variable" and inner.detail in units and users[inner.detail] == 1:
-            units[line.name] = units.pop(inner.detail)
-            units[line.name].names.append(line.name)
-        elif unit and rest.isdisjoint(line.formula.names):
-            units[line.name] = unit
-        else:
-            rest.add(line.name)
-    has_function = any(
+    units, rest = _split_into_units(exercise)
+    has_activation = any(
         _inside_activation(line.formula) != line.formula for line in exercise.forward
     )
-    is_network = has_function or any(unit.biases for unit in units.values()) or len(units) > 1
-    has_hidden_weights = any(
-        name in exercise.learned for name in _names_in(exercise, rest) - _drawn(units)
-    )
-    is_whole = len(rest) < MAX_RESULT_LINES and not (has_hidden_weights and exercise.rate)
-    return list(units.values()) if is_network and is_whole else []
+    is_network = has_activation or any(unit.biases for unit in units) or len(units) > 1
+    undrawn = _names_in(exercise, rest) - _drawn(units)
+    hides_an_update = exercise.rate and any(name in exercise.learned for name in undrawn)
+    rest_fits = len(rest) < MAX_RESULT_LINES
+    return units if is_network and rest_fits and not hides_an_update else []
+
+
+def _split_into_units(exercise: Exercise) -> tuple[list[_Unit], set[str]]:
+    """Return the neurons, and the names of the lines that are in no neuron."""
+    uses = Counter(name for line in exercise.forward for name in line.formula.names)
+    by_output: dict[str, _Unit] = {}
+    rest: set[str] = set()
+    for line in exercise.forward:
+        z = _inside_activation(line.formula)
+        unit = _weighted_sum(z, line.name, exercise)
+        if z.kind == "variable" and z.detail in by_output and uses[z.detail] == 1:
+            # A line such as a = tanh(z) carries on the neuron that computed z.
+            by_output[line.name] = by_output.pop(z.detail)
+            by_output[line.name].names.append(line.name)
+        elif unit and rest.isdisjoint(line.formula.names):
+            by_output[line.name] = unit
+        else:
+            rest.add(line.name)
+    return list(by_output.values()), rest
 
 
 def _names_in(exercise: Exercise, lines: set[str]) -> set[str]:
@@ -177,10 +186,10 @@ def _names_in(exercise: Exercise, lines: set[str]) -> set[str]:
     return {name for line in lines for name in exercise.lines[line].formula.names}
 
 
-def _drawn(units: dict[str, _Unit]) -> set[str]:
+def _drawn(units: list[_Unit]) -> set[str]:
     """The names of the weights, inputs and biases that these neurons show."""
-    parts = [part for unit in units.values() for pair in unit.inputs for part in pair if part]
-    parts += [bias for unit in units.values() for bias in unit.biases]
+    parts = [part for unit in units for pair in unit.inputs for part in pair if part]
+    parts += [bias for unit in units for bias in unit.biases]
     return {name for part in parts for name in part.names}
 
 
@@ -196,13 +205,16 @@ def _weighted_sum(formula: Expression, name: str, exercise: Exercise) -> _Unit |
     """Read a formula such as w1 x1 + w2 x2 + b as a neuron, or return None if it is not one."""
 
     def is_single(x: Expression) -> bool:
+        """Whether x is a variable, or one entry such as w[0]."""
         return x.kind == "variable" or (x.kind == "take" and x.args[0].kind == "variable")
 
     def is_given(x: Expression) -> bool:
         return is_single(x) and x.names[0] in exercise.shapes
 
     def likeness_to_weight(x: Expression) -> tuple[bool, ...]:
-        return is_given(x), x.names[0] in exercise.learned, x.names[0][0] in WEIGHT_LETTERS
+        """The signs that a factor is the weight, with the strongest first."""
+        symbol = x.names[0]
+        return is_given(x), symbol in exercise.learned, symbol[0] in WEIGHT_LETTERS
 
     unit = _Unit([name])
     for term in formula.args if formula.kind == "add" else [formula]:
@@ -228,7 +240,7 @@ class _SingleNeurons:
         self.contents = contents
         self.exercise = contents.solution.exercise
         self.units = units
-        self.neurons: dict[Expression, Circle] = {}  # by the input or the output that each holds
+        self.circles: dict[Expression, Circle] = {}  # by the input or the output that each holds
         self.depths: dict[Circle, int] = {}
 
     def network(self) -> Circles:
@@ -237,24 +249,24 @@ class _SingleNeurons:
         order = list(self.exercise.lines)
         for unit in sorted(self.units, key=lambda unit: order.index(unit.names[0])):
             target = self._neuron(unit)
-            known = [self.neurons[x] for _, x in unit.inputs if x in self.neurons]
+            known = [self.circles[x] for _, x in unit.inputs if x in self.circles]
             depth = 1 + max((self.depths[source] for source in known), default=0)
             for weight, x in unit.inputs:
-                if x not in self.neurons:  # an input stands right before its first use
+                if x not in self.circles:  # an input stands right before its first use
                     self._add(x, Circle([self._label(x)], x.names, "input"), depth - 1)
                 label = self._label(weight, is_shared=uses[weight] > 1) if weight else None
                 keys = (*weight.names, unit.names[0]) if weight else (unit.names[0],)
-                connections.append(Connection(self.neurons[x], target, keys, label))
+                connections.append(Connection(self.circles[x], target, keys, label))
             self._add(self.exercise.lines[unit.names[-1]].variable, target, depth)
         columns = [
-            [neuron for neuron, depth in self.depths.items() if depth == n]
+            [circle for circle, depth in self.depths.items() if depth == n]
             for n in range(max(self.depths.values()) + 1)
         ]
         return Circles(columns, connections, *self._result())
 
-    def _add(self, holds: Expression, neuron: Circle, depth: int) -> None:
-        self.neurons[holds] = neuron
-        self.depths[neuron] = depth
+    def _add(self, holds: Expression, circle: Circle, depth: int) -> None:
+        self.circles[holds] = circle
+        self.depths[circle] = depth
 
     def _label(self, x: Expression, is_shared: bool = False) -> Label:
         """The name and the number of a variable, or of one entry such as w[0]."""
@@ -289,9 +301,9 @@ class _SingleNeurons:
             return None, []
         used = list(dict.fromkeys(name for line in rest for name in line.formula.names))
         outputs = [
-            neuron
-            for x, neuron in self.neurons.items()
-            if x.detail in used and neuron.role != "input"
+            circle
+            for x, circle in self.circles.items()
+            if x.detail in used and circle.role != "input"
         ]
         givens = [name for name in used if self.exercise.shapes.get(name) == SCALAR]
         names = [*givens, *(line.name for line in rest)]
@@ -300,5 +312,4 @@ class _SingleNeurons:
             for name in names
             if self.contents.has_number(name) or name == names[-1]
         ]
-        gap = Label(Math("mark", "⋮"))
-        return Circle(abridged(labels, MAX_RESULT_LINES, gap), tuple(names), "result"), outputs
+        return result_box(labels, tuple(names)), outputs

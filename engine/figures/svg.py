@@ -4,13 +4,17 @@ import math
 from html import escape
 
 from engine.figures.figure import (
+    BRACKET_TIP,
     COLOURS,
+    CORNER,
     FILLS,
     FONT,
     GREY,
     MARKED_FILL,
     MARKED_LINE,
+    PATCH_PADDING,
     SCRIPT,
+    THICK,
     Figure,
     Label,
     Point,
@@ -22,8 +26,12 @@ from engine.figures.figure import (
 FONTS = "Helvetica,Arial,Liberation Sans,sans-serif"
 MONOSPACE = "Menlo,Consolas,DejaVu Sans Mono,monospace"
 RAISE = {1: -5.0, 0: 0.0, -1: 3.5}  # the shift in y of a superscript (1) and a subscript (-1)
+BASELINE = 0.35 * FONT  # SVG places text by its baseline, which is this far under its middle
+CAPTION_BASELINE = 5
+BARB_LENGTH = 8  # each side of an arrow's head
+BARB_ANGLE = 0.35  # in radians, between that side and the wire
 OUTLINES = {
-    "shared": ' stroke-width="2.5"',
+    "shared": f' stroke-width="{THICK}"',
     "off": ' stroke-dasharray="4 3"',
 }
 
@@ -46,10 +54,7 @@ def as_svg(figure: Figure, has_ids: bool = True) -> str:
         labels = "".join(map(_label, shape.labels))
         parts.append(f'<g class="{kind}"{ids[shape]}>{_shape(shape, shape in marked)}{labels}</g>')
     parts += map(_label, figure.labels)
-    for (x, y), line in figure.caption_lines():
-        parts.append(
-            f'<text x="{x:.1f}" y="{y + 5:.1f}" font-family="{MONOSPACE}">{_text(line)}</text>'
-        )
+    parts += [_caption_line(at, line) for at, line in figure.caption_lines()]
     corners = [(left, top), (left + width, top), (left + width, top + height), (left, top + height)]
     return (
         f'<svg style="max-width:100%;height:auto" width="{width:.0f}pt" height="{height:.0f}pt" '
@@ -67,7 +72,7 @@ def _points(points: list[Point]) -> str:
 
 def _wire(wire: Wire, is_marked: bool) -> str:
     colour = MARKED_LINE if is_marked else wire.colour
-    thickness = 2.5 if is_marked else wire.thickness
+    thickness = THICK if is_marked else wire.thickness
     dashes = ' stroke-dasharray="5 3"' if wire.is_dashed else ""
     look = f'fill="none" stroke="{colour}" stroke-width="{thickness:.1f}"{dashes}'
     path = f'<path {look} d="M{_points(wire.points)}"/>'
@@ -76,7 +81,8 @@ def _wire(wire: Wire, is_marked: bool) -> str:
     (x0, y0), (x, y) = wire.points[-2:]
     angle = math.atan2(y - y0, x - x0)
     barbs = [
-        (x - 8 * math.cos(angle + turn), y - 8 * math.sin(angle + turn)) for turn in (-0.35, 0.35)
+        (x - BARB_LENGTH * math.cos(side), y - BARB_LENGTH * math.sin(side))
+        for side in (angle - BARB_ANGLE, angle + BARB_ANGLE)
     ]
     return f'{path}<polygon fill="{colour}" points="{_points([(x, y), *barbs])}"/>'
 
@@ -86,26 +92,36 @@ def _shape(shape: Shape, is_marked: bool) -> str:
     across = shape.size[0] / 2
     down = shape.size[1] / 2
     if shape.kind == "matrix":
-        left = f"M{x - across + 4:.1f},{y - down:.1f} h-4 v{2 * down:.1f} h4"
-        right = f"M{x + across - 4:.1f},{y - down:.1f} h4 v{2 * down:.1f} h-4"
+        tip = BRACKET_TIP
+        left = f"M{x - across + tip:.1f},{y - down:.1f} h-{tip} v{2 * down:.1f} h{tip}"
+        right = f"M{x + across - tip:.1f},{y - down:.1f} h{tip} v{2 * down:.1f} h-{tip}"
         return f'<path fill="none" stroke="{GREY}" d="{left} {right}"/>'
     fill = MARKED_FILL if is_marked else FILLS[shape.role]
     line = MARKED_LINE if is_marked else GREY
     look = f'fill="{fill}" stroke="{line}"{OUTLINES.get(shape.role, "")}'
     if shape.kind == "ellipse":
         return f'<ellipse {look} cx="{x:.1f}" cy="{y:.1f}" rx="{across:.1f}" ry="{down:.1f}"/>'
-    wide = 2 * across - 10
-    high = 2 * down - 10
-    top_and_right = f"h{wide:.1f} q5,0 5,5 v{high:.1f} q0,5 -5,5"
-    outline = f"{top_and_right} h{-wide:.1f} q-5,0 -5,-5 v{-high:.1f} q0,-5 5,-5"
-    return f'<path {look} d="M{x - across + 5:.1f},{y - down:.1f} {outline}"/>'
+    return f'<path {look} d="M{x - across + CORNER:.1f},{y - down:.1f} {_rounded(shape.size)}"/>'
+
+
+def _rounded(size: Point) -> str:
+    """The path around a box, clockwise from its top left: each side, and the corner after it."""
+    r = CORNER
+    width = size[0] - 2 * r
+    height = size[1] - 2 * r
+    top = f"h{width:.1f} q{r},0 {r},{r}"
+    right = f"v{height:.1f} q0,{r} -{r},{r}"
+    bottom = f"h{-width:.1f} q-{r},0 -{r},-{r}"
+    left = f"v{-height:.1f} q0,-{r} {r},-{r}"
+    return f"{top} {right} {bottom} {left}"
 
 
 def _patch(label: Label) -> str:
     """A white rectangle behind a label. It is drawn over the wires and under everything else."""
     x, y = label.at
-    size = f'width="{label.width + 4:.1f}" height="{FONT}"'
-    return f'<rect fill="#ffffff" x="{x - label.width / 2 - 2:.1f}" y="{y - FONT / 2:.1f}" {size}/>'
+    size = f'width="{label.width + 2 * PATCH_PADDING:.1f}" height="{FONT}"'
+    left = x - label.width / 2 - PATCH_PADDING
+    return f'<rect fill="#ffffff" x="{left:.1f}" y="{y - FONT / 2:.1f}" {size}/>'
 
 
 def _label(label: Label) -> str:
@@ -129,8 +145,15 @@ def _label(label: Label) -> str:
         spans += f'<tspan fill="{COLOURS[label.style]}"{slot}>{_text(label.number)}</tspan>'
     x, y = label.at
     colour = COLOURS["plain" if label.style == "value" else label.style]
-    return f'<text x="{x:.1f}" y="{y + 0.35 * FONT:.1f}" fill="{colour}">{spans}</text>'
+    return f'<text x="{x:.1f}" y="{y + BASELINE:.1f}" fill="{colour}">{spans}</text>'
+
+
+def _caption_line(at: Point, line: str) -> str:
+    x, y = at
+    place = f'x="{x:.1f}" y="{y + CAPTION_BASELINE:.1f}"'
+    return f'<text {place} font-family="{MONOSPACE}">{_text(line)}</text>'
 
 
 def _text(text: str) -> str:
+    """Escape text. Its spaces become no-break spaces, which SVG does not collapse."""
     return escape(text).replace(" ", "\u00a0")

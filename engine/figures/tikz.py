@@ -1,12 +1,15 @@
 """A figure as a TikZ picture, with its labels typeset by LaTeX."""
 
 from engine.figures.figure import (
+    BRACKET_TIP,
     COLOURS,
+    CORNER,
     FILLS,
     FONT,
     GREY,
     MARKED_FILL,
     MARKED_LINE,
+    THICK,
     Figure,
     Label,
     Point,
@@ -17,9 +20,10 @@ from engine.printing.latex import as_latex, as_text
 from engine.printing.maths import NOTHING, numeral, on_one_line, row
 
 LARGEST = 10 / FONT  # the scale at which a figure's text is as large as the text around it
+# Text is set at 10 points, and each node scales it by 1.4 to the size FONT.
 BEGIN = r"""\fontsize{10}{12}\selectfont\begin{tikzpicture}[x=1pt,y=-1pt,line width=0.9pt,
   >=stealth,every node/.style={inner sep=0.6pt,scale=1.4}]"""
-OUTLINES = {"shared": ",line width=2.5pt", "off": ",dashed"}
+OUTLINES = {"shared": f",line width={THICK}pt", "off": ",dashed"}
 
 
 def as_tikz(figure: Figure, width: float, height: float) -> str:
@@ -46,7 +50,7 @@ def _colour(code: str) -> str:
 
 def _wire(wire: Wire, is_marked: bool) -> str:
     colour = _colour(MARKED_LINE if is_marked else wire.colour)
-    look = f"color={colour},line width={2.5 if is_marked else wire.thickness:.1f}pt"
+    look = f"color={colour},line width={THICK if is_marked else wire.thickness:.1f}pt"
     if wire.has_arrow:
         look += ",->"
     if wire.is_dashed:
@@ -59,8 +63,10 @@ def _shape(shape: Shape, is_marked: bool) -> str:
     across = shape.size[0] / 2
     down = shape.size[1] / 2
     if shape.kind == "matrix":
-        left = f"{_at((x - across + 4, y - down))} -| ++(-4,{2 * down:.0f}) -- ++(4,0)"
-        right = f"{_at((x + across - 4, y - down))} -| ++(4,{2 * down:.0f}) -- ++(-4,0)"
+        tip = BRACKET_TIP
+        height = f"{2 * down:.0f}"
+        left = f"{_at((x - across + tip, y - down))} -| ++(-{tip},{height}) -- ++({tip},0)"
+        right = f"{_at((x + across - tip, y - down))} -| ++({tip},{height}) -- ++(-{tip},0)"
         return rf"\draw[color={_colour(GREY)}] {left} {right};"
     fill = MARKED_FILL if is_marked else FILLS[shape.role]
     line = MARKED_LINE if is_marked else GREY
@@ -68,7 +74,7 @@ def _shape(shape: Shape, is_marked: bool) -> str:
     if shape.kind == "ellipse":
         return rf"\path[{look}] {_at(shape.at)} ellipse ({across:.0f}pt and {down:.0f}pt);"
     corners = _at((x - across, y - down)), _at((x + across, y + down))
-    return rf"\path[{look},rounded corners=5pt] {corners[0]} rectangle {corners[1]};"
+    return rf"\path[{look},rounded corners={CORNER}pt] {corners[0]} rectangle {corners[1]};"
 
 
 def _label(label: Label, options: str = "") -> str:
