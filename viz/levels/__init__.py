@@ -14,6 +14,8 @@ LEAST_POINTS = 7  # a network is folded into layers when its neurons would be sm
 # A graph without neurons does not fold so well, so its ops may fill a page, up to these limits.
 PAGE_BOXES = 60
 PAGE_DEPTH = 24
+OP_WIDTH = 220  # roughly the points that one op takes, with its links
+OP_HEIGHT = 90
 
 
 def scene_at(view: GraphView, level: str, direction: str | None) -> Scene | Figure:
@@ -32,16 +34,27 @@ def scene_at(view: GraphView, level: str, direction: str | None) -> Scene | Figu
     if level == "neuron":
         return neurons.scene(network, direction or "LR")
     if level == "auto":
-        boxes, depth, breadth = operations.extent(view)
-        on_slide = points_on_slide(220 * depth, 90 * breadth) >= SLIDE_POINTS
-        on_page = boxes <= PAGE_BOXES and depth <= PAGE_DEPTH and not operations.is_too_large(view)
-        has_table = any(getattr(record_on(v), "kind", "") == "Embedding" for v in view.names.nodes)
-        if has_table and view.architecture:
-            on_page = False  # the ops would show one row of an embedding, as if that were all
-        if on_page and (not network.units or (on_slide and not view.architecture)):
+        if _suits_ops(network):
             return operations.scene(view, direction)
         is_repeated = max(network.calls.values(), default=1) > 1  # only layers show that well
         fitting = neurons.readable_scene(network, direction or "LR", LEAST_POINTS)
-        if fitting and not (is_repeated or has_table):
+        if fitting and not (is_repeated or _has_embedding(view)):
             return fitting
     return modules.scene(view, direction or "TB") or layers.scene(network, direction or "LR")
+
+
+def _suits_ops(network: LayeredGraph) -> bool:
+    """Return whether "auto" shows a box for each op: on a slide or, without neurons, on a page."""
+    view = network.view
+    boxes, depth, breadth = operations.extent(view)
+    if boxes > PAGE_BOXES or depth > PAGE_DEPTH or operations.is_too_large(view):
+        return False
+    if view.architecture:
+        # The ops would show one row of an embedding, as if that were all.
+        return not network.units and not _has_embedding(view)
+    fits_slide = points_on_slide(OP_WIDTH * depth, OP_HEIGHT * breadth) >= SLIDE_POINTS
+    return fits_slide or not network.units
+
+
+def _has_embedding(view: GraphView) -> bool:
+    return any(getattr(record_on(node), "kind", "") == "Embedding" for node in view.names.nodes)

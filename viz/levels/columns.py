@@ -24,8 +24,9 @@ class Columns:
     def add(self, stack: Stack, column: int, under: Box | None = None) -> None:
         """Put a stack at the foot of a column, or right under one of its boxes."""
         stacks = self._stacks[column]
-        place = next((i for i, other in enumerate(stacks, 1) if other.box is under), len(stacks))
-        stacks.insert(place, stack)
+        boxes = [other.box for other in stacks]
+        position = boxes.index(under) + 1 if under and under in boxes else len(stacks)
+        stacks.insert(position, stack)
         self.of[stack.box] = column
 
     def carried(self, sources: list[Box], column: int) -> list[Box]:

@@ -2,12 +2,18 @@
 
 from engine import Value
 from engine.calls import Call, record_on
-from engine.figures import circles
-from engine.figures.circles import MAX_LAYERS, MAX_NEURONS, Circle, Connection
+from engine.figures.circles import (
+    MAX_LAYERS,
+    MAX_NEURONS,
+    Circle,
+    Circles,
+    Connection,
+    circles,
+    result_box,
+)
 from engine.figures.figure import Figure, Label, Role, Style
 from engine.printing.maths import NOTHING, Math
 from engine.printing.notation import function_symbol, variable
-from engine.support.formatting import abridged
 from nn.record.layers import LayerRecord
 from viz.levels.network import LayeredGraph
 from viz.scene import Cell
@@ -29,11 +35,11 @@ def textbook_figure(network: LayeredGraph) -> Figure | None:
             return None
     if len(layers) > MAX_LAYERS or max(map(len, columns)) > MAX_NEURONS:
         return None
-    return circles.circles(_Reader(network, columns[-1]).read(columns[0]))
+    return circles(_Reader(network, columns[-1]).read(columns[0]))
 
 
 class _Reader:
-    """Reads a graph's layers into the neurons and connections that `circles` lays out."""
+    """Reads a graph's layers into the circles and connections that `circles` lays out."""
 
     def __init__(self, network: LayeredGraph, scores: list[Value]) -> None:
         self.network = network
@@ -42,7 +48,7 @@ class _Reader:
         self.probabilities = self._softmax(scores)
         self.outputs = self.probabilities or scores
 
-    def read(self, inputs: list[Value]) -> circles.Circles:
+    def read(self, inputs: list[Value]) -> Circles:
         columns = [[self._input(x) for x in inputs]]
         connections = []
         headings = ["Input"]
@@ -51,13 +57,12 @@ class _Reader:
             for target, unit in zip(columns[-1], layer.units, strict=True):
                 for source, w in zip(columns[-2], unit.weights, strict=True):
                     label = self._label(NOTHING, self.view.value(w))
-                    connections.append(
-                        Connection(source, target, (unit.z,), label, self.view.data(w))
-                    )
+                    weight = self.view.data(w)
+                    connections.append(Connection(source, target, (unit.z,), label, weight))
             is_head = self.probabilities and layer is self.network.layers[-1]
             kind = "softmax" if is_head else function_symbol(layer.activation).text
             headings.append(f"Layer {n}: {kind}")
-        return circles.Circles(columns, connections, self._loss(), columns[-1], headings)
+        return Circles(columns, connections, self._loss(), columns[-1], headings)
 
     def _label(self, name: Math, cell: Cell) -> Label:
         style: Style = "gradient" if cell.style == "gradient" else "value"
@@ -66,10 +71,10 @@ class _Reader:
     def _softmax(self, scores: list[Value]) -> list[Value]:
         """Return the outputs of a softmax after the last layer, or [] if there is none."""
         calls = ((node, record_on(node)) for node in self.rest)
-        found = [v for v, call in calls if isinstance(call, Call) and call.title == "softmax"]
-        found.sort(key=lambda v: getattr(v.label, "indices", ()))
-        is_whole = len(found) == len(scores) and all(hasattr(v.label, "indices") for v in found)
-        return found if is_whole else []
+        outputs = [v for v, call in calls if isinstance(call, Call) and call.title == "softmax"]
+        outputs.sort(key=lambda v: getattr(v.label, "indices", ()))
+        is_whole = len(outputs) == len(scores) and all(hasattr(v.label, "indices") for v in outputs)
+        return outputs if is_whole else []
 
     def _input(self, x: Value) -> Circle:
         name = self.view.symbol(x) if x in self.view.names else NOTHING
@@ -89,13 +94,13 @@ class _Reader:
             if node
         ]
         role: Role = "off" if self.network.is_off(unit) else "inner"
-        neuron = Circle(labels or [Label()], (*self.network.nodes_of[unit], a), role)
+        circle = Circle(labels or [Label()], (*self.network.nodes_of[unit], a), role)
         if not view.architecture:
-            neuron.under = self._label(variable("delta", None, index), view.gradient(unit.z))
-        return neuron
+            circle.under = self._label(variable("delta", None, index), view.gradient(unit.z))
+        return circle
 
     def _loss(self) -> Circle | None:
-        """Return the shape for the loss and its targets, or None if the graph has no loss."""
+        """Return the box for the loss and its targets, or None if the graph has no loss."""
         view = self.view
         roots = [root for root in view.roots if root in self.rest and root not in self.outputs]
         if not roots:
@@ -104,4 +109,4 @@ class _Reader:
         targets = [v for v in dict.fromkeys(leaves) if v in view.names]
         labels = [self._label(view.symbol(v), view.value(v)) for v in (*targets, *roots)]
         nodes = tuple(v for v in self.rest if v not in self.outputs)
-        return Circle(abridged(labels, 7, Label(Math("mark", "⋮"))), nodes, "result")
+        return result_box(labels, nodes)

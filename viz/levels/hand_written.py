@@ -17,40 +17,50 @@ def find_units(view: GraphView, nodes: Sequence[Value], guess: bool) -> dict[Uni
 
     `guess` lets any leaf be a weight.
     """
-    everything = view.names.nodes
-    roots = set(view.roots)
     # In a graph that has Parameters, only those can be weights. In any other, names give a hint.
-    has_parameters = any(isinstance(node, Parameter) for node in everything)
-
-    def rank(node: Value) -> int:
-        """Score how much a factor looks like a weight. The score is 0 if it cannot be one."""
-        if has_parameters or node._prev or node not in view.names:
-            return int(isinstance(node, Parameter))
-        return 2 if view.names[node].lower().startswith("w") else 1
-
-    def as_unit(z: Value, found: Sum) -> Unit | None:
-        """Read a sum as weights times inputs, plus at most a bias. Return None if it is not."""
-        pairs = [(b, a) if rank(b) > rank(a) else (a, b) for a, b in found.products]
-        if not pairs or len(found.others) > 1 or any(v._prev for v in found.others):
-            return None
-        if any(not rank(w) or isinstance(x, Parameter) for w, x in pairs):
-            return None
-        bias = found.others[0] if found.others else None
-        return Unit([w for w, _ in pairs], [x for _, x in pairs], bias, z, z, "linear")
-
-    uses = Counter(v for node in everything for v in node._prev if v._prev)
-    free = set(nodes)
-    keep = {v for v in uses if v not in free or uses[v] > 1 or (has_parameters and v.label)} | roots
-    sums = weighted_sums(nodes, keep)
+    has_parameters = any(isinstance(node, Parameter) for node in view.names.nodes)
+    uses = Counter(v for node in view.names.nodes for v in node._prev if v._prev)
+    # A node can vanish into a neuron only if it has a single use and is not a root.
+    single_use = {v for v in nodes if uses[v] == 1} - set(view.roots)
+    mergeable = {v for v in single_use if not (has_parameters and v.label)}
+    sums = weighted_sums(nodes, keep={*uses, *view.roots} - mergeable)
     if not (has_parameters or guess):
-        sums = {z: found for z, found in sums.items() if rule_of(z) is ops.weighted_sum}
-    units = {z: unit for z in nodes if z in sums and (unit := as_unit(z, sums[z]))}
+        sums = {z: terms for z, terms in sums.items() if rule_of(z) is ops.weighted_sum}
+    units: dict[Value, Unit] = {}  # by their z
+    for z in nodes:
+        unit = _as_unit(z, sums[z], view, has_parameters) if z in sums else None
+        if unit:
+            units[z] = unit
     for node in nodes:
         z = node._prev[0]
-        op = rule_of(node) or Op(node._op, float)
-        is_activation = len(node._prev) == 1 and op.family not in ("power", "neg", "detach")
-        if is_activation and z in units and uses[z] == 1 and z not in roots:
-            units[z].a = node
-            units[z].activation = function_name(op)
+        if z in units and z in single_use:
+            _take_as_activation(units[z], node)
+    # Shorter labels come first, so that w2 comes before w10.
     in_order = sorted(units.values(), key=lambda u: (len(u.weights[0].label), u.weights[0].label))
     return {unit: [unit.z, unit.a, *sums[unit.z].inside] for unit in in_order}
+
+
+def _as_unit(z: Value, terms: Sum, view: GraphView, has_parameters: bool) -> Unit | None:
+    """Read a sum as weights times inputs, plus at most a bias. Return None if it is not that."""
+
+    def likeness(factor: Value) -> int:
+        """Score how much a factor looks like a weight. The score is 0 if it cannot be one."""
+        if has_parameters or factor._prev or factor not in view.names:
+            return int(isinstance(factor, Parameter))
+        return 2 if view.names[factor].lower().startswith("w") else 1
+
+    pairs = [(b, a) if likeness(b) > likeness(a) else (a, b) for a, b in terms.products]
+    if not pairs or len(terms.others) > 1 or any(v._prev for v in terms.others):
+        return None
+    if any(not likeness(w) or isinstance(x, Parameter) for w, x in pairs):
+        return None
+    bias = terms.others[0] if terms.others else None
+    return Unit([w for w, _ in pairs], [x for _, x in pairs], bias, z, z, "linear")
+
+
+def _take_as_activation(unit: Unit, user: Value) -> None:
+    """Make the only user of a unit's z its output, if that user can be an activation."""
+    op = rule_of(user) or Op(user._op, float)
+    if len(user._prev) == 1 and op.family not in ("power", "neg", "detach"):
+        unit.a = user
+        unit.activation = function_name(op)

@@ -1,5 +1,6 @@
 """The coarsest level: a box for each layer or, in a graph without neurons, each band of depth."""
 
+import math
 from itertools import pairwise
 
 from engine import Value
@@ -11,7 +12,7 @@ from viz.levels.placing import snake
 from viz.scene import Box, Cell, Link, Scene
 
 MAX_BOXES = 20
-BANDS = 3
+BANDS = 3  # a graph without neurons is cut into so many bands of depth
 MAX_LEAVES = 4  # a box lists up to this many inputs by name
 
 
@@ -68,14 +69,16 @@ def _layers(network: LayeredGraph) -> list[Box]:
     params = {p for layer in network.layers for p in layer.parameters}
     inputs = [v for v in inputs if v not in params]
     leaves = [v for v in dict.fromkeys(inputs) if network.view.role(v) == "input"]
-    boxes = [_leaves(network.view, [v for v in leaves if v in network.view.names], "input")]
+    boxes = [_inputs_box(network.view, [v for v in leaves if v in network.view.names])]
     for depth, groups in enumerate(network.between):
         boxes += [network.box(group) for group in groups]
-        boxes += [_layer(network, layer) for layer in network.layers if layer.depth == depth + 1]
+        boxes += [
+            _layer_box(network, layer) for layer in network.layers if layer.depth == depth + 1
+        ]
     return boxes
 
 
-def _layer(network: LayeredGraph, layer: LayerRecord) -> Box:
+def _layer_box(network: LayeredGraph, layer: LayerRecord) -> Box:
     units = layer.units
     params = layer.parameters
     table = [("W", f"{len(units)} × {len(units[0].weights)}"), ("parameters", f"{len(params):,}")]
@@ -97,8 +100,8 @@ def _bands(view: GraphView) -> list[Box]:
         depth[node] = 1 + max((depth[child] for child in node._prev), default=-1)
     last = [root for root in view.roots if root._prev] if len(view.roots) == 1 else []
     inner = [node for node in view.names.nodes if node._prev and node not in last]
-    span = -(-max((depth[node] for node in inner), default=0) // BANDS)  # rounded up
-    boxes = [_leaves(view, [v for v in depth if not v._prev and v in view.names], "input")]
+    span = math.ceil(max((depth[node] for node in inner), default=0) / BANDS)
+    boxes = [_inputs_box(view, [v for v in depth if not v._prev and v in view.names])]
     for band in range(BANDS):
         nodes = [node for node in inner if (depth[node] - 1) // span == band]
         if nodes:
@@ -109,8 +112,8 @@ def _bands(view: GraphView) -> list[Box]:
     return boxes + [view.box(root) for root in last]
 
 
-def _leaves(view: GraphView, leaves: list[Value], noun: str) -> Box:
-    rows = [[Cell(count(len(leaves), noun), "title")]]
+def _inputs_box(view: GraphView, leaves: list[Value]) -> Box:
+    rows = [[Cell(count(len(leaves), "input"), "title")]]
     if 0 < len(leaves) <= MAX_LEAVES and not view.architecture:
         rows.append([Cell(""), Cell("value", "faint"), Cell("grad", "faint")])
         rows += [[Cell(view.name(v)), view.value(v), view.gradient(v)] for v in leaves]

@@ -32,39 +32,57 @@ class LayeredGraph:
 
     def __init__(self, view: GraphView, *, guess_weights: bool) -> None:
         self.view = view
-        nodes = view.names.nodes
-        made_by = makers(nodes)
-        inside = defaultdict(list)
-        for node, maker in made_by.items():
-            inside[maker].append(node)
-        title = {maker: _title(maker) for maker in inside}
-        self._titles = {node: title[maker] for node, maker in made_by.items()}
-        recorded = (unit for a in made_by if (unit := unit_at(a)) and unit.z in made_by)
-        all_units = {unit: inside[made_by[unit.a]] for unit in recorded}
-        free = [v for v in nodes if v._prev and not isinstance(made_by.get(v), NeuronCall)]
-        all_units |= find_units(view, [v for v in free if not self.title(v)], guess_weights)
-        depth = depths(nodes, all_units)
+        made_by = makers(view.names.nodes)
+        titles = {maker: _title(maker) for maker in set(made_by.values())}
+        self._titles = {node: titles[maker] for node, maker in made_by.items()}
+        all_units = self._all_units(made_by, guess_weights)
+        depth = depths(view.names.nodes, all_units)
         self.layers = layers_of(list(all_units), depth)
         self.units = [unit for layer in self.layers for unit in layer.units]
         self.nodes_of: dict[Unit, list[Value]] = {}
         self.calls: dict[Unit, int] = {}  # how often each neuron is called in one example
         for layer in self.layers:
             for calls in layer.neurons:
-                first = enclosing(calls[0].call)[:1]  # the outermost call of the first example
-                own = [u for u in calls if enclosing(u.call)[:1] == first] if first else calls[:1]
-                self.nodes_of[calls[0]] = [node for unit in own for node in all_units[unit]]
-                self.calls[calls[0]] = len(own)
+                shown = _in_first_example(calls)
+                self.nodes_of[calls[0]] = [node for unit in shown for node in all_units[unit]]
+                self.calls[calls[0]] = len(shown)
         self.examples = len(all_units) // max(sum(self.calls.values()), 1)
-        self.owner = {v: unit for unit, own in self.nodes_of.items() for v in own}
-        # A node outside the neurons goes with its depth if it feeds a neuron, and else goes last.
+        self.owner = {node: unit for unit, nodes in self.nodes_of.items() for node in nodes}
+        self.between = self._between(depth) if self.units else []
+
+    def _all_units(
+        self, made_by: dict[Value, Call | NeuronCall], guess_weights: bool
+    ) -> dict[Unit, list[Value]]:
+        """Return every call of a neuron, recorded or written by hand, with the nodes it made."""
+        nodes_by_maker = defaultdict(list)
+        for node, maker in made_by.items():
+            nodes_by_maker[maker].append(node)
+        recorded = {}
+        for node, maker in made_by.items():
+            unit = unit_at(node)
+            if unit and unit.z in made_by:
+                recorded[unit] = nodes_by_maker[maker]
+        unclaimed = [
+            node
+            for node in self.view.names.nodes
+            if node._prev and not isinstance(made_by.get(node), NeuronCall) and not self.title(node)
+        ]
+        return recorded | find_units(self.view, unclaimed, guess_weights)
+
+    def _between(self, depth: dict[Value, int]) -> list[list[Group]]:
+        """Group the computed nodes that are in no neuron shown.
+
+        Such a node goes with its depth if it feeds a neuron, and else goes last.
+        """
         feeding = set(forward_order(self.owner))
-        loose: list[list[Value]] = [[] for _ in range(max(depth.values()) + 1)]
-        for node in nodes:
+        by_depth: list[list[Value]] = [[] for _ in range(max(depth.values()) + 1)]
+        for node in self.view.names.nodes:
             if node._prev and node not in self.owner:
-                loose[depth[node] if node in feeding else -1].append(node)
-        self.between = [*map(self._groups, loose)] if self.units else []
+                by_depth[depth[node] if node in feeding else -1].append(node)
+        between = [self._groups(nodes) for nodes in by_depth]
         if self.examples > 1:
-            self.between[-1] = [Group(f"all {self.examples:,} examples", loose[-1])]
+            between[-1] = [Group(f"all {self.examples:,} examples", by_depth[-1])]
+        return between
 
     def title(self, node: Value) -> str:
         """Return the title of the call that made a node, such as "softmax", or "" if it has none.
@@ -75,7 +93,7 @@ class LayeredGraph:
 
     def _groups(self, nodes: list[Value]) -> list[Group]:
         """Split nodes, in forward order, into groups wherever one title ends and another begins."""
-        cuts: dict[Value, int] = {}
+        cuts: dict[Value, int] = {}  # the most changes of title on a path to each node
         groups: dict[tuple[int, str], list[Value]] = defaultdict(list)
         for node in nodes:
             title = self.title(node)
@@ -93,6 +111,7 @@ class LayeredGraph:
         return [v for v in nodes if self.view.shows_results and not self.view.data(v._prev[1])]
 
     def box(self, group: Group) -> Box:
+        """Return one box for a whole group."""
         name, nodes = group
         if name == DROPOUT and self.view.shows_results:
             dropped = f"{len(self.dropped(nodes))} of {len(nodes)} dropped"
@@ -100,9 +119,18 @@ class LayeredGraph:
         return self.view.box(nodes[0]) if len(nodes) == 1 else self.view.folded(nodes, name)
 
     def batch_notes(self, what_is_shown: str) -> list[str]:
+        """Return the note that says how a batch was folded, or no note for a single example."""
         if self.examples < 2:
             return []
         return [f"Folded {self.examples:,} examples into one: {what_is_shown}."]
+
+
+def _in_first_example(calls: list[Unit]) -> list[Unit]:
+    """Return those calls of a neuron that lie in the same outermost call as its first."""
+    outermost = enclosing(calls[0].call)[:1]
+    if not outermost:
+        return calls[:1]
+    return [unit for unit in calls if enclosing(unit.call)[:1] == outermost]
 
 
 def _title(maker: Call | NeuronCall) -> str:

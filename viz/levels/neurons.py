@@ -15,6 +15,12 @@ MAX_UNITS = 300
 MAX_WEIGHTS = 5000
 MAX_WRITTEN = 12  # weights of a layer that are written out; more become coloured lines
 MAX_UNFOLDED = 3  # other operations between two layers that keep a box each
+# The gap before a column, in points, depends on the links that lead into it.
+GAP = 70
+GAP_FOR_LABELS = 88
+GAP_FOR_LINES = 130  # for weights that are coloured lines
+GAP_FOR_TAGS = 24  # a tag is the box of a weight that is written out
+GAP_PER_TAG = 8
 
 
 def scene(network: LayeredGraph, direction: str) -> Scene:
@@ -62,42 +68,56 @@ class _Builder:
         self.boxes: dict[Value, Box] = {}
         self.columns = Columns()
         self.links: list[Link] = []
-        what_is_shown = "the neurons show the first"
-        if is_written:
-            what_is_shown += ", and a batch grad sums over them all"
-        self.notes = network.batch_notes(what_is_shown)
-        if max(network.calls.values()) > 1:
-            self.notes.append("A neuron that is called several times shows its first call.")
-        self.batch = "batch " if network.examples > 1 else ""
-        self.weights = {p for unit in network.units for p in (*unit.weights, unit.bias)}
-        for depth, groups in enumerate(network.between, 1):
-            for group in groups:
-                self._add_group(group)
-            for layer in network.layers:
-                if layer.depth == depth:
-                    self._add_layer(layer.units)
+        self.notes = self._notes_on_calls()
+        self.is_batch = network.examples > 1
+        self.parameters = {p for unit in network.units for p in unit.parameters}
+        self._fill_columns()
         stacks = self.columns.stacks()
-        self.links += self.columns.wiring
         self.size = place(stacks, [0, *map(self._gap_before, stacks[1:])], direction)
-        if is_written:
-            key = [] if self.view.architecture else [Cell("× local derivative", "local")]
-        else:
-            key = [Cell("positive weight", "value"), Cell("negative weight (dashed)", "gradient")]
+        if not is_written:
             self.notes.append("Folded each neuron's sum, bias and activation into one box.")
         boxes = [box for column in stacks for s in column for box in (*s.front, s.box)]
         self.scene = Scene(
-            "neuron", boxes, self.links, self.notes, self.view.key(*key), direction, sided=True
+            "neuron", boxes, self.links, self.notes, self._key(), direction, sided=True
         )
+
+    def _notes_on_calls(self) -> list[str]:
+        """Say which call of a neuron is shown, if the graph has several."""
+        what_is_shown = "the neurons show the first"
+        if self.is_written:
+            what_is_shown += ", and a batch grad sums over them all"
+        notes = self.network.batch_notes(what_is_shown)
+        if max(self.network.calls.values()) > 1:
+            notes.append("A neuron that is called several times shows its first call.")
+        return notes
+
+    def _key(self) -> list[Cell]:
+        """Return the legend's words."""
+        view = self.view
+        if not self.is_written:
+            positive = Cell("positive weight", "value")
+            return view.key(positive, Cell("negative weight (dashed)", "gradient"))
+        return [] if view.architecture else view.key(Cell("× local derivative", "local"))
+
+    def _fill_columns(self) -> None:
+        """Add all the boxes and links, in the order of the forward pass."""
+        for depth, groups in enumerate(self.network.between, 1):
+            for group in groups:
+                self._add_group(group)
+            for layer in self.network.layers:
+                if layer.depth == depth:
+                    self._add_layer(layer.units)
+        self.links += self.columns.wiring
 
     def _gap_before(self, column: list[Stack]) -> float:
         """Return the space, in points, that the links into a column need."""
         arriving = [link for link in self.links if any(link.target is s.box for s in column)]
         if any(link.label for link in arriving):
-            return 88
+            return GAP_FOR_LABELS
         tags = sum(len(stack.front) for stack in column)
         if tags:
-            return 24 + 8 * tags
-        return 130 if any(link.weight is not None for link in arriving) else 70
+            return GAP_FOR_TAGS + GAP_PER_TAG * tags
+        return GAP_FOR_LINES if any(link.weight is not None for link in arriving) else GAP
 
     def _enter(self, stack: Stack, column: int, under: Box | None = None) -> None:
         self.columns.add(stack, column, under)
@@ -113,7 +133,7 @@ class _Builder:
         An input's box is made at its first use.
         """
         if node not in self.boxes:
-            box = self.view.box(node) if self.is_written else self._line(node)
+            box = self.view.box(node) if self.is_written else self._one_line_box(node)
             self._enter(Stack(box), column - 1, under)
         return self.columns.carried([self.boxes[node]], column)[0]
 
@@ -122,7 +142,7 @@ class _Builder:
         sizes = [abs(self.view.data(w)) for unit in layer for w in unit.weights]
         largest = max(filter(math.isfinite, sizes), default=0) or 1.0
         for unit in layer:
-            box = self._neuron(unit) if self.is_written else self._line(unit.a)
+            box = self._neuron(unit) if self.is_written else self._one_line_box(unit.a)
             box.nodes = list(self.network.nodes_of[unit])
             if self.network.is_off(unit):
                 box.role = "off"
@@ -131,7 +151,7 @@ class _Builder:
                 source = self._source(x, column)
                 faded = "off" in (source.role, box.role)
                 if self.is_written:
-                    tag = self.view.box(w, f"{self.batch}grad")
+                    tag = self.view.box(w, "batch grad" if self.is_batch else "grad")
                     tags.append(tag)
                     tag.role = "parameter"
                     self.links.append(Link(source, tag, unit.z, arrow=False, faded=faded))
@@ -183,18 +203,19 @@ class _Builder:
             self.notes.append(f"Folded {count(len(inside), 'other operation')} into one box.")
 
     def _add_nodes(self, nodes: list[Value]) -> None:
+        """Give each node a box. A new input, such as a target, goes under the other operand."""
         for node in nodes:
             box = self.view.box(node)
             column = self._column_after(list(node._prev))
             partner = next((self.boxes[v] for v in node._prev if v in self.boxes), None)
             for i, child in enumerate(node._prev):
-                if child in self.view.names and child not in self.weights:
+                if child in self.view.names and child not in self.parameters:
                     source = self._source(child, column, partner)
                     label = None if source.role == "wire" else self.view.local(node, i)
                     self.links.append(Link(source, box, node, label))
             self._enter(Stack(box, spreads=True), column)
 
-    def _line(self, node: Value) -> Box:
+    def _one_line_box(self, node: Value) -> Box:
         """Return a box that shows a node on a single line."""
         view = self.view
         cells = [Cell(view.name(node), "title")]
@@ -220,7 +241,7 @@ class _Builder:
             if slope:
                 rows.append([Cell("slope", "faint"), Cell(""), slope])
             name = "bias" if is_inline(node) else view.name(node)
-            if self.batch and node is unit.bias:
+            if self.is_batch and node is unit.bias:
                 name += ", batch"
             rows.append([Cell(name), view.value(node), view.gradient(node)])
         return Box(rows, view.role(unit.a), [])

@@ -1,6 +1,7 @@
 """The finest level: a box for each node, and the local derivative on each edge."""
 
 from collections import Counter, defaultdict
+from typing import NamedTuple
 
 from engine import Value
 from engine.support.formatting import count
@@ -11,7 +12,18 @@ from viz.scene import Box, Cell, Link, Scene
 MAX_BOXES = 300
 MAX_LINKS = 600
 MAX_PASSED = 1000  # columns that all edges pass by, together; each costs as much as a box
-MAX_NEIGHBOURS = 6  # on each side of a focused node
+
+MAX_ACROSS = 9  # columns; a deeper graph runs from top to bottom
+MAX_NEIGHBOURS = 6  # on each side of a focused node; the nodes further out get half as many
+MAX_NEAR = 30  # beyond so many nodes around a focused one, further neighbours are only counted
+
+
+class _LeftOut(NamedTuple):
+    """The inputs, or the users, of a node that a focused picture has no room for."""
+
+    node: Value
+    number: int
+    are_inputs: bool
 
 
 def _columns(view: GraphView) -> dict[Value, int]:
@@ -30,6 +42,7 @@ def extent(view: GraphView) -> tuple[int, int, int]:
 
 
 def is_too_large(view: GraphView) -> bool:
+    """Return whether Graphviz would be slow on the graph's boxes, edges, or long edges."""
     column = _columns(view)
     passed = [column[c] - column[node] - 1 for node in column for c in node._prev if c in column]
     return len(column) > MAX_BOXES or len(passed) > MAX_LINKS or sum(passed) > MAX_PASSED
@@ -44,7 +57,8 @@ def scene(view: GraphView, direction: str | None) -> Scene:
             "focus=a node, or as_text"
         )
     nodes = [node for node in view.names.nodes if node in view.names]
-    return _scene(view, {v: view.box(v) for v in nodes}, direction or ("TB" if depth > 9 else "LR"))
+    direction = direction or ("TB" if depth > MAX_ACROSS else "LR")
+    return _scene(view, {node: view.box(node) for node in nodes}, direction)
 
 
 def _scene(view: GraphView, boxes: dict[Value, Box], direction: str) -> Scene:
@@ -60,42 +74,56 @@ def _scene(view: GraphView, boxes: dict[Value, Box], direction: str) -> Scene:
 
 def focused(view: GraphView, centre: Value, radius: int, direction: str | None) -> Scene:
     """Return a scene of one node, with its inputs and its users up to `radius` edges away."""
-    users: dict[Value, list[Value]] = defaultdict(list)
-    for node in view.names.nodes:
-        for child in node._prev:
-            users[child].append(node)
-    near = {centre}
-    cut = []
-    for is_input in (True, False):
-        ring = [centre]
-        for distance in range(radius):
-            previous_ring = ring
-            ring = []
-            for node in previous_ring:
-                beside = dict.fromkeys(node._prev if is_input else users[node])
-                fresh = [v for v in beside if v in view.names and v not in near]
-                if len(near) > 30:
-                    room = 0
-                elif distance == 0:
-                    room = MAX_NEIGHBOURS
-                else:
-                    room = MAX_NEIGHBOURS // 2
-                if len(fresh) <= room + 1:  # a box for "1 more" would save no space
-                    room = len(fresh)
-                split = len(fresh) - room // 2  # keep some neighbours from each end of the list
-                fresh = fresh[split:] + fresh[:split]
-                near.update(fresh[:room])
-                ring += fresh[:room]
-                if len(fresh) > room:
-                    cut.append((node, fresh[room:], is_input))
+    near, left_out = _neighbourhood(view, centre, radius)
     boxes = {v: view.box(v) for v in view.names.nodes if v in near}
     result = _scene(view, boxes, direction or "LR")
-    for node, rest, is_input in cut:
-        words = count(len(rest), "more input" if is_input else "more use")
+    for node, number, are_inputs in left_out:
+        words = count(number, "more input" if are_inputs else "more use")
         more = Box([[Cell(words, "faint")]], "folded", [])
         result.boxes.append(more)
-        ends = (more, boxes[node]) if is_input else (boxes[node], more)
+        ends = (more, boxes[node]) if are_inputs else (boxes[node], more)
         result.links.append(Link(*ends, None, faded=True))
     total = sum(node in view.names for node in view.names.nodes)
     result.notes.append(f"Around {view.names[centre]}: {len(near)} of {count(total, 'node')}.")
     return result
+
+
+def _neighbourhood(
+    view: GraphView, centre: Value, radius: int
+) -> tuple[set[Value], list[_LeftOut]]:
+    """Search outwards, ring by ring: first along the inputs, and then along the users."""
+    users = _users(view)
+    near = {centre}
+    left_out = []
+    for are_inputs in (True, False):
+        ring = [centre]
+        for distance in range(radius):
+            limit = MAX_NEIGHBOURS if distance == 0 else MAX_NEIGHBOURS // 2
+            next_ring = []
+            for node in ring:
+                neighbours = dict.fromkeys(node._prev if are_inputs else users[node])
+                unseen = [v for v in neighbours if v in view.names and v not in near]
+                shown = _from_both_ends(unseen, limit if len(near) <= MAX_NEAR else 0)
+                near.update(shown)
+                next_ring += shown
+                if len(unseen) > len(shown):
+                    left_out.append(_LeftOut(node, len(unseen) - len(shown), are_inputs))
+            ring = next_ring
+    return near, left_out
+
+
+def _users(view: GraphView) -> dict[Value, list[Value]]:
+    """Return, for each node, the nodes that it is an input of."""
+    users: dict[Value, list[Value]] = defaultdict(list)
+    for node in view.names.nodes:
+        for child in node._prev:
+            users[child].append(node)
+    return users
+
+
+def _from_both_ends(nodes: list[Value], limit: int) -> list[Value]:
+    """Choose about `limit` nodes: half from the end of the list, and the rest from its start."""
+    if len(nodes) <= limit + 1:  # a box for "1 more" would save no space
+        limit = len(nodes)
+    from_end = limit // 2
+    return nodes[len(nodes) - from_end :] + nodes[: limit - from_end]
