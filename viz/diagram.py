@@ -33,6 +33,7 @@ from viz.levels import LEVELS, operations, scene_at
 from viz.scene import Scene
 
 PICTURES = ("svg", "png", "pdf")
+SCREEN_DPI = 96
 
 
 class Diagram:
@@ -53,6 +54,7 @@ class Diagram:
 
     @cached_property
     def source(self) -> str:
+        """A figure's DOT text, written on first use. For a scene, `__init__` has set it."""
         assert self._figure
         return placed.as_dot(self._figure)
 
@@ -81,7 +83,7 @@ class Diagram:
         rendering.show(self, self.svg().encode(), ".svg")
 
     def png(self) -> bytes:
-        return rendering.render(self.source, "png", dpi=96)
+        return rendering.render(self.source, "png", dpi=SCREEN_DPI)
 
     def _repr_svg_(self) -> str | None:
         try:
@@ -128,6 +130,13 @@ def draw(
     view = view_of(thing, nin, notation, digits)
     view.values = values
     view.gradients = gradients
+    return _diagram_of(view, level, direction, focus, radius)
+
+
+def _diagram_of(
+    view: GraphView, level: str, direction: str | None, focus: Value | str | None, radius: int
+) -> Diagram:
+    """Draw a graph, and light up the latest step of its walk, or else the focused node."""
     steps = view.walk.taken if view.walk is not None else []
     active = steps[-1].node if steps else None
     if focus is None:
@@ -135,7 +144,7 @@ def draw(
     else:
         centre = view.names.find(focus)
         scene = operations.focused(view, centre, check_count("radius", radius), direction)
-    if steps and values and gradients:
+    if steps and view.values and view.gradients:
         scene.add_note("   ".join(line.strip() for line in heading(steps[-1])))
     for note in view.changes():
         scene.add_note(note)

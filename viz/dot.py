@@ -3,6 +3,7 @@
 import html
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from graphviz import Digraph
 
@@ -17,26 +18,39 @@ from engine.figures.figure import (
     MARKED_LINE,
     ORANGE,
     PALE,
+    THICK,
+    TYPEWRITER,
+    thickness_of,
 )
 from engine.figures.svg import FONTS, MONOSPACE
 from viz.levels.placing import label_position
 from viz.scene import Box, Cell, Link, Role, Scene, text_width
 
+
+class Look(NamedTuple):
+    """How the boxes of one role are drawn."""
+
+    fill: str
+    outline: str  # in Graphviz's words for a style
+    thickness: int
+
+
 TEXT = COLOURS | {"local": "#6b3fa0"}
-LOOKS: dict[Role, tuple[str, str, int]] = {  # fill, outline, and its thickness
-    "input": (FILLS["input"], "", 1),
-    "parameter": (FILLS["parameter"], "rounded", 1),
-    "inner": (FILLS["inner"], "rounded", 1),
-    "result": (FILLS["result"], "rounded", 3),
-    "folded": (FILLS["inner"], "dashed", 1),
-    "off": (FILLS["off"], "rounded,dashed", 1),
+LOOKS: dict[Role, Look] = {
+    "input": Look(FILLS["input"], "", 1),
+    "parameter": Look(FILLS["parameter"], "rounded", 1),
+    "inner": Look(FILLS["inner"], "rounded", 1),
+    "result": Look(FILLS["result"], "rounded", 3),
+    "folded": Look(FILLS["inner"], "dashed", 1),
+    "off": Look(FILLS["off"], "rounded,dashed", 1),
 }
-LEGEND: dict[Role, str] = {
-    "input": "input",
-    "parameter": "parameter",
-    "result": "result",
-    "off": "off",
-}
+# The lines of weights are partly transparent. These hex digits are added to their colours.
+WEIGHT_OPACITY = "90"
+FADED_OPACITY = "50"
+POINTS_PER_INCH = 72  # Graphviz takes sizes in inches
+LEGEND: tuple[Role, ...] = ("input", "parameter", "result", "off")  # each gets a sample box
+SAMPLE_PADDING = 24  # points that a sample box adds to the width of its word
+SAMPLE_HEIGHT = 26
 # For each direction, the compass points at which a link leaves one box and enters the next.
 PORTS = {"LR": "ew", "RL": "we", "TB": "sn", "BT": "ns"}
 
@@ -54,53 +68,84 @@ class Moment:
 
 def fill(graph: Digraph, scene: Scene, moment: Moment) -> Digraph:
     """Add a scene's boxes, links and legend to a Graphviz graph, and return that graph."""
+    _set_defaults(graph, scene, moment)
+    ids = element_ids(scene)
+    for box in scene.boxes:
+        if box.role == "wire":
+            _add_wire(graph, box, ids[box])
+        else:
+            _add_box(graph, box, ids[box], moment)
+    for link in scene.links:
+        _add_link(graph, link, ids, scene, moment)
+    return graph
+
+
+def _set_defaults(graph: Digraph, scene: Scene, moment: Moment) -> None:
+    """Set the layout, the legend, and the look that all nodes and edges share."""
     graph.attr(rankdir=scene.direction, nodesep="0.4", ranksep="0.3", pad="0.12")
     graph.attr(fontname=FONTS, fontsize=str(FONT), label=_legend(scene, moment))
-    if scene.boxes[0].position:
-        graph.attr(layout="neato", inputscale="72", outputorder="edgesfirst")
+    if scene.boxes[0].position:  # the program neato leaves pinned boxes where they are
+        graph.attr(layout="neato", inputscale=str(POINTS_PER_INCH), outputorder="edgesfirst")
         graph.attr(splines="true" if scene.curved else "line", esep="+12")
     graph.attr("node", shape="box", margin="0.06,0.04", height="0.3", width="0.4")
     for kind in ("node", "edge"):
         graph.attr(kind, fontname=FONTS, fontsize=str(FONT), color=GREY)
     graph.attr("edge", arrowsize="0.7")
-    ids = element_ids(scene)
-    for box in scene.boxes:
-        place = "{:.0f},{:.0f}!".format(*box.position) if box.position else None
-        if box.role == "wire":
-            size = {"width": f"{box.width / 72:.2f}", "height": f"{box.height / 72:.2f}"}
-            look = {"class": "wire", "fixedsize": "true", "penwidth": "0.4", **size}
-            graph.node(ids[box], "", pos=place, **look)
-            continue
-        colour, outline, thickness = LOOKS[box.role]
-        is_lit = box in moment.lit
-        graph.node(
-            ids[box],
-            _table(box.rows, moment, greyed=box.role == "off"),
-            id=ids[box],
-            style=f"filled,{outline}".rstrip(","),
-            fillcolor=MARKED_FILL if is_lit else colour,
-            color=MARKED_LINE if is_lit else None,
-            penwidth=str(thickness),
-            width=f"{box.width / 72:.2f}" if box.width else None,
-            pos=place,
-        )
-    for link in scene.links:
-        look = _link_look(link)
-        if link in moment.lit:
-            look |= {"color": MARKED_LINE, "penwidth": "2.5"}
-        if scene.sided:
-            look["tailport"], look["headport"] = tuple(PORTS[scene.direction])
-        if link.label and scene.sided:  # neato would drop a label anywhere near its edge
-            place = "{:.0f},{:.0f}!".format(*label_position(link, scene.direction))
-            tag = {"id": f"{ids[link]}_label", "shape": "plain", "pos": place, "class": "label"}
-            graph.node(tag["id"], _table([[link.label]], moment), **tag)
-        elif link.label:
-            look["label"] = _table([[link.label]], moment)
-        graph.edge(ids[link.source], ids[link.target], id=ids[link], **look)
-    return graph
+
+
+def _add_wire(graph: Digraph, box: Box, name: str) -> None:
+    """Add a flat, empty box, which looks like a piece of the link that it carries."""
+    size = {"width": _inches(box.width), "height": _inches(box.height)}
+    look = {"class": "wire", "fixedsize": "true", "penwidth": "0.4", **size}
+    graph.node(name, "", pos=_pinned(box.position), **look)
+
+
+def _add_box(graph: Digraph, box: Box, name: str, moment: Moment) -> None:
+    look = LOOKS[box.role]
+    is_lit = box in moment.lit
+    graph.node(
+        name,
+        _table(box.rows, moment, greyed=box.role == "off"),
+        id=name,
+        style=f"filled,{look.outline}" if look.outline else "filled",
+        fillcolor=MARKED_FILL if is_lit else look.fill,
+        color=MARKED_LINE if is_lit else None,
+        penwidth=str(look.thickness),
+        width=_inches(box.width) if box.width else None,
+        pos=_pinned(box.position),
+    )
+
+
+def _add_link(
+    graph: Digraph, link: Link, ids: dict[Box | Link, str], scene: Scene, moment: Moment
+) -> None:
+    look = _link_look(link)
+    if link in moment.lit:
+        look |= {"color": MARKED_LINE, "penwidth": str(THICK)}
+    if scene.sided:
+        look["tailport"], look["headport"] = tuple(PORTS[scene.direction])
+    if link.label:
+        label = _table([[link.label]], moment)
+        if scene.sided:  # neato would drop a label anywhere near its edge, so it becomes a node
+            name = f"{ids[link]}_label"
+            position = _pinned(label_position(link, scene.direction))
+            graph.node(name, label, id=name, shape="plain", pos=position, **{"class": "label"})
+        else:
+            look["label"] = label
+    graph.edge(ids[link.source], ids[link.target], id=ids[link], **look)
+
+
+def _inches(points: float) -> str:
+    return f"{points / POINTS_PER_INCH:.2f}"
+
+
+def _pinned(position: tuple[float, float] | None) -> str | None:
+    """Write a position. The "!" forbids Graphviz to move the node."""
+    return "{:.0f},{:.0f}!".format(*position) if position else None
 
 
 def element_ids(scene: Scene) -> dict[Box | Link, str]:
+    """Return the SVG id of each part: n0, n1, ... for boxes, and k0, k1, ... for links."""
     ids: dict[Box | Link, str] = {box: f"n{i}" for i, box in enumerate(scene.boxes)}
     ids.update((link, f"k{i}") for i, link in enumerate(scene.links))
     return ids
@@ -109,11 +154,11 @@ def element_ids(scene: Scene) -> dict[Box | Link, str]:
 def _link_look(link: Link) -> dict[str, str]:
     look = {} if link.arrow else {"arrowhead": "none"}
     if link.weight is not None:
-        look["color"] = (BLUE if link.weight >= 0 else ORANGE) + "90"
+        look["color"] = (BLUE if link.weight >= 0 else ORANGE) + WEIGHT_OPACITY
         look["style"] = "solid" if link.weight >= 0 else "dashed"
-        look["penwidth"] = f"{0.3 + 2 * abs(link.weight):.1f}"
+        look["penwidth"] = f"{thickness_of(link.weight):.1f}"
     if link.faded:
-        look["color"] = PALE + ("" if link.weight is None else "50")
+        look["color"] = PALE + ("" if link.weight is None else FADED_OPACITY)
     return look
 
 
@@ -149,23 +194,26 @@ def escape(text: str) -> str:
 def _legend(scene: Scene, moment: Moment) -> str:
     """Return the label under the picture: the key to its colours, its notes and its caption."""
     roles = {box.role for box in scene.boxes}
-    cells = ""
-    for role in LEGEND:
-        if role not in roles:
-            continue
-        colour, outline, thickness = LOOKS[role]
-        style = f' style="{outline.split(",")[-1]}"' if outline else ""
-        look = f'bgcolor="{colour}" color="{GREY}" border="{min(thickness, 2)}"{style}'
-        look += f' fixedsize="true" width="{text_width(Cell(role)) + 24:.0f}" height="26"'
-        cells += f"<td {look}>{_text(Cell(LEGEND[role], 'faint'))}</td>"
+    cells = "".join(_sample(role) for role in LEGEND if role in roles)
     cells += "".join(f"<td>{_text(cell)}</td>" for cell in scene.key)
     rows = ['<td height="6"></td>']
     if cells:
         rows.append(f'<td><table border="0" cellspacing="6"><tr>{cells}</tr></table></td>')
     rows += [f"<td>{_text(Cell(note, 'faint'))}</td>" for note in scene.notes]
-    width = round(moment.caption_width * FONT * 0.62)
+    width = round(moment.caption_width * TYPEWRITER)
     for line in moment.caption:
         text = f'<font face="{MONOSPACE}">{escape(line)} </font>'
         rows.append(f'<td align="left" width="{width}" height="{LINE}">{text}</td>')
     body = "".join(f"<tr>{row}</tr>" for row in rows)
     return f'<<table border="0" cellspacing="0" cellpadding="1">{body}</table>>'
+
+
+def _sample(role: Role) -> str:
+    """Return a cell for the legend, which looks like the boxes of a role and names it."""
+    colour, outline, thickness = LOOKS[role]
+    style = f' style="{outline.split(",")[-1]}"' if outline else ""
+    word = Cell(role, "faint")
+    width = text_width(word) + SAMPLE_PADDING
+    look = f'bgcolor="{colour}" color="{GREY}" border="{min(thickness, 2)}"{style}'
+    look += f' fixedsize="true" width="{width:.0f}" height="{SAMPLE_HEIGHT}"'
+    return f"<td {look}>{_text(word)}</td>"

@@ -27,8 +27,15 @@ SHORT_BLANK = BLANK[:4]  # the same, on an edge
 MAX_TITLE_LENGTH = 14  # a name and a formula with more characters than this take two rows
 MAX_NAMES = 3  # a longer list of names is shortened with dots
 MAX_TALLY_LINES = 3
-NOUNS = {"+": "addition", "-": "subtraction", "*": "product", "/": "division", "**": "power",
-         "neg": "negation", "dot": "weighted sum"}  # fmt: skip
+NOUNS = {
+    "+": "addition",
+    "-": "subtraction",
+    "*": "product",
+    "/": "division",
+    "**": "power",
+    "neg": "negation",
+    "dot": "weighted sum",
+}
 
 
 @dataclass
@@ -130,7 +137,7 @@ class GraphView:
         """
         if self.architecture or self.playing:
             return []
-        known = [gradient for node in nodes if (gradient := self.grad(node)) is not None]
+        known = [gradient for gradient in map(self.grad, nodes) if gradient is not None]
         size = math.hypot(*known) / math.sqrt(len(known)) if known else None
         return [[Cell("grad size", "faint"), Cell(self._gradient_text(size), "gradient")]]
 

@@ -5,12 +5,15 @@ from itertools import count, pairwise
 from graphviz import Digraph
 
 from engine.figures.figure import (
+    BRACKET_TIP,
     COLOURS,
     FILLS,
     FONT,
     GREY,
     MARKED_FILL,
     MARKED_LINE,
+    PATCH_PADDING,
+    THICK,
     Figure,
     Label,
     Point,
@@ -19,7 +22,7 @@ from engine.figures.figure import (
     runs_of,
 )
 from engine.figures.svg import FONTS, MONOSPACE
-from viz.dot import escape
+from viz.dot import POINTS_PER_INCH, escape
 
 LEVEL_TAGS = {1: "sup", -1: "sub"}
 
@@ -29,32 +32,34 @@ def as_dot(figure: Figure) -> str:
 
 
 class _Writer:
+    """Writes each part of a figure as pinned nodes, and leaves the result in `graph`."""
+
     def __init__(self, figure: Figure) -> None:
         self.marked = figure.marked
         self.ids = (f"n{i}" for i in count())
         self.graph = Digraph()
-        self.graph.attr(layout="neato", inputscale="72", outputorder="edgesfirst", pad="0.1")
+        scale = str(POINTS_PER_INCH)
+        self.graph.attr(layout="neato", inputscale=scale, outputorder="edgesfirst", pad="0.1")
         self.graph.attr("node", fontname=FONTS, fontsize=str(FONT), color=GREY, fixedsize="true")
         self.graph.attr("edge", arrowsize="0.7")
         for wire in figure.wires:
             self._wire(wire)
         for label in figure.labels:  # a white ground, which covers wires and nothing else
-            self._node(
-                label.at, (label.width + 4, FONT), shape="none", style="filled", fillcolor="white"
-            )
+            size = label.width + 2 * PATCH_PADDING, FONT
+            self._node(label.at, size, shape="none", style="filled", fillcolor="white")
         for shape in figure.shapes:
             self._shape(shape)
         for label in figure.all_labels():
             self._label(label)
         for at, line in figure.caption_lines():
             self._text(at, escape(line), fontname=MONOSPACE)
-        left, top, width, height = figure.bounds()
+        left, top, width, height = figure.bounds()  # an unseen node of this size keeps the margin
         self._node((left + width / 2, top + height / 2), (width, height), shape="none")
 
     def _node(self, at: Point, size: Point, label: str = "", **look: str) -> str:
         """Add a node that is pinned at a point, and return its name. The size is in points."""
         name = next(self.ids)
-        width, height = (f"{side / 72:.3f}" for side in size)
+        width, height = (f"{side / POINTS_PER_INCH:.3f}" for side in size)
         self.graph.node(
             name, label, pos=f"{at[0]:.1f},{-at[1]:.1f}!", width=width, height=height, **look
         )
@@ -69,7 +74,7 @@ class _Writer:
     def _wire(self, wire: Wire) -> None:
         is_marked = wire in self.marked
         colour = MARKED_LINE if is_marked else wire.colour
-        thickness = 2.5 if is_marked else wire.thickness
+        thickness = THICK if is_marked else wire.thickness
         style = "dashed" if wire.is_dashed else "solid"
         self._line(
             wire.points, wire.has_arrow, color=colour, penwidth=f"{thickness:.1f}", style=style
@@ -80,7 +85,8 @@ class _Writer:
         across = shape.size[0] / 2
         down = shape.size[1] / 2
         if shape.kind == "matrix":
-            for edge, tip in ((x - across, x - across + 4), (x + across, x + across - 4)):
+            for edge, inwards in ((x - across, 1), (x + across, -1)):
+                tip = edge + inwards * BRACKET_TIP
                 corners = [(tip, y - down), (edge, y - down), (edge, y + down), (tip, y + down)]
                 self._line(corners, color=GREY)
             return
@@ -88,7 +94,7 @@ class _Writer:
         fill = MARKED_FILL if is_marked else FILLS[shape.role]
         line = MARKED_LINE if is_marked else GREY
         style = "filled,rounded,dashed" if shape.role == "off" else "filled,rounded"
-        thickness = "2.5" if shape.role == "shared" else "1"
+        thickness = str(THICK) if shape.role == "shared" else "1"
         look = {"fillcolor": fill, "color": line, "style": style, "penwidth": thickness}
         self._node(shape.at, shape.size, shape=shape.kind, **look)
 

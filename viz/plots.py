@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -21,9 +22,15 @@ from nn.training.history import History
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from engine.compiled.kernels import Array
+
 COLOURS = (BLUE, ORANGE, "#6b3fa0", "#00897b", "#c2185b", "#5c6672", "#b59a00", "#56b4e9")
 MARKERS = "os^DvP*X"  # so that classes differ in print too
 GRID = 160  # points along each side of a boundary plot
+UNCOMPILED_GRID = GRID // 4  # fewer, since a pass on Values is slow
+MARGIN = 0.2  # around the data of a boundary plot, as a share of their range
+MAX_CLASSES = 20
+MAX_MARKED_EPOCHS = 20  # a longer history is a line with no dots
 
 
 def plot_loss(
@@ -40,14 +47,16 @@ def plot_loss(
     ax = new_axes(ax, "epoch", "loss")
     for label, run in runs.items():
         losses = [getattr(x, "data", x) for x in (run.loss if isinstance(run, History) else run)]
-        marker = "o" if len(losses) <= 20 else None
-        held = run.validation if isinstance(run, History) else []
+        marker = "o" if len(losses) <= MAX_MARKED_EPOCHS else None
+        validation = run.validation if isinstance(run, History) else []
         names = [f"{label}: {part}".removeprefix(": ") for part in ("training", "validation")]
         epochs = range(1, len(losses) + 1)
-        [line] = ax.plot(epochs, losses, marker=marker, label=names[0] if held else str(label))
-        if held:
+        [line] = ax.plot(
+            epochs, losses, marker=marker, label=names[0] if validation else str(label)
+        )
+        if validation:
             colour = line.get_color() if len(runs) > 1 else None
-            ax.plot(epochs, held, "--", marker=marker, color=colour, label=names[1])
+            ax.plot(epochs, validation, "--", marker=marker, color=colour, label=names[1])
     ax.set_yscale("log" if log else "linear")
     _finish(ax)
     return ax
@@ -71,7 +80,7 @@ def plot_gradients(
         model = diagnose(model, X, y, loss=loss)
     sizes = [v.gradient for v in model.layers] if isinstance(model, Diagnosis) else _sizes(model)
     ax = new_axes(ax, "layer", "gradient size (root mean square)")
-    shown = [size or float("nan") for size in sizes]
+    shown = [size or math.nan for size in sizes]
     [line] = ax.plot(range(1, len(sizes) + 1), shown, marker="o", label=label)
     ax.set_xlim(0.5, max(len(sizes) + 0.5, ax.get_xlim()[1]))
     if not any(size > 0 for size in sizes):
@@ -116,30 +125,19 @@ def plot_boundary(
     """
     import numpy as np
 
-    from nn.training.data_checks import examples
-
-    points, targets = examples(model, X, y)
-    if points.shape[1] != 2:
-        raise ValueError(
-            f"plot_boundary draws a plane, so X needs 2 columns, not {points.shape[1]}"
-        )
-    labels = targets[:, 0] if targets.shape[1] == 1 else targets.argmax(axis=1)
+    points, labels = _labelled_points(model, X, y)
     classes = np.unique(labels)
-    if len(classes) > 20:
-        raise ValueError(f"y has {len(classes)} different values: plot_boundary needs class labels")
     low = points.min(axis=0).astype(float)
     high = points.max(axis=0).astype(float)
-    margin = 0.2 * np.where(high > low, high - low, 1.0)
-    sides = np.linspace(low - margin, high + margin, GRID if compiled else GRID // 4).T
+    margin = MARGIN * np.where(high > low, high - low, 1.0)
+    sides = np.linspace(low - margin, high + margin, GRID if compiled else UNCOMPILED_GRID).T
     xs, ys = np.meshgrid(*sides)
     scores = predict(model, np.column_stack([xs.ravel(), ys.ravel()]), compiled=compiled)
     outputs, layers = one_pass(model, points[0].tolist())
     if loss:
         check_head(loss, as_list(outputs))
-    # The legend goes outside the plot only in our own figure: a caller's Axes may have neighbours.
-    legend: dict[str, Any] = {"loc": "best", "fontsize": "small"}
-    if ax is None:
-        legend = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+
+    legend = _legend_options(is_our_figure=ax is None)
     ax = new_axes(ax, *getattr(X, "columns", ["x[0]", "x[1]"]))
     has_one_output = scores.ndim == 1
     if has_one_output:
@@ -148,30 +146,82 @@ def plot_boundary(
         note = "" if cuts else "\n(a guess: pass loss=)"
         cuts = cuts or _guessed_cuts(predict(model, points, compiled=compiled), labels, classes)
         legend["title"] = f"cut at output {', '.join(f'{cut:g}' for cut in cuts)}{note}"
-        bounds = pairwise([-np.inf, *cuts, np.inf])
-        leads = [np.minimum(scores - below, above - scores) for below, above in bounds]
+        _shade_regions(ax, xs, ys, _leads_between(cuts, scores))
     else:
-        others = (np.delete(scores, k, axis=1).max(axis=1) for k in range(scores.shape[1]))
-        leads = [scores[:, k] - best_other for k, best_other in enumerate(others)]
-    for k, lead in enumerate(leads):  # each is positive in the region of its class
-        if lead.max() > 0:
-            region = lead.reshape(xs.shape)
-            colour = COLOURS[k % len(COLOURS)]
-            ax.contourf(xs, ys, region, [0, np.inf], colors=[colour], alpha=0.16)
-    names = dict(enumerate(getattr(y, "classes", ())))
-    for i, label in enumerate(classes):
-        region_index = i if has_one_output and len(classes) > 1 else max(0, int(label))
-        k = region_index % len(COLOURS)
-        look: dict[str, Any] = {"c": COLOURS[k], "marker": MARKERS[k], "edgecolors": "white"}
-        across, up = points[labels == label].T
-        name = names.get(label, f"class {label:g}")
-        ax.scatter(across, up, 40, linewidths=0.6, zorder=3, label=name, **look)
+        _shade_regions(ax, xs, ys, _leads_over_others(scores))
+    _scatter_classes(ax, points, labels, getattr(y, "classes", ()), has_one_output)
     if lines and layers:
         _unit_lines(ax, model, low, high + margin)
     ax.set(xlim=sides[0][[0, -1]], ylim=sides[1][[0, -1]])
     for text in ax.legend(**legend).get_texts():
         text.set_parse_math(False)
     return ax
+
+
+def _labelled_points(model: Module, X: Any, y: Any) -> tuple[Array, Array]:
+    """Return the examples as points of the plane, and the class label of each."""
+    import numpy as np
+
+    from nn.training.data_checks import examples
+
+    points, targets = examples(model, X, y)
+    if points.shape[1] != 2:
+        raise ValueError(
+            f"plot_boundary draws a plane, so X needs 2 columns, not {points.shape[1]}"
+        )
+    labels = targets[:, 0] if targets.shape[1] == 1 else targets.argmax(axis=1)
+    n_classes = len(np.unique(labels))
+    if n_classes > MAX_CLASSES:
+        raise ValueError(f"y has {n_classes} different values: plot_boundary needs class labels")
+    return points, labels
+
+
+def _legend_options(is_our_figure: bool) -> dict[str, Any]:
+    """Put the legend outside the plot only in our figure: a caller's Axes may have neighbours."""
+    if is_our_figure:
+        return {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False}
+    return {"loc": "best", "fontsize": "small"}
+
+
+def _leads_between(cuts: list[float], scores: Array) -> list[Array]:
+    """Return, for each class, how far a single output lies inside that class's interval."""
+    import numpy as np
+
+    intervals = pairwise([-np.inf, *cuts, np.inf])
+    return [np.minimum(scores - below, above - scores) for below, above in intervals]
+
+
+def _leads_over_others(scores: Array) -> list[Array]:
+    """Return, for each class, how far its score is ahead of the best of the others."""
+    import numpy as np
+
+    return [scores[:, k] - np.delete(scores, k, axis=1).max(axis=1) for k in range(scores.shape[1])]
+
+
+def _shade_regions(ax: Axes, xs: Array, ys: Array, leads: list[Array]) -> None:
+    """Colour the region of each class, which is where its lead is positive."""
+    for k, lead in enumerate(leads):
+        if lead.max() > 0:
+            colour = COLOURS[k % len(COLOURS)]
+            ax.contourf(xs, ys, lead.reshape(xs.shape), [0, math.inf], colors=[colour], alpha=0.16)
+
+
+def _scatter_classes(
+    ax: Axes, points: Array, labels: Array, class_names: Iterable[str], has_one_output: bool
+) -> None:
+    """Draw the examples of each class in the colour of its region."""
+    import numpy as np
+
+    classes = np.unique(labels)
+    names = dict(enumerate(class_names))
+    for i, label in enumerate(classes):
+        # The regions of a single output go by the order of the labels, and others by their value.
+        region = i if has_one_output and len(classes) > 1 else max(0, int(label))
+        k = region % len(COLOURS)
+        look: dict[str, Any] = {"c": COLOURS[k], "marker": MARKERS[k], "edgecolors": "white"}
+        across, up = points[labels == label].T
+        name = names.get(label, f"class {label:g}")
+        ax.scatter(across, up, s=40, linewidths=0.6, zorder=3, label=name, **look)
 
 
 def _cuts(loss: str, output: Value, classes: Any) -> list[float]:
@@ -211,6 +261,7 @@ def _unit_lines(ax: Axes, model: Module, low: Any, high: Any) -> None:
         z, right, above, far = (unit.z.data for unit in units)
         a = (right - z) / width
         b = (above - z) / height
+        # If z is linear, both diagonals of the box have the same sum, up to rounding.
         is_linear = abs(z + far - right - above) < 1e-9 * (abs(z) + abs(right) + abs(above))
         if (a or b) and is_linear:
             # (x, y) is the point of the line that is nearest to the corner `low`.
@@ -239,6 +290,7 @@ def _finish(ax: Axes) -> None:
 
 
 def add_legend(ax: Axes, **look: Any) -> None:
+    """Add a legend, if anything in the plot has a label."""
     if ax.get_legend_handles_labels()[1]:
         for text in ax.legend(**{"frameon": False} | look).get_texts():
             text.set_parse_math(False)  # a label stays text, even with $ in it

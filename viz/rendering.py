@@ -18,13 +18,16 @@ from pathlib import Path
 from engine.support.callers import in_notebook
 
 PNG_DPI = 144
-CELL_POINTS = 600
+CELL_POINTS = 600  # a wider picture is shrunk to fit a notebook's cell
 NEVER_SHOW = "CHALKGRAD_NEVER_SHOW"  # an environment variable, set while work is graded
+# If set, this runs Graphviz: it takes the DOT text, the suffix and the program's name.
 layout: ContextVar[Callable[[str, str, str], bytes] | None] = ContextVar("layout", default=None)
 _one_at_a_time = threading.Lock()  # Graphviz keeps its state in global variables
 
 
 class NoRenderer(RuntimeError):
+    """Graphviz is not installed in either form."""
+
     def __init__(self) -> None:
         super().__init__(
             "pictures need Graphviz: run `pip install pygraphviz`, or install Graphviz so that "
@@ -51,7 +54,7 @@ def for_notebook(svg: str) -> str:
 
     Jupyter shows an SVG at the size that it states. An SVG without one fills the cell's width.
     """
-    size = re.search(r' width="([\d.]+)pt" height="[\d.]+pt"', svg)
+    size = re.search(r' width="([\d.]+)pt" height="[\d.]+pt"', svg)  # width="62pt" height="44pt"
     return svg.replace(size[0], "", 1) if size and float(size[1]) > CELL_POINTS else svg
 
 
@@ -59,13 +62,7 @@ def _graphviz(source: str, suffix: str, program: str) -> bytes:
     try:
         import pygraphviz
     except ImportError:
-        found = shutil.which(program)
-        if not found:
-            raise NoRenderer from None
-        done = subprocess.run([found, f"-T{suffix}"], input=source.encode(), capture_output=True)
-        if done.returncode:
-            raise RuntimeError(f"Graphviz failed: {done.stderr.decode(errors='replace')}") from None
-        return done.stdout
+        return _system_graphviz(source, suffix, program)
     with _one_at_a_time, _quiet():
         graph = pygraphviz.AGraph(string=source)
         try:
@@ -80,11 +77,22 @@ def _graphviz(source: str, suffix: str, program: str) -> bytes:
             graph.close()
 
 
+def _system_graphviz(source: str, suffix: str, program: str) -> bytes:
+    """Run the program on PATH. Its errors leave out the failed import that led here."""
+    path = shutil.which(program)
+    if not path:
+        raise NoRenderer from None
+    done = subprocess.run([path, f"-T{suffix}"], input=source.encode(), capture_output=True)
+    if done.returncode:
+        raise RuntimeError(f"Graphviz failed: {done.stderr.decode(errors='replace')}") from None
+    return done.stdout
+
+
 @contextmanager
 def _quiet() -> Iterator[None]:
     """Silence stderr, where the bundled Fontconfig complains about the system's settings."""
     with open(os.devnull, "w") as sink, redirect_stderr(io.StringIO()):
-        stderr = os.dup(2)
+        stderr = os.dup(2)  # C code writes to file descriptor 2, and not to sys.stderr
         os.dup2(sink.fileno(), 2)
         try:
             with warnings.catch_warnings(action="ignore"):

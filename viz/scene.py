@@ -5,9 +5,15 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from engine import Value
-from engine.figures.figure import FONT, LINE
+from engine.figures.figure import FONT, LAST_BEFORE_CJK, LINE
 
 NOT_YET = "not yet"
+BOLD = 1.12  # a title is so many times as wide as plain text
+# These lengths are in points.
+BOX_PADDING = 8  # what a box adds to the width and to the height of its text
+CELL_PADDING = 9  # what a cell adds to the width of its text
+WIRE_SIZE = 4, 4
+LEGEND_HEIGHT = 3 * LINE
 Role = Literal["input", "parameter", "inner", "result", "folded", "off", "wire"]
 Style = Literal["title", "plain", "faint", "value", "gradient", "local"]
 
@@ -22,6 +28,8 @@ class Cell(NamedTuple):
 
 @dataclass(eq=False)
 class Box:
+    """A small table of text that stands for one node or for many."""
+
     rows: list[list[Cell]]  # a row of one cell spans the box
     role: Role
     nodes: list[Value]  # all the nodes that the box stands for
@@ -30,16 +38,19 @@ class Box:
     height: float = 0
 
     def size(self) -> tuple[float, float]:
+        """Estimate the width and height that the box's text needs, in points."""
         if self.role == "wire":  # no text: it carries a link through a column of other boxes
-            return 4, 4
+            return WIRE_SIZE
         grid = [[_room_for(cell) for cell in row] for row in self.rows]
         columns = zip(*(row for row in grid if len(row) > 1), strict=True)
         width = max(sum(map(max, columns)), *(row[0] for row in grid))
-        return width + 8, LINE * len(self.rows) + 8
+        return width + BOX_PADDING, LINE * len(self.rows) + BOX_PADDING
 
 
 @dataclass(eq=False)
 class Link:
+    """An edge from one box to another."""
+
     source: Box
     target: Box
     user: Value | None  # the node whose step sends gradient back along this link
@@ -51,6 +62,8 @@ class Link:
 
 @dataclass
 class Scene:
+    """A whole picture, at one level of detail."""
+
     level: str
     boxes: list[Box]
     links: list[Link]
@@ -75,23 +88,25 @@ class Scene:
 
 def _room_for(cell: Cell) -> float:
     """Return a cell's width. A gradient gets room for "not yet", which a player may put there."""
-    texts = [cell, Cell(NOT_YET)] if cell.slot.startswith("g") else [cell]
-    return max(map(text_width, texts)) + 9
+    is_gradient = cell.style == "gradient" and cell.slot
+    texts = [cell, Cell(NOT_YET)] if is_gradient else [cell]
+    return max(map(text_width, texts)) + CELL_PADDING
 
 
 def text_width(cell: Cell) -> float:
     """Estimate a text's width in points, in DejaVu Sans: Graphviz's widest fallback font."""
 
     def em(c: str) -> float:
+        """A letter's width, as a share of the font's size."""
         if c in " .,:;[]()|!/'-iljtfrI":
             return 0.36
-        if c in "WMmw=+×" or c > "\u2e7f":  # Chinese, Japanese and Korean come after U+2E7F
+        if c in "WMmw=+×" or c > LAST_BEFORE_CJK:
             return 0.95
         return 0.7 if c.isupper() else 0.62
 
-    return FONT * sum(map(em, cell.text)) * (1.12 if cell.style == "title" else 1)
+    return FONT * sum(map(em, cell.text)) * (BOLD if cell.style == "title" else 1)
 
 
 def points_on_slide(width: float, height: float) -> float:
     """Return the size of the text when a picture and its legend are fitted to 960 by 540 points."""
-    return FONT * min(960 / width, 540 / (height + 3 * LINE))
+    return FONT * min(960 / width, 540 / (height + LEGEND_HEIGHT))

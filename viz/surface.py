@@ -22,8 +22,12 @@ if TYPE_CHECKING:
     from engine.compiled.kernels import Array
 
 GRID = 60  # points along each side
-LEVELS = 14
+UNCOMPILED_GRID = GRID // 3  # fewer, since a pass on Values is slow
+MARGIN = 0.3  # around the paths, as a share of their range
+LEVELS = 14  # bands between the contours
+DARKEST = 0.42  # the grey of the highest band, from 0 for white to 1 for black
 RUNAWAY = 4  # a path may leave the picture where its loss is so many times its first
+HUGE_WEIGHT = 1e12  # it may also leave where a weight is this large
 Path = History | Iterable[Sequence[float]]
 Height = Callable[[float, float], float]
 
@@ -53,18 +57,12 @@ def plot_surface(
     height = _loss_over(model, X, y, loss, places, compiled)
     here = np.array([[params[i].data for i in places]])
     shown = np.concatenate([_before_running_away(run, height) for run in runs.values()] or [here])
-    across, up = (_side(column, GRID if compiled else GRID // 3) for column in shown.T)
+    across, up = (_side(column, GRID if compiled else UNCOMPILED_GRID) for column in shown.T)
     heights = np.array([[height(a, b) for a in across] for b in with_progress(list(up), "row")])
 
     ax = new_axes(ax, *names)
     _draw_contours(ax, across, up, heights)
-    for k, (label, run) in enumerate(runs.items()):
-        colour = COLOURS[k % len(COLOURS)]
-        ax.plot(*run.T, color=colour, linewidth=1.4, marker=".", markersize=4, label=label)
-        ax.plot(*run[-1], MARKERS[k % len(MARKERS)], color=colour, mec="white", ms=8, zorder=4)
-    starts = np.array([run[0] for run in runs.values()]) if runs else here
-    label = "start" if runs else "the model"
-    ax.plot(*starts.T, "o", color="white", mec=INK, label=label, zorder=5)
+    _draw_paths(ax, runs, here)
     ax.set(xlim=across[[0, -1]], ylim=up[[0, -1]])
     if len(params) > 2:
         ax.set_title("The other weights are as the model has them now.", fontsize="small")
@@ -146,14 +144,14 @@ def _loss_over(
     blocks = objective.blocks(slice(None), runner)
 
     def height(a: float, b: float) -> float:
-        own = [w.data for w in weights]
+        original = [w.data for w in weights]
         runner.theta[places] = a, b
         try:
             return float(runner.values(blocks).mean())
         except (ArithmeticError, ValueError):
             return math.nan
         finally:  # a pass on Values leaves its numbers in them
-            weights[0].data, weights[1].data = own
+            weights[0].data, weights[1].data = original
 
     return height
 
@@ -161,8 +159,13 @@ def _loss_over(
 def _before_running_away(run: Array, height: Height) -> Array:
     """Leave out the end of a path that diverges, which would shrink all else to a dot."""
     limit = RUNAWAY * abs(height(*run[0]))
+
+    def is_tame(point: Array) -> bool:
+        """A nan fails these comparisons, and so counts as running away."""
+        return bool(abs(point).max() < HUGE_WEIGHT and height(*point) <= limit)
+
     end = len(run)
-    while end > 1 and not (abs(run[end - 1]).max() < 1e12 and height(*run[end - 1]) <= limit):
+    while end > 1 and not is_tame(run[end - 1]):
         end -= 1
     return run[:end]
 
@@ -173,8 +176,23 @@ def _side(column: Array, points: int) -> Array:
 
     low = float(column.min())
     high = float(column.max())
-    margin = 0.3 * (high - low) or 2 * max(1.0, abs(high))
+    margin = MARGIN * (high - low)
+    if not margin:  # the weight never moved, so only its size can give a scale
+        margin = 2 * max(1.0, abs(high))
     return np.linspace(low - margin, high + margin, points)
+
+
+def _draw_paths(ax: Axes, runs: dict[str, Array], here: Array) -> None:
+    """Draw each path with its start and its end. With no path, mark `here`, where the model is."""
+    import numpy as np
+
+    for k, (label, run) in enumerate(runs.items()):
+        colour = COLOURS[k % len(COLOURS)]
+        ax.plot(*run.T, color=colour, linewidth=1.4, marker=".", markersize=4, label=label)
+        ax.plot(*run[-1], MARKERS[k % len(MARKERS)], color=colour, mec="white", ms=8, zorder=4)
+    starts = np.array([run[0] for run in runs.values()]) if runs else here
+    label = "start" if runs else "the model"
+    ax.plot(*starts.T, "o", color="white", mec=INK, label=label, zorder=5)
 
 
 def _draw_contours(ax: Axes, across: Array, up: Array, heights: Array) -> None:
@@ -190,7 +208,7 @@ def _draw_contours(ax: Axes, across: Array, up: Array, heights: Array) -> None:
     lowest = finite.min()
     span = finite.max() - lowest or 1.0
     levels = lowest + span * np.linspace(0, 1, LEVELS + 1) ** 3
-    greys = [colors.to_hex(grey) for grey in colormaps["Greys"](np.linspace(0, 0.42, LEVELS))]
+    greys = [colors.to_hex(grey) for grey in colormaps["Greys"](np.linspace(0, DARKEST, LEVELS))]
     filled = ax.contourf(across, up, heights, levels, colors=greys)
     ax.contour(across, up, heights, levels, colors=INK, linewidths=0.3, alpha=0.4)
     bar = ax.figure.colorbar(filled, ax=ax, label="mean loss")

@@ -10,6 +10,7 @@ from engine.support.formatting import DIGITS, encodable
 from viz.diagram import view_of
 
 DEEPEST = 12  # a branch that goes deeper continues further down, at the left margin
+INDENT = 3  # characters for each level
 
 
 def as_text(root: Value | Iterable[Value] | Walk | Exercise, *, digits: int = DIGITS) -> str:
@@ -20,13 +21,14 @@ def as_text(root: Value | Iterable[Value] | Walk | Exercise, *, digits: int = DI
     seen: set[Value] = set()
     waiting = deque(view.roots)
     while waiting:
+        # Each entry has a node, what stands before its line, and what stands before those under it.
         stack = [(waiting.popleft(), "", "")]
         while stack:
             node, lead, indent = stack.pop()
             if node in seen:
                 if lead:
                     lines.append(f"{lead}{names[node]} (see above)")
-            elif len(indent) > 3 * DEEPEST and node._prev:
+            elif len(indent) > INDENT * DEEPEST and node._prev:
                 lines.append(f"{lead}{names[node]} (see below)")
                 waiting.append(node)
             else:
