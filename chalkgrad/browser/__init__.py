@@ -13,7 +13,9 @@ from typing import Any
 from engine.parsing.source import FormulaError
 
 VIEWS = ("exercises", "network", "problems", "training", "labs")
-PAGE_WORDS = {  # Python's messages name its arguments and options, which the page does not have
+# Python's messages name its arguments and options, which the page does not have. Each pattern here
+# matches a part of such a message, and is replaced by the page's words for it.
+PAGE_WORDS = {
     r'(?:build it with|use) output="(\w+)"': r"choose \1 as the last layer's activation",
     r"\blr\b": "the rate",
     r" \([a-z ]+\); keep the input inside the op's range": ": choose other values",
@@ -24,7 +26,7 @@ PAGE_WORDS = {  # Python's messages name its arguments and options, which the pa
     r"leave out the emptiest columns with columns=": "untick the emptiest columns",
     r"\. Name more in --vary.*": "",
     r", or ask for the derivation alone.*": "",
-    r"(?<!\w)--(?=[a-z])": "",
+    r"(?<!\w)--(?=[a-z])": "",  # the dashes of an option, as in --ask
     r"\ba worksheet\b": "a problem",
     r"\bthe sheet\b": "the problem",
 }
@@ -66,7 +68,7 @@ def answer(name: str, arguments: str) -> str:
     reply["needsNumPy"] = NumPyWatcher.is_wanted and "numpy" not in sys.modules
     try:
         return json.dumps(reply, allow_nan=False)
-    except ValueError:
+    except ValueError:  # it holds an inf or a nan
         return json.dumps(_finite(reply))
 
 

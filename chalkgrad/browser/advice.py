@@ -34,9 +34,9 @@ def as_button(remedy: Remedy) -> dict[str, Any] | None:
     return {"words": listed(phrases, "and"), "settings": settings}
 
 
-def report(found: Diagnosis) -> dict[str, Any]:
+def report(diagnosis: Diagnosis) -> dict[str, Any]:
     """Return a diagnosis as the page shows it: the findings, and the remedies that were tried."""
-    tried = [(as_button(remedy), loss) for remedy, loss in found.tried.items()]
+    tried = [(as_button(remedy), loss) for remedy, loss in diagnosis.tried.items()]
     return {
         "findings": [
             {
@@ -44,9 +44,9 @@ def report(found: Diagnosis) -> dict[str, Any]:
                 "problem": re.sub(r" \(numbered [^)]*\)", "", finding.problem),
                 "remedy": as_button(finding.remedy),
             }
-            for finding in found.findings
+            for finding in diagnosis.findings
         ],
-        "hasLearned": found.has_learned,
+        "hasLearned": diagnosis.has_learned,
         "tried": [button | {"loss": loss} for button, loss in tried if button],
-        "measure": found.measure,
+        "measure": diagnosis.measure,
     }

@@ -12,7 +12,7 @@ from typing import Any
 from engine import Value
 
 _waiting: list[object] = []
-_busy: list[bool] = []
+_is_freeing = False
 
 
 def _free_later(node: object) -> None:
@@ -20,11 +20,12 @@ def _free_later(node: object) -> None:
 
     This is a node's `__del__`. Only the outermost call runs the loop, so the stack stays shallow.
     """
-    if not _busy:
-        _busy.append(True)
+    global _is_freeing
+    if not _is_freeing:
+        _is_freeing = True
         while _waiting:
             _waiting.pop()
-        _busy.clear()
+        _is_freeing = False
     _waiting.append(gc.get_referents(node))
 
 
@@ -36,10 +37,10 @@ def free_in_a_loop() -> None:
     build = builtins.__build_class__
 
     def build_class(*parts: Any, **options: Any) -> Any:
-        made = build(*parts, **options)
-        if made.__module__ in ("lab", "student") and not hasattr(made, "__del__"):
-            made.__del__ = _free_later
-        return made
+        cls = build(*parts, **options)
+        if cls.__module__ in ("lab", "student") and not hasattr(cls, "__del__"):
+            cls.__del__ = _free_later
+        return cls
 
     # The collector would use up each node's one call of __del__, and then free them recursively.
     gc.disable()

@@ -30,17 +30,18 @@ from viz.playback import solution_player
 __all__ = ["example", "names", "show", "explain", "read", "as_equations", "export"]
 # Words that books use as one name. Any other run of letters may be a product.
 USUAL_NAMES = {"bias", "cost", "eps", "err", "loss", "lr", "net", "out", "rate", "target", "yhat"}
+FACTOR = r"[^\W\d_]\d?"  # a letter, and perhaps a digit: w or x1
 
 
 def example(name: str) -> Source:
     """Return the source of a named example, such as "two-two-one"."""
-    found = find_example(name)
-    if found is None:
+    named = find_example(name)
+    if named is None:
         raise ValueError(f"there is no example {name!r:.40}")
-    if found.formula:  # as an exercise, it can be edited like the others
-        text = found.formula.replace("; ", "\n")
-        return source_of(found) | {"kind": "exercise", "text": text}
-    return source_of(found)
+    if named.formula:  # as an exercise, it can be edited like the others
+        text = named.formula.replace("; ", "\n")
+        return source_of(named) | {"kind": "exercise", "text": text}
+    return source_of(named)
 
 
 def names(source: Source) -> list[dict[str, str]]:
@@ -61,14 +62,14 @@ def _meant_by(name: str, times: str) -> str:
     if is_greek or name.lower() in USUAL_NAMES:
         return ""
     for function in sorted(CALLS, key=len, reverse=True):
-        if re.fullmatch(rf"{function}[^\W\d_]\d?", name):
+        if re.fullmatch(function + FACTOR, name):
             return f"{function}({name.removeprefix(function)})"
-    factors = re.findall(r"[^\W\d_]\d?", name)
+    factors = re.findall(FACTOR, name)
     return times.join(factors) if "".join(factors) == name and 2 <= len(factors) <= 3 else ""
 
 
-def solution_of(found: Example) -> Solution:
-    exercise = found.exercise()
+def solution_of(example: Example) -> Solution:
+    exercise = example.exercise()
     solution = worked(exercise, numbers=exercise.has_numbers).solution
     assert solution
     return solution
@@ -76,8 +77,8 @@ def solution_of(found: Example) -> Solution:
 
 def show(source: Source, room: Room) -> dict[str, Any]:
     """Return the player's frames, the typeset equations, and the entries that `explain` takes."""
-    found = example_in(source)
-    solution = solution_of(found)
+    example = example_in(source)
+    solution = solution_of(example)
     exercise = solution.exercise
     lines = exercise.forward
     equations = [row(solution.symbol(e.name), "=", solution.typeset(e.printed[0])) for e in lines]
@@ -102,12 +103,12 @@ def _result(solution: Solution) -> str:
 def _explained(solution: Solution) -> list[tuple[str, int, str, int]]:
     """List (name, position, label, key in the figure) for each entry that has a gradient."""
     exercise = solution.exercise
-    found = []
+    entries = []
     for key, name in enumerate([*exercise.shapes, *exercise.lines]):
         if name != exercise.loss and exercise.gradient_name(name) in (solution.numbers or {}):
             labels = _entry_labels(name, exercise.shape_of(name))
-            found += [(name, i, label, key) for i, label in enumerate(labels)]
-    return found
+            entries += [(name, i, label, key) for i, label in enumerate(labels)]
+    return entries
 
 
 def _entry_labels(name: str, shape: tuple[int, int]) -> list[str]:
@@ -141,15 +142,15 @@ def as_equations(source: Source) -> Source:
 
 def export(source: Source, kind: str) -> str:
     """Return the text of a file to download: the source itself, or its solution in some format."""
-    found = example_in(source)
-    if kind == "source" and found.model:
-        return "".join(f"{key} = {json.dumps(x)}\n" for key, x in entries_of(found).items())
+    example = example_in(source)
+    if kind == "source" and example.model:
+        return "".join(f"{key} = {json.dumps(x)}\n" for key, x in entries_of(example).items())
     if kind == "source":
-        if not found.stated:
-            return exercise_text(found.exercise())
-        passed = "".join(f"\n{name} = {x!r}" for name, x in found.stated.passed.items())
-        return f"{found.stated.text.rstrip()}{passed}\n"
-    solution = solution_of(found)
+        if not example.stated:
+            return exercise_text(example.exercise())
+        passed = "".join(f"\n{name} = {x!r}" for name, x in example.stated.passed.items())
+        return f"{example.stated.text.rstrip()}{passed}\n"
+    solution = solution_of(example)
     pages = Worked(solution)
     writers: dict[str, Callable[[], str]] = {
         "html": pages._page,

@@ -49,25 +49,27 @@ def reshape(entries: Entries, sizes: list[int], loss: str, typed: dict[str, Any]
     if sizes[-1] == 1 and (new["output"] == "softmax" or loss == "cross_entropy"):
         sizes[-1] = 2
         warn("Softmax needs at least two outputs.")
-    hidden = list(entries["activation"])
-    hidden += [hidden[-1] if hidden else "relu"] * MAX_LAYERS
-    new["activation"] = hidden[: len(sizes) - 2]
+    new["activation"] = _hidden_activations(entries["activation"], len(sizes) - 2)
     shapes = _shapes(entries, sizes)
     if "learn" in entries:  # what was fixed stays fixed
         learned = [key for key in shapes if key in entries["learn"] or key not in entries]
         new["learn"] = learned or ["W1"]
+    # A new field gets a random number, which is always the same for its name.
     fresh = {name: random.Random(name).choice(TENTHS) for name in single_numbers(shapes)}
     readable = new | {key: filled(key, shape, fresh) for key, shape in shapes.items()}
     target = _suitable_target(readable, entries["y"], sizes[-1])
     numeric = {key: entry for key, entry in entries.items() if key not in WORDS}
     kept = fresh | typed | single_numbers(numeric)
-    rate = {"lr": entries["lr"]} if "lr" in entries else {}
-    return (
-        new
-        | rate
-        | {key: filled(key, shape, kept) for key, shape in shapes.items()}
-        | {"y": target}
-    )
+    if "lr" in entries:
+        new["lr"] = entries["lr"]
+    new |= {key: filled(key, shape, kept) for key, shape in shapes.items()}
+    return new | {"y": target}
+
+
+def _hidden_activations(old: list[str], layers: int) -> list[str]:
+    """Return an activation for each hidden layer. A new layer takes that of the last old one."""
+    last = old[-1] if old else "relu"
+    return [*old, *[last] * MAX_LAYERS][:layers]
 
 
 def _with_loss(entries: Entries, loss: str) -> Entries:

@@ -1,27 +1,38 @@
 """From the Train view's settings to a Trainer, and to Python code that makes the same one."""
 
-import json
 import math
 from collections.abc import Callable
 from pathlib import Path
-from statistics import fmean, pstdev
-from typing import Any
+from typing import Any, NamedTuple
 
 import nn
 from chalkgrad.browser.fields import FieldError, choice_in, number_in, whole_in
+from chalkgrad.browser.training_data import MAX_ROWS, Settings, built_in_data, csv_data
 from nn import datasets
 from nn.losses import Loss
 
-DATA = ("moons", "circles", "xor", "spirals", "blobs", "wave")
-FEATURES: dict[str, tuple[str, str, Callable[[float, float], float]]] = {  # label, code, function
-    "x1": ("x₁", "x1", lambda x1, x2: x1),
-    "x2": ("x₂", "x2", lambda x1, x2: x2),
-    "x1x1": ("x₁²", "x1 * x1", lambda x1, x2: x1 * x1),
-    "x2x2": ("x₂²", "x2 * x2", lambda x1, x2: x2 * x2),
-    "x1x2": ("x₁x₂", "x1 * x2", lambda x1, x2: x1 * x2),
-    "sin1": ("sin πx₁", "sin(pi * x1)", lambda x1, x2: math.sin(math.pi * x1)),
-    "sin2": ("sin πx₂", "sin(pi * x2)", lambda x1, x2: math.sin(math.pi * x2)),
+
+class Feature(NamedTuple):
+    """An input that the user may give to the network, made from the first two columns."""
+
+    label: str
+    code: str
+    function: Callable[[float, float], float]
+
+
+FEATURES = {
+    "x1": Feature("x₁", "x1", lambda x1, x2: x1),
+    "x2": Feature("x₂", "x2", lambda x1, x2: x2),
+    "x1x1": Feature("x₁²", "x1 * x1", lambda x1, x2: x1 * x1),
+    "x2x2": Feature("x₂²", "x2 * x2", lambda x1, x2: x2 * x2),
+    "x1x2": Feature("x₁x₂", "x1 * x2", lambda x1, x2: x1 * x2),
+    "sin1": Feature("sin πx₁", "sin(pi * x1)", lambda x1, x2: math.sin(math.pi * x1)),
+    "sin2": Feature("sin πx₂", "sin(pi * x2)", lambda x1, x2: math.sin(math.pi * x2)),
 }
+NEED_X2 = ("x2", "x2x2", "x1x2", "sin2")
+SINES = ("sin1", "sin2")
+NEARLY_ZERO = 1e-6  # in floats, the sine of a multiple of π is not exactly 0
+EQUAL_WEIGHT = 0.5  # what every weight starts from, if `init` is "equal"
 CHOICES = {
     "activation": ("tanh", "relu", "leaky_relu", "sigmoid", "linear"),
     "init": ("glorot", "he", "uniform", "equal"),
@@ -29,11 +40,8 @@ CHOICES = {
 }
 MAX_LAYERS = 6
 MAX_UNITS = 8
-MAX_ROWS = 2000
-MAX_COLUMNS = 8
-MAX_CLASSES = 8
 MAX_EPOCHS = 20_000
-Settings = dict[str, str]
+MAX_RATE = 1000
 
 
 class Recipe:
@@ -47,101 +55,63 @@ class Recipe:
         self.seed = whole_in(settings["seed"], "seed", 0, 10**9)
         self.epochs = whole_in(settings["stop"].strip() or MAX_EPOCHS, "stop", 1, MAX_EPOCHS)
         self.rate_changes: dict[int, float] = {}  # by the number of updates before each
-        self.code = ["from math import pi, sin", "", "from chalkgrad import *", ""]
-        self.notes: list[str] = []
-        self.classes: list[str] = []  # empty for a regression
-        self.target = settings["target"] if file else "y"
-        self.X, self.y = self._own_data(file) if file else self._built_in_data()
-        rows = list(range(len(self.y)))
-        self.training = rows
-        self.held: list[int] = []
-        share = number_in(settings["held"], "held", 0, 0.9)
-        if share:
-            (self.training, _), (self.held, _) = datasets.split(rows, rows, share, self.seed)
-            self.code += [f"(X, y), (X_held, y_held) = datasets.split(X, y, {share}, {self.seed})"]
-        self._choose_features()
-        self.scaling = nn.Standardize(self.part(self.training)[0]) if file else None
-        self.trainer = self._trainer()
 
-    def _built_in_data(self) -> tuple[Any, Any]:
-        name = choice_in(self.settings["data"], "data", DATA)
-        n = whole_in(self.settings["points"], "points", 10, MAX_ROWS)
-        noise = number_in(self.settings["noise"], "noise", 0, 1)
-        X, y = getattr(datasets, name)(n, noise=noise, seed=self.seed)
-        self.code += [f"X, y = datasets.{name}({n}, noise={noise}, seed={self.seed})"]
-        self.classes = [] if name == "wave" else [f"class {k}" for k in sorted(set(y))]
-        self.columns = ["x₁", "x₂"][: len(X[0])]
-        return X, y
-
-    def _own_data(self, file: Path) -> tuple[Any, Any]:
-        target = self.settings["target"]
-        columns = json.loads(self.settings["columns"] or "null")
-        missing: Any = choice_in(self.settings["missing"], "missing", ("drop", "mean"))
-        if columns == []:
-            raise FieldError("the network needs at least one input: tick a column", "columns")
-        table = datasets.read_csv(file, target, columns, missing)
-        self.code += [
-            f"X, y = datasets.read_csv({file.name!r}, {target!r}, {columns}, {missing!r})"
-        ]
-        self.notes += [
-            f"{column.name}: {column.description}."
-            for column in table.report
-            if column.filled or column.unit
-        ]
-        self.notes += [note for note in table.notes if note.startswith("Left out")]
-        X = table.X
-        y = list(table.y)
-        labels = sorted(set(y))
-        if len(y) > MAX_ROWS:
-            raise ValueError(f"{file.name} has {len(y):,} rows, and the limit here is {MAX_ROWS:,}")
-        if len(table.columns) > MAX_COLUMNS:
-            widest = max(table.report, key=lambda column: len(column.inputs))
-            fix = "Untick some columns"
-            if len(widest.inputs) > 1:
-                fix = f"Untick {widest.name}, whose texts take {len(widest.inputs)} of them"
-            raise ValueError(
-                f"that makes {len(table.columns)} inputs, and the limit is {MAX_COLUMNS}. {fix}"
-            )
-        if len(labels) == 1 or len(table.classes) > MAX_CLASSES:
-            raise ValueError(
-                f"{target!r} has {len(labels)} class(es), and needs 2 to {MAX_CLASSES}"
-            )
-        self.columns = table.columns
-        self.notes += ["Each input is standardized to mean 0 and deviation 1."]
-        if len(self.columns) > 2:
-            self.notes += ["The maps show the first two columns, with the others at their mean."]
-        if len(labels) <= MAX_CLASSES and all(isinstance(t, int) for t in labels):
-            self.classes = table.classes or [f"{target} = {label}" for label in labels]
-            if not table.classes:
-                self.code += [f"y = [{labels}.index(t) for t in y]"]
-            return X, [labels.index(t) for t in y]
-        mean = fmean(y)
-        spread = pstdev(y)
-        self.target += ", standardized"
-        self.code += [f"y = [(t - {mean}) / {spread} for t in y]"]
-        self.notes += [f"The network predicts ({target} − {mean:.4g}) / {spread:.4g}."]
-        return X, [(t - mean) / spread for t in y]
-
-    def _choose_features(self) -> None:
-        typed = filter(None, self.settings["features"].split(","))
-        chosen = [choice_in(name, "features", FEATURES) for name in dict.fromkeys(typed)]
-        has_x2 = len(self.columns) > 1
-        self._features = [FEATURES[name] for name in chosen if has_x2 or "2" not in name]
-        if not self._features:
-            raise FieldError("the network needs at least one input: tick x₁", "features")
-        for i, (label, code, _) in enumerate(self._features):
-            if "sin" in code and all(abs(self.features(row)[i]) < 1e-6 for row in self.X):
-                raise FieldError(f"{label} is 0 for every whole number: untick it", "features")
-        own = dict(zip(("x₁", "x₂"), self.columns, strict=False))
-        self.inputs = [own.get(label, label) for label, _, _ in self._features] + self.columns[2:]
+        self.data = csv_data(settings, file) if file else built_in_data(settings, self.seed)
+        self.code = ["from math import pi, sin", "", "from chalkgrad import *", "", *self.data.code]
+        self.training_rows, self.held_rows = self._split()
+        self._features = self._chosen_features()
+        self.inputs = self._input_names()
         self._add_feature_code()
+        self.scaling = nn.Standardize(self.part(self.training_rows)[0]) if file else None
+
+        self.network = self._network()
+        self.data_loss = _loss_for(len(self.data.classes))
+        self.loss = self._with_l1(self.data_loss)
+        model = self._with_scaling(self.network)
+        optimizer = self._optimizer(model)
+        batch_size = whole_in(settings["batch"], "batch", 1, MAX_ROWS)
+        self.batches = math.ceil(len(self.training_rows) / batch_size)  # in an epoch
+        self.trainer = self._trainer(model, optimizer, batch_size)
+
+    def _split(self) -> tuple[list[int], list[int]]:
+        """Return the numbers of the rows to train on, and of those held out for validation."""
+        rows = list(range(len(self.data.y)))
+        share = number_in(self.settings["held"], "held", 0, 0.9)
+        if not share:
+            return rows, []
+        (training, _), (held, _) = datasets.split(rows, rows, share, self.seed)
+        self.code.append(f"(X, y), (X_held, y_held) = datasets.split(X, y, {share}, {self.seed})")
+        return training, held
+
+    def _chosen_features(self) -> list[Feature]:
+        ticked = filter(None, self.settings["features"].split(","))
+        names = [choice_in(name, "features", FEATURES) for name in dict.fromkeys(ticked)]
+        if len(self.data.columns) < 2:
+            names = [name for name in names if name not in NEED_X2]
+        if not names:
+            raise FieldError("the network needs at least one input: tick x₁", "features")
+        for name in names:
+            if name in SINES:
+                self._refuse_if_always_zero(FEATURES[name])
+        return [FEATURES[name] for name in names]
+
+    def _refuse_if_always_zero(self, sine: Feature) -> None:
+        if all(abs(sine.function(*_x1_and_x2(row))) < NEARLY_ZERO for row in self.data.X):
+            raise FieldError(f"{sine.label} is 0 for every whole number: untick it", "features")
+
+    def _input_names(self) -> list[str]:
+        """Return a name for each input of the network. x₁ and x₂ take their columns' names."""
+        columns = self.data.columns
+        column_of = dict(zip(("x₁", "x₂"), columns, strict=False))
+        labels = [feature.label for feature in self._features]
+        return [column_of.get(label, label) for label in labels] + columns[2:]
 
     def _add_feature_code(self) -> None:
         """Add the lines that turn each row into its features, unless those are the row itself."""
-        terms = [code for _, code, _ in self._features]
-        if len(self.columns) == 1:
+        terms = [feature.code for feature in self._features]
+        if len(self.data.columns) == 1:
             names = "x1,"
-        elif len(self.columns) == 2:
+        elif len(self.data.columns) == 2:
             names = "x1, x2"
         else:
             names = "x1, x2, *others"
@@ -150,29 +120,30 @@ class Recipe:
         if features == names.rstrip(","):
             return
         self.code += [f"X = [[{features}] for {names} in X]"]
-        if self.held:
+        if self.held_rows:
             self.code += [f"X_held = [[{features}] for {names} in X_held]"]
 
     def features(self, row: list[float]) -> list[float]:
         """Return the network's inputs for a row: the chosen features, then any further columns."""
-        x1, x2, *others = row if row[1:] else [*row, 0.0]
-        return [f(x1, x2) for _, _, f in self._features] + others
+        x1, x2 = _x1_and_x2(row)
+        return [*(feature.function(x1, x2) for feature in self._features), *row[2:]]
 
     def part(self, rows: list[int]) -> tuple[list[list[float]], list[float]]:
         """Return the inputs and the targets of the rows with these numbers."""
-        return [self.features(self.X[i]) for i in rows], [self.y[i] for i in rows]
+        return [self.features(self.data.X[i]) for i in rows], [self.data.y[i] for i in rows]
 
     def _network(self) -> nn.MLP:
         settings = self.settings
-        typed = list(filter(None, settings["layers"].split(",")))
-        if len(typed) > MAX_LAYERS:
+        hidden = list(filter(None, settings["layers"].split(",")))
+        if len(hidden) > MAX_LAYERS:
             raise FieldError(f"a network here has at most {MAX_LAYERS} hidden layers", "layers")
-        sizes = [whole_in(size, "layers", 1, MAX_UNITS) for size in typed]
-        sizes.append(len(self.classes) if len(self.classes) > 2 else 1)
+        sizes = [whole_in(size, "layers", 1, MAX_UNITS) for size in hidden]
+        classes = len(self.data.classes)
+        sizes.append(classes if classes > 2 else 1)
         init = self._choice("init")
         options: dict[str, Any] = {
             "activation": self._choice("activation"),
-            "init": 0.5 if init == "equal" else init,
+            "init": EQUAL_WEIGHT if init == "equal" else init,
             "dropout": number_in(settings["dropout"], "dropout", 0, 0.9),
             "seed": self.seed,
         }
@@ -199,7 +170,7 @@ class Recipe:
     def _optimizer(self, model: nn.Module) -> Any:
         name = self._choice("optimizer")
         options = {
-            "lr": number_in(self.settings["rate"], "rate", 0, 1000),
+            "lr": number_in(self.settings["rate"], "rate", 0, MAX_RATE),
             "weight_decay": number_in(self.settings["decay"], "decay", 0, 10),
         }
         if name == "SGD":
@@ -207,30 +178,26 @@ class Recipe:
         self.code.append(f"optimizer = {name}(model.parameters(), {_keywords(options)})")
         return getattr(nn, name)(model.parameters(), **options)
 
-    def _trainer(self) -> nn.Trainer:
-        self.network = self._network()
-        self.data_loss = {0: nn.mse, 2: nn.bce_with_logits}.get(len(self.classes), nn.cross_entropy)
-        self.loss = self._with_l1(self.data_loss)
-        model: nn.Module = self.network
-        if self.scaling:
-            model = nn.Sequential(self.scaling, self.network)
-            self.code.append("model = Sequential(Standardize(X), model)")
-        optimizer = self._optimizer(model)
-        self.batch = whole_in(self.settings["batch"], "batch", 1, MAX_ROWS)
-        self.batches = math.ceil(len(self.training) / self.batch)
-        validation = "(X_held, y_held)" if self.held else None
+    def _with_scaling(self, network: nn.MLP) -> nn.Module:
+        if not self.scaling:
+            return network
+        self.code.append("model = Sequential(Standardize(X), model)")
+        return nn.Sequential(self.scaling, network)
+
+    def _trainer(self, model: nn.Module, optimizer: Any, batch_size: int) -> nn.Trainer:
+        validation = "(X_held, y_held)" if self.held_rows else None
         self.code += [
             "trainer = Trainer(model, X, y, loss=loss, optimizer=optimizer,",
-            f"    batch_size={self.batch}, seed={self.seed}, validation={validation})",
+            f"    batch_size={batch_size}, seed={self.seed}, validation={validation})",
         ]
         return nn.Trainer(
             model,
-            *self.part(self.training),
+            *self.part(self.training_rows),
             loss=self.loss,
             optimizer=optimizer,
-            batch_size=self.batch,
+            batch_size=batch_size,
             seed=self.seed,
-            validation=self.part(self.held) if self.held else None,
+            validation=self.part(self.held_rows) if self.held_rows else None,
         )
 
     def program(self, is_unstable: bool) -> str:
@@ -247,6 +214,18 @@ class Recipe:
         lines.append("print(trainer.history)")
         lines.append("print(diagnose(model, X, y, loss, history=trainer.history))")
         return "\n".join(lines) + "\n"
+
+
+def _x1_and_x2(row: list[float]) -> tuple[float, float]:
+    """Return a row's first two numbers. For data with one column, x2 is 0."""
+    return row[0], (row[1] if len(row) > 1 else 0.0)
+
+
+def _loss_for(classes: int) -> Loss:
+    """Return the loss for data with so many classes. A regression has none."""
+    if classes == 0:
+        return nn.mse
+    return nn.bce_with_logits if classes == 2 else nn.cross_entropy
 
 
 def _steps(count: int) -> list[str]:

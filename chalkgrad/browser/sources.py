@@ -26,9 +26,18 @@ from nn.training.heads import check_head
 
 MAX_LENGTH = 5000  # characters
 MAX_EQUATIONS = 60
+MAX_OPEN_NAMES = 30
 MAX_ENTRIES = 2000  # of all givens and equations together
 MAX_LAYERS = 4
 WORDS = ("activation", "output", "loss", "learn")  # the entries that hold no numbers
+FACTOR_BEFORE_BRACKET = re.compile(
+    r"""
+    (?<![\w'′^])    # neither the end of a longer name, nor after a prime or a ^
+    ([a-eh-z])      # one letter, but not f or g
+    [ ]?\(
+    """,
+    re.VERBOSE,
+)
 Source = dict[str, Any]
 Entries = dict[str, Any]
 
@@ -64,14 +73,14 @@ def open_names(source: Source) -> list[str]:
     else:
         names = _read(Statements, text, _factors_before_brackets(text)).open_names()
         names = [name for name in names if name.lower() not in CALLS]  # a function without brackets
-    if len(names) > MAX_EQUATIONS // 2:
-        raise ValueError(f"at most {MAX_EQUATIONS // 2} names may be left without a value")
+    if len(names) > MAX_OPEN_NAMES:
+        raise ValueError(f"at most {MAX_OPEN_NAMES} names may be left without a value")
     return names
 
 
 def _factors_before_brackets(text: str) -> list[str]:
     """Return the x of x(y + 1). The letters f and g usually are functions, so they get an error."""
-    return re.findall(r"(?<![\w'′^])([a-eh-z]) ?\(", text)
+    return FACTOR_BEFORE_BRACKET.findall(text)
 
 
 def _read(reader: Any, text: str, values: Any) -> Any:
@@ -83,12 +92,12 @@ def _read(reader: Any, text: str, values: Any) -> Any:
         if messages.LEFT_SIDE not in error.cause or re.search(r"[=\n]", rest.strip()):
             raise
         place = error.place
-    lead = "out = " if re.search(r"\bL\b", text) else "L = "
+    left_side = "out = " if re.search(r"\bL\b", text) else "L = "
     try:
-        return reader(text[:place] + lead + rest, values)
+        return reader(text[:place] + left_side + rest, values)
     except FormulaError as error:
         if error.place > place:
-            error.place -= len(lead)
+            error.place -= len(left_side)
         raise
 
 
@@ -128,7 +137,9 @@ def network_of(entries: Entries) -> Example:
 
 def small_network(example: Example) -> Example:
     """Return the example, or raise ValueError if its network is too large for the site."""
-    if any(re.search(rf"\[{MAX_SIDE}\]|^W{MAX_LAYERS + 1}", name) for name in example.values):
+    # An index of MAX_SIDE is one too many, since indices count from 0.
+    too_far = re.compile(rf"\[{MAX_SIDE}\]|^W{MAX_LAYERS + 1}")
+    if any(map(too_far.search, example.values)):
         raise ValueError(
             f"a network here has at most {MAX_LAYERS} layers, and {MAX_SIDE} inputs, rows or "
             "neurons in a layer. The command chalkgrad solve takes larger ones"

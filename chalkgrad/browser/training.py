@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from chalkgrad.browser import recipe
 from chalkgrad.browser.fields import FieldError, number_in, whole_in
 from chalkgrad.browser.presets import DEFAULTS, PRESETS
+from chalkgrad.browser.recipe import CHOICES, FEATURES, MAX_LAYERS, MAX_RATE, MAX_UNITS, Recipe
+from chalkgrad.browser.training_data import DATA_SETS
 from engine.figures.choosing import Room
 from nn import datasets, save, worked
 from nn.analysis.diagnose import examine
@@ -35,10 +36,13 @@ __all__ = [
 ]
 TRIAL_SECONDS = 20
 THUMBNAIL_POINTS = 70
+THUMBNAIL_NOISE = 0.06
 
 
 @dataclass
 class _State:
+    """What is kept from one request to the next."""
+
     files: list[Path] = field(default_factory=list)  # every CSV file that the user has opened
     run: TrainingRun | None = None
     trials: Trials | None = None  # of the run as it is now
@@ -57,17 +61,17 @@ def choices() -> dict[str, Any]:
     return {
         "defaults": DEFAULTS,
         "presets": [preset._asdict() for preset in PRESETS],
-        "options": recipe.CHOICES,
-        "data": {name: _thumbnail(name) for name in recipe.DATA},
-        "features": {name: label for name, (label, _, _) in recipe.FEATURES.items()},
-        "layers": recipe.MAX_LAYERS,
-        "units": recipe.MAX_UNITS,
+        "options": CHOICES,
+        "data": {name: _thumbnail(name) for name in DATA_SETS},
+        "features": {name: feature.label for name, feature in FEATURES.items()},
+        "layers": MAX_LAYERS,
+        "units": MAX_UNITS,
     }
 
 
 def _thumbnail(name: str) -> list[tuple[float, float, int]]:
     """Return a few points of a data set, each with its class."""
-    X, y = getattr(datasets, name)(THUMBNAIL_POINTS, noise=0.06)
+    X, y = getattr(datasets, name)(THUMBNAIL_POINTS, noise=THUMBNAIL_NOISE)
     if name == "wave":
         return [(round(x, 2), round(target, 2), 1) for [x], target in zip(X, y, strict=True)]
     return [(round(a, 2), round(b, 2), k) for (a, b), k in zip(X, y, strict=True)]
@@ -83,16 +87,16 @@ def upload(name: str, content: list[int]) -> dict[str, Any]:
     return {"file": str(len(_state.files) - 1), "name": file.name, "columns": columns}
 
 
-def _recipe(settings: dict[str, str]) -> recipe.Recipe:
+def _recipe(settings: dict[str, str]) -> Recipe:
     if settings["data"] != "csv":
-        return recipe.Recipe(settings, None)
+        return Recipe(settings, None)
     files = {str(number): file for number, file in enumerate(_state.files)}
     if settings["file"] not in files:
         raise FieldError("a link holds no data: open your CSV file, or choose a data set", "data")
     file = files[settings["file"]]
     try:
         with chdir(file.parent):  # so that messages name the file alone
-            return recipe.Recipe(settings, Path(file.name))
+            return Recipe(settings, Path(file.name))
     except FieldError:
         raise
     except ValueError as error:
@@ -103,26 +107,26 @@ def start(settings: dict[str, str]) -> dict[str, Any]:
     """Begin a new run. Return its data points, its labels and its first frame."""
     from chalkgrad.browser.run import GRID, TrainingRun
 
-    made = _recipe(settings)
-    run = TrainingRun(made)
+    recipe = _recipe(settings)
+    run = TrainingRun(recipe)
     _state.run = run
     _state.trials = None
-    held = set(made.held)
-    loss = "the cross-entropy" if made.classes else "the squared error"
-    examples = enumerate(zip(made.X, made.y, strict=True))
+    held = set(recipe.held_rows)
+    loss = "the cross-entropy" if recipe.data.classes else "the squared error"
+    examples = enumerate(zip(recipe.data.X, recipe.data.y, strict=True))
     return {
         "points": [[*x[:2], y, i in held] for i, (x, y) in examples],
         "box": run.box.tolist(),
         "grid": GRID,
         "sizes": run.sizes,
-        "batches": made.batches,
-        "loss": loss if made.loss is made.data_loss else f"{loss}, plus the L1 term",
+        "batches": recipe.batches,
+        "loss": loss if recipe.loss is recipe.data_loss else f"{loss}, plus the L1 term",
         "frame": run.frame(),
-        "inputs": made.inputs,
-        "columns": made.columns,
-        "target": made.target,
-        "classes": made.classes,
-        "notes": made.notes,
+        "inputs": recipe.inputs,
+        "columns": recipe.data.columns,
+        "target": recipe.data.target,
+        "classes": recipe.data.classes,
+        "notes": recipe.data.notes,
     }
 
 
@@ -134,7 +138,7 @@ def advance(steps: int, seconds: float, is_playing: bool = False) -> dict[str, A
 
 
 def set_rate(rate: str) -> None:
-    _run().set_rate(number_in(rate, "rate", 0, 1000))
+    _run().set_rate(number_in(rate, "rate", 0, MAX_RATE))
 
 
 def diagnosis() -> dict[str, Any]:
@@ -158,13 +162,14 @@ def try_remedies(seconds: float) -> dict[str, Any]:
     if run.recipe.rate_changes:
         raise ValueError("the rate changed during this run, so it cannot be repeated: press Reset")
     if _state.trials is None:
-        made = run.recipe
+        recipe = run.recipe
+        X, y = recipe.part(recipe.training_rows)
         _state.trials = Trials(
-            Measurements(made.trainer.model, *made.part(made.training), made.loss, True),
+            Measurements(recipe.trainer.model, X, y, recipe.loss, compiled=True),
             run.loop.history,
             seconds=TRIAL_SECONDS,
-            seed=run.recipe.seed,
-            max_units=recipe.MAX_UNITS,
+            seed=recipe.seed,
+            max_units=MAX_UNITS,
         )
     trials = _state.trials
     if not trials.is_done:
@@ -174,23 +179,23 @@ def try_remedies(seconds: float) -> dict[str, Any]:
 
 def at_point(point: Any, room: Room) -> dict[str, Any]:
     """Return the player for one data point's pass at the current weights. Points count from 1."""
-    made = _run().recipe
-    [x], [y] = made.part([whole_in(point, "point", 1, len(made.y)) - 1])
-    if made.scaling:
-        x = [v.data for v in as_list(made.scaling(x))]
-    solution = worked(made.network, x, y, loss=made.data_loss).solution
+    recipe = _run().recipe
+    [x], [y] = recipe.part([whole_in(point, "point", 1, len(recipe.data.y)) - 1])
+    if recipe.scaling:
+        x = [v.data for v in as_list(recipe.scaling(x))]
+    solution = worked(recipe.network, x, y, loss=recipe.data_loss).solution
     assert solution
     return solution_player(solution, room).data()
 
 
 def export(kind: str) -> dict[str, str]:
     """Return the run as Python code ("py") or as a saved model, with any warning for the user."""
-    made = _run().recipe
+    recipe = _run().recipe
     if kind == "py":
         is_unstable = any(finding["kind"] == "diverged" for finding in diagnosis()["findings"])
         note = "This run is unstable, so the code may end with another loss on your machine."
-        return {"text": made.program(is_unstable), "note": note if is_unstable else ""}
+        return {"text": recipe.program(is_unstable), "note": note if is_unstable else ""}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.json")
-        save(made.trainer.model, path)
+        save(recipe.trainer.model, path)
         return {"text": path.read_text("utf-8"), "note": ""}
