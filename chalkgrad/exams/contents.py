@@ -10,7 +10,7 @@ from chalkgrad.worksheets.pages import Block, Copy, Phrase
 from chalkgrad.worksheets.question import whole_name
 from chalkgrad.worksheets.roster import Student
 from engine.equations.arithmetic import without_noise
-from engine.equations.exercise import compute
+from engine.equations.exercise import Numbers, compute
 from engine.figures.choosing import readable_figure
 from engine.figures.figure import Figure
 from engine.marking.marker import FLOATS
@@ -19,7 +19,7 @@ from engine.printing.equations import Section, stated
 from engine.printing.maths import Math, on_one_line, row
 
 FIGURE = 470, 170, 8.0  # a figure's largest width and height, and its smallest size of text
-DERIVE_LINES = 2
+DERIVE_LINES = 2  # to write a formula on
 
 
 class ExamCopy(NamedTuple):
@@ -131,27 +131,36 @@ def wrong_ways(copy: Copy) -> Iterator[WrongWay]:
     """The wrong answers that each classic mistake gives. Mistakes that agree share a row."""
     question = copy.question
     right = compute(question.working.equations, question.floats(copy.given), FLOATS)
-    found: dict[tuple[Math, ...], list[Mistake]] = {}
+    by_answers: dict[tuple[Math, ...], list[Mistake]] = {}
     for mistake in question.marker.mistakes:
-        if not mistake.is_classic:
-            continue
-        wrong = question.marker.with_mistake(mistake, right)
-        changed = {}
-        for answer in copy.answers.values():
-            name, i = question.place(answer.name)
-            if abs(wrong[name].entries[i] - answer.value) > answer.tolerance:
-                changed[name] = wrong[name].map(without_noise)
-        order = sorted(changed, key=list(question.working.by_name).index)
-        sides = (
-            stated(copy.solution.symbol(name), changed[name], copy.solution.rounding)
-            for name in order
-        )
-        answers = tuple(row(*pair) for pair in sides)
-        found.setdefault(answers, []).append(mistake)
-    for answers, mistakes in found.items():
-        words: list[Phrase] = []
-        for mistake in mistakes:
-            start = f"or {mistake.words}" if words else mistake.words.capitalize()
-            words += [f"{start} in", on_one_line(copy.solution.symbol(mistake.line))]
+        if mistake.is_classic:
+            wrong = question.marker.with_mistake(mistake, right)
+            by_answers.setdefault(_changed_answers(copy, wrong), []).append(mistake)
+    for answers, mistakes in by_answers.items():
         if answers:
-            yield WrongWay(answers[0], words, list(answers[1:]))
+            yield WrongWay(answers[0], _in_words(copy, mistakes), list(answers[1:]))
+
+
+def _changed_answers(copy: Copy, wrong: Numbers) -> tuple[Math, ...]:
+    """An equation for each asked quantity that is out of tolerance, in the order of the working."""
+    question = copy.question
+    solution = copy.solution
+    changed = set()
+    for answer in copy.answers.values():
+        name, i = question.place(answer.name)
+        if abs(wrong[name].entries[i] - answer.value) > answer.tolerance:
+            changed.add(name)
+    return tuple(
+        row(*stated(solution.symbol(name), wrong[name].map(without_noise), solution.rounding))
+        for name in question.working.by_name
+        if name in changed
+    )
+
+
+def _in_words(copy: Copy, mistakes: list[Mistake]) -> list[Phrase]:
+    """What each mistake is and in which line it is made, with "or" between them."""
+    words: list[Phrase] = []
+    for mistake in mistakes:
+        start = f"or {mistake.words}" if words else mistake.words.capitalize()
+        words += [f"{start} in", on_one_line(copy.solution.symbol(mistake.line))]
+    return words

@@ -1,4 +1,4 @@
-"""The copies of an exam: each student gets her own numbers for every question."""
+"""The copies of an exam: each student gets different numbers for every question."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -14,6 +14,8 @@ from chalkgrad.worksheets.roster import Student
 from engine.support.formatting import plain
 from nn.training.progress import with_progress
 
+SEEDS_PER_EXAM = 1000  # more than an exam has questions, so that no two questions share a seed
+
 
 class ExamPapers(Papers):
     """All the copies of an exam. Printing it says what varies and is asked in each question."""
@@ -27,9 +29,9 @@ class ExamPapers(Papers):
             lead = f"in question {question.number}, "
             try:
                 if question.question:
-                    own_seed = 1000 * seed + question.number
+                    question_seed = SEEDS_PER_EXAM * seed + question.number
                     self.copies[question.number] = copies_of(
-                        question.question, own_seed, students, lead
+                        question.question, question_seed, students, lead
                     )
             except ValueError as error:
                 raise ValueError(lead + str(error).replace("--", "")) from None
@@ -54,10 +56,10 @@ class ExamPapers(Papers):
         exam = self.exam
         if suffix == ".xml":
             name = f"{title} ({self.copy(0).code})"
-            found: list[str] = []
+            xml: list[str] = []
             for question in exam.questions:
-                found += elements(name, question, self.copies.get(question.number, []))
-            return [moodle.document(found)]
+                xml += elements(name, question, self.copies.get(question.number, []))
+            return [moodle.document(xml)]
         form: Format = web.Web() if suffix == ".html" else latex.Latex()
         papers = []
         keys = []

@@ -20,12 +20,28 @@ MAX_QUESTIONS = 30
 MAX_PARTS = 26  # of a question, lettered from a to z
 MAX_LINES = 40  # to write on
 Kind = Literal["ask", "derive", "write"]
+# The braces that end a part, such as {ask z, h; 3 points}. The group is what stands inside them.
 BRACES = re.compile(r"\s*\{\s*((?:ask|derive|write)\b.*)\}\s*$", re.IGNORECASE | re.DOTALL)
 PART = re.compile(
-    r"(?P<kind>\w+)\s*(?P<what>.*?)\s*[;,]\s*(?P<points>\d+(?:[.,]\d+)?)\s*(?:points?|marks?|pts?)\s*",
-    re.I | re.S,
+    r"""
+    (?P<kind>\w+) \s*                   # ask
+    (?P<what>.*?) \s* [;,] \s*          # z, h;
+    (?P<points>\d+(?:[.,]\d+)?) \s*     # 3, or 1.5, or 1,5
+    (?:points?|marks?|pts?) \s*
+    """,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
-HOW = "write it as in {ask z, h; 3 points}, {derive dL/dv; 2 points} or {write 4 lines; 1 point}"
+SETTING = re.compile(  # a line of an exercise block, such as "vary x, w" or "from net.toml"
+    r"""
+    \s* (?P<word>vary|from) \s+
+    (?P<value>[^=\#]*?) \s*     # with an = it would be an equation
+    (\#.*)?                     # a comment
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+HOW_TO_WRITE = (
+    "write it as in {ask z, h; 3 points}, {derive dL/dv; 2 points} or {write 4 lines; 1 point}"
+)
 
 
 @dataclass
@@ -78,6 +94,8 @@ class ExamQuestion:
 
 @dataclass
 class Exam:
+    """An exam file, read. `opening` is the prose before the first question."""
+
     title: str = "Exam"
     opening: list[Node] = field(default_factory=list)
     questions: list[ExamQuestion] = field(default_factory=list)
@@ -117,6 +135,8 @@ def _error(node: Node, message: object) -> ValueError:
 
 
 class _Reader:
+    """It builds an Exam from the blocks of a Markdown file, one after another."""
+
     def __init__(self, folder: Path, needs_points: bool) -> None:
         self.folder = folder
         self.needs_points = needs_points
@@ -140,15 +160,22 @@ class _Reader:
                 )
             else:
                 exam.opening.append(node)
+        self._finish()
+        return exam
+
+    def _finish(self) -> None:
+        """Check that no question lacks parts, and tell each exercise what its parts ask."""
+        exam = self.exam
         if not exam.questions:
             raise ValueError("it has no question: start each with a heading such as ## A neuron")
         for start, question in zip(self.starts, exam.questions, strict=True):
             if not question.parts:
-                raise _error(start, f"this question has no part. End a list item in braces: {HOW}")
+                raise _error(
+                    start, f"this question has no part. End a list item in braces: {HOW_TO_WRITE}"
+                )
             if question.question:
                 asking = [part for part in question.parts if part.kind == "ask"]
                 question.question.ask_only([name for part in asking for name in part.names])
-        return exam
 
     def _start(self, heading: Node) -> None:
         """Start a new question at this heading."""
@@ -177,16 +204,7 @@ class _Reader:
 
     def _exercise(self, fence: Node) -> Question:
         """The Question in an exercise block, which may have a `vary` line and a `from` line."""
-        lines = fence.content.split("\n")
-        settings: dict[str, str] = {}
-        for i, line in enumerate(lines):
-            match = re.fullmatch(r"\s*(vary|from)\s+([^=#]*?)\s*(#.*)?", line, re.IGNORECASE)
-            if match:
-                if match[1].lower() in settings:
-                    raise _error(fence, f"this exercise has two {match[1]} lines: keep one")
-                settings[match[1].lower()] = match[2]
-                lines[i] = ""
-        text = "\n" * _line(fence) + "\n".join(lines)  # so that its lines have the file's numbers
+        settings, text = _settings_and_equations(fence)
         if "from" in settings and text.strip():
             raise _error(fence, "an exercise that comes from a file has no equations of its own")
         example = None if "from" in settings else Example("", "", {}, stated=read_exercise(text))
@@ -204,23 +222,24 @@ class _Reader:
 
     def _part(self, item: Node, index: int, question: ExamQuestion) -> Part:
         braces = _braces_of(item)
-        found = PART.fullmatch(braces[1]) if braces else None
-        if braces and not found and not self.needs_points:
-            found = PART.fullmatch(f"{braces[1]}; 1 point")
-        if not braces or not found or not float(found["points"].replace(",", ".")):
-            raise _error(item, f"each item of this list needs its points in braces: {HOW}")
+        fields = PART.fullmatch(braces[1]) if braces else None
+        if braces and not fields and not self.needs_points:
+            fields = PART.fullmatch(f"{braces[1]}; 1 point")
+        points = float(fields["points"].replace(",", ".")) if fields else 0
+        if not braces or not fields or not points:
+            raise _error(item, f"each item of this list needs its points in braces: {HOW_TO_WRITE}")
         if index == MAX_PARTS:
             raise _error(item, f"a question holds {MAX_PARTS} parts")
         text = item.children[0].children[0].content[: braces.start()]
-        kind = cast(Kind, found["kind"].lower())
-        part = Part(chr(ord("a") + index), text, kind, float(found["points"].replace(",", ".")))
+        kind = cast(Kind, fields["kind"].lower())
+        part = Part(chr(ord("a") + index), text, kind, points)
         for node in item.children[1:]:
             if node.type == "blockquote":
                 part.model_answer += node.children
             else:
                 part.more.append(node)
         try:
-            self._fill(part, found["what"], question.question)
+            self._fill(part, fields["what"], question.question)
         except ValueError as error:
             raise _error(item, str(error).replace("--ask", kind)) from None
         return part
@@ -230,20 +249,38 @@ class _Reader:
         if part.kind == "write":
             lines = re.fullmatch(r"(\d{1,3})\s*lines?", what, re.IGNORECASE)
             if not lines or not 1 <= int(lines[1]) <= MAX_LINES:
-                raise ValueError(f"say how much room to leave, from 1 to {MAX_LINES} lines: {HOW}")
+                raise ValueError(
+                    f"say how much room to leave, from 1 to {MAX_LINES} lines: {HOW_TO_WRITE}"
+                )
             part.lines = int(lines[1])
             return
         if question is None:
             raise ValueError(f"{part.kind} needs an exercise above it, in a ```exercise block")
         part.names = question.chosen(what)
         if not part.names:
-            raise ValueError(f"{part.kind} names nothing: {HOW}")
+            raise ValueError(f"{part.kind} names nothing: {HOW_TO_WRITE}")
         if part.kind == "derive":
             part.names = question.whole_keys(part.names)
         for name in part.names:
             if f"{part.kind} {name}" in self.asked:
                 raise ValueError(plain(f"{name} is in an earlier part already: keep it in one"))
             self.asked.append(f"{part.kind} {name}")
+
+
+def _settings_and_equations(fence: Node) -> tuple[dict[str, str], str]:
+    """Split an exercise block into its `vary` and `from` settings, and the rest of its text."""
+    lines = fence.content.split("\n")
+    settings: dict[str, str] = {}
+    for i, line in enumerate(lines):
+        setting = SETTING.fullmatch(line)
+        if setting:
+            word = setting["word"]
+            if word.lower() in settings:
+                raise _error(fence, f"this exercise has two {word} lines: keep one")
+            settings[word.lower()] = setting["value"]
+            lines[i] = ""
+    padding = "\n" * _line(fence)  # so that the lines have the file's numbers
+    return settings, padding + "\n".join(lines)
 
 
 def _is_exercise(node: Node) -> bool:

@@ -14,13 +14,14 @@ from chalkgrad.exams.file import Exam, ExamQuestion, Part
 from chalkgrad.exams.hand_ins import HandIn
 from chalkgrad.exams.key import CopyKey, QuestionKey, reading, table_of
 from chalkgrad.marking import mark_entries, mark_in_symbols
-from chalkgrad.worksheets.question import Question
+from chalkgrad.worksheets.question import USUAL_DECIMALS, Question
 from engine.equations.arithmetic import without_noise
 from engine.marking.marker import BLANK, Mark
 from engine.printing.rounding import Rounding
 from engine.support.formatting import Printable, count, plain
 from nn.training.progress import with_progress
 
+MAX_NAME = 60  # characters of a student's name, in the name of a file
 VERDICTS = {"right": "Right", "follows": "Follows", "wrong": "Wrong", "blank": "No answer"}
 
 
@@ -66,17 +67,18 @@ class Result:
 class Gradebook(Printable):
     """The marked answers of a class. Printing it gives the summary.
 
-    A part that is answered in words is left for the teacher to mark, and is in no total. `open` is
-    the sum of the points of those parts.
+    A part that is answered in words is left for the teacher to mark, and is in no total.
     """
 
     def __init__(self, exam: Exam, key: dict[int, CopyKey], hand_ins: list[HandIn]) -> None:
         self.exam = exam
         self.key = key
-        self.parts = {
-            f"{q.number}{part.letter}": (q, part) for q in exam.questions for part in q.parts
+        self.parts = {_name_of(q, part): part for q in exam.questions for part in q.parts}
+        self.parts_in_words = {
+            name: part for name, part in self.parts.items() if part.kind == "write"
         }
-        self.open = sum(part.points for _, part in self.parts.values() if part.kind == "write")
+        self.points_left_to_mark = sum(part.points for part in self.parts_in_words.values())
+        self.out_of = exam.points - self.points_left_to_mark
         self.results = [
             self._result(hand_in) for hand_in in with_progress(hand_ins, "marking student")
         ]
@@ -89,7 +91,7 @@ class Gradebook(Printable):
             copy = self.key.get(hand_in.copies.get(question.number, 0))
             key = copy.questions[question.number] if copy else QuestionKey()
             for part, blanks in _marked(question, question.question, key, hand_in):
-                name = f"{question.number}{part.letter}"
+                name = _name_of(question, part)
                 earned = sum(blank.mark.earns_credit for blank in blanks) / len(blanks)
                 result.parts[name] = blanks
                 result.points[name] = part.points * earned
@@ -108,18 +110,18 @@ class Gradebook(Printable):
                 points = [""] * len(points)
                 total = ""
                 notes = ["no answers"]
-            rest = total, self.exam.points - self.open, self.open, ". ".join(notes)
+            rest = total, self.out_of, self.points_left_to_mark, ". ".join(notes)
             yield result.hand_in.student, result.copy, *points, *rest
 
     def check_unmarked(self, path: Path) -> None:
         """Refuse to replace a gradebook in which the teacher has marked parts in words."""
         if not path.expanduser().is_file():
             return
-        in_words = {name for name, (_, part) in self.parts.items() if part.kind == "write"}
         with reading(path) as text:
             header, rows = table_of(text, ("student",)) or ([], iter(()))
             for n, cells in rows:
-                if any(cell for name, cell in zip(header, cells, strict=False) if name in in_words):
+                named_cells = zip(header, cells, strict=False)
+                if any(cell for name, cell in named_cells if name in self.parts_in_words):
                     raise ValueError(f"row {n} has points that you gave: give -o a new name")
 
     def lines(self) -> list[str]:
@@ -127,22 +129,13 @@ class Gradebook(Printable):
         lines = [f"Marked {count(len(present), 'student')}"]
         if present:
             mean = sum(sum(result.points.values()) for result in present) / len(present)
-            lines[0] += f": {mean:.3g} of {points_text(self.exam.points - self.open)} on average"
+            lines[0] += f": {mean:.3g} of {points_text(self.out_of)} on average"
         for question in self.exam.questions:
-            habits: Counter[str] = Counter()
-            for result in present:
-                names = (f"{question.number}{part.letter}" for part in question.parts)
-                marks = [blank.mark for name in names for blank in result.parts.get(name, ())]
-                own_habits = [_habit(mark) for mark in marks if mark.verdict == "wrong"]
-                for habit in dict.fromkeys(own_habits):  # a student counts once for each habit
-                    habits[habit] += 1
-            for habit, n in habits.most_common():
+            for habit, n in _habits(question, present).most_common():
                 lines.append(f"  Question {question.number}: {n} of {len(present)} {habit}")
-        open_parts = [name for name, (_, part) in self.parts.items() if part.kind == "write"]
-        if open_parts:
-            lines.append(
-                f"Left for you to mark: {', '.join(open_parts)} ({points_text(self.open)})"
-            )
+        if self.parts_in_words:
+            names = ", ".join(self.parts_in_words)
+            lines.append(f"Left for you to mark: {names} ({points_text(self.points_left_to_mark)})")
         absent = [result.who for result in self.results if not result.has_answers]
         if absent:
             lines.append(f"No answers from: {'; '.join(absent)}")
@@ -158,28 +151,33 @@ class Gradebook(Printable):
         """A page for each student, by its file."""
         pages = {}
         for n, result in enumerate(self.results, 1):
-            name = re.sub(r"[\W_]+", "-", result.who).strip("-")[:60]
+            name = re.sub(r"[\W_]+", "-", result.who).strip("-")[:MAX_NAME]
             if result.has_answers:
                 pages[folder / f"{n:03}-{name}.html"] = self._page(result).encode()
         return pages
 
     def _page(self, result: Result) -> str:
-        total = f"{sum(result.points.values()):.3g} of {points_text(self.exam.points - self.open)}"
-        if self.open:
-            total += f", and {points_text(self.open)} still to be marked"
+        total = f"{sum(result.points.values()):.3g} of {points_text(self.out_of)}"
+        if self.points_left_to_mark:
+            total += f", and {points_text(self.points_left_to_mark)} still to be marked"
         pieces = [f"<header><h1>{web.title_html(self.exam.title)}: feedback</h1></header>"]
         pieces.append(f"<p><b>{escape(plain(result.who))}</b>: {total}.</p>")
         form = web.Web()
         for question in self.exam.questions:
             pieces.append(form.question(question))
             for part in question.parts:
-                name = f"{question.number}{part.letter}"
+                name = _name_of(question, part)
                 answer = "<p>Your teacher marks this part.</p>"
                 if name in result.parts:
                     earned = f"<p>You earned {points_text(round(result.points[name], 2))}.</p>"
                     answer = earned + _table(result.parts[name])
                 pieces.append(form.part(part, answer))
         return web.document(f"{self.exam.title}: feedback", ["\n".join(pieces)], has_font=False)
+
+
+def _name_of(question: ExamQuestion, part: Part) -> str:
+    """A part's name in the gradebook, such as "1a"."""
+    return f"{question.number}{part.letter}"
 
 
 def _marked(
@@ -195,7 +193,7 @@ def _marked(
         name: typed(part, name) for part in parts if part.kind == "ask" for name in part.names
     }
     marks = dict.fromkeys(numbers, BLANK)
-    rounding = Rounding(key.decimals or 4)
+    rounding = Rounding(key.decimals or USUAL_DECIMALS)
     if any(numbers.values()):
         marks = mark_entries(question, key.given, numbers, rounding.digits, key.tolerances)
     for part in parts:
@@ -209,6 +207,18 @@ def _marked(
                 right = rounding.text(without_noise(key.answers[name])) if key.answers else ""
             blanks.append(Marked(name, typed(part, name), right, mark))
         yield part, blanks
+
+
+def _habits(question: ExamQuestion, results: list[Result]) -> Counter[str]:
+    """How many students went wrong in each way. A student counts once for each habit."""
+    names = [_name_of(question, part) for part in question.parts]
+    students: Counter[str] = Counter()
+    for result in results:
+        marks = [blank.mark for name in names for blank in result.parts.get(name, ())]
+        habits = [_habit(mark) for mark in marks if mark.verdict == "wrong"]
+        for habit in dict.fromkeys(habits):
+            students[habit] += 1
+    return students
 
 
 def _habit(mark: Mark) -> str:

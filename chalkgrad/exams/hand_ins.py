@@ -13,7 +13,17 @@ from engine.support.callers import warn
 from engine.support.formatting import abridged, plain
 from nn.data.csv_files import SEPARATORS, Row, key_of, records
 
-MOODLE_LABEL = re.compile(r"\s*Question (\d+)(?:, copy (\d+)| \(([a-z])\))", re.IGNORECASE)
+MOODLE_LABEL = re.compile(
+    r"""
+    \s* Question [ ] (?P<question>\d+)
+    (?:
+        , [ ] copy [ ] (?P<copy>\d+)       # "Question 2, copy 17" has the numbers
+        | [ ] \( (?P<letter>[a-z]) \)      # "Question 2 (c)" is an essay
+    )
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+EMAIL_CELLS = slice(2, 6)  # where a row from Moodle may have the email address
 MOODLE_PART = re.compile(r"(?:^|; )[^\W\d]+ (\d+): ?")  # as in "part 1: 0.25; part 2: -3"
 
 
@@ -21,8 +31,8 @@ MOODLE_PART = re.compile(r"(?:^|; )[^\W\d]+ (\d+): ?")  # as in "part 1: 0.25; p
 class HandIn:
     """One student's answers to an exam.
 
-    `copies` has the number of her copy of each question, by the question's number. They can differ,
-    because Moodle draws a copy for each question separately.
+    `copies` has the number of the copy for each question, by the question's number. They can
+    differ, because Moodle draws a copy for each question separately.
     """
 
     student: str
@@ -48,14 +58,14 @@ def read_hand_ins(path: Path, exam: Exam, key: dict[int, CopyKey]) -> list[HandI
 
 def _once_each(hand_ins: Iterable[HandIn]) -> list[HandIn]:
     """The hand-ins as a list. A student who has two of them is refused."""
-    found: dict[str, HandIn] = {}
+    by_student: dict[str, HandIn] = {}
     for hand_in in hand_ins:
-        first = found.setdefault(hand_in.student, hand_in)
+        first = by_student.setdefault(hand_in.student, hand_in)
         if first is not hand_in:
             raise ValueError(
                 f"row {hand_in.row}: {hand_in.student} is in row {first.row} too. Keep one"
             )
-    return list(found.values())
+    return list(by_student.values())
 
 
 def _from_table(
@@ -66,26 +76,26 @@ def _from_table(
     by_name: dict[str, list[int]] = {}
     for number, copy in key.items():
         by_name.setdefault(copy.student, []).append(number)
-    found: dict[int, HandIn] = {}
+    by_copy: dict[int, HandIn] = {}
     for n, cells in rows:
         if any(cells[len(header) :]):
             raise ValueError(
                 f"row {n} has more cells than the header. Put a number with a comma in quotes"
             )
-        row = {column: cell for column, cell in zip(columns, cells, strict=False) if column}
-        name = as_typed(row.pop("student", ""))
-        number = _copy_of(name, row.pop("copy", ""), n, key, by_name)
-        if number in found:
+        answers = {column: cell for column, cell in zip(columns, cells, strict=False) if column}
+        name = as_typed(answers.pop("student", ""))
+        number = _copy_of(name, answers.pop("copy", ""), n, key, by_name)
+        if number in by_copy:
             who = name or f"copy {number}"
             raise ValueError(
-                f"row {n}: {who} is in row {found[number].row} too. Keep one of the two"
+                f"row {n}: {who} is in row {by_copy[number].row} too. Keep one of the two"
             )
         copies = {question.number: number for question in exam.questions}
-        found[number] = HandIn(key[number].student or name, copies, row, n)
+        by_copy[number] = HandIn(key[number].student or name, copies, answers, n)
     for number, copy in key.items():
         copies = {question.number: number for question in exam.questions}
-        found.setdefault(number, HandIn(copy.student, copies))
-    hand_ins = [found[number] for number in sorted(found)]
+        by_copy.setdefault(number, HandIn(copy.student, copies))
+    hand_ins = [by_copy[number] for number in sorted(by_copy)]
     return [hand_in for hand_in in hand_ins if hand_in.student or any(hand_in.answers.values())]
 
 
@@ -160,7 +170,7 @@ def _from_moodle(rows: list[Row], exam: Exam, key: dict[int, CopyKey]) -> Iterat
     student's response stands in the next cell.
     """
     for n, cells in rows:
-        email = next((cell for cell in cells[2:6] if re.fullmatch(r"\S+@\S+", cell)), "")
+        email = next((cell for cell in cells[EMAIL_CELLS] if re.fullmatch(r"\S+@\S+", cell)), "")
         name = " ".join(map(as_typed, reversed(cells[:2])))
         hand_in = HandIn(str(Student(name, email)), row=n)
         is_response = False
@@ -176,9 +186,9 @@ def _add_response(
     hand_in: HandIn, label: re.Match[str], response: str, exam: Exam, key: dict[int, CopyKey]
 ) -> None:
     """Split the response to one Moodle question into its blanks, and add them to the hand-in."""
-    number = int(label[1])
-    copy = int(label[2] or 0)
-    letter = label[3]
+    number = int(label["question"])
+    copy = int(label["copy"] or 0)
+    letter = label["letter"]
     question = next((q for q in exam.questions if q.number == number), None)
     parts = question.parts if question else []
     if letter:
@@ -189,17 +199,25 @@ def _add_response(
         raise ValueError(f"row {hand_in.row}: this exam and its key have no {label[0].strip()}")
     headings = [question.heading(part, name) for part in parts for name in part.names]
     if letter:
-        typed = [response]
-        if len(headings) > 1:
-            typed = re.split(r"[;\n]+", response, maxsplit=len(headings) - 1)
-        hand_in.answers.update(zip(headings, typed, strict=False))
+        hand_in.answers.update(zip(headings, _formulas_in(response, len(headings)), strict=False))
         return
     hand_in.copies[number] = copy
-    _, *pieces = MOODLE_PART.split(response)
-    fields = {int(place): text for place, text in zip(pieces[::2], pieces[1::2], strict=True)}
-    if (not fields and response not in ("", "-")) or max(fields, default=0) > len(headings):
+    fields = _fields_in(response)
+    is_unreadable = not fields and response not in ("", "-")
+    if is_unreadable or max(fields, default=0) > len(headings):
         raise ValueError(
             f"row {hand_in.row}: the response to question {number} does not fit its "
             f"{len(headings)} blanks"
         )
     hand_in.answers.update((heading, fields.get(i, "")) for i, heading in enumerate(headings, 1))
+
+
+def _formulas_in(essay: str, blanks: int) -> list[str]:
+    """Split an essay at semicolons and line breaks, into at most one formula for each blank."""
+    return re.split(r"[;\n]+", essay, maxsplit=blanks - 1) if blanks > 1 else [essay]
+
+
+def _fields_in(response: str) -> dict[int, str]:
+    """The text of each field by its number: "part 1: 0.25; part 2: -3" has two fields."""
+    _, *pieces = MOODLE_PART.split(response)
+    return {int(place): text for place, text in zip(pieces[::2], pieces[1::2], strict=True)}

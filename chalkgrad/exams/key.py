@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from chalkgrad.exams.file import Exam, ExamQuestion
@@ -16,6 +17,8 @@ from engine.support.formatting import plain
 from nn.data.csv_files import SEPARATORS, TITLE_ROWS, Row, key_of, records, text_of
 
 MAX_BYTES = 100_000_000
+MAX_DECIMALS = 12
+NEEDED_COLUMNS = set(KEY_COLUMNS) - {"question", "points"}  # a key from before exams lacks those
 
 
 @dataclass
@@ -31,6 +34,8 @@ class QuestionKey:
 
 @dataclass
 class CopyKey:
+    """What the key's table says about one copy: whose it is, and each question by its number."""
+
     student: str
     questions: dict[int, QuestionKey] = field(default_factory=lambda: defaultdict(QuestionKey))
 
@@ -50,8 +55,8 @@ def table_of(text: str, headings: tuple[str, ...]) -> tuple[list[str], Iterator[
     """The first row that has one of the headings, and the rows after it."""
     for separator in SEPARATORS:
         rows = records(text, separator)
-        for _, (_, cells) in zip(range(TITLE_ROWS), rows, strict=False):
-            if cells[1:] and any(key_of(cell) in headings for cell in cells):
+        for _, cells in islice(rows, TITLE_ROWS):
+            if len(cells) > 1 and any(key_of(cell) in headings for cell in cells):
                 return [as_typed(cell) for cell in cells], rows
     return None
 
@@ -69,7 +74,7 @@ def read_key(path: Path) -> dict[int, CopyKey]:
     copies: dict[int, CopyKey] = {}
     with reading(path) as text:
         header, rows = table_of(text, ("tolerance",)) or ([], iter(()))
-        if not set(KEY_COLUMNS[:6]) <= set(map(key_of, header)):
+        if not NEEDED_COLUMNS.issubset(map(key_of, header)):
             raise ValueError("this is no key: give the file that `worksheet --csv` wrote")
         for n, cells in rows:
             row = defaultdict(str, zip(map(key_of, header), cells, strict=False))
@@ -93,7 +98,7 @@ def _add(row: dict[str, str], key: QuestionKey, number: int) -> None:
         key.answers[name] = _number(row["value"])
         key.tolerances[name] = _number(row["tolerance"])
     elif row["role"] == "rounding":
-        key.decimals = min(max(int(row["value"]), 1), 12)
+        key.decimals = min(max(int(row["value"]), 1), MAX_DECIMALS)
 
 
 def _number(cell: str) -> float:
@@ -122,8 +127,9 @@ def check_key(exam: Exam, copies: dict[int, CopyKey], path: Path) -> None:
 def _difference(exam_question: ExamQuestion, key: QuestionKey) -> str:
     """The first way in which a key disagrees with the exam's question, in words, or "" if none."""
     question = exam_question.question
-    given, asked = (question.given.keys(), question.asked) if question else (set(), [])
-    unshared = (given ^ key.given.keys()) | (set(asked) ^ key.answers.keys())
+    given = set(question.given if question else ())
+    asked = set(question.asked if question else ())
+    unshared = (given ^ key.given.keys()) | (asked ^ key.answers.keys())
     if unshared:
         return f"{min(unshared)} is in only one of the two"
     if question is None:

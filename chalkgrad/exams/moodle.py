@@ -94,8 +94,8 @@ def _essay(question: ExamQuestion, part: Part, copy: Copy | None) -> str:
     pieces.append(_task(part))
     model_answer = _html(part.model_answer)
     if copy and part.kind == "derive":
-        between = ", and ; between the formulas." if part.names[1:] else "."
-        names = ", ".join(name for name in copy.question.exercise.depths)
+        between = ", and ; between the formulas." if len(part.names) > 1 else "."
+        names = ", ".join(copy.question.exercise.depths)
         pieces.append(f"<p>{HOW_TO_TYPE}{between} The names are {_text(names)}.</p>")
         model_answer += moodle.paragraph([in_symbols(copy, key) for key in part.names])
     return moodle.essay(

@@ -18,6 +18,8 @@ from engine.printing.equations import Section
 from engine.printing.maths import Math, row
 from engine.support.formatting import plain
 
+LARGEST_FIGURE_TEXT = 10  # in points. A small figure is enlarged no further
+
 
 def document(title: str, articles: Sequence[str], has_font: bool = True) -> str:
     """A whole web page, with an <article> for each of `articles`.
@@ -74,7 +76,8 @@ class Web:
         return f'<p class="flow{" notes" if is_small else ""}">{spans}</p>'
 
     def figure(self, figure: Figure) -> str:
-        height = figure.bounds()[3] * min(figure.scale_in(*FIGURE[:2]), 10 / FONT)
+        *_, full_height = figure.bounds()
+        height = full_height * min(figure.scale_in(*FIGURE[:2]), LARGEST_FIGURE_TEXT / FONT)
         return f'<figure style="--height:{height:.0f}pt">{as_svg(figure, has_ids=False)}</figure>'
 
     def part(self, part: Part, answer: str) -> str:

@@ -8,7 +8,7 @@ from chalkgrad.worksheets import latex_page, moodle, web_page
 from chalkgrad.worksheets.copies import FairNumbers
 from chalkgrad.worksheets.files import Files, Papers, Row, rows_of
 from chalkgrad.worksheets.pages import Copy
-from chalkgrad.worksheets.question import Question, whole_name
+from chalkgrad.worksheets.question import USUAL_DECIMALS, Question, whole_name
 from chalkgrad.worksheets.roster import Student
 from engine.support.callers import warn
 from engine.support.formatting import count, plain, wrapped
@@ -23,14 +23,14 @@ keep_old_classes({
 
 def copies_of(question: Question, seed: int, students: list[Student], lead: str = "") -> list[Copy]:
     """A copy for each student. `lead` starts each note to the teacher."""
-    maker = FairNumbers(question, seed)
-    found = iter(maker)
+    fair_numbers = FairNumbers(question, seed)
+    supply = iter(fair_numbers)
     numbered = list(enumerate(students, 1))
     copies = []
     for number, student in with_progress(numbered, "numbers for copy"):
-        given, by_hand = next(found)
+        given, by_hand = next(supply)
         copies.append(Copy(question, number, student, given, by_hand))
-    for note in maker.notes():
+    for note in fair_numbers.notes():
         warn(lead + note)
     return copies
 
@@ -87,7 +87,7 @@ class Worksheet(Papers):
         decimals = self.copies[0].by_hand.decimals
         return [
             *summary_of(self.question),
-            f"{size}, to {decimals} decimals" if decimals > 4 else size,
+            f"{size}, to {decimals} decimals" if decimals > USUAL_DECIMALS else size,
         ]
 
     def documents(self, suffix: str, title: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Finding each copy's numbers: near the teacher's, as hard as hers, and with answers of its own."""
+"""Finding each copy's numbers: near the teacher's, just as hard, and with answers of their own."""
 
 import math
 import random
@@ -8,11 +8,12 @@ from decimal import Decimal
 from operator import itemgetter
 
 from chalkgrad.worksheets.exposure import Exposure
-from chalkgrad.worksheets.question import Givens, Question, whole_name
+from chalkgrad.worksheets.question import USUAL_DECIMALS, Givens, Question, whole_name
 from engine.equations.arrays import Array
 from engine.marking.rounded import Rounded, RoundedWorking
 from engine.support.callers import warn
-from nn import cross_entropy, hinge
+from nn import cross_entropy
+from nn.training.heads import needs_of
 
 # The search goes through these levels as fair numbers get harder to find. Each level says how many
 # times wider than at first the range of a number is, and how many decimals the number gains.
@@ -20,7 +21,23 @@ LEVELS = ((1, 0), (2, 0), (4, 0), (1, 1), (2, 1), (4, 1), (1, 2), (4, 2), (1, 3)
 TRIES = 300  # for a copy, before the next level
 CROWDED = 30  # when so many draws for a copy repeat earlier copies, the next level begins
 LOSS_RATIO = 4  # a copy's loss should be within this factor of the teacher's loss
-NO_NUMBERS = "it is outside the domain of a function"
+STAND_IN_DRAWS = 60  # at each level, for values that the teacher left open
+REDRAWN_FOR_FAULTS = 3  # at most so many numbers are drawn again at once, to remove a fault
+REDRAWN_FOR_PENALTY = 4  # and so many, to improve numbers that are fair already
+TOO_LARGE = 1e4  # for work by hand, unless the teacher's own working has numbers near this size
+KINK_GAP = 0.05  # how far a varied input stays from a kink, such as ReLU's at 0
+KINK_ERRORS = 4  # any input stays this many times its rounding error from a kink
+FLOAT_NOISE = 1e-9
+# At the first level, a number moves by steps of its last decimal. It may move by REACH times the
+# largest number of its array, but that is kept from MIN_STEPS to MAX_STEPS steps.
+REACH = 0.4
+MIN_STEPS = 2
+MAX_STEPS = 10
+OPEN_STEPS = 5  # a value that was left open is a whole number, at most this far from 0
+ENOUGH_VALUES = 5  # a formula's names may share values, if this many different ones remain
+SOFT_TARGETS = (0.1, 0.3, 0.7, 0.9)  # for a sigmoid, if the teacher's target is neither 0 nor 1
+WORST = 1000  # a score that is worse than any ordinary count of faults or shortfall
+OUTSIDE_DOMAIN = "it is outside the domain of a function"
 Level = tuple[int, int]
 
 
@@ -38,32 +55,38 @@ class FairNumbers:
         self._answers = AnswerSets()
         self._repeated_draws = 0
         self._workings: dict[tuple[float, ...], RoundedWorking | None] = {}
-        has_all = not any(map(math.isnan, question.given.values()))
-        # Each copy is compared with the teacher's own numbers (`_hers`), with the working on them
-        # (`_model`), and with the answers that can be guessed there already (`_her_plain`).
-        self._hers = dict(question.given) if has_all else self._stand_in()
-        self.decimals = question.decimals_for(self._hers)
-        self._model = question.by_hand(self._hers, self.decimals)
-        self._her_plain = question.guessable(self._model)
-        self._largest = max(1e4, *(10 * abs(x.value) for x in self._model.numbers.values()))
-        self._exposure = Exposure(question, self._hers, self._model)
-        # An input that varies must stay at least this far from a kink, such as ReLU's at 0.
-        self._gap = min(0.05, 0.1 * max(map(abs, self._hers.values())))
+        has_open_values = any(map(math.isnan, question.given.values()))
+        # Each copy is compared with the original: the teacher's own numbers, and their working.
+        self._original = self._stand_in() if has_open_values else dict(question.given)
+        self.decimals = question.decimals_for(self._original)
+        self._original_working = question.by_hand(self._original, self.decimals)
+        self._original_guessable = question.guessable(self._original_working)
+        self._exposure = Exposure(question, self._original, self._original_working)
+        # Both limits give way if the original's numbers are very large or very small.
+        sizes = [abs(x.value) for x in self._original_working.numbers.values()]
+        self._max_size = max(TOO_LARGE, *(10 * size for size in sizes))
+        self._kink_gap = min(KINK_GAP, 0.1 * max(map(abs, self._original.values())))
 
     def _stand_in(self) -> dict[str, float]:
-        """Numbers to use as the teacher's when she left values open: the best of many draws."""
+        """Numbers to use as the original if the teacher left values open: the best of many."""
 
         def flaws(draw: dict[str, float]) -> tuple[float, ...]:
-            working = self._work(draw, 4)
+            """How many things are wrong with a draw and, to break a tie, how many ReLUs are off."""
+            working = self._work(draw, USUAL_DECIMALS)
             if not working:
                 return (math.inf,)
-            sizes = sum(abs(x.value) > 1e4 for x in working.numbers.values())
-            risks = sum(is_flat for is_flat, _ in working.saturation) + sizes
-            risks += sum(abs(kink.value) < 0.05 for kink in working.kinks)
-            return risks + len(self.question.guessable(working)) + _repeats(draw), sum(working.off)
+            large = sum(abs(x.value) > TOO_LARGE for x in working.numbers.values())
+            saturated = sum(unit.is_flat for unit in working.saturation)
+            near_kinks = sum(abs(kink.value) < KINK_GAP for kink in working.kinks)
+            guessable = len(self.question.guessable(working))
+            return large + saturated + near_kinks + guessable + _repeats(draw), sum(working.off)
 
         names = [name for name, x in self.question.given.items() if math.isnan(x)]
-        draws = (self._redrawn(self.question.given, names, at) for at in LEVELS for _ in range(60))
+        draws = (
+            self._redrawn(self.question.given, names, level)
+            for level in LEVELS
+            for _ in range(STAND_IN_DRAWS)
+        )
         best = min(draws, key=flaws)
         if flaws(best)[0] == math.inf:
             raise ValueError(
@@ -75,27 +98,30 @@ class FairNumbers:
 
     def __iter__(self) -> Iterator[tuple[Givens, RoundedWorking]]:
         while True:
-            start = self._level
-            fault = ""
-            is_crowded = self._repeated_draws > CROWDED and start + 1 < len(LEVELS)
-            self._repeated_draws = 0
-            for level in range(start + 1 if is_crowded else start, len(LEVELS)):
-                self._level = level
-                numbers, faults = self._search(LEVELS[level])
-                if faults and not fault:
-                    fault = faults[0]
-                if not faults or not self.question.varied:
-                    break
-            if faults:
-                raise ValueError(self._refusal(fault))
-            if self._level != start:
-                self._warn_of_level(LEVELS[start], LEVELS[self._level])
+            numbers = self._next_numbers()
             working = self._work(numbers, self.decimals)
             assert working
             self._exposure.count(numbers, working)
             self._answers.add([working.numbers[name] for name in self.question.asked])
             self._workings.clear()
             yield numbers, working
+
+    def _next_numbers(self) -> Givens:
+        """Fair numbers for one more copy, from the lowest level that still has any."""
+        start = self._level
+        first_fault = ""
+        is_crowded = self._repeated_draws > CROWDED and start + 1 < len(LEVELS)
+        self._repeated_draws = 0
+        for level in range(start + 1 if is_crowded else start, len(LEVELS)):
+            self._level = level
+            numbers, faults = self._search(LEVELS[level])
+            if not faults:
+                self._warn_of_level(LEVELS[start], LEVELS[level])
+                return numbers
+            first_fault = first_fault or faults[0]
+            if not self.question.varied:
+                break
+        raise ValueError(self._refusal(first_fault))
 
     def _warn_of_level(self, old: Level, new: Level) -> None:
         """Tell the teacher when the numbers gain a decimal, or when their range first widens."""
@@ -131,17 +157,17 @@ class FairNumbers:
         draw is kept unless it has more faults.
         """
         varied = self.question.varied
-        best = self._redrawn(self._hers, varied, level)
+        best = self._redrawn(self._original, varied, level)
         faults = self._faults(best)
         for _ in range(TRIES if varied else 0):
             if not faults:
                 break
-            some = self._random.sample(varied, self._random.randint(1, min(3, len(varied))))
-            draw = self._redrawn(best, varied if NO_NUMBERS in faults else some, level)
-            now = self._faults(draw)
-            if len(now) <= len(faults):
+            some = self._some_varied(REDRAWN_FOR_FAULTS)
+            draw = self._redrawn(best, varied if OUTSIDE_DOMAIN in faults else some, level)
+            new_faults = self._faults(draw)
+            if len(new_faults) <= len(faults):
                 best = draw
-                faults = now
+                faults = new_faults
         if not faults:
             best = self._improved(best, level)
         return best, faults
@@ -153,26 +179,31 @@ class FairNumbers:
         for _ in range(TRIES if varied else 0):
             if not penalty:
                 break
-            some = self._random.sample(varied, self._random.randint(1, min(4, len(varied))))
+            some = self._some_varied(REDRAWN_FOR_PENALTY)
             draw = self._redrawn(best, some, level)
             if self._faults(draw):
                 continue
-            now = self._penalty(draw)
-            if now <= penalty:
+            new_penalty = self._penalty(draw)
+            if new_penalty <= penalty:
                 best = draw
-                penalty = now
+                penalty = new_penalty
         return best
+
+    def _some_varied(self, at_most: int) -> list[str]:
+        """A random few of the names that vary."""
+        varied = self.question.varied
+        return self._random.sample(varied, self._random.randint(1, min(at_most, len(varied))))
 
     def _penalty(self, numbers: Givens) -> float:
         """A score for fair numbers, where more is worse.
 
-        The score is 0 if the copy behaves like the teacher's own, and exposes each mistake that her
-        numbers expose.
+        The score is 0 if the copy behaves like the original, and exposes each mistake that the
+        original exposes.
         """
         working = self._work(numbers, self.decimals)
         assert working
         unlike = self._unlikeness(working)
-        return 1000 + unlike if unlike else self._exposure.shortfall(numbers, working)
+        return WORST + unlike if unlike else self._exposure.shortfall(numbers, working)
 
     def _unlikeness(self, working: RoundedWorking) -> float:
         """How differently a copy behaves from the teacher's own numbers. 0 means alike.
@@ -180,18 +211,20 @@ class FairNumbers:
         This is by how much the ratio of the two losses exceeds LOSS_RATIO, on a log scale, plus 1
         if the update lowers one loss but not the other.
         """
-        loss = self.question.exercise.loss
-        if self.question.example.formula or loss not in working.numbers:
+        name = self.question.exercise.loss
+        if self.question.example.formula or name not in working.numbers:
             return 0
-        own = working.numbers[loss].value
-        hers = self._model.numbers[loss].value
-        found = max(0, abs(math.log(abs(own / hers))) - math.log(LOSS_RATIO)) if own and hers else 0
-        if f"new_{loss}" in working.numbers:
-            after = working.numbers[f"new_{loss}"].value
-            her_after = self._model.numbers[f"new_{loss}"].value
-            if (after < own) != (her_after < hers):
-                found += 1
-        return found
+        loss = working.numbers[name].value
+        original_loss = self._original_working.numbers[name].value
+        unlikeness = 0.0
+        if loss and original_loss:
+            unlikeness = max(0, abs(math.log(abs(loss / original_loss))) - math.log(LOSS_RATIO))
+        if f"new_{name}" in working.numbers:
+            falls = working.numbers[f"new_{name}"].value < loss
+            original_falls = self._original_working.numbers[f"new_{name}"].value < original_loss
+            if falls != original_falls:
+                unlikeness += 1
+        return unlikeness
 
     def notes(self) -> list[str]:
         """What the teacher should know about the copies so far."""
@@ -199,10 +232,10 @@ class FairNumbers:
 
     def _redrawn(self, numbers: Givens, names: list[str], level: Level) -> dict[str, float]:
         """The same numbers, with a new random draw for each of `names`."""
-        found = dict(numbers)
+        redrawn = dict(numbers)
         for name in names:
-            found |= self._class_target(name) or {name: self._near(name, *level)}
-        return found
+            redrawn |= self._class_target(name) or {name: self._near(name, *level)}
+        return redrawn
 
     def _class_target(self, name: str) -> Givens:
         """A new draw for a target that is a class, which stays a class. Other givens get {}."""
@@ -211,14 +244,16 @@ class FairNumbers:
         if not question.is_network or whole_name(name) != "y":
             return {}
         if loss is cross_entropy or question.head == "softmax":
+            # The targets of one example are shuffled, so that they still add up to 1.
             row = [k for k in question.given if k.startswith(name[: name.rindex("[") + 1])]
             shares = [question.given[k] for k in row]
             return dict(zip(row, self._random.sample(shares, len(row)), strict=True))
-        if loss is hinge:
-            return {name: self._random.choice((-1.0, 1.0))}
+        low_label = needs_of(loss).low_label
+        if low_label != 0:
+            return {name: self._random.choice((float(low_label), 1.0))}
         if question.head == "sigmoid":
             is_class = question.given[name] in (0, 1)
-            return {name: self._random.choice((0.0, 1.0) if is_class else (0.1, 0.3, 0.7, 0.9))}
+            return {name: self._random.choice((0.0, 1.0) if is_class else SOFT_TARGETS)}
         return {}
 
     def _near(self, name: str, width: int, extra: int) -> float:
@@ -227,23 +262,26 @@ class FairNumbers:
         0, 1 and -1 make the work too easy. So the result is never 0, and is 1 or -1 only if the
         teacher's number is one of those three.
         """
-        given = self.question.given
-        group = [x for k, x in given.items() if whole_name(k) == whole_name(name)]
-        centre = 0.0
-        decimals = 0
-        steps = 5
-        if not math.isnan(given[name]):
-            centre = given[name]
-            decimals = max(map(_decimals, group))
-            if not any(group) and not self.question.example.formula:  # biases of 0 take tenths
-                decimals = 0 if whole_name(name) in ("x", "y") else 1
-            steps = max(2, min(10, round(0.4 * max(map(abs, group)) * 10**decimals)))
+        centre, decimals, steps = self._first_range(name)
         reach = steps * width * 10**extra
-        decimals = decimals + extra
+        decimals += extra
+        may_be_one = abs(self.question.given[name]) in (0, 1)
         while True:
             x: float = round(centre + self._random.randint(-reach, reach) / 10**decimals, decimals)
-            if x and (abs(x) != 1 or abs(given[name]) in (0, 1)) and self._is_alike(name, x):
+            if x != 0 and (may_be_one or abs(x) != 1) and self._is_alike(name, x):
                 return x
+
+    def _first_range(self, name: str) -> tuple[float, int, int]:
+        """A number's centre at the first level, its decimals, and how many steps it may move."""
+        given = self.question.given
+        if math.isnan(given[name]):
+            return 0.0, 0, OPEN_STEPS
+        array = [x for entry, x in given.items() if whole_name(entry) == whole_name(name)]
+        decimals = max(map(_decimals, array))
+        if not any(array) and not self.question.example.formula:  # biases of 0 take tenths
+            decimals = 0 if whole_name(name) in ("x", "y") else 1
+        steps = round(REACH * max(map(abs, array)) * 10**decimals)
+        return given[name], decimals, max(MIN_STEPS, min(MAX_STEPS, steps))
 
     def _is_alike(self, name: str, x: float) -> bool:
         """Whether x may take the place of the teacher's number for this name.
@@ -251,12 +289,12 @@ class FairNumbers:
         A formula's name may be a rate or a probability. So a positive number stays positive, and
         one under 1 stays under 1.
         """
-        hers = self.question.given[name]
+        original = self.question.given[name]
         if name == "lr":
             return x > 0
-        if self.question.is_signed(name) or not hers > 0:
+        if self.question.is_signed(name) or math.isnan(original) or original <= 0:
             return True
-        return x > 0 and (x < 1 or hers >= 1)
+        return x > 0 and (x < 1 or original >= 1)
 
     def _work(self, numbers: Givens, decimals: int) -> RoundedWorking | None:
         """The rounded working for these numbers, or None if a step fails or is not finite."""
@@ -270,7 +308,7 @@ class FairNumbers:
                 self._workings[key] = None
         return self._workings[key]
 
-    def _examples(self, numbers: Givens) -> int:
+    def _distinct_examples(self, numbers: Givens) -> int:
         """How many different rows x has."""
         x = Array(
             self.question.exercise.shapes["x"], [numbers[k] for k in self.question.entries("x")]
@@ -281,35 +319,49 @@ class FairNumbers:
         """The reasons why these numbers would make an unfair copy, one for each occurrence."""
         working = self._work(numbers, self.decimals)
         if not working:
-            return [NO_NUMBERS] * 1000  # so that it counts as worse than any other draw
-        teacher = self._model
-        question = self.question
+            return [OUTSIDE_DOMAIN] * WORST
         faults = [
-            "other ReLUs are off" for a, b in zip(working.off, teacher.off, strict=True) if a != b
+            *self._faults_of_activations(working),
+            *self._faults_of_results(working),
+            *self._faults_of_givens(numbers),
         ]
-        for kink in working.kinks:
-            is_clear = abs(kink.value) > max(4 * kink.error, self._gap * kink.varies, 1e-9)
-            if not (is_clear or (not kink.varies and kink.value == kink.error == 0)):
-                faults.append("an input is at a kink, where rounding decides the slope")
-        for unit, hers in zip(working.saturation, teacher.saturation, strict=True):
-            if unit.is_flat and unit.varies and not hers.is_flat:
-                faults.append("a unit is saturated")
-        faults += ["an answer is trivial"] * len(self.question.guessable(working) - self._her_plain)
-        faults += [
-            "a number is too large"
-            for x in working.numbers.values()
-            if abs(x.value) > self._largest
-        ]
-        most_repeats = max(_repeats(self._hers), len(numbers) - 5)
-        if question.example.formula and _repeats(numbers) > most_repeats:
-            faults.append("two names have the same value")
-        if question.has_rows and self._examples(numbers) < self._examples(self._hers):
-            faults.append("two examples are the same")
-        mine = [working.numbers[name] for name in question.asked]
-        if not faults and question.must_differ and mine in self._answers:
+        answers = [working.numbers[name] for name in self.question.asked]
+        if not faults and self.question.must_differ and answers in self._answers:
             self._repeated_draws += 1
             faults.append("its answers are those of another copy")
         return faults
+
+    def _faults_of_activations(self, working: RoundedWorking) -> Iterator[str]:
+        original = self._original_working
+        for is_off, was_off in zip(working.off, original.off, strict=True):
+            if is_off != was_off:
+                yield "other ReLUs are off"
+        for kink in working.kinks:
+            gap = self._kink_gap if kink.varies else 0
+            is_clear = abs(kink.value) > max(KINK_ERRORS * kink.error, gap, FLOAT_NOISE)
+            is_always_on_it = not kink.varies and kink.value == kink.error == 0
+            if not (is_clear or is_always_on_it):
+                yield "an input is at a kink, where rounding decides the slope"
+        for unit, original_unit in zip(working.saturation, original.saturation, strict=True):
+            if unit.is_flat and unit.varies and not original_unit.is_flat:
+                yield "a unit is saturated"
+
+    def _faults_of_results(self, working: RoundedWorking) -> Iterator[str]:
+        for _ in self.question.guessable(working) - self._original_guessable:
+            yield "an answer is trivial"
+        for x in working.numbers.values():
+            if abs(x.value) > self._max_size:
+                yield "a number is too large"
+
+    def _faults_of_givens(self, numbers: Givens) -> Iterator[str]:
+        question = self.question
+        allowed_repeats = max(_repeats(self._original), len(numbers) - ENOUGH_VALUES)
+        if question.example.formula and _repeats(numbers) > allowed_repeats:
+            yield "two names have the same value"
+        if question.has_rows and self._distinct_examples(numbers) < self._distinct_examples(
+            self._original
+        ):
+            yield "two examples are the same"
 
 
 class AnswerSets:

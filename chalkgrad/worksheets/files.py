@@ -12,6 +12,7 @@ from engine.support.formatting import Printable
 from nn.support.files import PathLike, write_together
 
 KEY_COLUMNS = ("copy", "student", "name", "role", "value", "tolerance", "question", "points")
+MAX_FILE_NAME = 255  # a source this long is a formula, which the file system would refuse
 Row = tuple[object, ...]
 
 
@@ -52,12 +53,7 @@ class Papers(Printable):
     def write(self, path: PathLike) -> list[Path]:
         """Like `save`, but it returns every file. Either all are written, or none."""
         paper = Path(path)
-        suffix = ".html" if paper.suffix.lower() == ".htm" else paper.suffix.lower()
-        if suffix not in (".html", ".tex", ".xml", ".csv"):
-            raise ValueError(
-                f"the name {paper.name!r} does not say what to write: end it with .html to print, "
-                ".tex for LaTeX, or .xml for Moodle"
-            )
+        suffix = _suffix_of(paper)
         papers = [paper]
         if suffix in (".html", ".tex"):
             papers.append(paper.with_stem(f"{paper.stem}-key"))
@@ -76,12 +72,16 @@ class Papers(Printable):
         if key:
             contents[key] = as_csv(self._key_table())
         if answers:
-            blanks = self.blanks()
-            rows = [(*start, *[""] * len(blanks)) for start in self._starts()]
-            contents[answers] = as_csv([("copy", "student", *blanks), *rows])
+            contents[answers] = as_csv(self._empty_answers_table())
         return write_together(contents)
 
-    def _starts(self) -> Iterator[Row]:
+    def _empty_answers_table(self) -> Iterator[Row]:
+        blanks = self.blanks()
+        yield "copy", "student", *blanks
+        for first_cells in self._first_cells():
+            yield *first_cells, *[""] * len(blanks)
+
+    def _first_cells(self) -> Iterator[Row]:
         """Each copy's number and student. Two students with one name also get their IDs."""
         uses = Counter(student.name for student in self.students)
         for number, student in enumerate(self.students, 1):
@@ -89,8 +89,8 @@ class Papers(Printable):
 
     def _key_table(self) -> Iterator[Row]:
         yield KEY_COLUMNS
-        for index, start in enumerate(self._starts()):
-            yield from ((*start, *row) for row in self.key_rows(index))
+        for index, first_cells in enumerate(self._first_cells()):
+            yield from ((*first_cells, *row) for row in self.key_rows(index))
 
 
 def rows_of(copy: Copy, question: int, points: dict[str, float]) -> Iterator[Row]:
@@ -104,9 +104,20 @@ def rows_of(copy: Copy, question: int, points: dict[str, float]) -> Iterator[Row
 def refuse_replacing(target: Path, read: Sequence[Path]) -> None:
     """Raise ValueError if the file to write is one of the files that were read."""
     target = target.expanduser()
-    sources = (path.expanduser() for path in read if len(str(path)) < 255)
+    sources = (path.expanduser() for path in read if len(str(path)) < MAX_FILE_NAME)
     if target.is_file() and any(path.is_file() and path.samefile(target) for path in sources):
         raise ValueError(f"{target} is read by this command: write to another name")
+
+
+def _suffix_of(paper: Path) -> str:
+    """The suffix that says which format to write, in its usual spelling."""
+    suffix = paper.suffix.lower()
+    if suffix not in (".html", ".htm", ".tex", ".xml", ".csv"):
+        raise ValueError(
+            f"the name {paper.name!r} does not say what to write: end it with .html to print, "
+            ".tex for LaTeX, or .xml for Moodle"
+        )
+    return ".html" if suffix == ".htm" else suffix
 
 
 def _table_name(option: str, name: PathLike | None) -> Path | None:

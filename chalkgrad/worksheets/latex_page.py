@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from chalkgrad.worksheets.pages import (
+    BLANK_HEIGHT,
     BLANK_WIDTH,
+    GAP,
     PAGE_WIDTH,
     POINTS_IN_MM,
     Answer,
@@ -21,21 +23,29 @@ from engine.support.formatting import plain
 
 BETWEEN = "\\hspace{1em}\n"  # the gap between items that share a line
 FIGURE_SHARE = 0.85  # how much of the height that is free for a figure it may take
-BLANK_INSIDE_WIDTH = BLANK_WIDTH - 0.4  # in mm, which leaves room for the frame
+
+# In millimetres. The inside of a blank leaves room for its frame.
+MARGIN = 12
+BLANK_INSIDE_WIDTH = BLANK_WIDTH - 0.4
+BLANK_INSIDE_HEIGHT = BLANK_HEIGHT - 0.3
+KEY_LINE = 3.4  # so that an answer and its tolerance fit one blank
+BETWEEN_BLOCKS = 1.5
+BETWEEN_LINES = 1  # at least, even if they hold tall formulas
+NAME_LINE = r"\rule{90mm}{0.2mm}"  # for a student to write a name on
 
 # \blank{text} is a framed box for one answer.
 # \block{label width in mm}{label}{rows} puts a label to the left of some rows of blanks.
 PREAMBLE = rf"""\documentclass[10pt]{{article}}
-\usepackage[margin=12mm]{{geometry}}
+\usepackage[margin={MARGIN}mm]{{geometry}}
 \usepackage{{amsmath,graphicx,iftex,tikz}}
 \ifPDFTeX\usepackage[T1]{{fontenc}}\IfFileExists{{lmodern.sty}}{{\usepackage{{lmodern}}}}{{}}\fi
 \pagestyle{{empty}}
 \raggedright
-\setlength{{\parskip}}{{2mm}}
-\setlength{{\lineskip}}{{1mm}}
-\setlength{{\lineskiplimit}}{{1mm}}
+\setlength{{\parskip}}{{{GAP}mm}}
+\setlength{{\lineskip}}{{{BETWEEN_LINES}mm}}
+\setlength{{\lineskiplimit}}{{{BETWEEN_LINES}mm}}
 \setlength{{\fboxsep}}{{0pt}}
-\newcommand{{\blank}}[1]{{\fbox{{\parbox[c][7.7mm]{{{BLANK_INSIDE_WIDTH:.1f}mm}}{{%
+\newcommand{{\blank}}[1]{{\fbox{{\parbox[c][{BLANK_INSIDE_HEIGHT:.1f}mm]{{{BLANK_INSIDE_WIDTH:.1f}mm}}{{%
   \centering\leavevmode #1}}}}}}
 \newcommand{{\block}}[3]{{\mbox{{\makebox[#1mm][r]{{#2\,}}$\vcenter{{\offinterlineskip #3}}$}}}}
 """
@@ -74,7 +84,7 @@ def name_of(student: Student) -> str:
     """
     name = as_text(plain(student))
     if "(U+" not in name:  # `as_text` writes a letter that pdflatex lacks as (U+...)
-        return name or r"\rule{90mm}{0.2mm}"
+        return name or NAME_LINE
     warn(
         "pdflatex lacks the letters of some names, which show as (U+...). Run lualatex for Latin "
         "letters such as ọ, or use .html for other scripts."
@@ -85,12 +95,13 @@ def name_of(student: Student) -> str:
 def _page(copy: Copy, title: str, parts: Sequence[str]) -> str:
     """Write a heading and the student's name, and then each part as a paragraph."""
     heading = rf"{{\Large\bfseries {title}}}\hfill\textbf{{Copy {copy.number}}}, code {copy.code}"
-    return "\n\n".join([heading, rf"\vspace{{2mm}}Name: {name_of(copy.student)}", *parts]) + "\n"
+    name = rf"\vspace{{{GAP}mm}}Name: {name_of(copy.student)}"
+    return "\n\n".join([heading, name, *parts]) + "\n"
 
 
-def inline(phrases: Sequence[Phrase], between: str = "$ $") -> str:
-    """Words and maths as running LaTeX text. `between` has the marks that open and close maths."""
-    start, end = between.split()
+def inline(phrases: Sequence[Phrase], delimiters: str = "$ $") -> str:
+    """Words and maths as running LaTeX text. The two `delimiters` open and close maths."""
+    start, end = delimiters.split()
 
     def written(phrase: Phrase) -> str:
         if isinstance(phrase, str):
@@ -116,11 +127,11 @@ def blanks(copy: Copy, blocks: Sequence[Block], is_key: bool) -> str:
     def cell(answer: Answer) -> str:
         value = as_latex(numeral(copy.text(answer.value)))
         tolerance = as_latex(numeral(copy.text(answer.tolerance)))
-        text = rf"\baselineskip=3.4mm\lineskip=0pt ${value}$\\$\pm {tolerance}$"
+        text = rf"\baselineskip={KEY_LINE}mm\lineskip=0pt ${value}$\\$\pm {tolerance}$"
         return rf"\blank{{{text if is_key else ''}}}"
 
     def block(b: Block) -> str:
         rows = "".join(rf"\hbox{{{''.join(map(cell, answers))}}}" for answers in b.rows)
         return rf"\block{{{b.label_width:.0f}}}{{{inline([b.label])}}}{{{rows}}}"
 
-    return "\\hspace{1.5mm}%\n".join(map(block, blocks))
+    return f"\\hspace{{{BETWEEN_BLOCKS}mm}}%\n".join(map(block, blocks))

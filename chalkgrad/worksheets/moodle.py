@@ -19,6 +19,7 @@ from engine.support.formatting import plain
 # Moodle makes a field as wide as its longest answer, which would give a 0 away. This wrong answer
 # is longer than any right one.
 PADDING = "~%0%" + "9" * 14 + ":0"
+BOX_LINES = (2, 3, 5, 10, 15, 20, 25, 30, 40)  # heights that Moodle offers for an essay's box
 HOW_TO_TYPE = "Type each answer as one number, such as -0.25 or 2.5e-3, with no fraction or unit."
 FIGURE = (
     '<p><img class="img-fluid" src="@@PLUGINFILE@@/figure.svg" alt="The formulas, as a figure"></p>'
@@ -68,8 +69,8 @@ def cloze(copy: Copy, text: str) -> str:
 
 
 def essay(name: str, text: str, points: float, lines: int, model_answer: str) -> str:
-    """A question that the teacher marks. Moodle offers a box of 2, 3, 5, 10, ... lines."""
-    height = next((n for n in (2, 3, 5, 10, 15, 20, 25, 30) if n >= lines), 40)
+    """A question that the teacher marks, with a box of at least `lines` lines."""
+    height = next((n for n in BOX_LINES if n >= lines), BOX_LINES[-1])
     return (
         f'<question type="essay">\n<name><text>{escape(name)}</text></name>\n'
         f'<questiontext format="html"><text>{escape(text)}</text></questiontext>\n'

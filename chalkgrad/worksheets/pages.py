@@ -43,15 +43,34 @@ from engine.symbolic import Symbol
 # In millimetres. The page is what A4 and Letter have in common, inside the margins.
 PAGE_WIDTH = 186
 PAGE_HEIGHT = 252
-HEADING = 20
+HEADING_HEIGHT = 20  # of the title and the student's name
 BLANK_WIDTH = 25.6
 BLANK_HEIGHT = 8
-LABEL = 14
-EM = 3.7
-LINE = 5
-GAP = 2
-Phrase = str | Math
+MIN_LABEL_WIDTH = 14
+LABEL_PADDING = 2
+EM = 3.7  # the size of the text, which is 10.5 points
+LINE = 5  # the height of a line of text
+GAP = 2  # between paragraphs, and between blocks of blanks
+LETTER_WIDTH = 0.46 * EM  # on average
+MATHS_EM = 0.93 * EM  # how wide one em of `width` comes out
+AFTER_MATHS = 1.5 * EM  # the space after a formula
+MAX_UNBROKEN_WIDTH = 0.9 * PAGE_WIDTH  # a wider formula may be broken
+SPARE_HEIGHT = 3 * LINE  # left free on a key, since the heights are estimates
+
+# In lines of text, a formula takes MATHS_LINE for each line of its `height`, plus MATHS_PADDING.
+MATHS_LINE = 0.88
+MATHS_PADDING = 0.42
+
+# In points: the smallest text of a figure that shows the given numbers, or only their names.
+SMALLEST_NUMBERS = 9
+SMALLEST_NAMES = 8
 POINTS_IN_MM = 72 / 25.4
+
+CODE_CHARACTERS = "ACDEFHJKLMNPRTUVWXY3479"
+CODE_LENGTH = 5
+FLOAT_NOISE = 1e-12  # an answer that is smaller than this is 0
+TINY_TOLERANCE = 0.6  # the tolerance of a tiny answer, as a share of that answer
+Phrase = str | Math
 TITLE = "Backpropagation by hand"
 Z = variable("z")
 REMARKS = {
@@ -71,6 +90,8 @@ REMARKS = {
 
 
 class Answer(NamedTuple):
+    """What belongs in one blank, and how far from it a student may be."""
+
     name: str
     value: float
     tolerance: float
@@ -84,7 +105,7 @@ class Block(NamedTuple):
 
     @property
     def label_width(self) -> float:
-        return max(LABEL, width(self.label) * EM + 2)
+        return max(MIN_LABEL_WIDTH, width(self.label) * EM + LABEL_PADDING)
 
     @property
     def size(self) -> tuple[float, float]:
@@ -93,7 +114,7 @@ class Block(NamedTuple):
 
 @dataclass
 class Copy:
-    """One student's copy of a question: her numbers, and what her sheet and its key say."""
+    """One student's copy of a question: its numbers, and what its sheet and its key say."""
 
     question: Question
     number: int
@@ -109,6 +130,7 @@ class Copy:
     def answers(self) -> dict[str, Answer]:
         assert self.solution.numbers
         exact = self.question.by_entry(self.solution.numbers)
+        # Adding 0.0 turns -0.0 into 0.0.
         return {
             name: _answer(name, float(exact[name]) + 0.0, self.by_hand.numbers[name].tolerance)
             for name in self.question.asked
@@ -165,33 +187,32 @@ class Copy:
         asked = {self.question.names[whole_name(name)] for name in self.question.asked}
         equations = [equation for equation in solution.working.equations if equation.name in asked]
         for equation in equations:
-            own, *meaning = solution.definition(equation)
+            symbol, *meaning = solution.definition(equation)
             if equation.role == "own":
                 meaning = [solution.typeset(equation.formula)]
             if meaning:
-                yield [row(own, "=", *meaning)]
-        loss = solution.symbol(exercise.loss)
+                yield [row(symbol, "=", *meaning)]
         if exercise.rate and any(equation.role in ("update", "after") for equation in equations):
-            p = variable("theta")
-            update = row(
-                updated(p), "=", p, "−", solution.typeset(exercise.rate), derivative(loss, p)
-            )
-            learned = listed(
-                [*map(solution.symbol, exercise.learned)], Math("sign", ","), Math("sign", ",")
-            )
-            yield ["The update of", row(*learned), "is", update]
+            yield self._update_rule(exercise.rate)
         if any(equation.role == "after" for equation in equations):
-            yield [updated(loss), "is the loss after the update."]
+            yield [updated(solution.symbol(exercise.loss)), "is the loss after the update."]
+
+    def _update_rule(self, rate: Expression) -> list[Phrase]:
+        solution = self.solution
+        exercise = self.question.exercise
+        theta = variable("theta")
+        gradient = derivative(solution.symbol(exercise.loss), theta)
+        update = row(updated(theta), "=", theta, "−", solution.typeset(rate), gradient)
+        comma = Math("sign", ",")
+        learned = listed([*map(solution.symbol, exercise.learned)], comma, comma)
+        return ["The update of", row(*learned), "is", update]
 
     def _functions(self) -> Iterator[list[Phrase]]:
         """A definition or a remark for each function that the formulas use."""
         lines = self.question.exercise.forward
         parts = [part for line in lines for part in _as_printed(line.printed[0])]
         if any(part.kind == "softmax" for part in parts):
-            exps = [call(function_symbol("exp"), scripts(Z, variable(i))) for i in "jk"]
-            share = fraction(exps[0], row(scripts(variable("Σ"), variable("k")), exps[1]))
-            softmax = call(function_symbol("softmax"), variable("z", bold=True))
-            yield [row(scripts(softmax, variable("j")), "=", share)]
+            yield [_softmax_definition()]
         used = list(dict.fromkeys(part.op for part in parts if part.op))
         remarks = [REMARKS.get(part.kind, "") for part in parts]
         for op in used:  # a definition adds the ops that it uses, and the loop reaches them too
@@ -209,7 +230,7 @@ class Copy:
 
     def blocks(self, names: Sequence[str] | None = None) -> list[Block]:
         """The blanks for some of the answers, or for all."""
-        found = []
+        blocks = []
         chosen = [self.answers[name] for name in (self.answers if names is None else names)]
         for key, group in groupby(chosen, lambda a: self.question.whole_keys([a.name])[0]):
             answers = list(group)
@@ -218,10 +239,10 @@ class Copy:
                 short_rows = []
                 for _, cells in rows:
                     short_rows += _short_rows(list(cells))
-                found.append(Block(self.label(key), short_rows))
+                blocks.append(Block(self.label(key), short_rows))
             else:
-                found += [Block(_entry(self.label(key), a.name), [[a]]) for a in answers]
-        return found
+                blocks += [Block(_entry(self.label(key), a.name), [[a]]) for a in answers]
+        return blocks
 
     def figure(self) -> Figure | None:
         """The figure for the sheet, or None if no readable one fits.
@@ -230,8 +251,8 @@ class Copy:
         """
         room = PAGE_WIDTH * POINTS_IN_MM, self.room_for_figure * POINTS_IN_MM
         for contents, smallest_text in (
-            (Contents(self.solution, "givens"), 9),
-            (Contents(self.solution, "names"), 8),
+            (Contents(self.solution, "givens"), SMALLEST_NUMBERS),
+            (Contents(self.solution, "names"), SMALLEST_NAMES),
         ):
             figure = best_figure(contents, (*room, smallest_text))
             if figure.scale_in(*room) * FONT >= smallest_text:
@@ -246,7 +267,7 @@ class Copy:
     def room(self) -> float:
         """The height that is left on the key, below the givens and the answers."""
         table = sum(max(b.size[1] for b in blocks) + GAP for blocks in self.table)
-        return PAGE_HEIGHT - HEADING - table - height_of(self.givens())
+        return PAGE_HEIGHT - HEADING_HEIGHT - table - height_of(self.givens())
 
     @property
     def room_for_figure(self) -> float:
@@ -261,23 +282,30 @@ class Copy:
             )
         return room
 
-    def working(self) -> list[tuple[str, list[Math]]]:
-        """The steps to the answers, by section, in as much detail as fits on the key."""
+    def _sections(self) -> list[tuple[str, list[list[Math]]]]:
+        """The title of each section and the sides of its lines, up to the last asked line."""
         asked = {self.label(whole_name(name)) for name in self.answers}
         steps = [(s.title, line) for s in self.solution.sections[1:] for line in s.lines]
         while steps and steps[-1][1].sides[0] not in asked:
             steps.pop()
-        sections = [
+        return [
             (title, [line.sides for _, line in group])
-            for title, group in groupby(steps, lambda s: s[0])
+            for title, group in groupby(steps, lambda step: step[0])
         ]
+
+    def working(self) -> list[tuple[str, list[Math]]]:
+        """The steps to the answers, by section, in as much detail as fits on the key.
+
+        Until they fit, the last of the most detailed sections is shortened.
+        """
+        sections = self._sections()
         details = [0] * len(sections)  # for each section, a position in DETAILS
 
         def shown() -> list[tuple[str, list[Math]]]:
             pairs = zip(sections, details, strict=True)
             return [(title, [*map(DETAILS[detail], lines)]) for (title, lines), detail in pairs]
 
-        room = self.room - 3 * LINE  # the heights are estimates
+        room = self.room - SPARE_HEIGHT
         while sum(height_of([title, *lines]) for title, lines in shown()) >= room:
             if min(details) == len(DETAILS) - 1:
                 return []
@@ -294,10 +322,17 @@ DETAILS: list[Callable[[list[Math]], Math]] = [
 ]
 
 
+def _softmax_definition() -> Math:
+    exp_j, exp_k = (call(function_symbol("exp"), scripts(Z, variable(i))) for i in "jk")
+    share = fraction(exp_j, row(scripts(variable("Σ"), variable("k")), exp_k))
+    softmax = call(function_symbol("softmax"), variable("z", bold=True))
+    return row(scripts(softmax, variable("j")), "=", share)
+
+
 def short_code(content: object) -> str:
     """Five letters and digits that are easy to tell apart, and that change with the content."""
     digest = hashlib.sha256(repr(content).encode()).digest()
-    return "".join("ACDEFHJKLMNPRTUVWXY3479"[byte % 23] for byte in digest[:5])
+    return "".join(CODE_CHARACTERS[byte % len(CODE_CHARACTERS)] for byte in digest[:CODE_LENGTH])
 
 
 def in_rows(blocks: Sequence[Block]) -> list[list[Block]]:
@@ -316,8 +351,8 @@ def _short_rows(answers: list[Answer]) -> list[list[Answer]]:
 
 def _answer(name: str, value: float, tolerance: float) -> Answer:
     """An Answer whose tolerance is cut, if need be, so that 0 cannot pass for a tiny number."""
-    if 1e-12 < abs(value) <= tolerance:
-        tolerance = float(f"{0.6 * abs(value):.1g}")
+    if FLOAT_NOISE < abs(value) <= tolerance:
+        tolerance = float(f"{TINY_TOLERANCE * abs(value):.1g}")
     return Answer(name, value, tolerance)
 
 
@@ -346,26 +381,34 @@ def _flat(m: Math) -> Math:
 
 def unbroken(m: Math) -> list[Math]:
     """The parts of a formula that stay on one line."""
-    return pieces(m, lambda part: width(part) * EM < PAGE_WIDTH * 0.9)
+    return pieces(m, lambda part: width(part) * EM < MAX_UNBROKEN_WIDTH)
 
 
 def height_of(phrases: Sequence[Phrase]) -> float:
     """The estimated height, in millimetres, of phrases that flow from line to line."""
-    rows = [0.0]
-    used = 0.0
+    line_heights = [0.0]
+    used_width = 0.0  # of the last line
     for phrase in phrases:
-        if isinstance(phrase, str):
-            sizes = [(0.46 * EM * (len(word) + 1), 1.0) for word in phrase.split()]
-        else:
-            sizes = [(0.93 * EM * width(m), height(m) * 0.88 + 0.42) for m in unbroken(phrase)]
-            if used and used + sum(wide for wide, _ in sizes) > PAGE_WIDTH:
-                used = PAGE_WIDTH  # an equation that does not fit starts a line of its own
-        for wide, high in sizes:
-            used += wide
-            if used > PAGE_WIDTH:
-                rows.append(0.0)
-                used = wide
-            rows[-1] = max(rows[-1], high * LINE)
-        if not isinstance(phrase, str):
-            used += 1.5 * EM
-    return sum(rows) + GAP
+        sizes = _sizes_of_pieces(phrase)
+        is_maths = not isinstance(phrase, str)
+        if is_maths and used_width and used_width + sum(size[0] for size in sizes) > PAGE_WIDTH:
+            used_width = PAGE_WIDTH  # an equation that does not fit starts a line of its own
+        for piece_width, piece_height in sizes:
+            used_width += piece_width
+            if used_width > PAGE_WIDTH:
+                line_heights.append(0.0)
+                used_width = piece_width
+            line_heights[-1] = max(line_heights[-1], piece_height)
+        if is_maths:
+            used_width += AFTER_MATHS
+    return sum(line_heights) + GAP
+
+
+def _sizes_of_pieces(phrase: Phrase) -> list[tuple[float, float]]:
+    """The width and height in millimetres of each word with its space, or each piece of maths."""
+    if isinstance(phrase, str):
+        return [(LETTER_WIDTH * (len(word) + 1), LINE) for word in phrase.split()]
+    return [
+        (MATHS_EM * width(m), (height(m) * MATHS_LINE + MATHS_PADDING) * LINE)
+        for m in unbroken(phrase)
+    ]

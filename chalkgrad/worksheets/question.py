@@ -31,7 +31,15 @@ MAX_NODES = 40  # of a formula
 MAX_PARAMETERS = 100
 MAX_GIVENS = 200
 MAX_SIDE = 6  # rows or columns of a network's matrix, and blanks in a row
-MAX_USUAL_BLANKS = 30
+MAX_USUAL_BLANKS = 30  # beyond this, the steps of the forward pass are not asked by default
+USUAL_DECIMALS = 4
+MAX_DECIMALS = 8
+# An answer can be guessed if it is within GUESS_MARGIN tolerances of 0. The number of decimals is
+# chosen with the wider SAFE_MARGIN.
+GUESS_MARGIN = 3
+SAFE_MARGIN = 20
+FLOAT_PRECISION = 1e-15  # relative
+BETWEEN_NAMES = re.compile(r"[,;\s]+(?![^{]*\})")  # separators, but not inside braces
 Names = str | Iterable[str] | None
 Givens = Mapping[str, float]  # each single number, by a name such as "W1[0][1]"
 
@@ -71,6 +79,9 @@ class Question:
         if vary is None:
             vary = [name for name in self.given if not self._stays(name)]
         self.varied = _chosen("--vary", vary, {name: [name] for name in self.given})
+        self._check_varied()
+
+    def _check_varied(self) -> None:
         for name in self.given:
             if math.isnan(self.given[name]) and name not in self.varied:
                 raise ValueError(f"{name} has no value: give it one, or add it to --vary")
@@ -104,13 +115,15 @@ class Question:
 
     def decimals_for(self, numbers: Givens) -> int:
         """To how many decimals a student must round, so that the fewest answers can be guessed."""
-        return min(
-            range(4, 9), key=lambda n: len(self.guessable(self.by_hand(numbers, n), margin=20))
-        )
 
-    def guessable(self, working: RoundedWorking, margin: float = 3) -> set[str]:
+        def guessable_answers(decimals: int) -> int:
+            return len(self.guessable(self.by_hand(numbers, decimals), SAFE_MARGIN))
+
+        return min(range(USUAL_DECIMALS, MAX_DECIMALS + 1), key=guessable_answers)
+
+    def guessable(self, working: RoundedWorking, margin: float = GUESS_MARGIN) -> set[str]:
         """The answers that a guess would pass for: 0, 1, -1, or the number before an update."""
-        found = set()
+        guessable = set()
         for name in self.asked:
             x = working.numbers[name]
             # For each guess, within how many tolerances of it an answer counts as guessable.
@@ -118,10 +131,10 @@ class Question:
             old = working.numbers.get(name.removeprefix("new_"), x)
             if old is not x and not self.example.formula:
                 guesses[0.0] = 1.0
-                guesses[old.value] = min(margin / 2, 3)
+                guesses[old.value] = min(margin / 2, GUESS_MARGIN)
             if any(abs(x.value - guess) <= k * x.tolerance for guess, k in guesses.items()):
-                found.add(name)
-        return found
+                guessable.add(name)
+        return guessable
 
     def _given_names(self) -> dict[str, str]:
         """The givens that a copy may change, by the teacher's name for each."""
@@ -182,7 +195,7 @@ class Question:
         if not self.example.formula:
             return {entry: [entry] for key in computed for entry in self.entries(key)}
         answers = {key: [key] for key in self._usual()}
-        keys = {name: key for key, name in self.names.items()}
+        keys = self._key_by_name()
         for node in [*self.exercise.lines, *self.exercise.shapes]:
             gradient = keys[self.exercise.gradient_name(node)]
             if gradient in answers:  # a node stands for its value and its gradient
@@ -191,12 +204,21 @@ class Question:
 
     def _usual(self) -> list[str]:
         """What is asked unless the teacher says otherwise."""
-        exercise = self.exercise
-        lines = [line.name for line in exercise.forward if line.role == "forward"]
+        lines = [line.name for line in self.exercise.forward if line.role == "forward"]
         if self.example.formula:
-            keys = {name: key for key, name in self.names.items()}
-            nodes = [*lines[-2::-1], *exercise.shapes]
-            return [*lines, *(keys[exercise.gradient_name(node)] for node in nodes)]
+            return self._usual_of_formula(lines)
+        return self._usual_of_exercise(lines)
+
+    def _usual_of_formula(self, lines: list[str]) -> list[str]:
+        """Each value of the forward pass, and then each gradient, from the root backwards."""
+        exercise = self.exercise
+        keys = self._key_by_name()
+        nodes = [*reversed(lines[:-1]), *exercise.shapes]
+        return [*lines, *(keys[exercise.gradient_name(node)] for node in nodes)]
+
+    def _usual_of_exercise(self, lines: list[str]) -> list[str]:
+        """The forward pass, the main gradients, the first update, and the loss after it."""
+        exercise = self.exercise
         copied = {
             line.formula.detail for line in exercise.forward if line.formula.kind == "variable"
         }
@@ -215,9 +237,12 @@ class Question:
 
     def _keys_of(self, names: list[str]) -> list[str]:
         """The keys for these names of the working. A name that is not computed is left out."""
-        # Where two keys share a name, as a2 and yhat do, the later key is used.
-        keys = {name: key for key, name in self.names.items()}
+        keys = self._key_by_name()
         return [keys[name] for name in names if name in keys and name in self.working.by_name]
+
+    def _key_by_name(self) -> dict[str, str]:
+        """The reverse of `names`. If two keys share a name, as a2 and yhat do, the later wins."""
+        return {name: key for key, name in self.names.items()}
 
     def _stays(self, name: str) -> bool:
         """Whether a given keeps its number, unless the teacher names it in --vary."""
@@ -235,14 +260,14 @@ class Question:
         That leaves out targets, rates, sizes, and a factor such as the λ of a penalty.
         """
         exercise = self.exercise
-        found = set(exercise.learned)
+        givens = set(exercise.learned)
         for part in (part for line in exercise.forward for part in line.formula.walk()):
             if part.kind in ("matmul", "conv") or part.op is ops.mul:
                 factors = [arg.args[0] if arg.kind == "transpose" else arg for arg in part.args]
                 names = [factor.detail for factor in factors if factor.kind == "variable"]
-                if names[1:] and any(name in exercise.learned for name in names):
-                    found.update(names)
-        return found
+                if len(names) > 1 and any(name in exercise.learned for name in names):
+                    givens.update(names)
+        return givens
 
     def is_signed(self, name: str) -> bool:
         """Whether a given may change its sign. Other numbers may be rates or probabilities."""
@@ -266,7 +291,7 @@ class Question:
 
     @cached_property
     def _symbols(self) -> Solution:
-        return Solution(self.working, None, rounding.Rounding(4))
+        return Solution(self.working, None, rounding.Rounding(USUAL_DECIMALS))
 
     def spelled(self, name: str) -> str:
         """A name of the working as a student reads it, such as δ⁽¹⁾."""
@@ -297,10 +322,10 @@ class Question:
 
     def by_entry(self, numbers: Numbers) -> dict[str, Any]:
         """Each single number of a working, by the teacher's name for it."""
-        found: dict[str, Any] = {}
+        by_entry: dict[str, Any] = {}
         for key, name in (self.names | self.given_names).items():
-            found.update(zip(self.entries(key), numbers[name].entries, strict=True))
-        return found
+            by_entry.update(zip(self.entries(key), numbers[name].entries, strict=True))
+        return by_entry
 
     def solution(self, numbers: Givens, decimals: int) -> Solution:
         """The exact working, on one copy's numbers."""
@@ -313,10 +338,10 @@ class Question:
         arithmetic = RoundingArithmetic(decimals)
         varied = set(self.varied)
         givens = self._arrays(numbers, lambda name, x: arithmetic.number(x, name in varied))
-        found = RoundedWorking(decimals)
-        arrays = found.run(self.working, givens, arithmetic)
-        found.numbers = self.by_entry(arrays)
-        return found
+        rounded = RoundedWorking(decimals)
+        arrays = rounded.run(self.working, givens, arithmetic)
+        rounded.numbers = self.by_entry(arrays)
+        return rounded
 
 
 def _with_every_value(example: Example) -> Example:
@@ -338,7 +363,7 @@ def _with_every_value(example: Example) -> Example:
 
 def _shortened(numbers: Givens) -> dict[str, float]:
     """The numbers as `_short` rounds them, with a warning if that changes any."""
-    long = [name for name, x in numbers.items() if abs(x - _short(x)) > 1e-15 * abs(x)]
+    long = [name for name, x in numbers.items() if abs(x - _short(x)) > FLOAT_PRECISION * abs(x)]
     if long:
         listed = ", ".join(dict.fromkeys(map(whole_name, long)))
         warn(f"the sheet rounds the long numbers of {listed} to 3 significant digits.")
@@ -351,30 +376,31 @@ def _short(x: float) -> float:
     A student cannot be given 1/3, or a trained weight, with all its digits.
     """
     typed = float(f"{x:.8g}")
-    return typed if math.isclose(x, typed, rel_tol=1e-15) else float(f"{x:.3g}")
+    return typed if math.isclose(x, typed, rel_tol=FLOAT_PRECISION) else float(f"{x:.3g}")
 
 
 def listed_names(names: str | Iterable[str]) -> list[str]:
     """The names in a list, or in a text with commas or spaces between them, as in "x, w_{1,2}"."""
-    words = re.split(r"[,;\s]+(?![^{]*\})", names) if isinstance(names, str) else map(str, names)
+    words = BETWEEN_NAMES.split(names) if isinstance(names, str) else map(str, names)
     return [word for word in words if word and word.lower() != "none"]
 
 
 def _chosen(option: str, names: str | Iterable[str], known: Mapping[str, list[str]]) -> list[str]:
     """The single numbers that these names stand for, in the order of the working."""
 
-    def starting(typed: str, fold: Callable[[str], str]) -> list[str]:
-        return [k for k in known if f"{fold(k)}[".startswith(f"{fold(typed)}[")]
+    def matching(typed: str, spelling: Callable[[str], str]) -> list[str]:
+        """The known names that are `typed`, or entries of it: "W1" finds "W1[0]" but not "W10"."""
+        return [k for k in known if f"{spelling(k)}[".startswith(f"{spelling(typed)}[")]
 
     def loosely(name: str) -> str:
         return canonical_name(name.replace("∂", "d")).casefold()
 
-    found: set[str] = set()
+    chosen: set[str] = set()
     for typed in listed_names(names):
-        meant = starting(typed, str) or starting(typed, loosely)
+        meant = matching(typed, str) or matching(typed, loosely)
         if len({*map(whole_name, meant)}) != 1:
             choices = ", ".join(abridged(list(dict.fromkeys(map(whole_name, known))), 40, "..."))
             advice = ". The update needs --lr" if typed.lower().startswith("new_") else ""
             raise ValueError(plain(f"{option} has no {typed!r:.40}: choose from {choices}{advice}"))
-        found.update(name for key in meant for name in known[key])
-    return [name for name in known if name in found]
+        chosen.update(name for key in meant for name in known[key])
+    return [name for name in known if name in chosen]

@@ -46,7 +46,9 @@ ROLES |= {  # one column for both names, as in "Last name / First name"
 ROLES["namevorname"] = "full"
 PREFERENCE = {heading: place for place, heading in enumerate(ROLES)}
 NO_STUDENTS = ("points possible", "student, test", "test student")  # rows that Canvas adds
-SUMMARY = re.compile(  # the words of a row that sums a list up
+WORD = re.compile(r"[^\W\d_]+")  # letters alone
+SCIENTIFIC = re.compile(r"\d([.,]\d+)?e\+\d+", re.IGNORECASE)  # as in 1.23E+11
+SUMMARY = re.compile(  # the words of a row that sums a list up, such as "class average"
     r"((grand|sub|overall|class|group) ?)?"
     r"(totals?|totale|totaal|sum|summe|gesamt|anzahl|count|average|mean|median|mittelwert|"
     r"durchschnitt|moyenne|promedio|(number of )?students)( (of )?students)?"
@@ -54,6 +56,8 @@ SUMMARY = re.compile(  # the words of a row that sums a list up
 
 
 class Student(NamedTuple):
+    """A row of a roster. A spare copy has a Student with neither a name nor an ID."""
+
     name: str = ""
     id: str = ""
     other_ids: tuple[str, ...] = ()  # such as a user name and an email address
@@ -139,14 +143,13 @@ def _roster(text: str, named: str | None) -> Roster:
     _check_quotes(text, rows)
     if top is None:
         _check_one_column(tables)
-        warn(
-            plain(f"the roster has no header, so its first row, {rows[0][1][0]!r:.60}, is a name.")
-        )
+        _, cells = rows[0]
+        warn(plain(f"the roster has no header, so its first row, {cells[0]!r:.60}, is a name."))
         return Roster(_students([], rows, Columns([0], [])))
-    header = rows[top][1]
+    header_number, header = rows[top]
     body = rows[top + 1 :]
     if top:
-        warn(f"the roster's header is row {rows[top][0]}, so the rows above it are left out.")
+        warn(f"the roster's header is row {header_number}, so the rows above it are left out.")
     columns = _named_columns(header, body, wanted) if wanted else _known_columns(header, body)
     used = [" ".join(header[i].split()) for i in columns.names + columns.ids]
     return Roster(_students(header, body, columns), used)
@@ -175,11 +178,12 @@ def _find_header(tables: list[list[Row]], wanted: list[str]) -> tuple[list[Row],
     """The rows as split by the separator that suits them best, and the header's place in them."""
 
     def quality(start: tuple[list[Row], int]) -> tuple[int, int, int, int]:
+        """A header is better for having wanted or known headings, and then for being early."""
         rows, place = start
-        cells = rows[place][1]
+        number, cells = rows[place]
         named = set(map(_squeezed, wanted)) & set(map(_squeezed, cells))
         known = set(map(_known_heading, cells)) - {""}
-        return len(named), len(known), -rows[place][0], len(cells)
+        return len(named), len(known), -number, len(cells)
 
     starts = [(rows, place) for rows in tables for place in range(min(len(rows), TITLE_ROWS))]
     rows, top = max(starts, key=quality)
@@ -279,7 +283,9 @@ def _name_columns(place_of: dict[str, int], body: list[Row]) -> list[int]:
             return [whole]
     if not parts:
         return general[:1]
-    return parts + general[:1] if "first" in place_of else general[:1] + parts
+    if "first" in place_of:
+        return parts + general[:1]
+    return general[:1] + parts
 
 
 def _side_by_side(heading: str) -> ValueError:
@@ -346,7 +352,7 @@ def _student(cells: list[str], columns: Columns) -> Student:
 
 def _id(cell: str) -> str:
     """An ID without the ".0" that it gets when a program takes it for a number."""
-    if re.fullmatch(r"(?i)\d([.,]\d+)?e\+\d+", cell):
+    if SCIENTIFIC.fullmatch(cell):
         warn(f"the ID {cell} may have lost digits: save the roster with that column as text.")
     return re.sub(r"^(\d+)\.0$", r"\1", cell)
 
@@ -369,5 +375,5 @@ def _is_person(student: Student, cells: list[str]) -> bool:
     """False for a row without a name or an ID, a total, and the rows that Canvas adds."""
     if not any(map(str.isalnum, str(student))) or key_of(student.name) in NO_STUDENTS:
         return False
-    words = re.findall(r"[^\W\d_]+", student.name) or re.findall(r"[^\W\d_]+", " ".join(cells))
+    words = WORD.findall(student.name) or WORD.findall(" ".join(cells))
     return not SUMMARY.fullmatch(key_of(" ".join(words)))

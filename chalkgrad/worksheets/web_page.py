@@ -20,6 +20,8 @@ from engine.printing.mathml import as_mathml
 from engine.support.callers import warn
 from engine.support.formatting import plain
 
+LARGEST_FIGURE_TEXT = 11  # in points. A small figure is enlarged no further
+
 
 def document(title: str, pages: Sequence[str]) -> str:
     style = mathml.style() + resources.files(__package__).joinpath("paper.css").read_text("utf-8")
@@ -79,8 +81,10 @@ def _figure(copy: Copy) -> str:
                 "the page has no room for a readable figure, so the sheet gives the formulas only."
             )
         return ""
-    scale = min(figure.scale_in(PAGE_WIDTH, copy.room_for_figure), 11 / FONT / POINTS_IN_MM)
-    height = figure.bounds()[3] * scale
+    largest_scale = LARGEST_FIGURE_TEXT / FONT / POINTS_IN_MM
+    scale = min(figure.scale_in(PAGE_WIDTH, copy.room_for_figure), largest_scale)
+    *_, full_height = figure.bounds()
+    height = full_height * scale
     return f'<figure style="height:{height:.1f}mm">{as_svg(figure, has_ids=False)}</figure>'
 
 
