@@ -58,20 +58,24 @@ class Example:
             return replace(
                 self, stated=read_exercise(self.stated.text, {**self.stated.passed, **values})
             )
+        # A network's x and y are replaced whole, since they may have another shape.
         whole = {name: x for name, x in values.items() if self.model and name in ("x", "y")}
-        made = replace(self, given={**self.given, **whole})
+        changed = replace(self, given={**self.given, **whole})
         numbers = single_numbers({name: x for name, x in values.items() if name not in whole})
-        if not numbers:
-            return made
-        known = made.values
+        return changed._with_single_numbers(numbers) if numbers else changed
+
+    def _with_single_numbers(self, numbers: Mapping[str, float]) -> Self:
+        """A copy with other numbers for some of the names in `values`, such as "W1[0][1]"."""
+        known = self.values
         unknown = numbers.keys() - known.keys()
         if unknown:
             listed = ", ".join(abridged(list(known), 40, "..."))
             raise ValueError(f"this example has no {min(unknown)}: it has {listed}")
-        made = replace(made, model=copy.deepcopy(made.model))
-        for p in made.model.parameters() if made.model else []:
-            p.data = Value(numbers.get(p.label, p.data)).data
-        return replace(made, given={k: filled(k, v, numbers) for k, v in made.given.items()})
+        model = copy.deepcopy(self.model)
+        for p in model.parameters() if model else []:
+            p.data = Value(numbers.get(p.label, p.data)).data  # Value checks that it is a number
+        given = {name: filled(name, part, numbers) for name, part in self.given.items()}
+        return replace(self, model=model, given=given)
 
     def with_learn_line(self, names: Sequence[str] | None, rate: float | None) -> Self:
         """A copy of a stated exercise that learns the givens in `names`, or at this `rate`."""
@@ -103,15 +107,15 @@ class Example:
 
     def build(self, values: Mapping[str, Any] | None = None) -> Value:
         """A fresh graph, whose root is the formula's result or the network's loss."""
-        made = self.with_values(values or {})
-        if made.stated:
-            root: Value = made.stated.expand()[made.stated.loss].entries[0]
+        changed = self.with_values(values or {})
+        if changed.stated:
+            root: Value = changed.stated.expand()[changed.stated.loss].entries[0]
             return root
-        if made.model is None:
-            return parse(made.formula, **made.given)
-        rows, _ = as_rows(made.model, *made.x_and_y())
-        model = copy.deepcopy(made.model).eval()
-        losses = [made._loss_of(model, x, y) for x, y in rows]
+        if changed.model is None:
+            return parse(changed.formula, **changed.given)
+        rows, _ = as_rows(changed.model, *changed.x_and_y())
+        model = copy.deepcopy(changed.model).eval()
+        losses = [changed._loss_of(model, x, y) for x, y in rows]
         if len(losses) == 1:
             return losses[0].named("L")
         mean = sum(losses[1:], losses[0]) / len(losses)
@@ -128,6 +132,7 @@ class Example:
         ys = [Value(t, label=Name("y", None, (j,) if len(y) > 1 else ())) for j, t in enumerate(y)]
         loss = self.loss(output, bare_if_single(ys))
         if self.loss is half_squared_error and len(y) == 2:
+            # The loss is a sum of two errors, one for each output.
             for j, error in enumerate(loss._prev):
                 error.label = Name("E", None, (j,))
         return loss

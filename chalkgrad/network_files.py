@@ -16,29 +16,30 @@ from nn.activations import checked_activation
 from nn.analysis.model_equations import as_rows
 from nn.losses import BUILT_IN, Loss
 
-LARGEST = 5_000_000  # bytes
+MAX_BYTES = 5_000_000
 SETTINGS = ("activation", "output", "loss", "lr", "learn", "x", "y")
-COMMAS = "write decimals with a point, as in 0.5"
+PARAMETER_KEY = re.compile(r"[Wb][1-9]\d?")  # W1 to W99, and b1 to b99
+USE_A_POINT = "write decimals with a point, as in 0.5"
 
 
 def loss_named(name: object) -> Loss:
     losses = {loss.__name__: loss for loss in BUILT_IN}
-    key = re.sub(r"[- ]", "_", str(name).strip().lower())
-    if key not in losses:
+    spelling = re.sub(r"[- ]", "_", str(name).strip().lower())
+    if spelling not in losses:
         raise ValueError(f"there is no loss {name!r}: choose from {', '.join(losses)}")
-    return losses[key]
+    return losses[spelling]
 
 
 def read_text(path: Path) -> str:
     """The text of a network file or an exercise file."""
     with path.expanduser().open("rb") as file:
-        return text_in(file.read(LARGEST + 1), str(path))
+        return text_in(file.read(MAX_BYTES + 1), str(path))
 
 
 def text_in(content: bytes, path: str) -> str:
     """A file's bytes as text. `path` names the file if it is too large or is not UTF-8."""
-    if len(content) > LARGEST:
-        raise ValueError(f"{path}: it is larger than {LARGEST // 10**6} MB")
+    if len(content) > MAX_BYTES:
+        raise ValueError(f"{path}: it is larger than {MAX_BYTES // 10**6} MB")
     try:
         return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError:
@@ -50,25 +51,25 @@ def network_in(text: str, path: str, loss: Loss | None = None) -> Example:
     try:
         return example_of(tomllib.loads(text), loss)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        advice = f'Put names in straight quotes, as in "relu", and {COMMAS}'
+        advice = f'Put names in straight quotes, as in "relu", and {USE_A_POINT}'
         raise ValueError(f"{path} cannot be read: {error}. {advice}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 
 
-def entries_of(exercise: Example) -> dict[str, Any]:
+def entries_of(example: Example) -> dict[str, Any]:
     """The keys and values of an example's network file. x and y are lists, even of one number."""
-    model = exercise.model
+    model = example.model
     assert isinstance(model, MLP)
     *hidden, output = (layer.neurons[0].kind for layer in model.layers)
-    output = "softmax" if model.softmax or exercise.loss is cross_entropy else output
+    output = "softmax" if model.softmax or example.loss is cross_entropy else output
     entries: dict[str, Any] = {"activation": hidden, "output": output}
-    entries["loss"] = exercise.loss.__name__
-    if exercise.lr is not None:
-        entries["lr"] = exercise.lr
-    if exercise.learn is not None:
-        entries["learn"] = list(exercise.learn)
-    rows, has_rows = as_rows(model, *exercise.x_and_y())
+    entries["loss"] = example.loss.__name__
+    if example.lr is not None:
+        entries["lr"] = example.lr
+    if example.learn is not None:
+        entries["learn"] = list(example.learn)
+    rows, has_rows = as_rows(model, *example.x_and_y())
     if has_rows:
         entries["x"] = [x for x, _ in rows]
         entries["y"] = [y for _, y in rows]
@@ -83,62 +84,96 @@ def entries_of(exercise: Example) -> dict[str, Any]:
     return entries
 
 
-def example_of(read: dict[str, Any], loss: Loss | None = None) -> Example:
+def example_of(as_written: dict[str, Any], loss: Loss | None = None) -> Example:
     """The Example that a network file's keys and values state, after checking each of them."""
+    entries = _with_usual_keys(as_written)
+    x_shape = _checked_x_shape(entries)
+    weights, biases = _parameters(entries, inputs=x_shape[-1])
+    loss = loss or loss_named(entries.get("loss", "half_squared_error"))
+    _check_y(entries, loss, batch_shape=x_shape[:-1], outputs=len(weights[-1]))
+    activation, output = _activations(entries, loss)
+    lr = _shaped(entries, "lr", [], "the learning rate") if "lr" in entries else None
+    model = MLP.from_weights(weights, biases, activation=activation, output=output)
+    _remove_missing_biases(model, entries)
+    learn = _learned_names(entries["learn"], entries) if "learn" in entries else None
+    given = {"x": entries["x"], "y": entries["y"]}
+    return Example("", "", given, model=model, loss=loss, lr=lr, learn=learn)
+
+
+def _with_usual_keys(as_written: dict[str, Any]) -> dict[str, Any]:
+    """The entries with each key in its usual letter case. An unknown or repeated key is refused."""
     entries: dict[str, Any] = {}
-    for typed, entry in read.items():
+    for typed, entry in as_written.items():
         key = _key(typed)
-        if key not in SETTINGS and not re.fullmatch(r"[Wb][1-9]\d?", key):
+        if key not in SETTINGS and not PARAMETER_KEY.fullmatch(key):
             raise ValueError(f"{typed!r} is no key: use {', '.join(SETTINGS)}, W1, b1, W2, ...")
         if key in entries:
             raise ValueError(f"{key} is given twice: keep one")
         entries[key] = entry
-    depth = max((int(key[1:]) for key in entries if key not in SETTINGS), default=1)
+    return entries
+
+
+def _checked_x_shape(entries: dict[str, Any]) -> list[int]:
+    """The shape of x: [inputs], or [rows, inputs] for a batch."""
     x = _entry(entries, "x", "a list with a number for each input, as in x = [2, 1]")
-    rows = x if isinstance(x, list) and x and isinstance(x[0], list) else None
-    if rows:
-        size = len(rows[0])
+    if _is_matrix(x):
+        shape = [len(x), len(x[0])]
     elif isinstance(x, list):
-        size = len(x)
+        shape = [len(x)]
     else:
-        size = 1
-    _shaped(entries, "x", [len(rows), size] if rows else [size], "the inputs")
+        shape = [1]
+    _shaped(entries, "x", shape, "the inputs")
+    return shape
+
+
+def _parameters(entries: dict[str, Any], inputs: int) -> tuple[list[Any], list[Any]]:
+    """The weights and the biases of each layer. Biases that are left out are zeros."""
+    depth = max((int(key[1:]) for key in entries if key not in SETTINGS), default=1)
     weights = []
     biases = []
     for n in range(1, depth + 1):
-        W = _entry(entries, f"W{n}", f"a row of {count(size, 'weight')} for each neuron")
-        neurons = len(W) if isinstance(W, list) and W and isinstance(W[0], list) else 1
+        W = _entry(entries, f"W{n}", f"a row of {count(inputs, 'weight')} for each neuron")
+        neurons = len(W) if _is_matrix(W) else 1
         source = "x" if n == 1 else f"layer {n - 1}"
         meaning = f"a row for each neuron, with a weight for each number of {source}"
-        _refuse_transposed(W, n, size)
-        weights.append(_shaped(entries, f"W{n}", [neurons, size], meaning))
-        biases.append([0.0] * neurons)
+        _refuse_transposed(W, n, inputs)
+        weights.append(_shaped(entries, f"W{n}", [neurons, inputs], meaning))
         if f"b{n}" in entries:
-            biases[-1] = _shaped(entries, f"b{n}", [neurons], f"one for each row of W{n}")
-        size = neurons
-    loss = loss or loss_named(entries.get("loss", "half_squared_error"))
+            biases.append(_shaped(entries, f"b{n}", [neurons], f"one for each row of W{n}"))
+        else:
+            biases.append([0.0] * neurons)
+        inputs = neurons
+    return weights, biases
+
+
+def _check_y(entries: dict[str, Any], loss: Loss, batch_shape: list[int], outputs: int) -> None:
+    """Raise ValueError if y has the wrong shape. `batch_shape` is [rows], or [] for one input."""
     y = _entry(entries, "y", "the target")
-    first = y[0] if rows and _is_list(y) else y
-    is_class = loss is cross_entropy and not (isinstance(first, list) and first[1:])
-    shape = [len(rows)] if rows else []
-    meaning = "a class number, from 0" if is_class else "a target for each output"
-    _shaped(entries, "y", [*shape, 1 if is_class else size], meaning)
+    target = y[0] if batch_shape and _is_list(y) else y
+    has_several_numbers = isinstance(target, list) and len(target) > 1
+    if loss is cross_entropy and not has_several_numbers:
+        _shaped(entries, "y", [*batch_shape, 1], "a class number, from 0")
+    else:
+        _shaped(entries, "y", [*batch_shape, outputs], "a target for each output")
+
+
+def _activations(entries: dict[str, Any], loss: Loss) -> tuple[Any, str]:
+    """The activation of the hidden layers, or a list with one for each, and that of the output."""
+    hidden = entries.get("activation", "relu")
+    for name in hidden if isinstance(hidden, list) else [hidden]:
+        checked_activation(name)
     output = str(entries.get("output", "linear"))
     if output.strip().lower() == "softmax" and loss is cross_entropy:
         output = "linear"  # that loss applies softmax itself
-    activation = entries.get("activation", "relu")
-    for name in activation if isinstance(activation, list) else [activation]:
-        checked_activation(name)
-    lr = _shaped(entries, "lr", [], "the learning rate") if "lr" in entries else None
-    model = MLP.from_weights(weights, biases, activation=activation, output=output)
+    return hidden, output
+
+
+def _remove_missing_biases(model: MLP, entries: dict[str, Any]) -> None:
+    """A bias that the file leaves out is no parameter, only the 0 that a sum starts from."""
     for n, layer in enumerate(model.layers, 1):
-        if f"b{n}" in entries:
-            continue
-        for neuron in layer.neurons:
-            # A bias that is left out is no parameter, only the 0 that a sum starts from.
-            neuron.b = Constant(0.0)  # type: ignore[assignment]
-    learn = _learned_names(entries["learn"], entries) if "learn" in entries else None
-    return Example("", "", {"x": x, "y": y}, model=model, loss=loss, lr=lr, learn=learn)
+        if f"b{n}" not in entries:
+            for neuron in layer.neurons:
+                neuron.b = Constant(0.0)  # type: ignore[assignment]
 
 
 def _key(typed: str) -> str:
@@ -159,6 +194,7 @@ def _learned_names(learn: Any, entries: dict[str, Any]) -> list[str]:
 
 def _refuse_transposed(W: Any, n: int, inputs: int) -> None:
     """Raise ValueError if layer n's weights have a row for each input, as many books give them."""
+    # A row that is no list counts as having the width 0.
     widths = {len(row) if isinstance(row, list) else 0 for row in W} if _is_list(W) else {0}
     if len(widths) > 1 or widths & {0, inputs} or len(W) != inputs:
         return
@@ -173,7 +209,12 @@ def _refuse_transposed(W: Any, n: int, inputs: int) -> None:
 
 
 def _is_list(entry: Any) -> bool:
+    """Whether an entry is a list with something in it."""
     return isinstance(entry, list) and bool(entry)
+
+
+def _is_matrix(entry: Any) -> bool:
+    return _is_list(entry) and isinstance(entry[0], list)
 
 
 def _entry(entries: dict[str, Any], key: str, meaning: str) -> Any:
@@ -195,8 +236,8 @@ def _shaped(entries: dict[str, Any], key: str, shape: list[int], meaning: str) -
             return [shaped(item, shape[1:]) for item in entry]
         if shape[:1] == [1]:
             return [shaped(entry, shape[1:])]
-        advice = f"; {COMMAS}" if isinstance(found, list | str) else ""
-        raise ValueError(f"{key} must be {expected} ({meaning}), but it is {found!r:.80}{advice}")
+        advice = f"; {USE_A_POINT}" if isinstance(whole, list | str) else ""
+        raise ValueError(f"{key} must be {expected} ({meaning}), but it is {whole!r:.80}{advice}")
 
-    found = _entry(entries, key, f"{expected}: {meaning}")
-    return shaped(found, shape)
+    whole = _entry(entries, key, f"{expected}: {meaning}")
+    return shaped(whole, shape)

@@ -14,25 +14,36 @@ from nn.losses import Loss
 from nn.support.files import PathLike
 
 MAX_COPIES = 1000
+EXAM_TAKES_NO_SETTINGS = (
+    "an exam file has its own numbers, and says itself what varies and is asked"
+)
 
 
 def worksheet(
-    source: Source, /, *, count: int | None = None, seed: int = 0, roster: PathLike | None = None,
-    vary: Names = None, ask: Names = None, loss: Loss | str | None = None, lr: float | None = None,
-    csv: PathLike | None = None, **values: Any,
-) -> Papers:  # fmt: skip
+    source: Source,
+    /,
+    *,
+    count: int | None = None,
+    seed: int = 0,
+    roster: PathLike | None = None,
+    vary: Names = None,
+    ask: Names = None,
+    loss: Loss | str | None = None,
+    lr: float | None = None,
+    csv: PathLike | None = None,
+    **values: Any,
+) -> Papers:
     """Copies of an exam file, or of any source of one exercise, with `values` as in x=[2, 1].
 
     `vary` and `ask` take names, as in "x,W1". `csv` is where `save` also writes the key's table.
     """
-    if is_exam(source) and (values or (vary, ask, loss, lr) != (None,) * 4):
-        raise ValueError(
-            "an exam file has its own numbers, and says itself what varies and is asked"
-        )
-    found = source if is_exam(source) else read_source(source, values, loss, lr)
+    has_settings = any(setting is not None for setting in (vary, ask, loss, lr))
+    if is_exam(source) and (values or has_settings):
+        raise ValueError(EXAM_TAKES_NO_SETTINGS)
+    exam_or_example = source if is_exam(source) else read_source(source, values, loss, lr)
     students = students_of(count, roster)
-    read = [Path(file) for file in (source, roster) if isinstance(file, str | Path)]
-    return make_papers(found, seed, students, Files(csv, None, read), vary, ask)
+    files_read = [Path(file) for file in (source, roster) if isinstance(file, str | Path)]
+    return make_papers(exam_or_example, seed, students, Files(csv, None, files_read), vary, ask)
 
 
 def is_exam(source: object) -> bool:

@@ -23,6 +23,21 @@ from nn.losses import Loss
 from nn.support.files import PathLike
 
 Source = PathLike | Module | Example | Exercise
+NETWORK_SETTING = re.compile(  # the start of a line such as: loss = "hinge"
+    r"""
+    ^[ ]*(activation|output|loss)[ ]*=[ ]*
+    \[?       # it may be a list
+    ["“']     # an opening quote
+    """,
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
+LIKE_AN_EXAMPLE = re.compile(  # "neuron" or "two-two-one", but not the formula "x1-x2"
+    r"""
+    [^\W\d]\w+         # a name of two characters or more,
+    (-[^\W\d]{3,})*    # and words of three letters or more, each after a hyphen
+    """,
+    re.VERBOSE,
+)
 
 
 def exercise(text_or_path: PathLike, /, **values: Any) -> Exercise:
@@ -42,26 +57,30 @@ def exercise(text_or_path: PathLike, /, **values: Any) -> Exercise:
 
 
 def read_source(
-    source: Source, values: Mapping[str, Any], loss: Loss | str | None = None,
-    lr: float | None = None, learn: Sequence[str] | None = None,
-) -> Example:  # fmt: skip
+    source: Source,
+    values: Mapping[str, Any],
+    loss: Loss | str | None = None,
+    lr: float | None = None,
+    learn: Sequence[str] | None = None,
+) -> Example:
     """Any source as an Example. `values`, `loss`, `lr` and `learn` replace the source's own."""
-    chosen = loss if callable(loss) or loss is None else loss_named(loss)
+    new_loss = loss if callable(loss) or loss is None else loss_named(loss)
     rate = None if lr is None else checked_rate(lr)
-    found = _as_example(source, values, chosen)
-    if found.model:
-        found = replace(found, loss=chosen or found.loss, learn=learn or found.learn)
-        return replace(found, lr=found.lr if rate is None else rate).with_values(values)
-    if chosen:
+    example = _as_example(source, values, new_loss)
+    if example.model:
+        example = replace(example, loss=new_loss or example.loss, learn=learn or example.learn)
+        return replace(example, lr=example.lr if rate is None else rate).with_values(values)
+    if new_loss:
         raise ValueError("--loss is for a network; a formula or an exercise is its own loss")
-    if found.stated:
-        return found.with_values(values).with_learn_line(learn, rate)
+    if example.stated:
+        return example.with_values(values).with_learn_line(learn, rate)
     if rate is not None or learn:
         raise ValueError(
             "--lr and --learn are for a network or an exercise: "
             "a formula does not say what its parameters are"
         )
-    return found.with_values(values) if found.about else found
+    is_named = bool(example.about)  # a typed formula was made with its values already
+    return example.with_values(values) if is_named else example
 
 
 def _as_example(source: Source, values: Mapping[str, Any], loss: Loss | None) -> Example:
@@ -98,7 +117,7 @@ def is_network(text: str) -> bool:
     try:
         return bool(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError):
-        return bool(re.search(r"""(?im)^ *(activation|output|loss) *= *\[?["“']""", text))
+        return bool(NETWORK_SETTING.search(text))
 
 
 def _formula(text: str, values: Mapping[str, Any]) -> Example:
@@ -106,7 +125,7 @@ def _formula(text: str, values: Mapping[str, Any]) -> Example:
     meant = None if values else similar_example(text)
     if meant:
         raise ValueError(f"there is no example {text!r}: did you mean {meant}?")
-    if not values and re.fullmatch(r"[^\W\d]\w+(-[^\W\d]{3,})*", text.strip()):
+    if not values and LIKE_AN_EXAMPLE.fullmatch(text.strip()):
         raise ValueError(
             f"there is no example {text!r}: choose from {', '.join([*EXAMPLES, *gallery.NAMES])}, "
             'or give a formula, such as "x * y + 1"'

@@ -7,6 +7,17 @@ from collections.abc import Iterable
 
 from engine.support.formatting import plain
 
+BEFORE_A_FORMULA = re.compile(
+    r"""
+    (^|;)                  # the start of a cell, or a place where a spreadsheet may split it,
+    (?=                    # if it is followed by
+        [\s"]*             # any spaces and quotes,
+        [=+\-@＝＋－＠]    # and a sign that starts a formula, in its usual or its full width
+    )
+    """,
+    re.VERBOSE,
+)
+
 
 def as_csv(rows: Iterable[Iterable[object]]) -> bytes:
     text = io.StringIO()
@@ -21,4 +32,4 @@ def _cell(cell: object) -> str:
     """
     if isinstance(cell, int | float):
         return f"{cell:.12g}"
-    return re.sub(r'(^|;)(?=[\s"]*[=+\-@＝＋－＠])', r"\1'", plain(cell))
+    return BEFORE_A_FORMULA.sub(r"\1'", plain(cell))

@@ -12,6 +12,8 @@ from chalkgrad.cli import graphs, labs, marking
 from engine.support.formatting import plain
 from viz.rendering import NoRenderer
 
+INTERRUPTED = 130  # the status by which a shell knows that Ctrl-C ended a command
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command. Return 0 for success, 1 for a lab that has not passed, 2 for bad input."""
@@ -32,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return status
     except KeyboardInterrupt:
         print(file=sys.stderr)
-        return 130
+        return INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exit would complain
         return 0

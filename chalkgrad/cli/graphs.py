@@ -1,6 +1,7 @@
 """The commands that take an exercise, a formula or a network: walk, solve, draw and worksheet."""
 
 import argparse
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from chalkgrad import gallery
 from chalkgrad.cli.terminal import run_walk
 from chalkgrad.cli.values import read_values
 from chalkgrad.examples import EXAMPLES, Example
-from chalkgrad.papers import is_exam, make_papers, students_of
+from chalkgrad.papers import EXAM_TAKES_NO_SETTINGS, is_exam, make_papers, students_of
 from chalkgrad.sources import read_source
 from chalkgrad.worksheets.files import Files
 from chalkgrad.worksheets.question import listed_names, whole_name
@@ -24,66 +25,83 @@ from viz.levels import LEVELS
 
 
 def add_commands(commands: Any) -> None:
-    def add(name: str, summary: str, run: Any) -> Any:
-        parser = commands.add_parser(
-            name,
-            help=summary,
-            usage=f"chalkgrad {name} SOURCE [NAME=VALUE ...] [options]",
-            description=f"{summary.capitalize()}. SOURCE is an exercise file (net.txt), a "
-            'formula in quotes ("q = x + y; f = q * z" x=-2 y=5 z=-4), a name from `chalkgrad '
-            "examples`, a network file (net.toml), or a saved model (model.json x=[2,1] y=1).",
-        )
-        parser.add_argument("--loss", metavar="NAME", help="of a network, such as cross_entropy")
-        parser.add_argument("--learn", metavar="NAMES", help="what gets a gradient, as in W1,W2")
-        parser.set_defaults(run=run, takes_formula=True)
-        return parser
-
-    walking = add("walk", "step through a backward pass", _walk)
-    walking.add_argument("--quiz", action="store_true", help="predict each gradient first")
-    solving = add("solve", "write the worked solution, as a textbook does", _solve)
-    solving.add_argument("-o", "--output", type=Path, metavar="FILE",
-                         help=".tex, .md or .html; without it, text is printed")  # fmt: skip
-    solving.add_argument("--slides", action="store_true", help="make the .tex a Beamer talk")
-    solving.add_argument("--decimals", type=int, default=4, metavar="N")
-    solving.add_argument("--symbols", action="store_true", help="the derivation, with no numbers")
-    solving.add_argument(
-        "--equations", action="store_true", help="print the source as an exercise, to edit"
-    )
-    drawing = add("draw", "save a diagram, or a player for the browser", _draw)
-    kinds = ".svg, .png, .pdf, .dot, or .html for the player; without it, text is printed"
-    drawing.add_argument("-o", "--output", type=Path, metavar="FILE", help=kinds)
-    drawing.add_argument("--level", type=str.lower, choices=LEVELS, default="auto")
-    drawing.add_argument("--notation", type=str.lower, choices=("code", "book"))
-    drawing.add_argument("--direction", type=str.upper, choices=("LR", "TB", "RL", "BT"))
-    drawing.add_argument("--focus", metavar="NAME", help="show only this node and its neighbours")
-    drawing.add_argument("--no-values", action="store_true", help="leave blanks for the values")
-    drawing.add_argument(
-        "--no-gradients", action="store_true", help="leave blanks for the gradients"
-    )
-    drawing.add_argument(
-        "--frames", action="store_true", help="save a numbered picture of each step"
-    )
-    for parser in (walking, drawing):
-        parser.add_argument("--digits", type=int, metavar="N", help="significant digits")
-    sheets = add(
-        "worksheet", "write copies of an exercise or an exam file, and their key", _worksheet
-    )
-    for parser in (solving, sheets):
-        parser.add_argument("--lr", metavar="R", help="the learning rate of one update")
-    kinds = ".html or .tex, with the key beside it as FILE-key; or .xml for Moodle"
-    for flag, name, words in (
-        ("--roster", "FILE", "a CSV file of the class: each student gets a copy"),
-        ("--roster-columns", "NAMES", "the columns with the names, if the wrong ones are taken"),
-        ("--vary", "NAMES", "what differs between copies, as in x,W1, or none"),
-        ("--ask", "NAMES", "what the students compute, as in delta2,dW1,new_L"),
-        ("--csv", "FILE", "also write the key as a table, which `chalkgrad mark` needs"),
-        ("--answers", "FILE", "also write an empty table for the students' answers"),
-    ):
-        sheets.add_argument(flag, metavar=name, help=words)
-    sheets.add_argument("--seed", type=int, default=0, metavar="N", help="it picks the numbers")
-    sheets.add_argument("--count", type=int, metavar="K", help="how many copies")
-    sheets.add_argument("-o", "--output", default="worksheet.html", metavar="FILE", help=kinds)
+    _add_walk(commands)
+    _add_solve(commands)
+    _add_draw(commands)
+    _add_worksheet(commands)
     commands.add_parser("examples", help="list the named examples").set_defaults(run=_examples)
+
+
+def _add_command(
+    commands: Any, name: str, summary: str, run: Callable[[argparse.Namespace], int]
+) -> Any:
+    """Add a command that takes a source. Return the function that adds an option to it."""
+    parser = commands.add_parser(
+        name,
+        help=summary,
+        usage=f"chalkgrad {name} SOURCE [NAME=VALUE ...] [options]",
+        description=f"{summary.capitalize()}. SOURCE is an exercise file (net.txt), a "
+        'formula in quotes ("q = x + y; f = q * z" x=-2 y=5 z=-4), a name from `chalkgrad '
+        "examples`, a network file (net.toml), or a saved model (model.json x=[2,1] y=1).",
+    )
+    parser.add_argument("--loss", metavar="NAME", help="of a network, such as cross_entropy")
+    parser.add_argument("--learn", metavar="NAMES", help="what gets a gradient, as in W1,W2")
+    parser.set_defaults(run=run, takes_formula=True)
+    return parser.add_argument
+
+
+def _add_walk(commands: Any) -> None:
+    option = _add_command(commands, "walk", "step through a backward pass", _walk)
+    option("--quiz", action="store_true", help="predict each gradient first")
+    option("--digits", type=int, metavar="N", help="significant digits")
+
+
+def _add_solve(commands: Any) -> None:
+    summary = "write the worked solution, as a textbook does"
+    formats = ".tex, .md or .html; without it, text is printed"
+    option = _add_command(commands, "solve", summary, _solve)
+    option("-o", "--output", type=Path, metavar="FILE", help=formats)
+    option("--slides", action="store_true", help="make the .tex a Beamer talk")
+    option("--decimals", type=int, default=4, metavar="N")
+    option("--symbols", action="store_true", help="the derivation, with no numbers")
+    option("--equations", action="store_true", help="print the source as an exercise, to edit")
+    option("--lr", metavar="R", help="the learning rate of one update")
+
+
+def _add_draw(commands: Any) -> None:
+    formats = ".svg, .png, .pdf, .dot, or .html for the player; without it, text is printed"
+    option = _add_command(commands, "draw", "save a diagram, or a player for the browser", _draw)
+    option("-o", "--output", type=Path, metavar="FILE", help=formats)
+    option("--level", type=str.lower, choices=LEVELS, default="auto")
+    option("--notation", type=str.lower, choices=("code", "book"))
+    option("--direction", type=str.upper, choices=("LR", "TB", "RL", "BT"))
+    option("--focus", metavar="NAME", help="show only this node and its neighbours")
+    option("--no-values", action="store_true", help="leave blanks for the values")
+    option("--no-gradients", action="store_true", help="leave blanks for the gradients")
+    option("--frames", action="store_true", help="save a numbered picture of each step")
+    option("--digits", type=int, metavar="N", help="significant digits")
+
+
+def _add_worksheet(commands: Any) -> None:
+    summary = "write copies of an exercise or an exam file, and their key"
+    formats = ".html or .tex, with the key beside it as FILE-key; or .xml for Moodle"
+    option = _add_command(commands, "worksheet", summary, _worksheet)
+    option("--lr", metavar="R", help="the learning rate of one update")
+    option("--roster", metavar="FILE", help="a CSV file of the class: each student gets a copy")
+    option(
+        "--roster-columns",
+        metavar="NAMES",
+        help="the columns with the names, if the wrong ones are taken",
+    )
+    option("--vary", metavar="NAMES", help="what differs between copies, as in x,W1, or none")
+    option("--ask", metavar="NAMES", help="what the students compute, as in delta2,dW1,new_L")
+    option(
+        "--csv", metavar="FILE", help="also write the key as a table, which `chalkgrad mark` needs"
+    )
+    option("--answers", metavar="FILE", help="also write an empty table for the students' answers")
+    option("--seed", type=int, default=0, metavar="N", help="it picks the numbers")
+    option("--count", type=int, metavar="K", help="how many copies")
+    option("-o", "--output", default="worksheet.html", metavar="FILE", help=formats)
 
 
 def _source(options: argparse.Namespace) -> Example:
@@ -153,23 +171,23 @@ def _drawn(source: Example, options: argparse.Namespace) -> Any:
 def _draw(options: argparse.Namespace) -> int:
     root = _drawn(_source(options), options)
     path = options.output
-    looks = {name: getattr(options, name) for name in ("level", "direction", "digits", "notation")}
+    style = {name: getattr(options, name) for name in ("level", "direction", "digits", "notation")}
     is_page = path is not None and path.suffix.lower() in (".html", ".htm")
-    is_still = path is not None and not (is_page or options.frames)
-    if not is_still and (options.focus or options.no_values or options.no_gradients):
+    is_one_picture = path is not None and not (is_page or options.frames)
+    if not is_one_picture and (options.focus or options.no_values or options.no_gradients):
         raise ValueError("--focus, --no-values and --no-gradients need one picture: -o graph.svg")
     if path is None and not options.frames:
         print(as_text(root, digits=_digits(options)))
     elif options.frames:
         if path is None or is_page:
             raise ValueError("--frames needs a picture's name to number, such as -o step.png")
-        written = player(root, **looks).save_frames(path)
+        written = player(root, **style).save_frames(path)
         print(plain(f"Wrote {written[0]} to {written[-1]}"))
     elif is_page:
-        print(plain(f"Wrote {player(root, **looks).save(path)}"))
+        print(plain(f"Wrote {player(root, **style).save(path)}"))
     else:
-        looks |= {"values": not options.no_values, "gradients": not options.no_gradients}
-        print(plain(f"Wrote {draw(root, focus=options.focus, **looks).save(path)}"))
+        style |= {"values": not options.no_values, "gradients": not options.no_gradients}
+        print(plain(f"Wrote {draw(root, focus=options.focus, **style).save(path)}"))
     return 0
 
 
@@ -177,19 +195,22 @@ def _worksheet(options: argparse.Namespace) -> int:
     source: Any = options.words[0] if options.words else ""
     settings = (options.vary, options.ask, options.lr, options.loss, options.learn)
     if is_exam(source) and (options.words[1:] or any(settings)):
-        raise ValueError(
-            "an exam file has its own numbers, and says itself what varies and is asked"
-        )
+        raise ValueError(EXAM_TAKES_NO_SETTINGS)
     files = Files(options.csv, options.answers, [Path(f) for f in (source, options.roster) if f])
     source = source if is_exam(source) else _source(options)
     students = students_of(options.count, options.roster, options.roster_columns)
     sheets = make_papers(source, options.seed, students, files, options.vary, options.ask)
-    first, *others = sheets.write(options.output)
-    written = [f"{path}" for path in (first, *others)]
+    print(sheets, *_wrote(sheets.write(options.output)), sep="\n")
+    return 0
+
+
+def _wrote(paths: list[Path]) -> list[str]:
+    """Return a line for each file that was written. A paper shares its line with its key."""
+    first, *others = paths
+    written = [str(path) for path in paths]
     if others and others[0].stem == f"{first.stem}-key":
         written[:2] = [f"{first} and its key, {others[0]}"]
-    print(sheets, *(plain(f"Wrote {what}") for what in written), sep="\n")
-    return 0
+    return [plain(f"Wrote {what}") for what in written]
 
 
 def _examples(options: argparse.Namespace) -> int:

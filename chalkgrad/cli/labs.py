@@ -3,6 +3,7 @@
 import argparse
 import glob
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,44 +17,73 @@ from chalkgrad.worksheets.roster import read_roster
 from engine.support.formatting import count, plain, table, wrapped
 from nn.support.files import write_together
 
-WHICH = "a lab's number, or an instructor's lab file"
+LAB_HELP = "a lab's number, or an instructor's lab file"
+MAX_TIMEOUT = 24 * 60 * 60  # a day, in seconds
 
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("lab", help="list, start and check the labs")
     parser.set_defaults(run=_list)
-    add = parser.add_subparsers(title="commands", metavar="").add_parser
-    add("list", help="list the labs").set_defaults(run=_list)
+    lab_commands = parser.add_subparsers(title="commands", metavar="")
+    _add_command(lab_commands, "list", "list the labs", _list)
+    _add_start(lab_commands)
+    _add_check(lab_commands)
+    _add_hint(lab_commands)
+    _add_solution(lab_commands)
 
-    start = add("start", help="write a lab's starter file into this folder")
-    start.add_argument("lab", metavar="N", help=WHICH)
-    start.add_argument("--notebook", action="store_true", help="write a Jupyter notebook")
-    start.set_defaults(run=_start)
 
-    check = add("check", help="check answers; it runs them, and is no sandbox")
-    check.add_argument("places", nargs="*", metavar="FILE", help="files, folders or zip files")
-    check.add_argument("--csv", type=Path, metavar="FILE", help="also write a gradebook")
-    check.add_argument("--roster", type=Path, metavar="FILE",
-                       help="a CSV file of the class, to say whose each file is")  # fmt: skip
-    check.add_argument("--roster-columns", metavar="NAMES",
-                       help='the columns to use, as in "First,Last,ID"')  # fmt: skip
-    check.add_argument("--feedback", type=Path, metavar="FOLDER",
-                       help="also write a text file for each student")  # fmt: skip
-    check.add_argument("--timeout", type=float, default=SECONDS, metavar="SECONDS",
-                       help=f"for each file (default: {SECONDS:g})")  # fmt: skip
-    check.set_defaults(run=_check)
+def _add_command(
+    commands: Any, name: str, summary: str, run: Callable[[argparse.Namespace], int]
+) -> Any:
+    """Add a command. Return the function that adds an option to it."""
+    parser = commands.add_parser(name, help=summary)
+    parser.set_defaults(run=run)
+    return parser.add_argument
 
-    hint = add("hint", help="give a hint for a task; by default, the first that has not passed")
-    hint.add_argument("place", nargs="?", metavar="FILE-OR-N", help="your file, or a lab's number")
-    hint.add_argument("task", nargs="?", metavar="TASK", help="a task's number or name")
-    hint.add_argument("--all", action="store_true", help="show every hint for the task")
-    hint.set_defaults(run=_hint)
-    for command in (check, hint):
-        command.add_argument("--lab", metavar="N", help=f"{WHICH}, if the file does not say")
 
-    solution = add("solution", help="print a lab's solution")
-    solution.add_argument("lab", metavar="N", help=WHICH)
-    solution.set_defaults(run=_solution)
+def _add_start(commands: Any) -> None:
+    option = _add_command(commands, "start", "write a lab's starter file into this folder", _start)
+    option("lab", metavar="N", help=LAB_HELP)
+    option("--notebook", action="store_true", help="write a Jupyter notebook")
+
+
+def _add_check(commands: Any) -> None:
+    summary = "check answers; it runs them, and is no sandbox"
+    option = _add_command(commands, "check", summary, _check)
+    option("places", nargs="*", metavar="FILE", help="files, folders or zip files")
+    option("--csv", type=Path, metavar="FILE", help="also write a gradebook")
+    option(
+        "--roster",
+        type=Path,
+        metavar="FILE",
+        help="a CSV file of the class, to say whose each file is",
+    )
+    option("--roster-columns", metavar="NAMES", help='the columns to use, as in "First,Last,ID"')
+    option(
+        "--feedback", type=Path, metavar="FOLDER", help="also write a text file for each student"
+    )
+    option(
+        "--timeout",
+        type=float,
+        default=SECONDS,
+        metavar="SECONDS",
+        help=f"for each file (default: {SECONDS:g})",
+    )
+    option("--lab", metavar="N", help=f"{LAB_HELP}, if the file does not say")
+
+
+def _add_hint(commands: Any) -> None:
+    summary = "give a hint for a task; by default, the first that has not passed"
+    option = _add_command(commands, "hint", summary, _hint)
+    option("place", nargs="?", metavar="FILE-OR-N", help="your file, or a lab's number")
+    option("task", nargs="?", metavar="TASK", help="a task's number or name")
+    option("--all", action="store_true", help="show every hint for the task")
+    option("--lab", metavar="N", help=f"{LAB_HELP}, if the file does not say")
+
+
+def _add_solution(commands: Any) -> None:
+    option = _add_command(commands, "solution", "print a lab's solution", _solution)
+    option("lab", metavar="N", help=LAB_HELP)
 
 
 def _list(options: argparse.Namespace) -> int:
@@ -76,9 +106,9 @@ def _start(options: argparse.Namespace) -> int:
         raise FileExistsError(
             f"{path} is here already, and was left as it is. To start again, rename it first"
         ) from None
-    own = "" if shipped_name(lab.name) else f" --lab {options.lab}"
+    lab_option = "" if shipped_name(lab.name) else f" --lab {options.lab}"
     print(plain(f"Wrote {path}. Open it and do its {count(len(lab.tasks), 'task')}, then run:"))
-    print(plain(f"  chalkgrad lab check {path}{own}"))
+    print(plain(f"  chalkgrad lab check {path}{lab_option}"))
     return 0
 
 
@@ -98,8 +128,8 @@ def _check(options: argparse.Namespace) -> int:
     else:
         print(*reports.for_student(grades[0]), sep="\n")
         if grades[0].results and not grades[0].is_perfect:
-            own = f" --lab {options.lab}" if lab else ""
-            print(plain(f"For a hint: chalkgrad lab hint {grades[0].path}{own}"))
+            lab_option = f" --lab {options.lab}" if lab else ""
+            print(plain(f"For a hint: chalkgrad lab hint {grades[0].path}{lab_option}"))
     _save(grades, register, options)
     if register and not register.is_complete:
         return 1
@@ -110,7 +140,7 @@ def _refuse_bad_options(options: argparse.Namespace) -> None:
     """Find mistakes before a class is graded, which can take minutes."""
     if options.csv and options.csv.suffix.lower() != ".csv":
         raise ValueError(f"--csv takes the gradebook's name, such as grades.csv, not {options.csv}")
-    if not 0 < options.timeout <= 86_400:
+    if not 0 < options.timeout <= MAX_TIMEOUT:
         raise ValueError(f"--timeout is in seconds, above 0 and up to a day, not {options.timeout}")
     if options.csv and not options.csv.parent.is_dir():
         raise FileNotFoundError(f"there is no folder {options.csv.parent} for the gradebook")
@@ -131,11 +161,11 @@ def _is_same(one: Path, other: Path) -> bool:
 
 def _grades(places: list[Path], lab: Lab | None, options: argparse.Namespace) -> list[Grade]:
     """Grade everything in these places, except the instructor's own files."""
-    own_files = (options.csv, options.roster, options.feedback, lab and lab.path)
-    ours = [path.expanduser().resolve() for path in own_files if path]
+    instructors_files = (options.csv, options.roster, options.feedback, lab and lab.path)
+    left_out = [path.expanduser().resolve() for path in instructors_files if path]
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         found = Finder(Path(scratch)).all_in(places)
-        hand_ins = [hand_in for hand_in in found if hand_in.file.resolve() not in ours]
+        hand_ins = [hand_in for hand_in in found if hand_in.file.resolve() not in left_out]
         if not hand_ins:
             raise ValueError(f"{found[0].name} is no answer: name the files that answer the lab")
         return grade_all(hand_ins, lab, options.timeout)

@@ -77,4 +77,5 @@ def _worksheet(source: str, key: dict[int, "CopyKey"]) -> "Exam":
 
 
 def _is_network(given: dict[str, float]) -> bool:
+    """Whether a key's givens are those of a network, which always has a first weight."""
     return "W1[0][0]" in given

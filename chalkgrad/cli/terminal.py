@@ -16,7 +16,8 @@ b           undo the last step         f           table of the forward pass
 r           run to the end             why NAME    that gradient, path by path
 r NAME      run until NAME is done     nudge NAME  move a leaf a little
 reset       start again                q           quit"""
-COLOURS = {
+MAX_PATHS = 8  # that `why` lists one by one
+COLOURS = {  # the style of each part of a walk's text. With (?m), ^ and $ match at every line
     r"(?m)^(Step \d+ of \d+:|Walk from .*|node .*|Forward pass)": "bold",
     r"(?m)upstream d.*$": "blue",
     r"(?m)^  local .*$": "magenta",
@@ -79,7 +80,7 @@ def _run_command(walk: Walk, command: str, name: str) -> object:
         case "f" | "forward":
             return walk.forward()
         case "why" if name:
-            return Why(walk.root, walk.names.find(name), walk.names, 8, walk.digits)
+            return Why(walk.root, walk.names.find(name), walk.names, MAX_PATHS, walk.digits)
         case "nudge" if name:
             return walk.nudge(name)
     return HELP

@@ -6,6 +6,19 @@ from typing import Any
 from engine.parsing.formulas import read_number
 from engine.parsing.tokens import canonical_name
 
+INNER_LIST = re.compile(r"\[[^\[\]]*\]")  # a list with no list inside it, such as [2,1]
+BETWEEN_ASSIGNMENTS = re.compile(  # the comma in x=2,y=3, but not the one in x=[2,3]
+    r"""
+    [,; ]+            # separators,
+    (?=               # if they are followed by
+        [^\W\d]       # a letter,
+        [^=,; ]*      # the rest of a name,
+        [ ]*=         # and an equals sign
+    )
+    """,
+    re.VERBOSE,
+)
+
 
 def read_values(words: list[str]) -> dict[str, Any]:
     """Return the value of each name: ["x=2", "w=[1,3]"] gives {"x": 2, "w": [1, 3]}."""
@@ -33,9 +46,9 @@ def _value(text: str) -> Any:
         return read_number(text)
     inside = text[1:-1]
     if "[" in inside:
-        if re.sub(r"\[[^][]*\]|[,; ]", "", inside):
+        if INNER_LIST.sub("", inside).strip(",; "):
             raise ValueError("write rows as [[2,1],[0,3]]")
-        return [_value(part) for part in re.findall(r"\[[^][]*\]", inside)]
+        return [_value(row) for row in INNER_LIST.findall(inside)]
     if ";" in inside:
         separator = ";"
     elif "," in inside:
@@ -51,10 +64,12 @@ def _assignments(words: list[str]) -> list[str]:
     joined: list[str] = []
     for word in words:
         last = joined[-1] if joined else ""
-        is_open = last.count("[") > last.count("]") or (last.endswith("=") and "=" not in word)
-        if last and (is_open or word.startswith("=")):
+        is_unfinished = last.count("[") > last.count("]") or (
+            last.endswith("=") and "=" not in word
+        )
+        if last and (is_unfinished or word.startswith("=")):
             joined[-1] = f"{last} {word}"
         else:
             joined.append(word)
         joined[-1] = re.sub(r" *= *", "=", joined[-1])
-    return [part for word in joined for part in re.split(r"[,; ]+(?=[^\W\d][^=,; ]* *=)", word)]
+    return [part for word in joined for part in BETWEEN_ASSIGNMENTS.split(word)]

@@ -33,16 +33,22 @@ def chapters_in(folders: Iterable[Path]) -> list[dict[str, Any]]:
 
 def read_chapter(path: Path) -> dict[str, Any]:
     exam = read_exam(path, needs_points=False)
-    words = re.findall(r"[^\W_]+", re.sub(r"^\d+[a-z]?[-_ ]", "", path.stem.lower()))
     try:
         return {
-            "name": "-".join(words) or "chapter",
+            "name": _link_name(path),
             "title": exam.title,
             "blocks": [_block(node) for node in exam.opening],
             "problems": [_problem(question) for question in exam.questions],
         }
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def _link_name(path: Path) -> str:
+    """Return a chapter's name in links: "02b-Chain rule.md" gives "chain-rule"."""
+    without_number = re.sub(r"^\d+[a-z]?[-_ ]", "", path.stem.lower())
+    words = re.findall(r"[^\W_]+", without_number)
+    return "-".join(words) or "chapter"
 
 
 def _block(node: Node) -> dict[str, Any]:
@@ -56,22 +62,22 @@ def _html(nodes: Iterable[Node]) -> str:
     return prose.as_html(nodes, has_links=True)
 
 
-def _problem(found: ExamQuestion) -> dict[str, Any]:
+def _problem(exam_question: ExamQuestion) -> dict[str, Any]:
     """Return a chapter's question as the Learn view shows it.
 
     It comes with a first sheet of numbers, which the page can show before Python has loaded.
     """
     problem: dict[str, Any] = {
-        "title": _html(prose.inline(found.title)),
-        "html": _html(block for block in found.blocks if isinstance(block, Node)),
+        "title": _html(prose.inline(exam_question.title)),
+        "html": _html(block for block in exam_question.blocks if isinstance(block, Node)),
         "prompts": {},
-        "extras": [step for part in found.parts for step in _extra_steps(part)],
+        "extras": [step for part in exam_question.parts for step in _extra_steps(part)],
     }
-    question = found.question
+    question = exam_question.question
     if question is None:
         return problem
     asked = []
-    for part in found.parts:
+    for part in exam_question.parts:
         if part.kind == "ask":
             keys = question.whole_keys(part.names)
             asked += keys

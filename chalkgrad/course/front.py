@@ -26,16 +26,16 @@ CLASSICS = {  # the named examples, by what they teach
     "two-two-one": "A 2-2-1 network",
     "mazur": "A network with two outputs",
 }
-THUMBNAIL = 420, 260, 0.0
+THUMBNAIL = 420, 260, 0.0  # a picture's width and height in points, and no limit on small text
 
 
 def examples() -> list[dict[str, Any]]:
     """Return the name, title, source and small picture of each example in the gallery."""
     titles = CLASSICS | {name: gallery.title_of(name) for name in gallery.NAMES}
-    found = []
+    cards = []
     for name, title in titles.items():
         source = exercises.example(name)
         solution = exercises.solution_of(example_in(source))
         picture = as_svg(best_figure(Contents(solution, "names"), THUMBNAIL), has_ids=False)
-        found.append({"name": name, "title": title, "source": source, "picture": picture})
-    return found
+        cards.append({"name": name, "title": title, "source": source, "picture": picture})
+    return cards
