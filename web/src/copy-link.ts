@@ -3,6 +3,9 @@
 import { button, h } from "./dom";
 import { hashOf, type Link } from "./link";
 
+const COPIED_MS = 2000; // how long the button says that it has copied
+
+/** A button that copies the address of the link that `current` returns at the click. */
 export function copyLinkButton(current: () => Link) {
   const holder = h("span", { class: "row" });
   const copy = async () => {
@@ -10,9 +13,9 @@ export function copyLinkButton(current: () => Link) {
     try {
       await navigator.clipboard.writeText(address);
       element.textContent = "Copied";
-      setTimeout(() => element.replaceChildren("Copy link"), 2000);
+      setTimeout(() => element.replaceChildren("Copy link"), COPIED_MS);
     } catch {
-      // A page without https has no clipboard, so she copies it herself.
+      // A page without https has no clipboard, so the address is shown to be copied by hand.
       const field = h("input", {
         type: "text",
         readonly: true,

@@ -1,5 +1,6 @@
 // The address holds a view's inputs: #exercise=L%3Dx*y&x=2&y=3&link-version=1. See docs/site.md.
 
+/** The view that opens each kind of link. */
 const TABS = {
   "": "home",
   learn: "learn",
@@ -11,11 +12,15 @@ const TABS = {
 } as const;
 export type ViewName = (typeof TABS)[keyof typeof TABS];
 export type Fields = [string, string][];
+/** In #exercise=L%3Dx*y&x=2, the kind is exercise, `main` is L=x*y, and x=2 is a field. */
 export interface Link {
   kind: keyof typeof TABS;
   main: string;
   fields: Fields;
 }
+/**
+ * One tab of the site. `open` shows a link in it, and `leave` is called when another takes over.
+ */
 export interface View {
   element: HTMLElement;
   open(link: Link): unknown;
@@ -26,20 +31,23 @@ const VERSION = "1";
 const VERSION_KEY = "link-version"; // no variable can have this name
 const MAX_LENGTH = 60_000;
 const PAUSE = 1000; // milliseconds; edits that follow each other faster are one step for Back
+const WRITE_DELAY = 150; // milliseconds; browsers limit how often the address may be replaced
+const PUNCTUATION_AFTER_VERSION = /(link-version=\d+)[^\w&]+$/; // as in "link-version=1)."
 
 export const tabOf = ({ kind }: Link): ViewName => TABS[kind];
 
+/** Read the part of an address from its #. If it is no link, throw an error that says why. */
 export function readLink(hash: string): Link {
   if (hash.length > MAX_LENGTH) throw new Error(`it is longer than ${MAX_LENGTH} characters`);
   // In a message, the end of the sentence often sticks to the link.
-  const bare = hash.replace(/(link-version=\d+)[^\w&]+$/, "$1").replace(/[.,]$/, "");
+  const bare = hash.replace(PUNCTUATION_AFTER_VERSION, "$1").replace(/[.,]$/, "");
   const parts = bare.slice(1).split("&").filter(Boolean);
   const [[kind, main] = ["", ""], ...fields] = parts.map(keyAndValue);
   const version = fields.find(([key]) => key === VERSION_KEY)?.[1] ?? VERSION;
   if (version !== VERSION) throw new Error("it was made by another version of this site");
   if (!Object.hasOwn(TABS, kind)) throw new Error("it names no view");
-  const own = fields.filter(([key]) => key !== VERSION_KEY);
-  return { kind: kind as Link["kind"], main, fields: own };
+  const inputs = fields.filter(([key]) => key !== VERSION_KEY);
+  return { kind: kind as Link["kind"], main, fields: inputs };
 }
 
 function keyAndValue(part: string): [string, string] {
@@ -51,37 +59,43 @@ function keyAndValue(part: string): [string, string] {
   }
 }
 
-/** Brackets are encoded too, since Markdown and chat programs would end the link at one. */
+/** Encode text for a link. That includes brackets, at which Markdown and chats would end a link. */
 function encoded(text: string) {
   const safe = encodeURIComponent(text.toWellFormed()).replaceAll("%2C", ",");
   return safe.replaceAll("(", "%28").replaceAll(")", "%29");
 }
 
+/** Write a link as the part of an address from its #. */
 export function hashOf({ kind, main, fields }: Link) {
   const pairs = [[kind, main], ...fields, [VERSION_KEY, VERSION]];
   return `#${pairs.map((pair) => pair.map(encoded).join("=")).join("&")}`;
 }
 
 let lastWritten = Number.NEGATIVE_INFINITY;
-let waiting = 0;
+let writeTimer = 0;
 
-/** Call this when the address changes by itself, so that no later write undoes that. */
+/**
+ * Drop any write that is still due. Call it when the address changes, or the write would undo that.
+ */
 export function forgetEdits() {
-  clearTimeout(waiting);
+  clearTimeout(writeTimer);
   lastWritten = Number.NEGATIVE_INFINITY;
 }
 
-/** `isStep` makes it a step of its own for Back, as a click on a button should be. */
+/**
+ * Put a link on its view's tab, and in the address if that view is open. `isStep` makes it a step
+ * of its own for Back, as a click on a button should be.
+ */
 export function writeLink(link: Link, isStep = false) {
   const hash = hashOf(link);
   if (hash.length > MAX_LENGTH) return;
   const tab = document.getElementById(`tab-${tabOf(link)}`);
   tab?.setAttribute("href", hash);
-  clearTimeout(waiting);
+  clearTimeout(writeTimer);
   if (hash === location.hash || !tab?.hasAttribute("aria-current")) return;
   const write = () => history.replaceState(null, "", hash);
   const sinceLast = performance.now() - lastWritten;
   if (isStep || sinceLast > PAUSE) history.pushState(null, "", hash);
-  else waiting = setTimeout(write, 150); // browsers limit how often this may be done
+  else writeTimer = setTimeout(write, WRITE_DELAY);
   lastWritten = isStep ? Number.NEGATIVE_INFINITY : performance.now();
 }

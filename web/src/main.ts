@@ -18,6 +18,7 @@ const MODULES = {
 const views = new Map<ViewName, Promise<View>>();
 let shown: View | undefined;
 
+/** The link in the address. If it cannot be read, say so and return the front page's. */
 function currentLink(): Link {
   try {
     showTrouble("");
@@ -28,29 +29,43 @@ function currentLink(): Link {
   }
 }
 
-async function route() {
-  forgetEdits();
-  const link = currentLink();
-  const hash = location.hash;
+/** Mark the link's tab as the current one, and name the window after it. */
+function selectTab(link: Link) {
   const name = tabOf(link);
   document.querySelector("header [aria-current]")?.removeAttribute("aria-current");
   const tab = document.getElementById(`tab-${name}`);
   tab?.setAttribute("aria-current", "page");
-  if (link.main || link.fields.length) tab?.setAttribute("href", hash);
+  if (link.main || link.fields.length) tab?.setAttribute("href", location.hash);
   const subject = name === "home" ? "Backpropagation, step by step" : tab?.textContent;
   document.title = `${subject} · chalkgrad`;
+}
+
+/** The view with this name. It is downloaded and made only once. */
+function loadView(name: ViewName) {
+  const view = views.get(name) ?? MODULES[name]().then(({ create }) => create());
+  views.set(name, view);
+  return view;
+}
+
+function switchTo(view: View) {
+  if (view === shown) return;
+  shown?.leave?.();
+  shown?.element.remove();
+  document.querySelector("main")?.append(view.element);
+  scrollTo(0, 0);
+  shown = view;
+}
+
+/** Open the link that is in the address. */
+async function route() {
+  forgetEdits();
+  const link = currentLink();
+  const hash = location.hash;
+  selectTab(link);
   try {
-    const made = views.get(name) ?? MODULES[name]().then(({ create }) => create());
-    views.set(name, made);
-    const view = await made;
-    if (location.hash !== hash) return;
-    if (view !== shown) {
-      shown?.leave?.();
-      shown?.element.remove();
-      document.querySelector("main")?.append(view.element);
-      scrollTo(0, 0);
-    }
-    shown = view;
+    const view = await loadView(tabOf(link));
+    if (location.hash !== hash) return; // another link was opened meanwhile
+    switchTo(view);
     await view.open(link);
   } catch {
     const again = button("Try again", () => location.reload());

@@ -4,10 +4,12 @@ const listeners: ((isOn: boolean) => unknown)[] = [];
 
 export const isProjecting = () => document.documentElement.classList.contains("projector");
 
+/** Call `listener` whenever projector mode is switched on or off. */
 export function onProjector(listener: (isOn: boolean) => unknown) {
   listeners.push(listener);
 }
 
+/** Switch projector mode on or off. */
 export function project(isOn: boolean) {
   document.documentElement.classList.toggle("projector", isOn);
   const toggle = document.getElementById("projector");
@@ -17,6 +19,7 @@ export function project(isOn: boolean) {
   for (const listener of listeners) listener(isOn);
 }
 
+/** Make the Projector button work, and let Escape leave the mode. */
 export function startProjector() {
   document.getElementById("projector")?.addEventListener("click", () => project(!isProjecting()));
   document.addEventListener("keydown", ({ key }) => {
