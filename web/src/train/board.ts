@@ -12,10 +12,11 @@ export interface Shown {
   frame: Frame;
 }
 
+/** Draws the run that it follows. `clicked` is told the index of a data point that is clicked. */
 export class Board {
   private shown?: Shown;
   private earlier: EarlierRun[] = [];
-  private isDue = false;
+  private isDue = false; // a drawing is already asked for
   readonly plane: Plane;
   readonly wiring = new Wiring(() => this.redraw());
   readonly curves = new Canvas("curves", "The loss by epoch", () => this.redraw());
@@ -30,18 +31,21 @@ export class Board {
     darkMode.addEventListener("change", () => this.redraw());
   }
 
-  /** Without a run, the pictures are empty, since the last ones belong to other settings. */
+  /** Show this run from now on, over the losses of earlier ones. Without a run, show nothing. */
   follow(shown?: Shown, earlier: EarlierRun[] = []) {
     this.shown = shown;
     this.earlier = earlier;
     this.plane.chosen = -1;
     this.wiring.pointed = {};
-    this.legend.replaceChildren(...(shown ? keysOf(shown.run) : []));
-    const keys = earlier.map(({ label }, i) => key("―", inkOfEarlier(i), `earlier: ${label}`));
-    this.earlierLegend.replaceChildren(...keys);
+    this.legend.replaceChildren(...(shown ? legendOf(shown.run) : []));
+    const entries = earlier.map(({ label }, i) =>
+      legendEntry("―", inkOfEarlier(i), `earlier: ${label}`),
+    );
+    this.earlierLegend.replaceChildren(...entries);
     this.redraw();
   }
 
+  /** Draw before the next paint, and only once however often this is called. */
   redraw() {
     if (this.isDue) return;
     this.isDue = true;
@@ -63,15 +67,21 @@ export class Board {
     drawCurves(this.curves, frame, this.earlier);
     this.caption.textContent = this.wiring.caption(frame);
     this.clock.textContent = `Epoch ${frame.epochs}, update ${frame.updates}`;
-    const [training, held] = frame.accuracy.map((share) => `${Math.round(100 * share)}%`);
-    let words = `The loss is ${run.loss}.`;
-    if (training)
-      words += ` It gets ${training} of the training points right${held ? `, and ${held} of the validation points` : ""}.`;
-    this.accuracy.textContent = words;
+    this.accuracy.textContent = lossAndAccuracy(run, frame);
   }
 }
 
-const key = (mark: string, ink: string, words: string) =>
+/** The sentences that name the loss function and, for classes, give the share that is right. */
+function lossAndAccuracy(run: Run, frame: Frame) {
+  const [training, held] = frame.accuracy.map((share) => `${Math.round(100 * share)}%`);
+  const loss = `The loss is ${run.loss}.`;
+  if (!training) return loss;
+  const right = `It gets ${training} of the training points right`;
+  if (!held) return `${loss} ${right}.`;
+  return `${loss} ${right}, and ${held} of the validation points.`;
+}
+
+const legendEntry = (mark: string, ink: string, words: string) =>
   h(
     "span",
     {},
@@ -79,9 +89,10 @@ const key = (mark: string, ink: string, words: string) =>
     ` ${words}`,
   );
 
-function keysOf({ classes, points, box }: Run) {
+/** The legend of the data points. A regression on two inputs colours them by their target. */
+function legendOf({ classes, points, box }: Run) {
   const names = classes.length || !box[1] ? classes : ["below the mean", "above it"];
-  const keys = names.map((name, k) => key(MARKS[k] ?? "", `class-${k}`, name));
-  if (points.some((point) => point.at(-1))) keys.push(key("○", "grey", "validation"));
-  return keys;
+  const entries = names.map((name, k) => legendEntry(MARKS[k] ?? "", `class-${k}`, name));
+  if (points.some((point) => point.at(-1))) entries.push(legendEntry("○", "grey", "validation"));
+  return entries;
 }

@@ -3,6 +3,13 @@
 import { h } from "../dom";
 
 export type Pen = CanvasRenderingContext2D;
+export type Point = [x: number, y: number];
+
+const CLASS_COLOURS = 8; // train.css has --class-0 to --class-7
+const MAX_UNZOOMED_FONT = 20; // pixels; when the page's type is larger, the pictures grow with it
+
+/** A canvas that is never shown, for reading colours and for making images. */
+const scratch = h("canvas").getContext("2d", { willReadFrequently: true }) as Pen;
 const colours = new Map<string, string>();
 export const darkMode = matchMedia("(prefers-color-scheme: dark)");
 darkMode.addEventListener("change", () => colours.clear());
@@ -16,6 +23,9 @@ export function colour(name: string): string {
   return colours.get(name) ?? "";
 }
 
+/**
+ * A canvas that stays sharp at any size. `name` is its class, and `label` is for screen readers.
+ */
 export class Canvas {
   readonly element: HTMLCanvasElement;
   private size = { width: 0, height: 0 };
@@ -25,18 +35,18 @@ export class Canvas {
     this.element = h("canvas", { class: name, role: "img", "aria-label": label });
     new ResizeObserver(([entry]) => {
       this.size = entry?.contentRect ?? this.size;
-      const type = Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
-      this.zoom = Math.max(1, type / 20);
+      const fontSize = Number.parseFloat(getComputedStyle(document.documentElement).fontSize);
+      this.zoom = Math.max(1, fontSize / MAX_UNZOOMED_FONT);
       resized();
     }).observe(this.element);
   }
 
   /** Where a pointer is, in the pen's units. */
-  placeOf({ offsetX, offsetY }: MouseEvent): [number, number] {
+  placeOf({ offsetX, offsetY }: MouseEvent): Point {
     return [offsetX / this.zoom, offsetY / this.zoom];
   }
 
-  /** Clears it. The pen draws in CSS pixels, which are larger on a projector. */
+  /** Clear it, and return a pen and the size in its units: CSS pixels, or more on a projector. */
   begin() {
     const width = this.size.width / this.zoom;
     const height = this.size.height / this.zoom;
@@ -54,6 +64,7 @@ export class Canvas {
   }
 }
 
+/** Write text in the colour named `ink`. It is squeezed if it is wider than `room`. */
 export function write(
   pen: Pen,
   text: string,
@@ -68,9 +79,10 @@ export function write(
   pen.fillText(text, x, y, room);
 }
 
+/** Draw a line through the points, in the colour named `ink`. */
 export function polyline(
   pen: Pen,
-  points: [number, number][],
+  points: Point[],
   ink: string,
   width: number,
   dash: number[] = [],
@@ -82,27 +94,30 @@ export function polyline(
   pen.stroke();
 }
 
-export const short = (x: number | null | undefined, digits = 3) =>
-  typeof x !== "number"
-    ? "∞"
-    : String(Number(x.toPrecision(digits)))
-        .replace(/^0\.000.*|^\d{6,}/, x.toExponential(1))
-        .replace(/^-/, "−");
+/** A number in few characters, such as −0.123 or 4.5e-6. What Python sends as null is ∞. */
+export function short(x: number | null | undefined, digits = 3) {
+  if (typeof x !== "number") return "∞";
+  const rounded = String(Number(x.toPrecision(digits)));
+  const tooLong = /^0\.000.*|^\d{6,}/; // as 0.000123 and 123000 are
+  return rounded.replace(tooLong, x.toExponential(1)).replace(/^-/, "−");
+}
 
-const scratch = h("canvas").getContext("2d", { willReadFrequently: true }) as Pen;
 export const bytesOf = (base64: string) => {
   const text = atob(base64);
   return Uint8Array.from({ length: text.length }, (_, i) => text.charCodeAt(i));
 };
 
-/** An image with a class's colour at each place, as opaque as `strength` says. */
+/**
+ * An image whose pixel i has the colour of class `kind(i)`, and the opacity `strength(i)` out of
+ * 255. The next call draws over it.
+ */
 export function tinted(
   width: number,
   height: number,
   kind: (i: number) => number,
   strength: (i: number) => number,
 ) {
-  const inks = Array.from({ length: 8 }, (_, k) =>
+  const inks = Array.from({ length: CLASS_COLOURS }, (_, k) =>
     Number.parseInt(colour(`class-${k}`).slice(1), 16),
   );
   const image = new ImageData(width, height);

@@ -4,7 +4,12 @@ import { button, h, row } from "../dom";
 import { Player } from "../player/player";
 import type { Steps } from "../player/types";
 import { python } from "../python/client";
+import { type Room, SMALLEST_TEXT } from "../room";
 
+const MAX_DIALOG_WIDTH = 1150; // pixels; base.css makes a dialog min(72rem, 96vw) wide
+const DIALOG_PADDING = 36; // left and right together
+
+/** A dialog with a player, which steps through the forward and backward pass of a point. */
 export class PointDialog {
   private readonly player = new Player("Hide results");
   private readonly title = h("h2", { id: "point-title" });
@@ -22,8 +27,12 @@ export class PointDialog {
     this.element.addEventListener("close", () => this.player.pause());
   }
 
+  /**
+   * Open it for the point with this number. `updates`, for the title, counts the updates so far.
+   */
   async open(point: string, updates: number) {
-    const room = [Math.min(0.96 * innerWidth, 1150) - 36, 0.55 * innerHeight, 10.5];
+    const width = Math.min(0.96 * innerWidth, MAX_DIALOG_WIDTH) - DIALOG_PADDING;
+    const room: Room = [width, 0.55 * innerHeight, SMALLEST_TEXT];
     const { result } = await python.call<Steps>("training.at_point", { point, room });
     this.title.textContent = `Point ${point}, with the weights after ${updates} updates`;
     this.element.showModal();

@@ -5,6 +5,9 @@ import type { Diagnosis, Frame, Run } from "./types";
 
 const SLICE = 0.022; // seconds of training between two pictures, at most
 const BETWEEN_DIAGNOSES = 1500; // milliseconds
+const MAX_STEP_SECONDS = 5; // of training, for steps that are asked for by hand
+const MAX_CATCH_UP = 200; // milliseconds; a longer gap between two pictures is not made up for
+const FULL_SPEED = 1e6; // steps; more than a slice can take
 const nextPaint = () => new Promise(requestAnimationFrame);
 
 interface Listener {
@@ -13,11 +16,12 @@ interface Listener {
   failed(error: unknown): unknown;
 }
 
+/** Plays, pauses and steps a run that Python holds, and keeps its newest frame. */
 export class Session {
   frame: Frame;
   isPlaying = false;
-  isOver = false;
-  private turn = 0; // each press of Play has its own
+  isOver = false; // it has been ended, and asks Python nothing more
+  private turn = 0; // the loop in `play` stops when this changes
 
   constructor(
     readonly run: Run,
@@ -26,25 +30,26 @@ export class Session {
     this.frame = run.frame;
   }
 
-  /** `pace` gives the epochs a second. */
+  /** Train until the run is paused or ends. `pace` gives the epochs a second. */
   async play(pace: () => number) {
     const turn = ++this.turn;
     let before = performance.now();
-    let diagnosed = before - 0.8 * BETWEEN_DIAGNOSES; // the first comes soon
-    let owed = 1; // steps
+    let diagnosedAt = before - 0.8 * BETWEEN_DIAGNOSES; // the first comes soon
+    let owed = 1; // the steps that are due at this pace
     this.isPlaying = true;
-    let ahead: Promise<unknown> | undefined;
+    let previous: Promise<unknown> | undefined;
     while (turn === this.turn && !this.frame.ending) {
       const now = performance.now();
-      owed = Math.min(1e6, owed + (Math.min(now - before, 200) / 1000) * pace() * this.run.batches);
+      const seconds = Math.min(now - before, MAX_CATCH_UP) / 1000;
+      owed = Math.min(FULL_SPEED, owed + seconds * pace() * this.run.batches);
       before = now;
       const asked = owed >= 1 ? this.advance(Math.floor(owed), SLICE) : undefined;
       // At full speed one request always waits, so that Python never rests while the page draws.
-      await (owed < 1e6 ? Promise.all([asked, nextPaint()]) : ahead);
-      ahead = asked;
+      await (owed < FULL_SPEED ? Promise.all([asked, nextPaint()]) : previous);
+      previous = asked;
       owed %= 1;
-      if (now - diagnosed > BETWEEN_DIAGNOSES && turn === this.turn) {
-        diagnosed = now;
+      if (now - diagnosedAt > BETWEEN_DIAGNOSES && turn === this.turn) {
+        diagnosedAt = now;
         this.diagnose();
       }
     }
@@ -59,18 +64,24 @@ export class Session {
     this.diagnose();
   }
 
+  /** Take this many steps, and pause. */
   async step(steps: number) {
     this.turn++;
-    await this.advance(steps, 5);
+    await this.advance(steps, MAX_STEP_SECONDS);
     this.pause();
   }
 
-  /** It goes on after all, since no other run could take its place. */
+  /** Pause, and wait until the frame has every step that Python has taken. */
+  settle() {
+    return this.step(0);
+  }
+
+  /** Undo `end`, for when no other run could take this one's place. */
   resume() {
     this.isOver = false;
   }
 
-  /** Another run takes its place. */
+  /** Stop, and ignore Python's replies from now on, since another run is to take its place. */
   end() {
     this.turn++;
     this.isOver = true;
@@ -78,10 +89,11 @@ export class Session {
   }
 
   async diagnose() {
-    const found = await this.ask<Diagnosis>("training.diagnosis");
-    if (found) this.listener.diagnosed(found);
+    const diagnosis = await this.ask<Diagnosis>("training.diagnosis");
+    if (diagnosis) this.listener.diagnosed(diagnosis);
   }
 
+  /** Have Python take up to `steps` steps within `seconds`, and keep the frame after them. */
   private async advance(steps: number, seconds: number) {
     const request = { steps, seconds, is_playing: this.isPlaying };
     const frame = await this.ask<Frame>("training.advance", request);
@@ -89,6 +101,7 @@ export class Session {
     this.listener.changed();
   }
 
+  /** Call Python. Returns undefined if the session is over or the call fails. */
   private async ask<T>(request: string, parameters?: object) {
     if (this.isOver) return;
     try {

@@ -1,8 +1,19 @@
 // The controls of the Train view, each under the picture that it changes. Python checks every setting.
 
-import { button, counter, h, labelled, refill, select, svg, textField } from "../dom";
+import {
+  button,
+  counter,
+  h,
+  labelled,
+  type MenuOption,
+  refill,
+  select,
+  svg,
+  textField,
+} from "../dom";
 import type { Choices, CsvFile, Settings } from "./types";
 
+/** What the page calls each setting. */
 export const LABELS: Record<string, string> = {
   points: "Points",
   noise: "Noise",
@@ -24,77 +35,102 @@ const MISSING: [string, string][] = [
   ["drop", "drop the row"],
   ["mean", "use the mean"],
 ];
+const FIRST_LAYER_UNITS = 4; // for a hidden layer that has none before it to copy
+const THUMBNAIL_SIDE = 40;
+const THUMBNAIL_MARGIN = 4;
 
-const listed = (text = "") => text.split(",").filter(Boolean);
+const splitAtCommas = (text = "") => text.split(",").filter(Boolean);
+/** A group of controls. An error about one of them appears right under it. */
 const group = (...parts: (Node | false)[]) => h("div", { class: "settings group" }, ...parts);
 
+/** The controls for the data, the network and the learning, each in an element of its uploads. */
 export class Controls {
   readonly data = h("div");
   readonly network = h("div");
   readonly learning = h("div");
   private settings: Settings = {};
-  private readonly files = new Map<CsvFile, Settings>(); // with what she chose for each
+  private readonly files = new Map<CsvFile, Settings>(); // with the columns last chosen for each
 
-  /** `changed` is told if it was a click, after which the controls are made again. */
+  /**
+   * `opener` is the button that opens a file. `changed` is given the settings that the user has
+   * changed, and whether that was by a click, after which `fill` must be called again.
+   */
   constructor(
     private readonly choices: Choices,
     private readonly opener: HTMLElement,
     private readonly changed: (changes: Settings, isClick: boolean) => unknown,
   ) {}
 
-  add(file: CsvFile) {
+  /** Offer an uploaded file as a data set, and choose it, with its last column as the target. */
+  addFile(file: CsvFile) {
     const [target = "", ...others] = file.columns.toReversed();
     const columns = JSON.stringify(others.toReversed());
     const settings = { data: "csv", file: file.file, target, columns, features: "x1,x2" };
     for (const other of this.files.keys()) {
-      if (other.name === file.name) this.files.delete(other); // she has edited it
+      if (other.name === file.name) this.files.delete(other); // an older version of it
     }
     this.files.set(file, settings);
     this.changed(settings, true);
   }
 
+  /** Make all the controls anew, showing these settings. */
   fill(settings: Settings) {
     this.settings = settings;
-    const file = [...this.files.keys()].find((each) => each.file === settings.file);
-    const isOwn = settings.data === "csv";
-    const { target = "", columns = "" } = settings;
-    if (file && isOwn) Object.assign(this.files.get(file) ?? {}, { target, columns });
-    let source = [
-      group(this.typed("points"), this.typed("noise"), this.typed("held"), this.typed("seed")),
-    ];
-    if (isOwn) source = file ? this.columnsOf(file) : [];
-    refill(this.data, this.dataSets(), ...source);
-    refill(this.network, ...(isOwn ? [] : [this.features()]), ...this.layers());
-    const momentum = settings.optimizer === "SGD" && this.typed("momentum");
-    const penalties = [this.typed("decay"), this.typed("l1")];
-    refill(
-      this.learning,
-      group(
-        this.chosen("optimizer"),
-        momentum,
-        this.typed("batch"),
-        ...penalties,
-        this.typed("stop"),
-      ),
+    this.rememberColumns();
+    refill(this.data, this.dataSets(), ...this.dataControls());
+    refill(this.network, ...this.networkControls());
+    refill(this.learning, this.learningControls());
+  }
+
+  private get usesFile() {
+    return this.settings.data === "csv";
+  }
+
+  /** The file that the settings name, if it has been uploaded. */
+  private get file() {
+    return [...this.files.keys()].find(({ file }) => file === this.settings.file);
+  }
+
+  /** Note the file's target and inputs, for when it is chosen again. */
+  private rememberColumns() {
+    const { file } = this;
+    const { target = "", columns = "" } = this.settings;
+    if (file && this.usesFile) Object.assign(this.files.get(file) ?? {}, { target, columns });
+  }
+
+  private dataControls() {
+    if (this.usesFile) return this.file ? this.fileControls(this.file) : [];
+    return [group(...["points", "noise", "held", "seed"].map((name) => this.numberField(name)))];
+  }
+
+  private networkControls() {
+    const neurons = group(this.menu("activation"), this.menu("init"), this.numberField("dropout"));
+    if (this.usesFile) return [this.layerCounters(), neurons];
+    return [this.featureTicks(), this.layerCounters(), neurons];
+  }
+
+  private learningControls() {
+    return group(
+      this.menu("optimizer"),
+      this.settings.optimizer === "SGD" && this.numberField("momentum"),
+      ...["batch", "decay", "l1", "stop"].map((name) => this.numberField(name)),
     );
   }
 
-  private typed(name: string) {
+  private numberField(name: string) {
     const attributes = { name, inputmode: "decimal", "data-key": name };
     const field = textField(this.settings[name] ?? "", attributes);
     field.addEventListener("change", () => this.changed({ [name]: field.value }, false));
     return labelled(LABELS[name] ?? "", field);
   }
 
-  private chosen(
-    name: string,
-    options: (string | [string, string])[] = this.choices.options[name] ?? [],
-  ) {
+  private menu(name: string, options: MenuOption[] = this.choices.options[name] ?? []) {
     const picked = (value: string) => this.changed({ [name]: value }, true);
     const menu = select(options, this.settings[name] ?? "", picked, { name, "data-key": name });
     return labelled(LABELS[name] ?? "", menu);
   }
 
+  /** A button for each built-in data set and each uploaded file. */
   private dataSets() {
     const choice = (label: string, changes: Settings, isChosen: boolean) =>
       button(label, () => this.changed(changes, true), {
@@ -107,62 +143,56 @@ export class Controls {
       element.append(thumbnail(points));
       return element;
     });
-    const own = [...this.files].map(([{ file, name }, settings]) =>
-      choice(name, settings, this.settings.data === "csv" && this.settings.file === file),
+    const uploads = [...this.files].map(([{ file, name }, settings]) =>
+      choice(name, settings, this.usesFile && this.settings.file === file),
     );
-    const place = h("span", { name: "data" });
+    const errorAnchor = h("span", { name: "data" }); // errors about the data appear under this row
     return h(
       "div",
       { class: "row group sets", role: "group", "aria-label": "Data set" },
       ...sets,
-      ...own,
+      ...uploads,
       this.opener,
-      place,
+      errorAnchor,
     );
   }
 
-  private columnsOf({ columns }: CsvFile) {
+  /** The controls for an uploaded file, which include its inputs and its target. */
+  private fileControls({ columns }: CsvFile) {
     const { target } = this.settings;
     const ticked: string[] = JSON.parse(this.settings.columns || "[]");
-    const setInputs = (names: string[], more = {}) =>
-      this.changed({ columns: JSON.stringify(names), ...more }, true);
-    const retarget = (to: string) =>
-      setInputs(
-        ticked.filter((name) => name !== to),
-        { target: to },
-      );
-    const targets = select(columns, target ?? "", retarget, {
-      name: "target",
-      "data-key": "target",
-    });
-    const inputs = columns.filter((name) => name !== target);
-    const ticks = this.ticks(
-      "columns",
-      inputs.map((name) => [name, name]),
-      ticked,
-      setInputs,
-    );
+    const setInputs = (names: string[]) => this.changed({ columns: JSON.stringify(names) }, true);
+    const setTarget = (to: string) => {
+      const inputs = ticked.filter((name) => name !== to);
+      this.changed({ columns: JSON.stringify(inputs), target: to }, true);
+    };
+    const attributes = { name: "target", "data-key": "target" };
+    const targets = select(columns, target ?? "", setTarget, attributes);
+    const others = columns.filter((name) => name !== target);
+    const options = others.map((name): [string, string] => [name, name]);
     return [
-      ticks,
+      this.ticks("columns", options, ticked, setInputs),
       group(
         labelled("Target", targets),
-        this.chosen("missing", MISSING),
-        this.typed("held"),
-        this.typed("seed"),
+        this.menu("missing", MISSING),
+        this.numberField("held"),
+        this.numberField("seed"),
       ),
     ];
   }
 
-  private features() {
+  /** A tick box for each feature that can be an input. The wave has no x2, so it offers fewer. */
+  private featureTicks() {
     const all = Object.entries(this.choices.features);
     const offered = all.filter(([name]) => this.settings.data !== "wave" || !name.includes("2"));
     const set = (names: string[]) => this.changed({ features: names.join() }, true);
-    return this.ticks("features", offered, listed(this.settings.features), set);
+    return this.ticks("features", offered, splitAtCommas(this.settings.features), set);
   }
 
+  /** A row of tick boxes for the setting `field`. After a change, `set` gets the ticked names. */
   private ticks(
     field: string,
-    options: [string, string][],
+    options: [name: string, label: string][],
     ticked: string[],
     set: (names: string[]) => unknown,
   ) {
@@ -184,43 +214,41 @@ export class Controls {
     );
   }
 
-  private layers() {
-    const { choices } = this;
-    const layers = listed(this.settings.layers).slice(0, choices.layers).map(Number);
-    const resize = (to: number[]) => this.changed({ layers: to.join() }, true);
-    const deeper = (n: number) => resize([...layers, layers.at(-1) ?? 4].slice(0, n));
+  /** A counter for the number of hidden layers, and one for the units of each. */
+  private layerCounters() {
+    const { layers: maxLayers, units: maxUnits } = this.choices;
+    const sizes = splitAtCommas(this.settings.layers).slice(0, maxLayers).map(Number);
+    const setSizes = (to: number[]) => this.changed({ layers: to.join() }, true);
+    const setDepth = (depth: number) =>
+      setSizes([...sizes, sizes.at(-1) ?? FIRST_LAYER_UNITS].slice(0, depth));
     const field = (label: string, control: HTMLElement) =>
       h("div", { class: "field" }, h("span", { name: "layers" }, label), control);
-    const units = (size: number, i: number) =>
-      field(
-        `Layer ${i + 1}`,
-        counter(`units in layer ${i + 1}`, size, [1, choices.units], (to) =>
-          resize(layers.with(i, to)),
-        ),
-      );
-    return [
-      group(
-        field("Hidden layers", counter("layers", layers.length, [0, choices.layers], deeper)),
-        ...layers.map(units),
-      ),
-      group(this.chosen("activation"), this.chosen("init"), this.typed("dropout")),
-    ];
+    const units = sizes.map((size, i) => {
+      const setSize = (to: number) => setSizes(sizes.with(i, to));
+      const control = counter(`units in layer ${i + 1}`, size, [1, maxUnits], setSize);
+      return field(`Layer ${i + 1}`, control);
+    });
+    const depth = counter("layers", sizes.length, [0, maxLayers], setDepth);
+    return group(field("Hidden layers", depth), ...units);
   }
 }
 
+/** A small picture of a data set's points, for its button. */
 function thumbnail(points: Choices["data"][string]) {
-  const spread = (axis: 0 | 1) => {
+  const room = THUMBNAIL_SIDE - 2 * THUMBNAIL_MARGIN;
+  const scaleFor = (axis: 0 | 1) => {
     const all = points.map((point) => point[axis]);
     const low = Math.min(...all);
-    return (x: number) => 4 + (32 * (x - low)) / (Math.max(...all) - low);
+    const high = Math.max(...all);
+    return (x: number) => THUMBNAIL_MARGIN + (room * (x - low)) / (high - low);
   };
-  const across = spread(0);
-  const up = spread(1);
-  const picture = svg("svg", { viewBox: "0 0 40 40", "aria-hidden": "true" });
+  const across = scaleFor(0);
+  const up = scaleFor(1);
+  const viewBox = `0 0 ${THUMBNAIL_SIDE} ${THUMBNAIL_SIDE}`;
+  const picture = svg("svg", { viewBox, "aria-hidden": "true" });
   for (const [x, y, kind] of points) {
-    picture.append(
-      svg("circle", { cx: across(x), cy: 40 - up(y), r: 1.5, fill: `var(--class-${kind})` }),
-    );
+    const fill = `var(--class-${kind})`;
+    picture.append(svg("circle", { cx: across(x), cy: THUMBNAIL_SIDE - up(y), r: 1.5, fill }));
   }
   return picture;
 }

@@ -1,8 +1,18 @@
 // The Train view: watch a network learn, change it, and work through one point.
 
 import { copyLinkButton } from "../copy-link";
-import { button, contentOf, download, fileButton, h, row, select, textField } from "../dom";
-import { type Link, type View, writeLink } from "../link";
+import {
+  button,
+  contentOf,
+  download,
+  fileButton,
+  h,
+  onSubmit,
+  row,
+  select,
+  textField,
+} from "../dom";
+import { type Fields, type Link, type View, writeLink } from "../link";
 import { Message, showTrouble } from "../messages";
 import { isProjecting } from "../projector";
 import { oneAtATime, prepared, python, Refusal } from "../python/client";
@@ -21,14 +31,22 @@ const PACES: [string, string][] = [
   ["40", "40 epochs/s"],
   ["1e9", "Fastest"],
 ];
-const DATA = ["data", "file", "target", "points", "noise", "held", "missing"]; // these change what a loss means
-const MAX_EARLIER = 4;
+/** The settings that change what a loss means. Runs that differ in one cannot be compared. */
+const DATA_SETTINGS = ["data", "file", "target", "points", "noise", "held", "missing"];
+/** The settings that mean something only for an uploaded file. */
+const FILE_SETTINGS = ["file", "target", "columns", "missing"];
+const MAX_EARLIER_RUNS = 4;
+const RATE_FACTOR = 3; // for a press of + or −, which then rounds to one digit
+const FALLBACK_RATE = 0.01; // when the rate to be scaled is 0, or no number
+const MAX_QUOTED = 40; // characters of a link that a message repeats
 const CHANGED_RATE =
   "The rate has changed during this run. The Python code repeats that, but a link starts with the new rate.";
 const OWN_DATA = "A link holds no data, so whoever opens it needs your file.";
 
 const isSame = (a: Settings, b: Settings) => JSON.stringify(a) === JSON.stringify(b);
 const slug = (title: string) => title.toLowerCase().replaceAll(" ", "-");
+const rateIn = (text = "") => Number(text.replace(",", "."));
+/** Read settings that are written as in a link, such as "rate=3&layers=4,4". */
 const settingsIn = (changes = ""): Settings => Object.fromEntries(new URLSearchParams(changes));
 
 export async function create(): Promise<View> {
@@ -36,16 +54,20 @@ export async function create(): Promise<View> {
   return new TrainView(choices, run);
 }
 
+/** Holds the settings, and starts a new run whenever they change. */
 class TrainView {
   readonly element = h("div", { class: "train" });
   private readonly message = new Message(this.element);
-  private readonly board = new Board((point) => this.work(String(point + 1)));
-  private readonly advice = new Advice((settings) => this.apply(settings), this.message.error);
+  private readonly board = new Board((point) => this.workOut(String(point + 1)));
+  private readonly advice = new Advice(
+    (settings) => this.applyRemedy(settings),
+    this.message.error,
+  );
   private readonly dialog = new PointDialog();
   private readonly controls: Controls;
   private readonly lessonText = h("div", { class: "lesson row" });
   private readonly lessons: HTMLSelectElement;
-  private readonly play = button("Play", () => this.toggle(), { class: "main" });
+  private readonly play = button("Play", () => this.togglePlay(), { class: "main" });
   private readonly pace = select(PACES, "40", () => {}, { "aria-label": "Pace" });
   private readonly rate = textField("", { name: "rate", inputmode: "decimal", size: 5 });
   private readonly point = textField("1", {
@@ -55,11 +77,11 @@ class TrainView {
     size: 3,
   });
   private settings: Settings;
-  private lesson = "";
+  private lesson = ""; // the slug of its title, or "" for none
   private session?: Session;
-  private sessionSettings: Settings = {};
+  private sessionSettings: Settings = {}; // those that the session was started with
   private earlier: { settings: Settings; curve: EarlierRun["curve"] }[] = [];
-  private playsOn = false; // as soon as the next run is there
+  private wantsToPlay = false; // as soon as the next run is there
 
   constructor(
     private readonly choices: Choices,
@@ -75,140 +97,134 @@ class TrainView {
     this.controls = new Controls(choices, opener, (changes, isClick) =>
       this.change(changes, isClick),
     );
-    const titles = choices.presets.map(({ title }): [string, string] => [slug(title), title]);
-    const chosen = (name: string) => {
-      this.choose(name);
-      this.change({}, true);
-    };
-    this.lessons = select([["", "Choose a lesson…"], ...titles], "", chosen, {
-      "aria-label": "Lesson",
-    });
+    this.lessons = this.lessonMenu();
     this.rate.addEventListener("change", () => this.setRate(this.rate.value));
-    document.addEventListener("keydown", (event) => this.clicker(event));
+    document.addEventListener("keydown", (event) => this.onClickerKey(event));
     this.element.append(this.toolbar(), this.lessonText, this.columns(), this.dialog.element);
   }
 
-  private toolbar() {
-    const scaled = (factor: number) => () => {
-      const rate = Number(this.rate.value.replace(",", ".")) * factor;
-      this.setRate(String(Number(rate.toPrecision(1)) || 0.01));
+  private lessonMenu() {
+    const titles = this.choices.presets.map(({ title }): [string, string] => [slug(title), title]);
+    const chosen = (lesson: string) => {
+      this.chooseLesson(lesson);
+      this.change({}, true);
     };
-    const rate = h(
-      "span",
-      { class: "counter rate" },
-      h("label", {}, "Rate ", this.rate),
-      button("−", scaled(1 / 3), { "aria-label": "Lower rate" }),
-      button("+", scaled(3), { "aria-label": "Higher rate" }),
-    );
+    return select([["", "Choose a lesson…"], ...titles], "", chosen, { "aria-label": "Lesson" });
+  }
+
+  private toolbar() {
     const step = button("Step", () => this.session?.step(1), { title: "One update, on one batch" });
-    const parts = [this.play, step, button("Reset", () => this.restart()), rate, this.pace];
+    const reset = button("Reset", () => this.restart());
+    const parts = [this.play, step, reset, this.rateControl(), this.pace];
     return h("div", { class: "toolbar row group" }, ...parts, this.board.clock, this.lessons);
   }
 
+  private rateControl() {
+    const scaleBy = (factor: number) => {
+      const rate = rateIn(this.rate.value) * factor;
+      this.setRate(String(Number(rate.toPrecision(1)) || FALLBACK_RATE));
+    };
+    return h(
+      "span",
+      { class: "counter rate" },
+      h("label", {}, "Rate ", this.rate),
+      button("−", () => scaleBy(1 / RATE_FACTOR), { "aria-label": "Lower rate" }),
+      button("+", () => scaleBy(RATE_FACTOR), { "aria-label": "Higher rate" }),
+    );
+  }
+
   private columns() {
-    const { board, controls } = this;
-    const tip = h("span", { class: "tip" }, "Click a point, or");
+    return h("div", { class: "board" }, this.dataColumn(), this.networkColumn(), this.lossColumn());
+  }
+
+  private dataColumn() {
     const picker = h(
       "form",
       { class: "row group picker" },
-      tip,
+      h("span", { class: "tip" }, "Click a point, or"),
       this.point,
       h("button", {}, "Work it out"),
     );
-    picker.addEventListener("submit", (event) => {
-      event.preventDefault();
-      this.work(this.point.value);
-    });
-    const scale = h(
-      "p",
-      { class: "tip scale" },
-      "negative",
-      h("span", { "aria-hidden": "true" }),
-      "positive",
-    );
+    onSubmit(picker, () => this.workOut(this.point.value));
+    const pictures = [this.board.plane.canvas.element, this.board.legend];
+    return column("The data, and the prediction", pictures, [this.controls.data, picker]);
+  }
+
+  private networkColumn() {
+    const colours = h("span", { "aria-hidden": "true" });
+    const scale = h("p", { class: "tip scale" }, "negative", colours, "positive");
+    const pictures = [this.board.wiring.canvas.element, scale, this.board.caption];
+    return column("What each unit sees", pictures, [this.controls.network]);
+  }
+
+  private lossColumn() {
+    const { board, message, advice } = this;
     const files = row(
       copyLinkButton(() => this.link()),
       button("Python code", () => this.save("py", "train.py")),
       button("Save the model", () => this.save("json", "model.json")),
     );
-    const column = (title: string, pictures: Node[], controls: Node[]) =>
-      h("section", {}, h("h2", {}, title), ...pictures, h("div", { class: "knobs" }, ...controls));
-    return h(
-      "div",
-      { class: "board" },
-      column(
-        "The data, and the prediction",
-        [board.plane.canvas.element, board.legend],
-        [controls.data, picker],
-      ),
-      column(
-        "What each unit sees",
-        [board.wiring.canvas.element, scale, board.caption],
-        [controls.network],
-      ),
-      column(
-        "The loss",
-        [
-          board.curves.element,
-          board.earlierLegend,
-          board.accuracy,
-          this.message.element,
-          this.advice.element,
-        ],
-        [controls.learning, files],
-      ),
-    );
+    const loss = [board.curves.element, board.earlierLegend, board.accuracy];
+    const pictures = [...loss, message.element, advice.element];
+    return column("The loss", pictures, [this.controls.learning, files]);
   }
 
-  /** It has every setting, so that it means the same if a lesson or a default changes. */
+  /** The link to this run. It has every setting, so it means the same if a default changes. */
   private link(): Link {
-    const isOfAFile = (key: string) => ["file", "target", "columns", "missing"].includes(key);
     const all = Object.entries(this.settings);
-    const fields = all.filter(([key]) => this.settings.data === "csv" || !isOfAFile(key));
+    const hasFile = this.settings.data === "csv";
+    const fields = all.filter(([key]) => hasFile || !FILE_SETTINGS.includes(key));
     return { kind: "train", main: this.lesson, fields };
   }
 
+  /** The chosen lesson's settings, text and cures, if a lesson is chosen. */
   private get preset() {
     return this.choices.presets.find(({ title }) => slug(title) === this.lesson);
   }
 
-  private choose(lesson: string) {
+  /** Take the settings of this lesson, or the defaults if there is no such lesson. */
+  private chooseLesson(lesson: string) {
     this.lesson = lesson;
     if (!this.preset) this.lesson = "";
     this.settings = { ...this.choices.defaults, ...settingsIn(this.preset?.changes) };
   }
 
+  /** Change some settings and start again. A click, unlike typing, also remakes the controls. */
   private change(changes: Settings, isClick: boolean) {
     if ("data" in changes) this.lesson = ""; // its text is about other data
     Object.assign(this.settings, changes);
     writeLink(this.link(), isClick);
-    if (isClick) this.fill();
+    if (isClick) this.showSettings();
     this.restart();
   }
 
-  private apply(remedy: Settings) {
-    this.playsOn = true;
+  /** Start again with these changes, and play at once. */
+  private applyRemedy(remedy: Settings) {
+    this.wantsToPlay = true;
     this.lesson = ""; // its text is about the run that is now cured
     this.change(remedy, true);
   }
 
-  private fill() {
+  /** Make the controls and the lesson's text agree with the settings. */
+  private showSettings() {
     const { preset } = this;
     this.controls.fill(this.settings);
     this.rate.value = this.settings.rate ?? "";
     this.lessons.value = this.lesson;
     const cures = Object.entries(preset?.cures ?? {}).map(([words, changes]) =>
-      button(words, () => this.apply(settingsIn(changes))),
+      button(words, () => this.applyRemedy(settingsIn(changes))),
     );
     this.lessonText.replaceChildren(
       ...(preset ? [h("p", {}, `${preset.watch} Press Play to see it, and then:`), ...cures] : []),
     );
   }
 
+  /** Change the rate. A run that is under way goes on with it, and any other starts again. */
   private async setRate(rate: string) {
     this.rate.value = rate;
-    if (!this.session?.frame.updates || this.session.frame.ending || this.session.isOver)
-      return this.change({ rate }, true);
+    const { session } = this;
+    const isUnderWay = session?.frame.updates && !session.frame.ending && !session.isOver;
+    if (!isUnderWay) return this.change({ rate }, true);
     try {
       await python.call("training.set_rate", { rate });
       this.settings.rate = rate;
@@ -220,58 +236,74 @@ class TrainView {
     }
   }
 
+  /** End the run, and start one with the settings as they are now. */
   private readonly restart = oneAtATime(async () => {
     const settings = { ...this.settings };
     const before = this.session;
-    const wasRefused = before?.isOver;
-    this.playsOn ||= before?.isPlaying ?? false;
+    const wasRefused = before?.isOver; // it was ended for settings that Python then refused
+    this.wantsToPlay ||= before?.isPlaying ?? false;
     before?.end();
     this.advice.follow();
     if (before && wasRefused && isSame(settings, this.sessionSettings)) {
-      before.resume(); // she has taken back a setting that was refused
+      before.resume(); // the setting that was refused has been taken back
       this.message.note();
       return this.follow(before);
     }
-    const first = { run: this.firstRun, frame: this.firstRun.frame };
-    if (!before) this.board.follow(isSame(settings, this.choices.defaults) ? first : undefined);
+    if (!before) this.showPreparedRun(settings);
     try {
       const { result: run, notes } = await python.call<Run>("training.start", { settings });
-      const curve = before?.frame.curves[0] ?? [];
-      if (curve.length > 1) this.earlier.push({ settings: this.sessionSettings, curve });
+      if (before) this.keepCurveOf(before);
       this.sessionSettings = settings;
       this.message.note(...run.notes, ...notes, ...(settings.data === "csv" ? [OWN_DATA] : []));
-      const session = new Session(run, {
-        changed: () => this.changed(),
-        diagnosed: (found) => this.advice.tell(found),
-        failed: this.message.error,
-      });
-      this.follow(session);
+      this.follow(this.sessionFor(run));
     } catch (error) {
-      this.playsOn = false;
+      this.wantsToPlay = false;
       this.board.follow();
-      this.changed();
+      this.showProgress();
       this.message.error(error);
     }
   });
 
+  /** While Python loads, show the run that came with the site, if it has these settings. */
+  private showPreparedRun(settings: Settings) {
+    const first = { run: this.firstRun, frame: this.firstRun.frame };
+    this.board.follow(isSame(settings, this.choices.defaults) ? first : undefined);
+  }
+
+  /** Keep the training loss of the session that has just ended, to draw under the next ones. */
+  private keepCurveOf(ended: Session) {
+    const curve = ended.frame.curves[0] ?? [];
+    if (curve.length > 1) this.earlier.push({ settings: this.sessionSettings, curve });
+  }
+
+  private sessionFor(run: Run) {
+    return new Session(run, {
+      changed: () => this.showProgress(),
+      diagnosed: (diagnosis) => this.advice.tell(diagnosis),
+      failed: this.message.error,
+    });
+  }
+
+  /** Make this the session that the view shows. */
   private follow(session: Session) {
     this.session = session;
     this.board.follow(session, this.earlierRuns(this.sessionSettings));
     this.advice.follow(session);
-    if (this.playsOn) session.play(() => Number(this.pace.value));
-    this.playsOn = false;
+    if (this.wantsToPlay) session.play(() => Number(this.pace.value));
+    this.wantsToPlay = false;
     session.diagnose();
-    this.changed();
+    this.showProgress();
   }
 
   /** The last few runs on the same data, each labelled with the settings in which it differs. */
   private earlierRuns(now: Settings): EarlierRun[] {
     const differences = (then: Settings) =>
       Object.keys(now).filter((key) => then[key] !== now[key]);
-    const isComparable = (then: Settings) => !differences(then).some((key) => DATA.includes(key));
+    const isComparable = (then: Settings) =>
+      !differences(then).some((key) => DATA_SETTINGS.includes(key));
     this.earlier = this.earlier
       .filter(({ settings }) => isComparable(settings))
-      .slice(-MAX_EARLIER);
+      .slice(-MAX_EARLIER_RUNS);
     return this.earlier.map(({ settings, curve }) => {
       const said = differences(settings).map(
         (key) => `${LABELS[key] ?? key} ${settings[key] || "none"}`,
@@ -280,37 +312,44 @@ class TrainView {
     });
   }
 
-  private changed() {
+  /** Bring the Play button and the pictures up to date, and say so if the run has ended. */
+  private showProgress() {
     const { session } = this;
-    this.play.textContent = session?.isPlaying || this.playsOn ? "Pause" : "Play";
+    this.play.textContent = session?.isPlaying || this.wantsToPlay ? "Pause" : "Play";
     this.board.redraw();
     if (!session?.frame.ending || session.isOver) return;
-    if (!session.frame.hasDiverged) return this.message.note(session.frame.ending);
-    const tenth = Number((Number(this.settings.rate?.replace(",", ".")) / 10).toPrecision(6));
-    const again = () => this.apply({ rate: String(tenth || 0.01) });
-    this.message.error(session.frame.ending);
+    if (session.frame.hasDiverged) this.offerLowerRate(session.frame.ending);
+    else this.message.note(session.frame.ending);
+  }
+
+  private offerLowerRate(ending: string) {
+    const tenth = Number((rateIn(this.settings.rate) / 10).toPrecision(6)); // without float noise
+    const again = () => this.applyRemedy({ rate: String(tenth || FALLBACK_RATE) });
+    this.message.error(ending);
     this.message.add(h("br"), button("Start again at a tenth of the rate", again));
   }
 
-  private toggle() {
-    if (!this.session || this.session.isOver) this.playsOn = !this.playsOn;
+  private togglePlay() {
+    if (!this.session || this.session.isOver) this.wantsToPlay = !this.wantsToPlay;
     else if (this.session.isPlaying) this.session.pause();
     else this.session.play(() => Number(this.pace.value));
-    this.changed();
+    this.showProgress();
   }
 
-  private clicker(event: KeyboardEvent) {
+  /** On a projector, a clicker's forward key plays or pauses, and its back key starts again. */
+  private onClickerKey(event: KeyboardEvent) {
     if (!isProjecting() || !this.element.isConnected || this.dialog.element.open) return;
-    if (event.key === "PageDown") this.toggle();
+    if (event.key === "PageDown") this.togglePlay();
     else if (event.key === "PageUp") this.restart();
     else return;
     event.preventDefault();
   }
 
-  private async work(point: string) {
+  /** Pause, and show the worked pass of the data point with this number, counted from 1. */
+  private async workOut(point: string) {
     const { session } = this;
     if (!session || session.isOver) return;
-    await session.step(0);
+    await session.settle();
     this.board.plane.chosen = Number(point) - 1;
     this.point.value = point;
     this.board.redraw();
@@ -319,17 +358,17 @@ class TrainView {
 
   private async upload(file: File) {
     try {
-      this.controls.add(
-        (await python.call<CsvFile>("training.upload", await contentOf(file))).result,
-      );
+      const { result } = await python.call<CsvFile>("training.upload", await contentOf(file));
+      this.controls.addFile(result);
     } catch (error) {
       this.message.error(new Refusal((error as Error).message, "data"));
     }
   }
 
+  /** Download the run as Python code ("py") or its model ("json"), in a file with this name. */
   private async save(kind: string, name: string) {
     try {
-      await this.session?.step(0);
+      await this.session?.settle();
       const { result } = await python.call<{ text: string; note: string }>("training.export", {
         kind,
       });
@@ -340,18 +379,24 @@ class TrainView {
     }
   }
 
+  /** Take the lesson and the settings of a link, and report the first part that is not known. */
+  private takeSettings(lesson: string, fields: Fields) {
+    this.chooseLesson(lesson);
+    const isKnown = ([key]: [string, string]) => Object.hasOwn(this.settings, key);
+    const unknownLesson = lesson === this.lesson ? "" : lesson;
+    const unknown = fields.find((field) => !isKnown(field))?.[0] ?? unknownLesson;
+    if (unknown) {
+      const part = unknown.slice(0, MAX_QUOTED);
+      showTrouble(`This link has a part that is not known here, and was left out: ${part}`);
+    }
+    Object.assign(this.settings, Object.fromEntries(fields.filter(isKnown)));
+  }
+
   open({ main, fields }: Link) {
     const before = JSON.stringify(this.settings);
     this.dialog.element.close();
-    this.choose(main);
-    const isKnown = ([key]: [string, string]) => Object.hasOwn(this.settings, key);
-    const unknown = fields.find((field) => !isKnown(field))?.[0] ?? (main !== this.lesson && main);
-    if (unknown)
-      showTrouble(
-        `This link has a part that is not known here, and was left out: ${unknown.slice(0, 40)}`,
-      );
-    Object.assign(this.settings, Object.fromEntries(fields.filter(isKnown)));
-    this.fill();
+    this.takeSettings(main, fields);
+    this.showSettings();
     if (!this.session || JSON.stringify(this.settings) !== before) this.restart();
   }
 
@@ -359,4 +404,10 @@ class TrainView {
     this.dialog.element.close();
     this.session?.pause();
   }
+}
+
+/** A column of the board: a title, what is on show, and the controls that change it. */
+function column(title: string, pictures: Node[], controls: Node[]) {
+  const knobs = h("div", { class: "knobs" }, ...controls);
+  return h("section", {}, h("h2", {}, title), ...pictures, knobs);
 }
