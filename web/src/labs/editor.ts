@@ -15,10 +15,13 @@ const COLOURS = HighlightStyle.define([
   { tag: tags.definition(tags.variableName), fontWeight: "bold" },
 ]);
 
+/**
+ * An editor that starts with `code`. It calls `edited` after each edit, and `check` on Ctrl+Enter.
+ */
 export function makeEditor(code: string, edited: (code: string) => unknown, check: () => unknown) {
   const run = () => {
     check();
-    return true;
+    return true; // the key has been handled
   };
   return new EditorView({
     doc: code,
@@ -37,11 +40,12 @@ export function makeEditor(code: string, edited: (code: string) => unknown, chec
   });
 }
 
-/** As an edit, so that it can be undone. */
+/** Replace all the code, as an edit that can be undone. */
 export function replaceAll(editor: EditorView, code: string) {
   editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: code } });
 }
 
+/** Put the cursor on the function or class with this name, if the code has one. */
 export function goToTask(editor: EditorView, name: string) {
   const anchor = editor.state.doc.toString().search(new RegExp(`^(def|class) ${name}\\b`, "m"));
   if (anchor < 0) return;

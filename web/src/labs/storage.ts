@@ -3,7 +3,7 @@
 const VERSION = 1;
 const keyOf = (lab: string) => `chalkgrad.lab.${lab}`;
 
-/** It throws if there is work that cannot be read. That is then never written over. */
+/** The code that is kept for a lab, if there is any. It throws if that cannot be read. */
 export function loadWork(lab: string): string | undefined {
   const text = localStorage.getItem(keyOf(lab));
   if (text === null) return undefined;
@@ -12,15 +12,16 @@ export function loadWork(lab: string): string | undefined {
   return code;
 }
 
+/** Keep a lab's code. It throws if the browser keeps nothing, or holds work that cannot be read. */
 export function saveWork(lab: string, code: string) {
-  loadWork(lab);
+  loadWork(lab); // so that work that cannot be read is never written over
   localStorage.setItem(keyOf(lab), JSON.stringify({ version: VERSION, code }));
 }
 
 /** Calls back when another tab changes a lab's work. */
 export function watchWork(changed: (lab: string) => unknown) {
-  addEventListener(
-    "storage",
-    ({ key }) => key?.startsWith(keyOf("")) && changed(key.slice(keyOf("").length)),
-  );
+  const prefix = keyOf("");
+  addEventListener("storage", ({ key }) => {
+    if (key?.startsWith(prefix)) changed(key.slice(prefix.length));
+  });
 }

@@ -1,5 +1,6 @@
 // The Labs view: a lab's text, an editor, and each task's result and hints.
 
+import type { EditorView } from "@codemirror/view";
 import { button, download, h, row, select, typeset } from "../dom";
 import type { View } from "../link";
 import { Message, showTrouble } from "../messages";
@@ -22,7 +23,7 @@ interface Grade {
   results: { status: string; reason: string }[];
 }
 const PATIENCE = 10; // seconds for one task, before the page asks about an endless loop
-const TIME_LIMIT = 120;
+const TIME_LIMIT = 120; // and before it stops the check
 const NOT_KEPT =
   "This browser cannot keep your work, or holds work that this page cannot read. Download your file before you leave.";
 
@@ -30,168 +31,199 @@ export async function create(): Promise<View> {
   const labs = await prepared<Lab[]>("labs");
   const python = new Python(); // its own, and a new one for each check, as on the command line
   const element = h("div", { class: "labs" });
-  let shown: { lab: Lab; reload(): void } | undefined;
-  watchWork((name) => name === shown?.lab.name && shown.reload());
+  let shown: LabPage | undefined;
+  watchWork((name) => {
+    if (name === shown?.lab.name) shown.reload();
+  });
 
-  function show(lab: Lab, number: number) {
-    const message = new Message();
-    const printed = h("pre", {
-      class: "printed",
-      tabindex: 0,
-      hidden: true,
-      role: "group",
-      "aria-label": "What your code printed",
-    });
-    const kept = () => {
-      try {
-        return loadWork(lab.name) ?? lab.starter;
-      } catch {
-        showTrouble(NOT_KEPT);
-        return lab.starter;
-      }
-    };
-    let isFromOtherTab = false; // such an edit must not be written back, as it may be old by then
-    const keep = (code: string) => {
-      if (isFromOtherTab) return;
-      try {
-        saveWork(lab.name, code);
-      } catch {
-        showTrouble(NOT_KEPT);
-      }
-    };
-    const editor = makeEditor(kept(), keep, () => isChecking || check());
-    const code = () => editor.state.doc.toString();
-    const tasks = lab.tasks.map((task, i) => taskItem(task, i, () => goToTask(editor, task.name)));
-    let isChecking = false;
-
-    let running = "Your code"; // what the check is busy with
-    let timers: number[] = [];
-    const stop = () =>
-      python.stop(`${running} was stopped, and your work is kept. Has it an endless loop?`);
-
-    function watch(task: string) {
-      running = task ? `The task ${task}` : "The code outside the tasks";
-      message.note(task ? `Checking ${task}…` : "Running your code…");
-      const worry = () =>
-        message.note(`${running} is still running. If it has an endless loop, press Stop.`);
-      timers.forEach(clearTimeout);
-      timers = [setTimeout(worry, 1000 * PATIENCE), setTimeout(stop, 1000 * TIME_LIMIT)];
-    }
-
-    async function check() {
-      if (isChecking) return stop();
-      isChecking = true;
-      checker.textContent = "Stop";
-      message.note("Checking…");
-      python.onProgress = watch;
-      for (const task of tasks) task.tell();
-      try {
-        const { result: grade } = await python.call<Grade>("labs.check", {
-          name: lab.name,
-          code: code(),
-        });
-        for (const [i, task] of tasks.entries()) task.tell(grade.results[i]);
-        const passed = grade.results.filter(({ status }) => status === "passed").length;
-        const skipped =
-          grade.warning &&
-          `\nSome code outside the tasks failed, and was skipped:\n${grade.warning}`;
-        if (grade.error) message.error(grade.error);
-        else message.note(`${passed} of ${tasks.length} tasks passed.${skipped}`);
-        Object.assign(printed, { textContent: grade.printed, hidden: !grade.printed });
-      } catch (error) {
-        message.error(error);
-      }
-      timers.forEach(clearTimeout);
-      isChecking = false;
-      checker.textContent = "Check";
-      if (!editor.dom.isConnected) return;
-      python.stop("");
-      python.start();
-    }
-
-    const checker = button("Check", check, { class: "main", title: "Ctrl+Enter" });
-    const again = () =>
-      confirm("Replace your work with the empty lab?") && replaceAll(editor, lab.starter);
-    const titles = labs.map(({ title }, i): [string, string] => [String(i + 1), title]);
-    const chooser = select(titles, String(number), (to) => location.assign(`#lab=${to}`), {
-      "aria-label": "Lab",
-    });
+  function show(lab: Lab) {
+    if (shown) python.stop("");
+    const page = new LabPage(lab, python);
+    const menu = labMenu(labs, lab);
     const wasChoosing = document.activeElement?.matches(".labs select");
-    element.replaceChildren(
-      h("div", { class: "lab-text" }, chooser, typeset("div", lab.html)),
-      h(
-        "div",
-        { class: "lab-code" },
-        editor.dom,
-        h(
-          "p",
-          { class: "tip" },
-          "Your work is kept in this browser. To leave the editor, press Escape and then Tab.",
-        ),
-      ),
-      h(
-        "div",
-        { class: "lab-tasks" },
-        row(
-          checker,
-          button("Download", () => download(`${lab.name}.py`, code())),
-          button("Start again", again),
-        ),
-        message.element,
-        h("ol", {}, ...tasks.map((task) => task.element)),
-        printed,
-      ),
-    );
-    if (wasChoosing) chooser.focus();
-    const reload = () => {
-      isFromOtherTab = true;
-      const newest = kept();
-      if (newest !== code()) replaceAll(editor, newest);
-      isFromOtherTab = false;
-    };
-    shown = { lab, reload };
+    const text = h("div", { class: "lab-text" }, menu, typeset("div", lab.html));
+    element.replaceChildren(text, page.codeColumn(), page.tasksColumn());
+    if (wasChoosing) menu.focus();
+    shown = page;
   }
 
   return {
     element,
     open({ main }) {
-      const lab = labs[Number(main || 1) - 1];
-      if (!lab) showTrouble(`This link names no lab: they are numbered from 1 to ${labs.length}.`);
-      if (!shown || (lab && lab !== shown.lab)) {
-        if (shown) python.stop("");
-        show(lab ?? (labs[0] as Lab), lab ? Number(main || 1) : 1);
-      }
+      const named = labs[Number(main || 1) - 1];
+      if (!named)
+        showTrouble(`This link names no lab: they are numbered from 1 to ${labs.length}.`);
+      const lab = named ?? shown?.lab ?? (labs[0] as Lab);
+      if (lab !== shown?.lab) show(lab);
       python.start();
     },
     leave: () => python.stop("The check was stopped when you left this page."),
   };
 }
 
+function labMenu(labs: Lab[], current: Lab) {
+  const titles = labs.map(({ title }, i): [string, string] => [String(i + 1), title]);
+  const go = (number: string) => location.assign(`#lab=${number}`);
+  return select(titles, String(labs.indexOf(current) + 1), go, { "aria-label": "Lab" });
+}
+
+/** The editor and the tasks of one lab. It keeps the student's work, and has Python check it. */
+class LabPage {
+  private readonly message = new Message();
+  private readonly printed = h("pre", {
+    class: "printed",
+    tabindex: 0,
+    hidden: true,
+    role: "group",
+    "aria-label": "What your code printed",
+  });
+  private readonly checkButton = button("Check", () => this.checkOrStop(), {
+    class: "main",
+    title: "Ctrl+Enter",
+  });
+  private readonly editor: EditorView;
+  private readonly tasks: ReturnType<typeof taskItem>[];
+  private isFromOtherTab = false; // such an edit must not be written back, as it may be old by then
+  private isChecking = false;
+  private running = "Your code"; // what the check is busy with
+  private timers: number[] = [];
+
+  constructor(
+    readonly lab: Lab,
+    private readonly python: Python,
+  ) {
+    this.editor = makeEditor(
+      this.keptCode(),
+      (code) => this.keep(code),
+      () => this.isChecking || this.check(),
+    );
+    this.tasks = lab.tasks.map((task, i) =>
+      taskItem(task, i, () => goToTask(this.editor, task.name)),
+    );
+  }
+
+  codeColumn() {
+    const tip =
+      "Your work is kept in this browser. To leave the editor, press Escape and then Tab.";
+    return h("div", { class: "lab-code" }, this.editor.dom, h("p", { class: "tip" }, tip));
+  }
+
+  tasksColumn() {
+    const buttons = row(
+      this.checkButton,
+      button("Download", () => download(`${this.lab.name}.py`, this.code)),
+      button("Start again", () => this.startAgain()),
+    );
+    const list = h("ol", {}, ...this.tasks.map((task) => task.element));
+    return h("div", { class: "lab-tasks" }, buttons, this.message.element, list, this.printed);
+  }
+
+  /** Show the work that another tab has saved. */
+  reload() {
+    this.isFromOtherTab = true;
+    const newest = this.keptCode();
+    if (newest !== this.code) replaceAll(this.editor, newest);
+    this.isFromOtherTab = false;
+  }
+
+  private get code() {
+    return this.editor.state.doc.toString();
+  }
+
+  /** The work that this browser has kept, or else the empty lab. */
+  private keptCode() {
+    try {
+      return loadWork(this.lab.name) ?? this.lab.starter;
+    } catch {
+      showTrouble(NOT_KEPT);
+      return this.lab.starter;
+    }
+  }
+
+  private keep(code: string) {
+    if (this.isFromOtherTab) return;
+    try {
+      saveWork(this.lab.name, code);
+    } catch {
+      showTrouble(NOT_KEPT);
+    }
+  }
+
+  private startAgain() {
+    if (confirm("Replace your work with the empty lab?")) replaceAll(this.editor, this.lab.starter);
+  }
+
+  private checkOrStop() {
+    if (this.isChecking) this.stop();
+    else this.check();
+  }
+
+  /** Grade the code, and then start a fresh Python for the next check. */
+  private async check() {
+    const { python } = this;
+    this.isChecking = true;
+    this.checkButton.textContent = "Stop";
+    this.message.note("Checking…");
+    python.onProgress = (task) => this.watch(task);
+    for (const task of this.tasks) task.tell();
+    try {
+      const request = { name: this.lab.name, code: this.code };
+      const { result } = await python.call<Grade>("labs.check", request);
+      this.showGrade(result);
+    } catch (error) {
+      this.message.error(error);
+    }
+    this.timers.forEach(clearTimeout);
+    this.isChecking = false;
+    this.checkButton.textContent = "Check";
+    if (!this.editor.dom.isConnected) return; // another lab or view is open by now
+    python.stop("");
+    python.start();
+  }
+
+  private showGrade({ results, error, warning, printed }: Grade) {
+    for (const [i, task] of this.tasks.entries()) task.tell(results[i]);
+    const passed = results.filter(({ status }) => status === "passed").length;
+    const skipped = warning && `\nSome code outside the tasks failed, and was skipped:\n${warning}`;
+    if (error) this.message.error(error);
+    else this.message.note(`${passed} of ${this.tasks.length} tasks passed.${skipped}`);
+    this.printed.textContent = printed;
+    this.printed.hidden = !printed;
+  }
+
+  /** Say which task the check has reached, and start timing it. "" is the code outside the tasks. */
+  private watch(task: string) {
+    this.running = task ? `The task ${task}` : "The code outside the tasks";
+    this.message.note(task ? `Checking ${task}…` : "Running your code…");
+    const warning = `${this.running} is still running. If it has an endless loop, press Stop.`;
+    this.timers.forEach(clearTimeout);
+    this.timers = [
+      setTimeout(() => this.message.note(warning), 1000 * PATIENCE),
+      setTimeout(() => this.stop(), 1000 * TIME_LIMIT),
+    ];
+  }
+
+  private stop() {
+    this.python.stop(`${this.running} was stopped, and your work is kept. Has it an endless loop?`);
+  }
+}
+
+/** A task in the list, with its hints. `tell` shows its result, or clears it if there is none. */
 function taskItem({ name, hints }: Lab["tasks"][number], index: number, find: () => unknown) {
-  const [status, reason, given] = [
-    h("span", { class: "reply" }),
-    h("p", { class: "reason" }),
-    h("div", { "aria-live": "polite" }),
-  ];
-  const hint = button(
-    "Hint",
-    () => {
-      if (given.children.length < hints.length)
-        given.append(h("p", { class: "hint" }, hints[given.children.length]));
-      hint.setAttribute("aria-disabled", String(given.children.length === hints.length));
-    },
-    { "aria-label": `Hint for task ${index + 1}` },
-  );
+  const title = button(`${index + 1}. ${name}`, find, { class: "link" });
+  const status = h("span", { class: "reply" });
+  const reason = h("p", { class: "reason" });
+  const givenHints = h("div", { "aria-live": "polite" });
+  const giveHint = () => {
+    const count = givenHints.children.length;
+    if (count < hints.length) givenHints.append(h("p", { class: "hint" }, hints[count]));
+    hintButton.setAttribute("aria-disabled", String(givenHints.children.length === hints.length));
+  };
+  const hintButton = button("Hint", giveHint, { "aria-label": `Hint for task ${index + 1}` });
   return {
-    element: h(
-      "li",
-      {},
-      row(button(`${index + 1}. ${name}`, find, { class: "link" }), status, hint),
-      reason,
-      given,
-    ),
+    element: h("li", {}, row(title, status, hintButton), reason, givenHints),
     tell(result?: Grade["results"][number]) {
-      status.textContent = result?.status.replace(" attempted", "") ?? "";
+      status.textContent = result?.status.replace(" attempted", "") ?? ""; // leaves "not yet"
       status.dataset.kind = { passed: "right", failed: "wrong" }[result?.status ?? ""] ?? "";
       reason.textContent = result?.reason ?? "";
     },

@@ -5,14 +5,16 @@ import { Figure } from "../player/figure";
 import { onResize, type Size, sizeNow } from "../room";
 import "./mover.css";
 
+/** The exercise at one position of the slider. */
 interface Position {
   point: [x: number, loss: number, slope: number];
   labels: [string, string, string]; // the same three, as text
-  texts: Record<string, string>;
+  texts: Record<string, string>; // the numbers in the figure, by slot
 }
+/** An exercise, solved for each value of the one number `name` that can be moved. */
 export interface Moves {
   name: string;
-  symbols: [string, string, string];
+  symbols: [moved: string, loss: string, slope: string];
   pictures: Record<Size, string>;
   frames: Position[];
   start: number;
@@ -21,7 +23,10 @@ export interface Moves {
 const WIDTH = 280;
 const HEIGHT = 130;
 const MARGIN = 12;
+const HALF_TANGENT = 46; // its length on each side of the dot
+const FLOW_MS = 1500; // how long the wires stay lit after a move
 
+/** A figure with a slider, beside the loss curve and the numbers at the slider's position. */
 export function moverFor({ name, symbols, pictures, frames, start }: Moves) {
   const figure = new Figure();
   const last = frames.length - 1;
@@ -45,9 +50,7 @@ export function moverFor({ name, symbols, pictures, frames, start }: Moves) {
     curve.mark(point);
     for (const [i, number] of numbers.entries()) number.textContent = labels[i] ?? "";
     slider.setAttribute("aria-valuetext", `${labels[0]}, loss ${labels[1]}, gradient ${labels[2]}`);
-    if (point[2] === 0) advice.textContent = "The slope is 0: the curve is flat here.";
-    else if (point[2] < 0) advice.textContent = "The slope is negative, so move right to go down.";
-    else advice.textContent = "The slope is positive, so move left to go down.";
+    advice.textContent = adviceFor(point[2]);
   }
 
   function show() {
@@ -55,12 +58,12 @@ export function moverFor({ name, symbols, pictures, frames, start }: Moves) {
     draw();
   }
 
-  let resting = 0;
+  let flowTimer = 0;
   slider.addEventListener("input", () => {
     draw();
     flow(figure, true);
-    clearTimeout(resting);
-    resting = setTimeout(() => flow(figure, false), 1500);
+    clearTimeout(flowTimer);
+    flowTimer = setTimeout(() => flow(figure, false), FLOW_MS);
   });
   onResize(show);
   show();
@@ -79,6 +82,13 @@ export function moverFor({ name, symbols, pictures, frames, start }: Moves) {
   );
 }
 
+function adviceFor(slope: number) {
+  if (slope === 0) return "The slope is 0: the curve is flat here.";
+  if (slope < 0) return "The slope is negative, so move right to go down.";
+  return "The slope is positive, so move left to go down.";
+}
+
+/** Light all the wires as in a backward pass, or put them out. */
 function flow(figure: Figure, isOn: boolean) {
   figure.element.classList.add("backward");
   for (const wire of figure.element.querySelectorAll(".edge")) wire.classList.toggle("lit", isOn);
@@ -116,11 +126,12 @@ class Curve {
     return [across, HEIGHT - MARGIN - (y - this.origin[1]) * this.scale[1]];
   }
 
+  /** Move the dot and the tangent to this point. */
   mark(point: Position["point"]) {
     const [x, y] = this.placeOf(point);
     const angle = Math.atan((point[2] * this.scale[1]) / this.scale[0]);
-    const right = 46 * Math.cos(angle);
-    const up = 46 * Math.sin(angle);
+    const right = HALF_TANGENT * Math.cos(angle);
+    const up = HALF_TANGENT * Math.sin(angle);
     const ends = { x1: x - right, y1: y + up, x2: x + right, y2: y - up };
     for (const [name, at] of Object.entries(ends)) this.tangent.setAttribute(name, String(at));
     this.dot.setAttribute("cx", String(x));

@@ -6,13 +6,15 @@ export interface Progress {
   numbers: Record<string, number>;
   step: number; // how many steps are done
   typed: Record<string, string>; // in the step that is open
-  wasHelped: boolean; // an answer was shown to her, with these numbers
-  isSolved: boolean; // she has once reached the end without that
+  wasHelped: boolean; // an answer was shown, with these numbers
+  isSolved: boolean; // the end was once reached without such help
 }
 
+/** The storage key for a chapter's problem, which is counted from 0. */
 export const chapterKey = (chapter: string, problem: number) =>
   `chalkgrad.course.${chapter}.${problem + 1}`;
 
+/** A short hash of anything that JSON can hold. Storage keys contain it, so it must not change. */
 export function codeOf(thing: unknown) {
   let code = 0;
   for (const letter of JSON.stringify(thing) ?? "") {
@@ -21,16 +23,20 @@ export function codeOf(thing: unknown) {
   return code.toString(36);
 }
 
+/** The progress that is kept under this key, if there is any that can be read. */
 export function loadProgress(key: string): Progress | undefined {
   try {
-    const found = JSON.parse(localStorage.getItem(key) ?? "null");
-    return found?.version === 1 ? found : undefined;
+    const kept = JSON.parse(localStorage.getItem(key) ?? "null");
+    return kept?.version === 1 ? kept : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** Returns false if the browser keeps nothing, or holds what a later version of the site wrote. */
+/**
+ * Keep the progress. Returns false if the browser keeps nothing, or holds what a later version of
+ * the site wrote.
+ */
 export function saveProgress(key: string, progress: Progress): boolean {
   try {
     const before = loadProgress(key);

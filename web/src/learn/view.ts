@@ -6,18 +6,19 @@ import { showTrouble } from "../messages";
 import { prepared, python } from "../python/client";
 import { type Size, sizeNow } from "../room";
 import { type Moves, moverFor } from "./mover";
-import { Problem, type Setting, type Sheet } from "./problem";
+import { Problem, type ProblemSpec, type Sheet } from "./problem";
 import { chapterKey, loadProgress } from "./progress";
 import "./learn.css";
 
+/** A chapter as the table of contents has it. */
 interface Entry {
   name: string;
   title: string;
-  problems: number;
+  problems: number; // how many it has
 }
 interface Chapter {
   blocks: { html?: string; mover?: Moves }[];
-  problems: (Omit<Setting, "key"> & {
+  problems: (Omit<ProblemSpec, "key"> & {
     title: string;
     html: string;
     sheets?: Record<Size, Sheet>;
@@ -32,16 +33,20 @@ const solvedIn = (entry: Entry) => progressIn(entry).filter((each) => each?.isSo
 
 const linkTo = ({ name }: Entry) => `#learn=${encodeURIComponent(name)}`;
 
+/** What the table of contents says beside a chapter. `isNext` marks the first that is not done. */
+function stateOf(entry: Entry, index: number, isNext: boolean) {
+  const solved = solvedIn(entry);
+  if (solved === entry.problems) return "✓ Done";
+  if (progressIn(entry).some((each) => each?.wasHelped && !each.isSolved)) return "Try it alone";
+  if (isNext) return index || solved ? "Go on here" : "Start here";
+  return solved ? `${solved} of ${entry.problems} solved` : "";
+}
+
+/** The page that lists the chapters. */
 function contents(course: Entry[]) {
   const next = course.find((entry) => solvedIn(entry) < entry.problems);
   const item = (entry: Entry, i: number) => {
-    const solved = solvedIn(entry);
-    const isDone = solved === entry.problems;
-    let state = solved ? `${solved} of ${entry.problems} solved` : "";
-    if (isDone) state = "✓ Done";
-    else if (progressIn(entry).some((each) => each?.wasHelped && !each.isSolved))
-      state = "Try it alone";
-    else if (entry === next) state = i || solved ? "Go on here" : "Start here";
+    const state = stateOf(entry, i, entry === next);
     const parts = [h("b", {}, String(i + 1)), h("span", {}, entry.title), h("small", {}, state)];
     return h("li", {}, h("a", { href: linkTo(entry), class: entry === next && "next" }, ...parts));
   };
@@ -55,6 +60,20 @@ function contents(course: Entry[]) {
   ];
 }
 
+/** The link at the end of a chapter: to the following one, or after the last, to the list. */
+function onwardLink(following?: Entry) {
+  if (!following) return h("a", { href: "#learn", class: "onward" }, "All chapters");
+  return h("a", { href: linkTo(following), class: "onward" }, `Next: ${following.title}`);
+}
+
+/** A problem whose progress is kept under `key`, and the section of the page that holds it. */
+function problemSection(spec: Chapter["problems"][number], key: string) {
+  const problem = new Problem({ ...spec, key, sheet: spec.sheets?.[sizeNow()] });
+  const heading = h("h2", {}, h("small", {}, "Your turn"), typeset("span", spec.title));
+  const section = h("section", {}, heading, typeset("div", spec.html), problem.element);
+  return { problem, section };
+}
+
 export async function create(): Promise<View> {
   const course = await prepared<Entry[]>("course");
   const element = h("article", { class: "learn" });
@@ -64,19 +83,9 @@ export async function create(): Promise<View> {
     const mine = ++turn;
     const chapter = await prepared<Chapter>(`chapter-${index + 1}`);
     if (mine !== turn) return;
-    const following = course[index + 1];
-    const onward = following
-      ? h("a", { href: linkTo(following), class: "onward" }, `Next: ${following.title}`)
-      : h("a", { href: "#learn", class: "onward" }, "All chapters");
-    const problems = chapter.problems.map((found, i) => {
-      const key = chapterKey(entry.name, i);
-      const problem = new Problem({ ...found, key, sheet: found.sheets?.[sizeNow()] });
-      const heading = h("h2", {}, h("small", {}, "Your turn"), typeset("span", found.title));
-      return {
-        problem,
-        section: h("section", {}, heading, typeset("div", found.html), problem.element),
-      };
-    });
+    const problems = chapter.problems.map((spec, i) =>
+      problemSection(spec, chapterKey(entry.name, i)),
+    );
     element.replaceChildren(
       h("a", { href: "#learn", class: "place" }, `Chapter ${index + 1} of ${course.length}`),
       h("h1", {}, entry.title),
@@ -84,11 +93,11 @@ export async function create(): Promise<View> {
         mover ? moverFor(mover) : typeset("div", html ?? "", { class: "prose" }),
       ),
       ...problems.map(({ section }) => section),
-      onward,
+      onwardLink(course[index + 1]),
     );
     document.title = `${entry.title} · chalkgrad`;
     scrollTo(0, 0);
-    python.start(); // it loads while she reads
+    python.start(); // it loads while the student reads
     await Promise.all(problems.map(({ problem }) => problem.show())).catch((error) =>
       showTrouble(error.message),
     );
