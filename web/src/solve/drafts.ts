@@ -7,6 +7,7 @@ interface Drafts {
   network: Network;
 }
 
+/** Keep an exercise as the draft of the editor that it belongs to. */
 export function keepDraft(source: Source) {
   const editor = source.kind === "network" ? "network" : "text";
   try {
@@ -16,6 +17,7 @@ export function keepDraft(source: Source) {
   }
 }
 
+/** What an editor last held in this tab, if anything. */
 export function draftOf<K extends keyof Drafts>(editor: K): Drafts[K] | undefined {
   try {
     return JSON.parse(sessionStorage.getItem(`chalkgrad.draft.${editor}`) ?? "") as Drafts[K];

@@ -10,6 +10,7 @@ interface Example {
   picture: string;
 }
 
+/** The Examples button with its dialog. `chosen` is given the example that is picked. */
 export function galleryButton(chosen: (source: Source) => unknown) {
   const cards = h("div", { class: "gallery" });
   const dialog: HTMLDialogElement = h(

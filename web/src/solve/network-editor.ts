@@ -11,12 +11,13 @@ interface Listener {
   wantsEquations(): unknown;
 }
 
+/** The editor for a network: its fields, and the buttons under them. */
 export class NetworkEditor {
   private readonly fields = h("div", { class: "network-fields" });
   readonly element: HTMLElement;
   private entries: Entries;
   private typed: Record<string, Cell> = {}; // also in the fields of neurons that were removed
-  private changes: Promise<unknown> = Promise.resolve();
+  private changes: Promise<unknown> = Promise.resolve(); // the queue of requests
 
   constructor(
     first: Network,
@@ -53,6 +54,10 @@ export class NetworkEditor {
     });
   }
 
+  /**
+   * Have Python change the network, after the changes that are waiting. `more` gives the other
+   * arguments of the request, and is called only when its turn comes.
+   */
   private change(request: string, more: () => object) {
     this.changes = this.changes.then(async () => {
       for (const field of this.fields.querySelectorAll("input"))

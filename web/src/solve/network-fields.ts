@@ -1,8 +1,9 @@
 // The controls of a network: its sizes, activations and loss, and a field for each number.
 
-import { counter, h, labelled, refill, row, select, textField } from "../dom";
-import { type Cell, type Entries, type Numbers, sizesOf } from "./source";
+import { counter, h, labelled, type MenuOption, refill, row, select, textField } from "../dom";
+import { type Cell, type Entries, sizesOf } from "./source";
 
+/** What the menus offer, and the most units and layers that a network may have. */
 export interface Choices {
   activations: string[];
   losses: string[];
@@ -11,125 +12,168 @@ export interface Choices {
 }
 interface Actions {
   edited(): unknown;
+  /** `resize` is given the sizes as they are by then, since other changes may be waiting. */
   reshaped(resize: (sizes: number[]) => number[], loss?: string): unknown;
 }
 
 /** An error about one of these fields appears right under them. */
 const group = (...parts: Node[]) => h("div", { class: "row group" }, ...parts);
 
-/** The controls change `entries` in place. */
+const NEW_LAYER_UNITS = 2;
+const sameSizes = (sizes: number[]) => sizes;
+
+/** Fill `parent` with the controls of a network. They change `entries` in place. */
 export function fillFields(
   parent: HTMLElement,
   entries: Entries,
   choices: Choices,
   actions: Actions,
 ) {
-  const sizes = sizesOf(entries);
-  const last = sizes.length - 1;
-  const same = (now: number[]) => now;
-  const size = (name: string, n: number) =>
-    counter(name, sizes[n] ?? 1, [1, choices.units], (to) => {
-      const moved = (x: number) => Math.max(1, Math.min(choices.units, x + to - (sizes[n] ?? 1)));
-      actions.reshaped((now) => now.map((x, i) => (i === n ? moved(x) : x)));
-    });
+  refill(parent, ...new NetworkFields(entries, choices, actions).sections());
+}
 
-  function activation(n: number) {
-    const options = n === last ? [...choices.activations, "softmax"] : choices.activations;
+/** Makes the controls for a network of one shape. Layers count from 1, and 0 is the inputs. */
+class NetworkFields {
+  private readonly sizes: number[];
+  private readonly depth: number;
+
+  constructor(
+    private readonly entries: Entries,
+    private readonly choices: Choices,
+    private readonly actions: Actions,
+  ) {
+    this.sizes = sizesOf(entries);
+    this.depth = this.sizes.length - 1;
+  }
+
+  sections() {
+    const layers = this.sizes.slice(1).map((_, i) => this.layerSection(i + 1));
+    return [this.inputSection(), ...layers, this.lossSection()];
+  }
+
+  private inputSection() {
+    const heading = row(
+      h("h2", {}, "Inputs"),
+      this.sizeCounter("inputs", 0),
+      h("h2", {}, "Layers"),
+      this.depthCounter(),
+    );
+    return h("section", {}, heading, group(this.grid("x", h("b", {}, "x"))));
+  }
+
+  private layerSection(layer: number) {
+    const heading = row(
+      h("h2", {}, `Layer ${layer}`),
+      this.sizeCounter(`neurons in layer ${layer}`, layer),
+      this.activationMenu(layer),
+    );
+    const parameters = group(...this.parameter("W", layer), ...this.parameter("b", layer));
+    return h("section", {}, heading, parameters);
+  }
+
+  private lossSection() {
+    const { loss, y } = this.entries;
+    const outputs = this.sizes[this.depth] ?? 0;
+    const isClass = loss === "cross_entropy" && [y].flat(2).length < outputs;
+    return h(
+      "section",
+      {},
+      group(labelled("Loss", this.lossMenu())),
+      group(this.grid("y", isClass ? "class, from 0" : "target y"), this.grid("lr", "rate η")),
+    );
+  }
+
+  /** A counter for the size of a layer. It asks for a difference, so that quick clicks add up. */
+  private sizeCounter(name: string, layer: number) {
+    const { units } = this.choices;
+    const shown = this.sizes[layer] ?? 1;
+    return counter(name, shown, [1, units], (to) => {
+      const moved = (size: number) => Math.max(1, Math.min(units, size + to - shown));
+      this.actions.reshaped((sizes) => sizes.map((size, i) => (i === layer ? moved(size) : size)));
+    });
+  }
+
+  /** A counter that adds or removes the last hidden layer. */
+  private depthCounter() {
+    const { layers } = this.choices;
+    const deeper = (sizes: number[]) =>
+      sizes.length > layers ? sizes : sizes.toSpliced(-1, 0, NEW_LAYER_UNITS);
+    const shallower = (sizes: number[]) => (sizes.length > 2 ? sizes.toSpliced(-2, 1) : sizes);
+    return counter("layers", this.depth, [1, layers], (to) =>
+      this.actions.reshaped(to > this.depth ? deeper : shallower),
+    );
+  }
+
+  private activationMenu(layer: number) {
+    const { entries, choices, actions } = this;
+    const isOutput = layer === this.depth;
+    const options = isOutput ? [...choices.activations, "softmax"] : choices.activations;
     const chosen = (name: string) => {
-      if (n < last) entries.activation[n - 1] = name;
-      else entries.output = name;
-      if (name === "softmax") actions.reshaped(same);
+      if (isOutput) entries.output = name;
+      else entries.activation[layer - 1] = name;
+      // A softmax needs at least two outputs, which Python sees to.
+      if (name === "softmax") actions.reshaped(sameSizes);
       else actions.edited();
     };
-    const label = `Activation of layer ${n}`;
-    return select(options, entries.activation[n - 1] ?? entries.output, chosen, {
-      "aria-label": label,
-      "data-key": label,
-    });
+    const label = `Activation of layer ${layer}`;
+    const current = entries.activation[layer - 1] ?? entries.output;
+    return select(options, current, chosen, { "aria-label": label, "data-key": label });
   }
 
-  function numbers(name: string, label: Node | string, isColumn = false) {
-    const field = (
-      holder: Record<string, Numbers> | Cell[],
-      key: string | number,
-      place: string,
-    ) => {
-      const slots = holder as Record<string | number, Numbers>;
-      const attributes = { name: place, "aria-label": place, "data-key": place };
-      return textField(String(slots[key] ?? ""), attributes, (text) => {
-        if (text || name !== "lr") slots[key] = text;
-        else delete entries.lr; // then the solution has no update
-        actions.edited();
-      });
-    };
-    const line = (cells: Cell[], place: string) =>
-      cells.map((_, i) => field(cells, i, `${place}[${i}]`));
-    const value = entries[name];
-    const rows = !Array.isArray(value)
-      ? [[field(entries, name, name)]]
-      : Array.isArray(value[0])
-        ? value.map((cells, j) => line(cells as Cell[], `${name}[${j}]`))
-        : [line(value as Cell[], name)];
+  private lossMenu() {
+    const losses = this.choices.losses.map((name): MenuOption => [name, name.replaceAll("_", " ")]);
+    const chosen = (loss: string) => this.actions.reshaped(sameSizes, loss);
+    return select(losses, this.entries.loss, chosen, { name: "loss", "data-key": "loss" });
+  }
+
+  /** The grid of a layer's weights or biases, in a list that is empty if the layer has none. */
+  private parameter(letter: "W" | "b", layer: number) {
+    const name = `${letter}${layer}`;
+    if (!(name in this.entries)) return []; // a network file may leave a bias out
+    const { learn } = this.entries;
+    const isFixed = Array.isArray(learn) && !(learn as Cell[]).includes(name);
+    const symbol = h("span", {}, h("b", {}, letter), h("sup", {}, `(${layer})`));
+    const label = h("span", {}, symbol, isFixed ? " fixed" : "");
+    return [this.grid(name, label, letter === "b")];
+  }
+
+  /** A label, and a field for each number of the entry `name`. */
+  private grid(name: string, label: Node | string, isColumn = false) {
+    const rows = this.fieldRows(name);
     const style = `--columns:${isColumn ? 1 : rows[0]?.length}`;
-    return h(
-      "div",
-      { class: "numbers" },
-      h("span", {}, label),
-      h("div", { class: "grid", style }, ...rows.flat()),
+    const grid = h("div", { class: "grid", style }, ...rows.flat());
+    return h("div", { class: "numbers" }, h("span", {}, label), grid);
+  }
+
+  /** The fields of an entry, row by row, whether it is a number, a vector or a matrix. */
+  private fieldRows(name: string) {
+    const value = this.entries[name];
+    if (!Array.isArray(value)) return [[this.scalarField(name, value)]];
+    if (!Array.isArray(value[0])) return [this.vectorFields(name, value as Cell[])];
+    return value.map((cells, j) => this.vectorFields(`${name}[${j}]`, cells as Cell[]));
+  }
+
+  private scalarField(name: string, value?: Cell) {
+    return this.field(name, value, (text) => {
+      if (text || name !== "lr") this.entries[name] = text;
+      else delete this.entries.lr; // then the solution has no update
+    });
+  }
+
+  private vectorFields(name: string, cells: Cell[]) {
+    return cells.map((cell, i) =>
+      this.field(`${name}[${i}]`, cell, (text) => {
+        cells[i] = text;
+      }),
     );
   }
 
-  const symbol = (letter: string, n: number) =>
-    h("span", {}, h("b", {}, letter), h("sup", {}, `(${n})`));
-  function parameter(letter: string, n: number) {
-    const name = `${letter}${n}`;
-    if (!(name in entries)) return []; // a network file may leave a bias out
-    const isFixed = Array.isArray(entries.learn) && !(entries.learn as Cell[]).includes(name);
-    const label = h("span", {}, symbol(letter, n), isFixed ? " fixed" : "");
-    return [numbers(name, label, letter === "b")];
-  }
-  const layer = (n: number) =>
-    h(
-      "section",
-      {},
-      row(h("h2", {}, `Layer ${n}`), size(`neurons in layer ${n}`, n), activation(n)),
-      group(...parameter("W", n), ...parameter("b", n)),
-    );
-  const deeper = (layers: number) =>
-    actions.reshaped((now) => {
-      if (layers > last) return now.length > choices.layers ? now : now.toSpliced(-1, 0, 2);
-      return now.length > 2 ? now.toSpliced(-2, 1) : now;
+  /** The field for one number, with a name such as W1[0][1]. `store` is given what is typed. */
+  private field(name: string, value: Cell | undefined, store: (text: string) => void) {
+    const attributes = { name, "aria-label": name, "data-key": name };
+    return textField(String(value ?? ""), attributes, (text) => {
+      store(text);
+      this.actions.edited();
     });
-  const loss = select(
-    choices.losses.map((name): [string, string] => [name, name.replaceAll("_", " ")]),
-    entries.loss,
-    (to) => actions.reshaped(same, to),
-    {
-      name: "loss",
-      "data-key": "loss",
-    },
-  );
-  const isClass =
-    entries.loss === "cross_entropy" && [entries.y].flat(2).length < (sizes[last] ?? 0);
-  refill(
-    parent,
-    h(
-      "section",
-      {},
-      row(
-        h("h2", {}, "Inputs"),
-        size("inputs", 0),
-        h("h2", {}, "Layers"),
-        counter("layers", last, [1, choices.layers], deeper),
-      ),
-      group(numbers("x", h("b", {}, "x"))),
-    ),
-    ...sizes.slice(1).map((_, i) => layer(i + 1)),
-    h(
-      "section",
-      {},
-      group(labelled("Loss", loss)),
-      group(numbers("y", isClass ? "class, from 0" : "target y"), numbers("lr", "rate η")),
-    ),
-  );
+  }
 }

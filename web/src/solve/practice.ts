@@ -15,6 +15,7 @@ const OLD_LINK =
 const linkWith = (source: Source, numbers: object) =>
   linkTo(source, [[NUMBERS_KEY, JSON.stringify(numbers)]]);
 
+/** Draw new numbers for the exercise, and go to the link that practises it with them. */
 export async function startPractice(source: Source) {
   location.assign(hashOf(linkWith(source, await freshNumbers({ source }))));
 }
@@ -26,6 +27,10 @@ export function splitLink(link: Link) {
   return { problem, rest: { ...link, fields: link.fields.filter((field) => field !== problem) } };
 }
 
+/**
+ * The page for practising an exercise, given the field that `splitLink` took out of the link. Call
+ * its `show` once its element is on the page.
+ */
 export async function practicePage(source: Source, [key, text]: [string, string]) {
   const task = { source };
   const numbers = key === NUMBERS_KEY ? numbersIn(text) : await freshNumbers(task, Number(text));

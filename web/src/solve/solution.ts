@@ -8,7 +8,13 @@ import { isProjecting, onProjector } from "../projector";
 import { python } from "../python/client";
 import type { Source } from "./source";
 
+const TYPING_PAUSE = 300; // milliseconds
+
+/** An entry whose gradient can be explained. `key` is its name's index in the player's steps. */
 type Explained = [name: string, position: number, label: string, key: number];
+const labelOf = ([, , label]: Explained) => label;
+
+/** A solution, as `show` in chalkgrad/browser/exercises.py sends it. */
 export interface Shown {
   steps: Steps;
   result: string;
@@ -17,9 +23,10 @@ export interface Shown {
   numbers: Record<string, number>;
 }
 
+/** The half of the Solve view that shows the solution. `actions` goes under the player. */
 export class Solution {
   readonly player = new Player("Hide results", (keys) => this.explainOneOf(keys));
-  /** On a phone the figure is below the fields, so this stays in view while she edits. */
+  /** The loss. On a phone the figure is below the fields, and this stays in view while they are edited. */
   readonly result = h("p", { class: "result-now value" });
   private readonly equations = h("div", { class: "typeset" });
   private readonly chooser = h("label", { class: "row" });
@@ -32,7 +39,7 @@ export class Solution {
   private source?: Source;
   private explained: Explained[] = [];
   private chosen = ""; // the label of the entry that is explained
-  private later = 0; // the long part of the page waits for a pause in the typing
+  private wholeTimer = 0; // the long part of the page waits for a pause in the typing
 
   constructor(actions: HTMLElement) {
     const rest = h("div", { class: "answers" }, this.why, this.whole);
@@ -44,6 +51,7 @@ export class Solution {
     });
   }
 
+  /** Show the solution of an exercise, with the player at step `at`, or where it was. */
   show(source: Source, shown: Shown, at?: number) {
     this.source = structuredClone(source);
     this.waiting.hidden = true;
@@ -53,15 +61,15 @@ export class Solution {
     this.player.show(shown.steps, at);
     this.explained = shown.explained;
     this.explain(this.chosen);
-    clearTimeout(this.later);
+    clearTimeout(this.wholeTimer);
     this.whole.replaceChildren();
-    this.later = setTimeout(
+    this.wholeTimer = setTimeout(
       () => this.whole.replaceChildren(wholeSolution(shown.steps.frames)),
-      300,
+      TYPING_PAUSE,
     );
   }
 
-  /** The numbers on show belong to other inputs, so they go. The page keeps its height. */
+  /** Show `reason` in place of a solution that is out of date. The page keeps its height. */
   hide(reason: string) {
     this.waiting.textContent = reason;
     this.result.replaceChildren();
@@ -70,16 +78,21 @@ export class Solution {
     this.player.pause();
   }
 
+  /** Explain the first entry that a clicked part of the figure stands for. */
   private async explainOneOf(keys: number[]) {
-    await this.explain(this.explained.find(([, , , key]) => keys.includes(key))?.[2] ?? "");
+    const entry = this.explained.find(([, , , key]) => keys.includes(key));
+    await this.explain(entry ? labelOf(entry) : "");
     this.why.scrollIntoView({ block: "nearest" });
   }
 
+  /**
+   * Show where the gradient of the entry with this label comes from, under a menu of all entries.
+   */
   private async explain(label: string) {
-    const found = this.explained.find((entry) => entry[2] === label);
+    const found = this.explained.find((entry) => labelOf(entry) === label);
     const { source } = this;
     this.chosen = found ? label : "";
-    const labels = this.explained.map((entry) => entry[2]);
+    const labels = this.explained.map(labelOf);
     const menu = select([["", "Choose one…"], ...labels], this.chosen, (to) => this.explain(to));
     const hadFocus = this.chooser.contains(document.activeElement);
     this.chooser.replaceChildren(h("h2", {}, "Where does a gradient come from?"), menu);

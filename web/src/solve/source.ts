@@ -3,6 +3,7 @@
 import type { Fields, Link } from "../link";
 import { python } from "../python/client";
 
+/** One number of a network, or the text that was typed for it. */
 export type Cell = number | string;
 export type Numbers = Cell | Cell[] | Cell[][];
 /** The entries of a network file. Python reads the text of a field. */
@@ -12,6 +13,7 @@ export interface Entries {
   loss: string;
   [name: string]: Numbers;
 }
+/** An exercise that is typed as equations, with the values of the names that they leave open. */
 export interface Typed {
   kind: "exercise" | "formula"; // a formula comes from an old link, and keeps its old meaning
   text: string;
@@ -23,14 +25,21 @@ export interface Network {
 }
 export type Source = Typed | Network;
 
+const EXAMPLE_NAME = /^[a-z][a-z\d-]{2,}$/; // three or more small letters, digits and hyphens
+const SIZES = /^[\d-]*$/; // such as 2-3-1, or nothing
+const MAX_UNCHECKED_LENGTH = 8000; // characters of JSON; a larger network goes to Python first
+
+/** Whether an entry holds words. A link has those as they are, and the others as JSON. */
 const isWords = (key: string) => ["activation", "output", "loss"].includes(key);
 
+/** The number of inputs, and then of the neurons in each layer. */
 export function sizesOf(entries: Entries): number[] {
   const names = Object.keys(entries).filter((name) => name.startsWith("W"));
   const matrices = names.map((name) => entries[name] as Cell[][]);
   return [matrices[0]?.[0]?.length ?? 0, ...matrices.map((matrix) => matrix.length)];
 }
 
+/** The link to an exercise, with any `more` fields at its end. */
 export function linkTo(source: Source, more: Fields = []): Link {
   if (source.kind !== "network") {
     return {
@@ -46,41 +55,41 @@ export function linkTo(source: Source, more: Fields = []): Link {
   return { kind: "network", main: sizesOf(source.entries).join("-"), fields: [...fields, ...more] };
 }
 
-/** `usual` is the network for a link that gives only some entries, or only sizes. */
+/** The exercise in a link. `usual` fills in a network of which it gives only sizes or some entries. */
 export async function sourceIn({ kind, main, fields }: Link, usual: Entries): Promise<Source> {
-  if (kind !== "network") {
-    const isName = kind === "exercise" && /^[a-z][a-z\d-]{2,}$/.test(main) && !fields.length;
-    const typed: Typed = {
-      kind: kind as Typed["kind"],
-      text: main,
-      values: Object.fromEntries(fields),
-    };
-    return isName ? named(main).catch(() => typed) : typed;
-  }
+  if (kind === "network") return networkIn(main, fields, usual);
+  const values = Object.fromEntries(fields);
+  const typed: Typed = { kind: kind as Typed["kind"], text: main, values };
+  const mayBeExample = kind === "exercise" && EXAMPLE_NAME.test(main) && !fields.length;
+  return mayBeExample ? example(main).catch(() => typed) : typed;
+}
+
+/** The network in a link, whose `main` is its sizes or the name of an example. */
+async function networkIn(main: string, fields: Fields, usual: Entries): Promise<Network> {
   const given = entriesIn(fields);
-  const isSizes = /^[\d-]*$/.test(main);
   let base: object = usual;
-  if (!isSizes) base = ((await named(main)) as Network).entries;
+  if (!SIZES.test(main)) base = ((await example(main)) as Network).entries;
   else if ("W1" in given) base = {};
   else if (main && main !== sizesOf(usual).join("-")) {
     const request = { entries: usual, sizes: main.split("-"), loss: usual.loss, typed: {} };
     base = (await python.call<Entries>("network.reshape", request)).result;
   }
-  if (!base) throw new Error(`${main.slice(0, 40)} is no network`);
+  if (!base) throw new Error(`${main.slice(0, 40)} is no network`); // the example is equations
   const entries = { ...base, ...given } as Entries;
-  return { kind, entries: isLaidOut(entries) ? entries : await laidOut(entries) };
+  return { kind: "network", entries: isSpelledOut(entries) ? entries : await spelledOut(entries) };
 }
 
-async function named(name: string) {
+async function example(name: string) {
   return (await python.call<Source>("exercises.example", { name })).result;
 }
 
-/** A link that was written by hand may have a short form, such as y=1, which Python spells out. */
-async function laidOut(entries: Entries) {
+/** Have Python write out the short forms of a link that was written by hand, such as y=1. */
+async function spelledOut(entries: Entries) {
   return (await python.call<Entries>("network.spelled_out", { entries })).result;
 }
 
-function isLaidOut(entries: Entries) {
+/** Whether the entries have the full form that the editor needs, so that Python is not needed. */
+function isSpelledOut(entries: Entries) {
   const isList = (key: string) => Array.isArray(entries[key]) && entries[key].length > 0;
   const isMatrix = (key: string) => isList(key) && (entries[key] as Cell[]).every(Array.isArray);
   const depth = Object.keys(entries).filter((key) => key.startsWith("W")).length;
@@ -89,12 +98,13 @@ function isLaidOut(entries: Entries) {
     return /^(x|y|b[1-4]|learn)$/.test(key) ? isList(key) : isWords(key) || key === "lr";
   };
   const hasAll = ["x", "y", "W1", "output", "loss"].every((key) => key in entries);
-  const isSmall = JSON.stringify(entries).length < 8000;
+  const isSmall = JSON.stringify(entries).length < MAX_UNCHECKED_LENGTH;
   const hasActivations =
     Array.isArray(entries.activation) && entries.activation.length === depth - 1;
   return hasAll && hasActivations && isSmall && Object.keys(entries).every(hasShape);
 }
 
+/** Read the fields of a link as the entries of a network. */
 function entriesIn(fields: Fields): Partial<Entries> {
   const read = ([key, text]: [string, string]) => {
     if (key === "activation") return [key, text.split(",").filter(Boolean)];

@@ -4,6 +4,7 @@ import { button, h, row, textField, typeset } from "../dom";
 import { python } from "../python/client";
 import type { Typed } from "./source";
 
+/** A name that the equations use but give no value. */
 interface OpenName {
   name: string;
   html: string;
@@ -18,7 +19,23 @@ const HELP = [
   ["δ = dL/dz", "your own name for a gradient"],
   ["learn W, b at 0.1", "which gradients you want, and one update"],
 ];
+const MIN_ROWS = 3;
+const MAX_ROWS = 14;
+const SLIDER_REACH = 5; // a slider starts by running from −5 to 5
+const STEPS_EACH_WAY = 50;
+const CONTEXT = 60; // characters that are shown on each side of an error
 
+/** One spelling for the forms of a name that count as the same, such as x₁ and x1. */
+const normalized = (name: string) => name.normalize("NFKC");
+
+/** How far from 0 a slider runs: 1 for a small x, and else doubled until x is well inside. */
+function reachFor(x: number) {
+  if (x && Math.abs(x) < 0.5) return 1;
+  const doublings = Math.max(0, Math.ceil(Math.log2(Math.abs(x) / (0.9 * SLIDER_REACH))));
+  return SLIDER_REACH * 2 ** doublings;
+}
+
+/** The editor for equations. It calls `edited` after each change to the text or to a value. */
 export class TextEditor {
   private readonly area = h("textarea", {
     name: "equations",
@@ -30,7 +47,7 @@ export class TextEditor {
   private readonly pointer = h("p", { class: "pointer", "aria-hidden": "true" });
   private readonly variables = h("div", { class: "variables" });
   private kind: Typed["kind"] = "exercise";
-  private typed = new Map<string, string>(); // also for names that the text has lost
+  private valueTexts = new Map<string, string>(); // also for names that the text has lost
   private names: string[] = [];
   readonly element: HTMLElement;
 
@@ -57,7 +74,7 @@ export class TextEditor {
   }
 
   get source(): Typed {
-    const values = this.names.map((name) => [name, this.typed.get(name.normalize("NFKC")) ?? ""]);
+    const values = this.names.map((name) => [name, this.valueTexts.get(normalized(name)) ?? ""]);
     return { kind: this.kind, text: this.area.value, values: Object.fromEntries(values) };
   }
 
@@ -65,7 +82,7 @@ export class TextEditor {
     this.kind = kind;
     this.area.value = text;
     this.names = Object.keys(values);
-    this.typed = new Map(Object.entries(values).map(([name, x]) => [name.normalize("NFKC"), x]));
+    this.valueTexts = new Map(Object.entries(values).map(([name, x]) => [normalized(name), x]));
     this.variables.replaceChildren();
     this.fitText();
   }
@@ -76,7 +93,8 @@ export class TextEditor {
   }
 
   private fitText() {
-    this.area.rows = Math.min(14, Math.max(3, this.area.value.split("\n").length + 1));
+    const lines = this.area.value.split("\n").length;
+    this.area.rows = Math.min(MAX_ROWS, Math.max(MIN_ROWS, lines + 1));
   }
 
   private insert(sign: string) {
@@ -89,36 +107,37 @@ export class TextEditor {
   async listNames() {
     this.pointAt(null);
     this.variables.classList.add("unsure"); // its questions are about the text as it was
-    const { result: found } = await python.call<OpenName[]>("exercises.names", {
+    const { result: openNames } = await python.call<OpenName[]>("exercises.names", {
       source: this.source,
     });
     this.variables.classList.remove("unsure");
-    const names = found.map(({ name }) => name);
+    const names = openNames.map(({ name }) => name);
     if (names.join() !== this.names.join() || this.variables.children.length !== names.length) {
       this.names = names;
-      this.variables.replaceChildren(...found.map((name) => this.controls(name)));
+      this.variables.replaceChildren(...openNames.map((name) => this.controls(name)));
     }
     const { values } = this.source;
     return names.filter((name) => !values[name]?.trim());
   }
 
+  /** The field and the slider for a name, with a question if it may be meant as a product. */
   private controls({ name, html, meant }: OpenName) {
-    const key = name.normalize("NFKC");
+    const key = normalized(name);
     const change = (text: string) => {
-      this.typed.set(key, text);
+      this.valueTexts.set(key, text);
       question.hidden = !meant || Boolean(text);
       this.edited();
     };
     const field = textField(
-      this.typed.get(key) ?? "",
+      this.valueTexts.get(key) ?? "",
       { name, "aria-label": `Value of ${name}` },
       change,
     );
     const slider = h("input", {
       type: "range",
-      min: -5,
-      max: 5,
-      step: 0.1,
+      min: -SLIDER_REACH,
+      max: SLIDER_REACH,
+      step: SLIDER_REACH / STEPS_EACH_WAY,
       "aria-label": `Slider for ${name}`,
       "data-name": name,
     });
@@ -126,15 +145,7 @@ export class TextEditor {
       field.value = slider.value;
       change(slider.value);
     });
-    const correct = button(`Yes, write ${meant}`, () => {
-      const whole = new RegExp(`(?<![\\p{L}_])${name}(?![\\p{L}\\d_])`, "gu"); // it is only letters and digits
-      this.area.value = this.area.value.replace(whole, meant);
-      this.changed();
-    });
-    const question = row(
-      h("span", {}, `Did you mean ${meant}? If ${name} is one name, give it a value.`),
-      correct,
-    );
+    const question = this.didYouMean(name, meant);
     question.hidden = !meant || Boolean(field.value);
     return h(
       "div",
@@ -144,14 +155,26 @@ export class TextEditor {
     );
   }
 
+  /** Ask whether `name` should be `meant`, with a button that corrects it all through the text. */
+  private didYouMean(name: string, meant: string) {
+    const correct = button(`Yes, write ${meant}`, () => {
+      // The name needs no escaping, since it has only letters and digits.
+      const wholeWord = new RegExp(`(?<![\\p{L}_])${name}(?![\\p{L}\\d_])`, "gu");
+      this.area.value = this.area.value.replace(wholeWord, meant);
+      this.changed();
+    });
+    const words = `Did you mean ${meant}? If ${name} is one name, give it a value.`;
+    return row(h("span", {}, words), correct);
+  }
+
   /** Move the sliders to the numbers that Python read from the fields. */
-  follow(numbers: Record<string, number>) {
+  moveSliders(numbers: Record<string, number>) {
     for (const slider of this.variables.querySelectorAll<HTMLInputElement>("[type=range]")) {
       if (slider === document.activeElement) continue;
       const x = numbers[slider.dataset.name ?? ""] ?? 0;
-      const doublings = Math.max(0, Math.ceil(Math.log2(Math.abs(x) / 4.5)));
-      const reach = x && Math.abs(x) < 0.5 ? 1 : 5 * 2 ** doublings;
-      Object.assign(slider, { min: -reach, max: reach, step: reach / 50 }, { value: x });
+      const reach = reachFor(x);
+      Object.assign(slider, { min: -reach, max: reach, step: reach / STEPS_EACH_WAY });
+      slider.value = String(x); // last, since the range would clip it
     }
   }
 
@@ -163,9 +186,9 @@ export class TextEditor {
     const before = letters.slice(0, place).join("").split("\n").at(-1) ?? "";
     const [marked = "", ...after] = letters.slice(place).join("").split("\n")[0] ?? "";
     this.pointer.append(
-      before.slice(-60),
+      before.slice(-CONTEXT),
       h("mark", {}, marked.trim() || "␣"),
-      after.join("").slice(0, 60),
+      after.join("").slice(0, CONTEXT),
     );
     this.area.setAttribute("aria-invalid", "true");
   }

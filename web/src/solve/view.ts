@@ -1,7 +1,7 @@
 // The Solve view: type equations or edit a network, and step through the solution.
 
 import { copyLinkButton } from "../copy-link";
-import { button, contentOf, download, fileButton, h, row, select } from "../dom";
+import { button, contentOf, download, fileButton, h, type MenuOption, row, select } from "../dom";
 import { type Link, type View, writeLink } from "../link";
 import { Message, showTrouble } from "../messages";
 import { onProjector } from "../projector";
@@ -17,6 +17,7 @@ import { linkTo, type Network, type Source, sourceIn, type Typed } from "./sourc
 import { TextEditor } from "./text-editor";
 import "./solve.css";
 
+/** What came with the site: the first exercise, its solution, and the first network. */
 interface Prepared {
   source: Typed;
   shown: Record<Size, Shown>;
@@ -37,6 +38,7 @@ export async function create(): Promise<View> {
   return new SolveView(await prepared<Prepared>("solve"));
 }
 
+/** Holds the two editors, and has Python solve the exercise in the open one after each edit. */
 class SolveView {
   readonly element = h("div");
   private readonly editors = h("div");
@@ -67,15 +69,7 @@ class SolveView {
       },
     );
     this.text.source = draftOf("text") ?? first.source;
-    const open = async (file: File) => this.loadFrom("exercises.read", await contentOf(file));
-    const tools = row(
-      h("span", { class: "tabs" }, ...this.tabs),
-      galleryButton((source) => this.load(source, true)),
-      fileButton("Open", ".toml,.txt", open, (error) => this.message.error(error)),
-    );
-    const lead = h("h1", {}, "Type your exercise as it is printed");
-    const editing = h("div", { class: "editing" }, lead, tools, this.editors, this.solution.result);
-    this.page = h("div", { class: "solve" }, editing, this.solution.element);
+    this.page = h("div", { class: "solve" }, this.editingColumn(), this.solution.element);
     const redraw = () => this.page.isConnected && this.refresh();
     onProjector(redraw);
     onResize(redraw);
@@ -89,27 +83,37 @@ class SolveView {
     return this.isNetwork ? this.networkMessage : this.textMessage;
   }
 
+  private editingColumn() {
+    const open = async (file: File) => this.loadFrom("exercises.read", await contentOf(file));
+    const tools = row(
+      h("span", { class: "tabs" }, ...this.tabs),
+      galleryButton((source) => this.load(source, true)),
+      fileButton("Open", ".toml,.txt", open, (error) => this.message.error(error)),
+    );
+    const lead = h("h1", {}, "Type your exercise as it is printed");
+    return h("div", { class: "editing" }, lead, tools, this.editors, this.solution.result);
+  }
+
+  /** What can be done with a solution: practise it, link to it, or download it. */
   private actions() {
     const practise = () => startPractice(this.source).catch(this.actionMessage.error);
-    const kinds = Object.entries(DOWNLOADS).map(([kind, [label]]): [string, string] => [
-      kind,
-      label,
-    ]);
-    const menu = select(
-      [["", "Download…"], ...kinds],
-      "",
-      (kind) => {
-        menu.value = "";
-        this.save(kind).catch(this.actionMessage.error);
-      },
-      { "aria-label": "Download", class: "download" },
-    );
     const buttons = row(
       button("Practise with new numbers", practise),
       copyLinkButton(() => linkTo(this.source)),
-      menu,
+      this.downloadMenu(),
     );
     return h("div", { class: "actions" }, buttons, this.actionMessage.element);
+  }
+
+  private downloadMenu() {
+    const kinds = Object.entries(DOWNLOADS).map(([kind, [label]]): MenuOption => [kind, label]);
+    const chosen = (kind: string) => {
+      menu.value = "";
+      this.save(kind).catch(this.actionMessage.error);
+    };
+    const attributes = { "aria-label": "Download", class: "download" };
+    const menu = select([["", "Download…"], ...kinds], "", chosen, attributes);
+    return menu;
   }
 
   private async save(kind: string) {
@@ -119,6 +123,7 @@ class SolveView {
     download(isNetworkFile ? "network.toml" : (DOWNLOADS[kind]?.[1] ?? ""), result);
   }
 
+  /** Keep an edit, and solve again. `isStep` makes it a step of its own for the Back button. */
   private edited(isStep: boolean, notes: string[] = []) {
     this.notes = notes;
     keepDraft(this.source);
@@ -126,22 +131,29 @@ class SolveView {
     this.refresh();
   }
 
+  /** Put an exercise in its editor, and show its solution from the first step. */
   private load(source: Source, isStep: boolean) {
-    this.isNetwork = source.kind === "network";
-    if (source.kind === "network") this.network.source = source;
-    else this.text.source = source;
-    this.editors.replaceChildren((this.isNetwork ? this.network : this.text).element);
-    for (const [i, tab] of this.tabs.entries())
-      tab.ariaPressed = String(i === Number(this.isNetwork));
+    this.openEditor(source);
     if (isStep) writeLink(linkTo(source), true);
     keepDraft(source);
     this.startsAt = 0;
-    if (JSON.stringify(source) === JSON.stringify(this.first.source) && !python.isReady) {
+    const isPrepared = JSON.stringify(source) === JSON.stringify(this.first.source);
+    if (isPrepared && !python.isReady) {
       this.solution.show(source, this.first.shown[sizeNow()], 0);
       python.start();
     } else this.refresh();
   }
 
+  private openEditor(source: Source) {
+    this.isNetwork = source.kind === "network";
+    if (source.kind === "network") this.network.source = source;
+    else this.text.source = source;
+    this.editors.replaceChildren((this.isNetwork ? this.network : this.text).element);
+    const openTab = this.isNetwork ? 1 : 0;
+    for (const [i, tab] of this.tabs.entries()) tab.ariaPressed = String(i === openTab);
+  }
+
+  /** Load the exercise that Python returns for this request. */
   private async loadFrom(request: string, parameters: object) {
     try {
       this.load((await python.call<Source>(request, parameters)).result, true);
@@ -150,6 +162,7 @@ class SolveView {
     }
   }
 
+  /** Solve the exercise as it is now, or say why it cannot be solved. */
   private readonly refresh = oneAtATime(async () => {
     const { message, solution } = this;
     if (!python.isReady) solution.hide("The solution appears when Python has loaded.");
@@ -160,13 +173,7 @@ class SolveView {
         message.note();
         return solution.hide(`Give ${empty.join(", ")} a value, and the solution appears here.`);
       }
-      const source = structuredClone(this.source);
-      const request = { source, room: roomIn(solution.element) };
-      const { result, notes } = await python.call<Shown>("exercises.show", request);
-      solution.show(source, result, this.startsAt);
-      this.startsAt = undefined;
-      this.text.follow(result.numbers);
-      message.note(...this.notes, ...notes);
+      await this.solve(message);
     } catch (error) {
       message.error(error);
       solution.hide("The solution appears when the exercise can be read.");
@@ -175,6 +182,18 @@ class SolveView {
     }
   });
 
+  /** Have Python solve the exercise, and show the solution, with its notes in `message`. */
+  private async solve(message: Message) {
+    const source = structuredClone(this.source);
+    const request = { source, room: roomIn(this.solution.element) };
+    const { result, notes } = await python.call<Shown>("exercises.show", request);
+    this.solution.show(source, result, this.startsAt);
+    this.startsAt = undefined;
+    this.text.moveSliders(result.numbers);
+    message.note(...this.notes, ...notes);
+  }
+
+  /** Open a link in an editor, or on the practice page if it has a problem's numbers. */
   async open(link: Link) {
     const turn = ++this.turn;
     const { problem, rest } = splitLink(link);
