@@ -2,6 +2,9 @@
 
 import { h } from "../dom";
 
+const UNKNOWN = /^(not yet|\?|× \?)$/; // what a slot says before its number is known
+
+/** An SVG figure. Its slots are the places whose text can change. */
 export class Figure {
   readonly element = h("div", { class: "figure" });
   private slots = new Map<SVGElement, string>(); // with the text that each came with
@@ -21,7 +24,7 @@ export class Figure {
     for (const label of this.element.querySelectorAll(".label")) centre(label);
   }
 
-  /** `fresh` has the slots that have just changed. */
+  /** Put each text in its slot, and reset the other slots. Those in `fresh` have just changed. */
   write(texts: Record<string, string>, fresh: Record<string, string> = {}) {
     for (const [slot, first] of this.slots) {
       const key = slot.dataset.slot ?? "";
@@ -29,10 +32,11 @@ export class Figure {
       const indent = textOf(slot) === slot ? "" : "\u00a0";
       textOf(slot).textContent = text === undefined ? first : indent + text;
       slot.classList.toggle("fresh", key in fresh);
-      slot.classList.toggle("unknown", !(key in fresh) && /^(not yet|\?|× \?)$/.test(text ?? ""));
+      slot.classList.toggle("unknown", !(key in fresh) && UNKNOWN.test(text ?? ""));
     }
   }
 
+  /** Light the nodes and edges with these ids, in the colour of the forward or backward pass. */
   light(ids: string[], isBackward: boolean) {
     this.element.classList.toggle("backward", isBackward);
     for (const part of this.element.querySelectorAll(".node, .edge")) {
@@ -41,7 +45,7 @@ export class Figure {
   }
 }
 
-/** In the figure of a solution, the slot is the text itself. */
+/** The element with a slot's text. In the figure of a solution, that is the slot itself. */
 const textOf = (slot: SVGElement) => slot.querySelector("text") ?? slot;
 
 /** Keep a weight in the middle of its wire when its number gets longer. */

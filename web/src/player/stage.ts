@@ -4,10 +4,11 @@ import Panzoom from "@panzoom/panzoom";
 import { button, h } from "../dom";
 import { Figure } from "./figure";
 
-const STEP = 1.4;
-const MARGIN = 15; // pixels
+export const ZOOM_STEP = 1.4;
+const MARGIN = 15; // pixels around the parts that are kept in view
 const DRAG = 6; // a pointer that moves more pixels than this does not click
 
+/** Holds a figure that can be zoomed and dragged, and has the buttons for that. */
 export class Stage {
   readonly figure = new Figure();
   readonly element = h(
@@ -18,15 +19,21 @@ export class Stage {
   readonly buttons = h(
     "div",
     { class: "zoom" },
-    button("+", () => this.zoomBy(STEP), { "aria-label": "Zoom in", title: "Zoom in (+)" }),
-    button("−", () => this.zoomBy(1 / STEP), { "aria-label": "Zoom out", title: "Zoom out (-)" }),
+    button("+", () => this.zoomBy(ZOOM_STEP), { "aria-label": "Zoom in", title: "Zoom in (+)" }),
+    button("−", () => this.zoomBy(1 / ZOOM_STEP), {
+      "aria-label": "Zoom out",
+      title: "Zoom out (-)",
+    }),
     button("Fit", () => this.fit(), { title: "Show the whole figure (0)" }),
   );
   private panzoom?: ReturnType<typeof Panzoom>;
   private pressed = { x: 0, y: 0 };
   isZoomedByHand = false;
 
-  /** Call this once the stage is on the page. If it shares the page, the wheel scrolls that. */
+  /**
+   * Turn on zooming and dragging, once the stage is on the page. While it shares the page with
+   * other things, the wheel scrolls the page and zooms only with Ctrl.
+   */
   start(sharesThePage: () => boolean) {
     if (this.panzoom || !this.element.isConnected) return;
     const panzoom = Panzoom(this.figure.element, {
@@ -51,6 +58,7 @@ export class Stage {
     });
   }
 
+  /** Whether a click is only the end of a drag. One from the keyboard has a `detail` of 0. */
   isEndOfDrag({ x, y, detail }: MouseEvent) {
     return detail > 0 && Math.hypot(x - this.pressed.x, y - this.pressed.y) > DRAG;
   }
@@ -61,6 +69,7 @@ export class Stage {
     return Math.min(this.element.clientWidth / width, this.element.clientHeight / height);
   }
 
+  /** Zoom to a scale, where 1 shows the whole figure. */
   zoomTo(scale: number) {
     if (scale <= 1) this.panzoom?.reset({ animate: false });
     else this.panzoom?.zoom(scale);
@@ -76,6 +85,7 @@ export class Stage {
     this.zoomTo(1);
   }
 
+  /** Move the figure by this many pixels of the screen. */
   pan(right: number, down: number) {
     const scale = this.panzoom?.getScale() ?? 1;
     this.panzoom?.pan(right / scale, down / scale, { relative: true });
@@ -94,8 +104,8 @@ export class Stage {
     this.zoomTo(scale);
     const whole = this.spans([this.figure.svg.querySelector(".graph") as Element]);
     const now = this.panzoom.getPan();
-    const x = shift(now.x, across, whole[0], width / scale, MARGIN / scale);
-    const y = shift(now.y, down, whole[1], height / scale, MARGIN / scale);
+    const x = panToShow(now.x, across, whole[0], width / scale, MARGIN / scale);
+    const y = panToShow(now.y, down, whole[1], height / scale, MARGIN / scale);
     this.panzoom.pan(x, y);
   }
 
@@ -114,10 +124,13 @@ export class Stage {
   }
 }
 
-type Span = [number, number];
+type Span = [from: number, to: number];
 
-/** Keep a pan that shows the part. Else centre the part, as far as the figure still fills the room. */
-function shift(now: number, part: Span, whole: Span, room: number, margin: number) {
+/**
+ * The pan along one axis that shows `part`. That is `now` if it already does. Otherwise the part is
+ * centred, as far as the whole figure still fills the room.
+ */
+function panToShow(now: number, part: Span, whole: Span, room: number, margin: number) {
   if (whole[1] - whole[0] < room) return -(whole[0] + whole[1]) / 2;
   const isInView = part[0] + now > margin - room / 2 && part[1] + now < room / 2 - margin;
   if (isInView) return now;

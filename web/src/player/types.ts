@@ -4,6 +4,7 @@
 export type Band = [low: number | string, high: number | string, kind: Verdict, message: string];
 export type Verdict = "right" | "wrong" | "unclear";
 
+/** One step of the working. */
 export interface Frame {
   phase: string;
   isBackward: boolean;
@@ -15,9 +16,10 @@ export interface Frame {
   added: [name: number, line: string][]; // what this step adds into which gradient
 }
 
+/** All that a player shows: a figure in SVG, and the steps through it. */
 export interface Steps {
   picture: string;
   frames: Frame[];
-  boxes: Record<string, number[]>; // for each part of the figure, the names that it stands for
+  boxes: Record<string, number[]>; // for each part of the figure, its indices in `names`
   names: string[];
 }
