@@ -19,6 +19,7 @@ from nn.training.objective import Objective
 MAX_ROWS = 4096  # a larger data set is sampled
 MAX_UNCOMPILED_ROWS = 128  # for the descent on a loss that cannot be compiled
 DESCENT_STEPS = 40
+MARGIN = 1e-9  # keeps a probability away from 0 and 1, so that its log and its logit are finite
 UNSUITED = (ArithmeticError, ValueError, TypeError, LookupError)  # a loss may refuse a guess
 
 
@@ -82,7 +83,7 @@ def _usual_guesses(loss: Loss, targets: Array, outputs: int, positions: int) -> 
         mean = targets.reshape(-1, outputs).mean(axis=0)
     else:
         mean = _class_shares(targets, outputs)
-    p = mean.clip(1e-9, 1 - 1e-9)
+    p = mean.clip(MARGIN, 1 - MARGIN)
     yield np.log(p)
     if loss is not cross_entropy:
         yield from (mean, np.log(p / (1 - p)), np.sign(mean))

@@ -19,6 +19,8 @@ from nn.training.progress import Progress, say
 if TYPE_CHECKING:  # NumPy loads on first use
     from nn.analysis.measuring import Measurements
 
+SECONDS_PER_TURN = 0.5  # the trials pause this often, so that the progress bar can move
+
 
 def diagnose(
     model: Module,
@@ -76,7 +78,7 @@ def _after_trials(measured: Measurements, history: History, seconds: bool | floa
         trials = Trials(measured, history, seconds=seconds, runs=math.inf)
     bar = Progress(None, "trying remedies")
     try:
-        while not trials.advance(seconds=0.5):
+        while not trials.advance(seconds=SECONDS_PER_TURN):
             if bar.is_due():
                 bar.show(trials.progress)
     except KeyboardInterrupt:

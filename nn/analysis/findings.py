@@ -85,7 +85,13 @@ class Diagnosis(Printable):
         return not self.findings
 
     def lines(self) -> list[str]:
-        lines = [*self._layer_table(), *self._trial_table()]
+        lines = [*self._layer_table(), *self._trial_table(), *self._finding_lines()]
+        for note in self.notes:
+            lines += wrapped(note, "Note: ")
+        return [*lines, f"{self._verdict()} The mean loss is {number(self.loss)}."]
+
+    def _finding_lines(self) -> list[str]:
+        lines = []
         for finding in abridged(self.findings, MAX_FINDINGS, None):
             if finding is None:
                 left_out = len(self.findings) - MAX_FINDINGS + 1
@@ -94,9 +100,7 @@ class Diagnosis(Printable):
                 lines += wrapped(finding.problem)
                 is_new = finding is self.findings[0] or finding.remedy != self.findings[0].remedy
                 lines += wrapped(finding.remedy if is_new else "the same.", "  Try: ")
-        for note in self.notes:
-            lines += wrapped(note, "Note: ")
-        return [*lines, f"{self._verdict()} The mean loss is {number(self.loss)}."]
+        return lines
 
     def _verdict(self) -> str:
         if self.findings:
@@ -113,7 +117,7 @@ class Diagnosis(Printable):
             start = [layer.name or str(n), str(layer.units), layer.activation]
             rows.append([*start, number(layer.gradient), *off])
         if all(layer.activation != "relu" for layer in self.layers):
-            rows = [row[:4] for row in rows]
+            rows = [row[:-2] for row in rows]  # the last two columns are about ReLUs
         return [*table(abridged(rows, MAX_LAYERS + 1, ["..."]), right=[0, 1, 3, 4, 5]), ""]
 
     def _trial_table(self) -> list[str]:

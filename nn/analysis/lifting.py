@@ -30,7 +30,8 @@ from engine.graph import rule_of
 from engine.symbolic import Guarded, Symbol, is_inline
 
 MAX_FORMULA = 60  # nodes; a longer part gets a line of its own
-MAX_LINES = 300
+MAX_LINES = 300  # a model that needs more equations is refused
+NAME_SEARCH_DEPTH = 4  # how many levels of the graph are searched for a term's nearest name
 
 
 class Lifter:
@@ -64,8 +65,7 @@ class Lifter:
         """Add the line name = formula, whose entries are these nodes."""
         if len(self.lines) >= MAX_LINES:
             raise too_irregular()
-        if formula.shape != nodes.shape:
-            formula = formula * number(1, nodes.shape)
+        formula = broadcast(formula, nodes)
         name = self._claim(name, nodes, 2 if self.has_rows else 1)
         self.lines.append(Equation(name, formula, words=words))
         return variable(name, nodes.shape)
@@ -88,7 +88,7 @@ class Lifter:
             return self.give(name, nodes, depth)
         return self.lift(nodes)
 
-    def block(self, nodes: Array) -> Expression | None:
+    def module_outputs(self, nodes: Array) -> Expression | None:
         """If these nodes are a module's outputs, add its equations and return their result.
 
         This class knows no modules, so it returns None. A subclass overrides the method.
@@ -98,13 +98,13 @@ class Lifter:
     def lift(self, nodes: Array) -> Expression:
         """An expression that gives these nodes' numbers, perhaps after broadcasting."""
         nodes = _unstretched(nodes)
-        found = self._named(nodes) or self.block(nodes) or self._leaves(nodes)
-        if found:
-            return found
-        found = self._sum(nodes) or self._alike(nodes) or self._piece_by_piece(nodes)
-        if sum(1 for _ in found.walk()) > MAX_FORMULA:
-            return self.define(f"v{len(self.lines) + 1}", found, nodes)
-        return found
+        expression = self._named(nodes) or self.module_outputs(nodes) or self._leaves(nodes)
+        if expression:
+            return expression
+        expression = self._sum(nodes) or self._alike(nodes) or self._piece_by_piece(nodes)
+        if sum(1 for _ in expression.walk()) > MAX_FORMULA:
+            return self.define(f"v{len(self.lines) + 1}", expression, nodes)
+        return expression
 
     def _named(self, nodes: Array) -> Expression | None:
         """If these nodes are a named array or a block of one, return the expression for it."""
@@ -154,20 +154,28 @@ class Lifter:
         examples = [self._terms(node) for node in nodes.entries]
         if len({len(terms) for terms in examples}) > 1 or len(examples[0]) < 2:
             return None
+        # Group the terms by the array that they come from. A term from none is a group alone.
         groups: dict[str | int, list[int]] = defaultdict(list)
         for k, term in enumerate(examples[0]):
             groups[self._first_name_in(term) or k].append(k)
         parts = []
         for name, positions in groups.items():
             terms = self.array([[example[k] for k in positions] for example in examples])
-            known = self.nodes.get(str(name), terms)
-            if not self.has_rows and len(known.entries) == len(positions):
-                terms = Array(known.shape, terms.entries)
-            each = self.lift(terms)
-            if each.shape[1] != terms.shape[1] or not (self.has_rows or each.shape == terms.shape):
-                each = each * number(1, terms.shape)
-            parts.append(reduced("sum", each, 1 if self.has_rows else None))
+            parts.append(self._sum_over(terms, self.nodes.get(str(name), terms)))
         return add(parts)
+
+    def _sum_over(self, terms: Array, source: Array) -> Expression:
+        """Return sum(...) of each example's terms, which are computed from the array `source`."""
+        if not self.has_rows and len(source.entries) == len(terms.entries):
+            terms = Array(source.shape, terms.entries)
+        summand = self.lift(terms)
+        if self.has_rows:
+            is_broadcast = summand.shape[1] != terms.shape[1]
+        else:
+            is_broadcast = summand.shape != terms.shape
+        if is_broadcast:  # a term that is repeated must count each time
+            summand = summand * number(1, terms.shape)
+        return reduced("sum", summand, 1 if self.has_rows else None)
 
     def _terms(self, total: Value) -> list[Value]:
         """The terms of a chain of additions, without the 0 that Python's `sum` starts from."""
@@ -188,7 +196,7 @@ class Lifter:
         The search goes only a few steps down the graph, and returns None if it finds no name.
         """
         level = [term]
-        for _ in range(4):
+        for _ in range(NAME_SEARCH_DEPTH):
             for node in level:
                 if node in self._name_of:
                     return self._name_of[node]
@@ -229,6 +237,11 @@ def inputs_of(nodes: Array, *path: int) -> Array:
     for i in path:
         nodes = Array(nodes.shape, [node._prev[i] for node in nodes.entries])
     return nodes
+
+
+def broadcast(expression: Expression, nodes: Array) -> Expression:
+    """Give an expression the shape of these nodes, by multiplying it with ones if need be."""
+    return expression if expression.shape == nodes.shape else expression * number(1, nodes.shape)
 
 
 def too_irregular() -> ValueError:

@@ -25,9 +25,10 @@ from nn.training.objective import Objective
 
 FLAT_BEYOND = {"sigmoid": 6.0, "tanh": 3.0}  # past this |z|, the slope is under 1% of its peak
 SATURATED_SHARE = 0.9  # a unit is saturated if it is flat on this share of the rows
-GRADIENT_ROWS = 64
-SAMPLE_ROWS = 512
-ROWS_AT_ONCE = 4096
+GRADIENT_ROWS = 64  # gradient sizes are measured on so many rows, one row at a time
+SAMPLE_ROWS = 512  # the slope of the mean loss is measured on so many rows
+ROWS_AT_ONCE = 4096  # every neuron's z is held in memory for at most so many rows
+TWIN_DIGITS = 9  # two units are identical if their parameters agree to so many digits
 
 
 class Activity(NamedTuple):
@@ -44,6 +45,12 @@ class Measurements:
 
     A measurement may raise an ArithmeticError if the parameters are huge.
     """
+
+    # `_trace` makes these, when `prepare` is first called.
+    _units: list[Unit]  # every call of a neuron, in the order of the calls
+    _loss_runner: Plain  # gives the loss
+    _activity_runner: Plain  # gives each z, the first layer's inputs and the loss
+    _places: list[list[int]]  # for each layer, the indices of its parameters in the runners
 
     def __init__(self, model: Module, X: Any, y: Any, loss: Loss, compiled: bool) -> None:
         self.objective = Objective(model, X, y, loss, training=False)
@@ -69,8 +76,8 @@ class Measurements:
         if not self._is_traced:
             self._trace()
         self._is_traced = True
-        self._loss.read()
-        self._all.read()
+        self._loss_runner.read()
+        self._activity_runner.read()
 
     def read_structure(self) -> None:
         """Run one example, to see the model's layers and outputs."""
@@ -87,15 +94,15 @@ class Measurements:
         self.head = heads.pop() if len(heads) == 1 else ""
 
     def _trace(self) -> None:
-        """Make two runners: `_loss` gives the loss, and `_all` also each z and the inputs."""
+        """Find the model's layers, and make the two runners."""
         self.read_structure()
         self._units = [unit for layer in self.layers for calls in layer.neurons for unit in calls]
         self._units.sort(key=lambda unit: unit.time)
-        self._loss = quiet_runner(self.objective, self.params, self.compiled)
-        self._all = quiet_runner(
+        self._loss_runner = quiet_runner(self.objective, self.params, self.compiled)
+        self._activity_runner = quiet_runner(
             self.objective, self.params, self.compiled, self._sums_inputs_and_loss
         )
-        place = {p: i for i, p in enumerate(self._loss.params)}
+        place = {p: i for i, p in enumerate(self._loss_runner.params)}
         self._places = [[place[p] for p in layer.parameters if p in place] for layer in self.layers]
 
     def _sums_inputs_and_loss(self, row: list[Value]) -> list[Any]:
@@ -103,12 +110,14 @@ class Measurements:
         loss, units = fired_in(self.objective, row)
         if not self.layers:
             return [loss]
-        fired = dict(zip(_keys(units), units, strict=True))  # a pass may skip some neurons
-        found = [fired.get(key) for key in _keys(self._units)]
-        expected = self.layers[0].units[0]
-        first = found[self._units.index(expected)]
-        inputs = first.inputs if first else [math.nan] * len(expected.inputs)
-        return [*(unit.z if unit else math.nan for unit in found), *inputs, loss]
+        unit_of = dict(zip(_keys(units), units, strict=True))
+        # Put this row's calls in the order of `_units`, with None for any that it skipped.
+        calls = [unit_of.get(key) for key in _keys(self._units)]
+        sums = [unit.z if unit else math.nan for unit in calls]
+        first_unit = self.layers[0].units[0]
+        first_call = calls[self._units.index(first_unit)]
+        inputs = first_call.inputs if first_call else [math.nan] * len(first_unit.inputs)
+        return [*sums, *inputs, loss]
 
     def _sample(self, size: int) -> list[int]:
         """Return the indices of at most `size` rows, spread evenly over the data."""
@@ -119,17 +128,18 @@ class Measurements:
 
         They are the numbers that `diagnose` would report for a model with these parameters.
         """
-        self._loss.theta[:] = parameters
-        losses = self._loss.values(self.objective.blocks(slice(None), self._loss))
+        self._loss_runner.theta[:] = parameters
+        losses = self._loss_runner.values(self.objective.blocks(slice(None), self._loss_runner))
         return float(losses.mean()), self._by_layer(self._squared_gradients())
 
     def _squared_gradients(self) -> Array:
         """For each parameter, the mean square of its gradient over some single examples."""
-        squares = np.zeros(len(self._loss.params))
+        runner = self._loss_runner
+        squares = np.zeros(len(runner.params))
         rows = self._sample(GRADIENT_ROWS)
         for row in rows:
-            self._loss.mean_gradient(self.objective.blocks(slice(row, row + 1), self._loss))
-            squares += self._loss.gradient**2
+            runner.mean_gradient(self.objective.blocks(slice(row, row + 1), runner))
+            squares += runner.gradient**2
         return squares / len(rows)
 
     def _by_layer(self, squares: Array) -> list[float]:
@@ -144,14 +154,16 @@ class Measurements:
         activity = self._activity()
         squares = self._squared_gradients()
         in_layers = {p for layer in self.layers for p in layer.parameters}
-        pairs = zip(self._loss.params, squares.tolist(), strict=True)
+        pairs = zip(self._loss_runner.params, squares.tolist(), strict=True)
         self.reached = {p: bool(square) for p, square in pairs if p not in in_layers}
         sized = zip(self.layers, self._by_layer(squares), strict=True)
         return [self._statistics_of(layer, size, activity) for layer, size in sized], activity
 
-    def _statistics_of(self, layer: LayerRecord, size: float, seen: Activity) -> LayerStatistics:
+    def _statistics_of(
+        self, layer: LayerRecord, size: float, activity: Activity
+    ) -> LayerStatistics:
         units = layer.units
-        relus = {j: seen.off[unit] for j, unit in enumerate(units) if unit.activation == "relu"}
+        relus = {j: activity.off[unit] for j, unit in enumerate(units) if unit.activation == "relu"}
         outputs = [unit.a for unit in units]
         return LayerStatistics(
             activation=layer.activation,
@@ -159,18 +171,19 @@ class Measurements:
             gradient=size,
             off=sum(relus.values()) / len(units),
             dead=[j for j, share in relus.items() if share == 1],
-            saturated=[j for j, unit in enumerate(units) if seen.flat[unit] >= SATURATED_SHARE],
+            saturated=[j for j, unit in enumerate(units) if activity.flat[unit] >= SATURATED_SHARE],
             twins=_identical(layer),
             feeds_next_directly=any(other.units[0].inputs == outputs for other in self.layers),
             name=layer.name,
         )
 
     def _activity(self) -> Activity:
+        runner = self._activity_runner
         limits = [FLAT_BEYOND.get(unit.activation, math.inf) for unit in self._units]
         sums = []  # for each batch of rows, four arrays of sums over those rows
         for start in range(0, self.rows, ROWS_AT_ONCE):
-            blocks = self.objective.blocks(slice(start, start + ROWS_AT_ONCE), self._all)
-            z, inputs, loss = np.hsplit(self._all.values(blocks), [len(limits), -1])
+            blocks = self.objective.blocks(slice(start, start + ROWS_AT_ONCE), runner)
+            z, inputs, loss = np.hsplit(runner.values(blocks), [len(limits), -1])
             sums.append([part.sum(axis=0) for part in (z <= 0, abs(z) > limits, inputs**2, loss)])
         means = [np.sum(part, axis=0) / self.rows for part in zip(*sums, strict=True)]
         off, flat, squares, loss = means
@@ -185,13 +198,13 @@ class Measurements:
 
     def dead_at(self, parameters: Sequence[float]) -> int:
         """How many ReLUs are dead with other parameters, such as those before training."""
-        self._all.theta[:] = parameters
+        self._activity_runner.theta[:] = parameters
         off = self._activity().off
         return sum(share == 1 and unit.activation == "relu" for unit, share in off.items())
 
     def is_downhill(self, parameters: Sequence[float], rate: float) -> bool:
         """Whether a step of gradient descent from these parameters lowers the loss."""
-        runner = self._loss
+        runner = self._loss_runner
         blocks = self.objective.blocks(self._sample(SAMPLE_ROWS), runner)
         runner.theta[:] = parameters
         with suppress(ArithmeticError, ValueError):
@@ -206,7 +219,7 @@ class Measurements:
         The result is 0 at a minimum of the loss. Weight decay holds a model at a place where the
         result is not 0.
         """
-        runner = self._loss
+        runner = self._loss_runner
         runner.read()
         runner.mean_gradient(self.objective.blocks(self._sample(SAMPLE_ROWS), runner))
         return -float(runner.gradient @ runner.theta)
@@ -260,6 +273,7 @@ def _identical(layer: LayerRecord) -> list[list[int]]:
     """Return the groups of units in a layer that have the same activation, weights and bias."""
     alike: dict[tuple[object, ...], list[int]] = {}
     for j, unit in enumerate(layer.units):
-        numbers = (f"{p.data + 0.0:.9g}" for p in unit.parameters)  # + 0.0 turns -0.0 into 0.0
+        # Adding 0.0 turns -0.0 into 0.0.
+        numbers = (f"{p.data + 0.0:.{TWIN_DIGITS}g}" for p in unit.parameters)
         alike.setdefault((unit.activation, *numbers), []).append(j)
     return [units for units in alike.values() if len(units) > 1]

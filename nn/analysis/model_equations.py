@@ -28,7 +28,7 @@ from engine.equations.expressions import (
 from engine.explain.names import Name
 from engine.graph import Input
 from engine.support.formatting import count, plain
-from nn.analysis.lifting import Lifter, inputs_of, too_irregular
+from nn.analysis.lifting import Lifter, broadcast, inputs_of, too_irregular
 from nn.blocks import input_size
 from nn.losses import BUILT_IN, Loss, bce_of_logit, bce_with_logits, cross_entropy
 from nn.module import Module
@@ -37,9 +37,9 @@ from nn.support.inputs import as_list, bare_if_single, is_several
 from nn.training.heads import check_head
 from nn.training.targets import check_targets_of
 
-MAX_ROWS = 10
+MAX_ROWS = 10  # the most examples in a worked solution
 MAX_PARAMETERS = 120_000
-RATE = "η"
+RATE = "η"  # the name of the learning rate
 YHAT = Name("yhat")
 LOSSES = {
     "half_squared_error": "The loss, half the squared error",
@@ -48,7 +48,7 @@ LOSSES = {
     "bce_with_logits": "The loss, binary cross-entropy",
     "cross_entropy": "The loss, cross-entropy. A class whose target is 0 adds nothing",
 }
-Row = tuple[list[float], list[float]]  # x and y
+Example = tuple[list[float], list[float]]  # x and y
 
 
 @dataclass
@@ -60,6 +60,10 @@ class _Pass:
     layers: list[list[Unit]]
     outputs: list[Value]
     loss: Value
+
+    def has_linear_output(self) -> bool:
+        """Whether the outputs are the last layer's weighted sums, with no activation."""
+        return bool(self.layers) and [unit.z for unit in self.layers[-1]] == self.outputs
 
 
 class ModelReader(Lifter):
@@ -75,12 +79,15 @@ class ModelReader(Lifter):
         self.loss = loss
         self.passes = [_run(model, *row, loss) for row in rows]
         self.axis = int(has_rows)  # the axis along which the neurons of a layer lie
-        self.slopes: dict[str, str] = {}
+        self.slopes: dict[str, str] = {}  # by an activation's output: the name of its slope
         self.activations: dict[int, str] = {}  # by layer: the name of its output
         self.outputs = self.array([one.outputs for one in self.passes])
         sizes = {(*map(len, one.layers), len(one.outputs)) for one in self.passes}
         if len(sizes) > 1:
             raise too_irregular()
+        self.takes_logits = loss is cross_entropy or (
+            loss is bce_with_logits and self.passes[0].has_linear_output()
+        )
         try:
             self._read()
         except RecursionError:
@@ -91,11 +98,7 @@ class ModelReader(Lifter):
         depth = 2 if self.has_rows else 1
         self.give("x", self.array([one.x for one in self.passes]), depth)
         self.give("y", self.array([one.y for one in self.passes]), depth)
-        layers = list(zip(*(one.layers for one in self.passes), strict=True))
-        is_linear = bool(layers) and [u.z for u in layers[-1][0]] == self.passes[0].outputs
-        self.takes_logits = self.loss is cross_entropy or (
-            self.loss is bce_with_logits and is_linear
-        )
+        layers = zip(*(one.layers for one in self.passes), strict=True)
         for n, calls in enumerate(layers, 1):
             self._layer(n, calls)
         output = self.lift(self.outputs)
@@ -118,27 +121,12 @@ class ModelReader(Lifter):
 
         `calls` has the layer's units for each example.
         """
-        units = calls[0]
-        inputs = self.array([list(example[0].inputs) for example in calls])
-        before = self.lift(inputs)
-        if before.shape != inputs.shape:
-            before = before * number(1, inputs.shape)
-        W = self.parameter(Name("W", n), Array.of([list(unit.weights) for unit in units]), 2)
-        if W.shape != (len(units), len(units[0].weights)):
-            W = W * number(1, (len(units), len(units[0].weights)))
-        formula = before @ W.T if self.has_rows else W @ before
-        if any(unit.bias for unit in units):
-            biases = [unit.bias or Value(0) for unit in units]
-            formula = formula + self.parameter(Name("b", n), self.array([biases]), 1)
         sums = self.array([[unit.z for unit in example] for example in calls])
         outputs = self.array([[unit.a for unit in example] for example in calls])
+        formula = self._weighted_sums(n, calls)
         z = self.define(Name("z", n), formula, sums, f"The weighted sums of layer {n}")
         self.activations[n] = YHAT
-        head = record_on(self.outputs.entries[0])
-        into_softmax = (
-            isinstance(head, Call) and head.title == "softmax" and units[0].z in head.inputs
-        )
-        if outputs == sums and (into_softmax or (self.takes_logits and sums == self.outputs)):
+        if outputs == sums and self._are_logits(sums):
             return
         words = "There is no activation" if outputs == sums else ""
         a = self.define(Name("a", n), self.lift(outputs), outputs, words)
@@ -146,7 +134,27 @@ class ModelReader(Lifter):
         if self.lines[-1].formula.names == z.names:
             self.slopes[a.detail] = f"slope{n}"
 
-    def block(self, nodes: Array) -> Expression | None:
+    def _weighted_sums(self, n: int, calls: tuple[list[Unit], ...]) -> Expression:
+        """Return W x + b for layer n or, with a row for each example, x W^T + b."""
+        units = calls[0]
+        inputs = self.array([list(example[0].inputs) for example in calls])
+        x = broadcast(self.lift(inputs), inputs)
+        weights = Array.of([list(unit.weights) for unit in units])
+        W = broadcast(self.parameter(Name("W", n), weights, 2), weights)
+        formula = x @ W.T if self.has_rows else W @ x
+        if any(unit.bias for unit in units):
+            biases = [unit.bias or Value(0) for unit in units]
+            formula = formula + self.parameter(Name("b", n), self.array([biases]), 1)
+        return formula
+
+    def _are_logits(self, sums: Array) -> bool:
+        """Whether these sums go straight into the output's softmax, or into a loss of logits."""
+        head = record_on(self.outputs.entries[0])
+        if isinstance(head, Call) and head.title == "softmax" and sums.entries[0] in head.inputs:
+            return True
+        return self.takes_logits and sums == self.outputs
+
+    def module_outputs(self, nodes: Array) -> Expression | None:
         """Read the outputs of a softmax, Residual, Standardize or LayerNorm, or return None."""
         examples = nodes.rows() if self.has_rows else [nodes.entries]
         calls = [record_on(example[0]) for example in examples]
@@ -170,6 +178,9 @@ class ModelReader(Lifter):
         """1 for the first name with this symbol, 2 for the second, and so on."""
         return 1 + sum(isinstance(name, Name) and name.symbol == symbol for name in self.nodes)
 
+    def _first_example(self, nodes: Array) -> Array:
+        return self.array([nodes.rows()[0] if self.has_rows else nodes.entries])
+
     def _softmax(self, nodes: Array) -> Expression:
         scores = self.lift(inputs_of(nodes, 0, 0, 0))  # exp(z - largest) / total
         return self.define(Name("p", self._number_for("p")), softmax(scores, self.axis), nodes)
@@ -181,7 +192,7 @@ class ModelReader(Lifter):
 
     def _standardize(self, nodes: Array) -> Expression:
         x = self.lift(inputs_of(nodes, 0, 0))  # (x - mean) / std
-        first = self.array([nodes.rows()[0] if self.has_rows else nodes.entries])
+        first = self._first_example(nodes)
         mean = self.give("μ_x", inputs_of(first, 0, 1), 1)
         std = self.give("σ_x", inputs_of(first, 1), 1)
         words = "Standardize each input, with its measured mean and standard deviation"
@@ -191,17 +202,20 @@ class ModelReader(Lifter):
         scaled = inputs_of(nodes, 0, 1)  # gain * ((x - mean) / sqrt(variance + eps)) + shift
         x = self.lift(inputs_of(scaled, 0, 0))
         k = self._number_for("mu")
-        each = Array.of([row[0] for row in scaled.rows()] if self.has_rows else scaled.entries[0])
-        first = self.array([nodes.rows()[0] if self.has_rows else nodes.entries])
+        # An example's nodes share their mean and variance, so one node of each example will do.
+        one_each = Array.of(
+            [row[0] for row in scaled.rows()] if self.has_rows else scaled.entries[0]
+        )
+        first = self._first_example(nodes)
         gain = self.parameter(Name("gain", k), inputs_of(first, 0, 0), 1)
         shift = self.parameter(Name("shift", k), inputs_of(first, 1), 1)
-        eps = self.lift(inputs_of(each, 1, 0, 1))
+        eps = self.lift(inputs_of(one_each, 1, 0, 1))
         words = "Layer norm takes the mean and the variance of its inputs"
         mean = self.define(
-            Name("mu", k), reduced("mean", x, self.axis), inputs_of(each, 0, 1), words
+            Name("mu", k), reduced("mean", x, self.axis), inputs_of(one_each, 0, 1), words
         )
         squares = reduced("mean", (x - mean) ** 2, self.axis)
-        variance = self.define(Name("var", k), squares, inputs_of(each, 1, 0, 0), words)
+        variance = self.define(Name("var", k), squares, inputs_of(one_each, 1, 0, 0), words)
         formula = (x - mean) / entrywise(ops.sqrt, variance + eps)
         normal = self.define(
             Name("xhat", k), formula, scaled, "Bring them to mean 0 and variance 1"
@@ -221,8 +235,8 @@ class ModelReader(Lifter):
         log = entrywise(ops.log, yhat)
         if self.loss is cross_entropy:
             head = softmax(z, self.axis)
-            line = (1, z.shape[1]) if self.has_rows else z.shape
-            shifted = z - pool(z, Window(line, line))
+            one_example = (1, z.shape[1]) if self.has_rows else z.shape
+            shifted = z - pool(z, Window(one_example, one_example))  # minus the largest score
             total = reduced("sum", entrywise(ops.exp, shifted), self.axis)
             safe = reduced("sum", y * (entrywise(ops.log, total) - shifted), self.axis)
             printed = reduced("sum", y * log, self.axis)
@@ -249,17 +263,7 @@ class ModelReader(Lifter):
 
         `learn` names the parameters that get a gradient. Without it, all do.
         """
-        is_large = len(self.parameters) > MAX_EXACT_ENTRIES
-        as_number = float if is_large else as_typed
-        givens = {name: self.nodes[name].map(lambda v: as_number(v.data)) for name in self.givens}
-        learned = [name for name in self.givens if self.nodes[name].entries[0] in self.parameters]
-        unknown = list(set(learn or ()) - set(learned))
-        if unknown:
-            raise ValueError(plain(f"learn has no {unknown[0]}: choose from {', '.join(learned)}"))
-        if lr is not None:
-            givens[RATE] = Array.of(as_number(lr))
-        losses = [one.loss for one in self.passes]
-        root = sum(losses[1:], losses[0]) / len(losses) if len(losses) > 1 else losses[0]
+        givens = self._given_numbers(lr)
         sizes = [len(self.passes[0].x), *map(len, self.passes[0].layers)]
         exercise = Exercise(
             f"Backpropagation in a {'-'.join(map(str, sizes))} network",
@@ -267,16 +271,39 @@ class ModelReader(Lifter):
             givens,
             tuple(self.lines),
             "L",
-            tuple(name for name in learned if learn is None or name in learn),
+            self._learned(learn),
             self.depths | {RATE: 0},
             None if lr is None else variable(RATE, SCALAR),
             slopes=self.slopes,
-            recorded=root.named(root.label or "L"),
+            recorded=self._mean_loss(),
         )
         notations = dict(self._notations(exercise))
         depths = {notation.name: self.depths[name] for name, notation in notations.items()}
         exercise = replace(exercise, notations=notations, depths={**exercise.depths, **depths})
         return replace(exercise, aliases=dict(self._aliases(exercise)))
+
+    def _given_numbers(self, lr: float | None) -> dict[str, Array]:
+        """Return the numbers of each given. They are exact, unless the model is large."""
+        is_large = len(self.parameters) > MAX_EXACT_ENTRIES
+        as_number = float if is_large else as_typed
+        givens = {name: self.nodes[name].map(lambda v: as_number(v.data)) for name in self.givens}
+        if lr is not None:
+            givens[RATE] = Array.of(as_number(lr))
+        return givens
+
+    def _learned(self, learn: Collection[str] | None) -> tuple[str, ...]:
+        """Return the names of the parameters that get a gradient, after checking `learn`."""
+        names = [name for name in self.givens if self.nodes[name].entries[0] in self.parameters]
+        unknown = list(set(learn or ()) - set(names))
+        if unknown:
+            raise ValueError(plain(f"learn has no {unknown[0]}: choose from {', '.join(names)}"))
+        return tuple(name for name in names if learn is None or name in learn)
+
+    def _mean_loss(self) -> Value:
+        """Return the mean of the examples' losses, as a node with a label."""
+        losses = [one.loss for one in self.passes]
+        mean = sum(losses[1:], losses[0]) / len(losses) if len(losses) > 1 else losses[0]
+        return mean.named(mean.label or "L")
 
     def _notations(self, exercise: Exercise) -> Iterator[tuple[str, Notation]]:
         """Yield the textbook's names for gradients, such as delta for dL/dz.
@@ -303,8 +330,11 @@ class ModelReader(Lifter):
                 yield f"a{layers[line.name]}", line.name
             yield str(line.name), line.name
         for line in reversed(self.lines[:-1]):
-            own = exercise.notations.get(line.name, Notation()).name
-            yield str(own or f"d{line.name}"), own or exercise.gradient_name(line.name)
+            textbook_name = exercise.notations.get(line.name, Notation()).name
+            if textbook_name:
+                yield str(textbook_name), textbook_name
+            else:
+                yield f"d{line.name}", exercise.gradient_name(line.name)
             for name in line.formula.names:
                 if name in exercise.learned:
                     yield f"d{name}", exercise.gradient_name(name)
@@ -349,13 +379,13 @@ def _run(model: Module, x: list[float], y: list[float], loss: Loss) -> _Pass:
     return _Pass(xs, ys, [list(layer) for _, layer in calls], outputs, total)
 
 
-def as_rows(model: Module, x: Any, y: Any, parameters: int = 0) -> tuple[list[Row], bool]:
+def as_rows(model: Module, x: Any, y: Any, parameters: int = 0) -> tuple[list[Example], bool]:
     """Check x and y, and return each example as (x, y), and whether x was given as rows."""
     size = parameters or len(model.parameters())
     if size > MAX_PARAMETERS:
         raise ValueError(f"this model has {size:,} parameters, and the limit is {MAX_PARAMETERS:,}")
-    x = _plain(x)
-    y = _plain(y)
+    x = _nested_numbers(x)
+    y = _nested_numbers(y)
     has_rows = isinstance(x, list) and any(isinstance(item, list) for item in x)
     if has_rows:
         targets = y if isinstance(y, list) else [y]
@@ -371,25 +401,27 @@ def as_rows(model: Module, x: Any, y: Any, parameters: int = 0) -> tuple[list[Ro
             f"x has {count(len(X), 'row')} and y has {len(Y)}: give one target per row"
         )
     x_size = input_size(model) or len(X[0])
+    _check_rows("x", X, x_size, f"the network has {x_size} input(s)", has_rows)
     y_size = len(Y[0])
-    for name, rows, size in (("x", X, x_size), ("y", Y, y_size)):
-        for row in rows:
-            if len(row) != size or not row:
-                needs = (
-                    f"the network has {size} input(s)" if name == "x" else f"a target has {size}"
-                )
-                which = f"a row of {name}" if has_rows else name
-                raise ValueError(f"{needs}, but {which} has {len(row)}")
-            if not all(map(math.isfinite, row)):
-                raise ValueError(f"{name} holds inf or nan: give it finite numbers")
+    _check_rows("y", Y, y_size, f"a target has {y_size}", has_rows)
     return list(zip(X, Y, strict=True)), has_rows
 
 
-def _plain(data: Any) -> Any:
+def _check_rows(name: str, rows: list[list[float]], size: int, reason: str, has_rows: bool) -> None:
+    """Check that each row of x or y has `size` finite numbers. `reason` says why that many."""
+    for row in rows:
+        if len(row) != size or not row:
+            which = f"a row of {name}" if has_rows else name
+            raise ValueError(f"{reason}, but {which} has {len(row)}")
+        if not all(map(math.isfinite, row)):
+            raise ValueError(f"{name} holds inf or nan: give it finite numbers")
+
+
+def _nested_numbers(data: Any) -> Any:
     """Turn arrays, data frames and Values into plain numbers, in nested lists."""
     data = data.to_numpy() if hasattr(data, "to_numpy") else data
     if is_several(data):
-        return [_plain(item) for item in data]
+        return [_nested_numbers(item) for item in data]
     return data.data if isinstance(data, Value) else Value(data).data
 
 

@@ -11,6 +11,11 @@ from nn.record.layers import LayerRecord, one_pass
 from nn.support.inputs import Inputs, as_list
 from nn.training.heads import check_head
 
+# Longer lists are abridged when a pass is printed.
+MAX_NEURONS = 17
+MAX_WEIGHTS = 4  # of one neuron
+MAX_OUTPUTS = 11
+
 
 @dataclass(frozen=True)
 class LayerPass:
@@ -43,34 +48,36 @@ class Pass(Printable):
     def lines(self) -> list[str]:
         lines = []
         for n, layer in enumerate(self.layers, 1):
-            title = layer.name or n
-            suffix = n if layer.name in ("", str(n)) else ""
-            caption = f"Layer {title} ({layer.activation})"
+            caption = f"Layer {layer.name or n} ({layer.activation})"
             if layer.calls > 1:
                 caption += f": z, a and delta are of the first of {layer.calls} calls"
-            headings = [f"{name}{suffix}[j]" for name in ("W", "b", "z", "a", "delta", "dW", "db")]
-            columns = [
-                self._matrix(layer.W),
-                self._column(layer.b),
-                self._column(layer.z),
-                self._column(layer.a),
-                self._column(layer.delta),
-                self._matrix(layer.dW),
-                self._column(layer.db),
-            ]
-            rows = [[str(j), *cells] for j, cells in enumerate(zip(*columns, strict=True))]
-            body = table([["j", *headings], *abridged(rows, 17, ["..."])], right=range(8))
             lines.append(caption)
-            lines += [f"  {line}" for line in body]
-        output = ", ".join(abridged(self._column(self.output), 11, "..."))
+            lines += [f"  {line}" for line in self._layer_table(n, layer)]
+        output = ", ".join(abridged(self._column(self.output), MAX_OUTPUTS, "..."))
         return [*lines, f"yhat = {output}   L = {number(self.loss, self.digits)}"]
+
+    def _layer_table(self, n: int, layer: LayerPass) -> list[str]:
+        """Return the table for layer n, which has a row for each neuron j."""
+        columns = {
+            "W": self._matrix(layer.W),
+            "b": self._column(layer.b),
+            "z": self._column(layer.z),
+            "a": self._column(layer.a),
+            "delta": self._column(layer.delta),
+            "dW": self._matrix(layer.dW),
+            "db": self._column(layer.db),
+        }
+        suffix = n if layer.name in ("", str(n)) else ""
+        headings = ["j", *(f"{symbol}{suffix}[j]" for symbol in columns)]
+        rows = [[str(j), *cells] for j, cells in enumerate(zip(*columns.values(), strict=True))]
+        return table([headings, *abridged(rows, MAX_NEURONS, ["..."])], right=range(len(headings)))
 
     def _column(self, numbers: list[float]) -> list[str]:
         return [number(x, self.digits) for x in numbers]
 
     def _matrix(self, matrix: list[list[float]]) -> list[str]:
-        rows = [abridged(self._column(row), 4, "...") for row in matrix]
-        return [f"[{line}]" for line in table(rows, right=range(4))]
+        rows = [abridged(self._column(row), MAX_WEIGHTS, "...") for row in matrix]
+        return [f"[{line}]" for line in table(rows, right=range(MAX_WEIGHTS))]
 
 
 def read_pass(

@@ -25,12 +25,43 @@ from nn.training.heads import needs_of
 from nn.training.history import History
 
 Changes = Mapping[str, Any]
+
+# Scaling the data.
 LARGE = 3.0  # a column with a larger root mean square may be worth scaling
 SMALL = 0.2  # a column with a smaller standard deviation may be worth scaling
-USUAL_UNITS = 16
+CONSTANT = 1e-9  # a column is constant if its standard deviation is below this share of its size
+
+# Learning rates.
+USUAL_SGD_RATE = 0.1  # without momentum
+USUAL_ADAM_RATE = 0.01
+MIN_ADAM_RATE = 0.003  # between these two, Adam's rate is near enough to the usual one
+MAX_ADAM_RATE = 0.05
+MIN_FRICTION = 0.001  # 1 - momentum counts as at least this, so that the usual rate is above 0
+TOO_LOW_FACTOR = 20  # a rate is too low if the usual one is more than so many times as high
+SAFETY_FACTOR = 3  # a rate is safe if a step that is so many times as long still goes downhill
+MAX_LOWERINGS = 12  # the search for a safe rate gives up after so many steps
+
+# Weight decays to suggest, with the best first.
+USUAL_DECAYS = (0.01, 0.03)
+USUAL_ADAMW_DECAYS = (1.0, 0.3)
+STRONGER_DECAY = 2  # one is suggested only if it is more than so many times the present one
+
+# A start is odd if the median length of the neurons' weight vectors is outside these limits, or if
+# more than a third of the biases are large.
+MIN_WEIGHT_LENGTH = 0.05
+MAX_WEIGHT_LENGTH = 6
+LARGE_BIAS = 3
+
+# The size of the network.
+USUAL_UNITS = 16  # in a hidden layer
+MAX_SHALLOW = 2  # with more hidden layers than this, relu is suggested before tanh
+
+# The length of the run. It is short if it has both fewer epochs and fewer updates than these.
 FEW_EPOCHS = 10
 FEW_UPDATES = 150
-ENOUGH_UPDATES = 500
+ENOUGH_UPDATES = 500  # suggested for a short run
+LONGER_FACTOR = 3  # for any other run, so many times its epochs are suggested
+
 RELUS = ("relu", "leaky_relu")
 RANGES = {  # the lowest and the highest output of each activation
     "sigmoid": (0, 1),
@@ -104,7 +135,7 @@ def _is_off_scale(table: Array) -> bool:
     """Whether some column has numbers so large, or so close together, that scaling may help."""
     spread = table.std(axis=0)
     size = np.sqrt((table**2).mean(axis=0))
-    varies = spread > 1e-9 * size
+    varies = spread > CONSTANT * size
     is_rare_flag = np.isin(table, (0, 1)).all(axis=0)  # as in a one-hot column
     return bool(((size > LARGE) | (varies & (spread < SMALL) & ~is_rare_flag)).any())
 
@@ -112,7 +143,7 @@ def _is_off_scale(table: Array) -> bool:
 class Remedies:
     """The remedies that apply to one run.
 
-    A method such as `wider` returns those of one sort, with the best first. Its list is empty if
+    A method such as `wider` returns its suggestions, with the best first. Its list is empty if
     none applies.
     """
 
@@ -121,10 +152,10 @@ class Remedies:
         self.history = history
         self.setup = history.setup if history else None
         self.modules = measured.model.modules()
-        self.hidden = [layer.activation for layer in measured.layers[:-1]]
-        self.start = history.first_parameters if history else ()
-        if len(self.start) != len(measured.params):
-            self.start = ()
+        self.hidden_activations = [layer.activation for layer in measured.layers[:-1]]
+        self.first_parameters = history.first_parameters if history else ()
+        if len(self.first_parameters) != len(measured.params):
+            self.first_parameters = ()
         self.is_adam = bool(history and "adam" in history.optimizer.lower())
         self.rate = self.setting("lr") or (history.lr if history else 0.0)  # 0 if it is not known
 
@@ -135,7 +166,7 @@ class Remedies:
 
     def for_kind(self, kind: str) -> list[Remedy]:
         """The remedies for one kind of finding."""
-        sorts = {
+        methods = {
             "unscaled": [self.scaled_inputs],
             "unscaled_target": [self.scaled_targets],
             "output": [self.linear_output],
@@ -143,7 +174,7 @@ class Remedies:
             "dropout": [self.no_dropout],
             "diverged": [self.lower_rate],
             "start": [self.new_start],
-            "slow": [self.higher_rate, self.if_short_longer],
+            "slow": [self.higher_rate, self.longer_if_short],
             "small": [self.wider],
             "exploding": [self.new_start, self.scaled_inputs, self.scaled_targets],
             "vanishing": [self.other_activation, self.new_start],
@@ -154,10 +185,10 @@ class Remedies:
             "chance": [self.first_hidden_layer, self.adam, self.wider, self.longer],
             "overfitting": [self.shorter, self.more_decay],
         }
-        found: list[Remedy] = []
-        for sort in sorts.get(kind, []):
-            found += sort()
-        return list(dict.fromkeys(found))  # without repeats
+        remedies: list[Remedy] = []
+        for suggest in methods.get(kind, []):
+            remedies += suggest()
+        return list(dict.fromkeys(remedies))  # without repeats
 
     def scaled_inputs(self) -> list[Remedy]:
         if any(isinstance(m, Standardize) or m._takes_indices for m in self.modules):
@@ -186,8 +217,9 @@ class Remedies:
         if not self.setup or "weight_decay" not in self.setup.attributes:
             return []
         is_decoupled = self.history and self.history.optimizer == "AdamW"
-        usual = (1.0, 0.3) if is_decoupled else (0.01, 0.03)
-        return [remedy(weight_decay=x) for x in usual if x > 2 * self.setting("weight_decay")]
+        usual = USUAL_ADAMW_DECAYS if is_decoupled else USUAL_DECAYS
+        least = STRONGER_DECAY * self.setting("weight_decay")
+        return [remedy(weight_decay=decay) for decay in usual if decay > least]
 
     def no_dropout(self) -> list[Remedy]:
         has_some = any(isinstance(module, Dropout) and module.p for module in self.modules)
@@ -197,8 +229,8 @@ class Remedies:
     def usual_rate(self) -> float:
         """The learning rate that suits most networks with this optimiser and its momentum."""
         if self.is_adam:
-            return 0.01
-        return _round_rate(0.1 * max(1 - self.setting("momentum"), 0.001))
+            return USUAL_ADAM_RATE
+        return _round_rate(USUAL_SGD_RATE * max(1 - self.setting("momentum"), MIN_FRICTION))
 
     def lower_rate(self) -> list[Remedy]:
         """Suggest a rate that is at least about ten times lower.
@@ -209,44 +241,49 @@ class Remedies:
         if not self.rate:
             return []
         rate = min(lower(lower(self.rate)), self.usual_rate)
-        if self.start and not self.is_adam:
-            for _ in range(12):
-                if self.measured.is_downhill(self.start, 3 * rate):
+        if self.first_parameters and not self.is_adam:
+            for _ in range(MAX_LOWERINGS):
+                if self.measured.is_downhill(self.first_parameters, SAFETY_FACTOR * rate):
                     break
                 rate = lower(rate)
         return [remedy(lr=rate)]
 
     def higher_rate(self) -> list[Remedy]:
-        return [remedy(lr=self.usual_rate)] if 0 < self.rate < self.usual_rate / 20 else []
+        is_too_low = 0 < self.rate < self.usual_rate / TOO_LOW_FACTOR
+        return [remedy(lr=self.usual_rate)] if is_too_low else []
 
     def adam(self) -> list[Remedy]:
         if not self.is_adam:
-            return [remedy(optimizer="Adam", lr=0.01)]
-        return [] if 0.003 <= self.rate <= 0.05 else [remedy(lr=0.01)]
+            return [remedy(optimizer="Adam", lr=USUAL_ADAM_RATE)]
+        return [] if MIN_ADAM_RATE <= self.rate <= MAX_ADAM_RATE else [remedy(lr=USUAL_ADAM_RATE)]
 
     def new_start(self) -> list[Remedy]:
         if not self.measured.layers or self._has_usual_start():
             return []
-        return [remedy(init=init_for(self.hidden[0] if self.hidden else ""))]
+        return [remedy(init=self._suitable_init())]
+
+    def _suitable_init(self) -> str:
+        """Return the `init` that suits the activation of the first hidden layer."""
+        return init_for(self.hidden_activations[0] if self.hidden_activations else "")
 
     def _has_usual_start(self) -> bool:
         """Whether the run began with the `init` that suits its activation."""
-        suitable = init_for(self.hidden[0] if self.hidden else "")
+        suitable = self._suitable_init()
         neurons = (module for module in self.modules if isinstance(module, Neuron))
         return all(n._init.lower() == suitable for n in neurons) and not self.odd_start()
 
     def odd_start(self) -> str:
         """Describe what is far from usual in the initial weights and biases, or return ""."""
         params = self.measured.params
-        first = dict(zip(params, self.start or [p.data for p in params], strict=True))
-        neurons = [m for m in self.modules if isinstance(m, Neuron) and m.b in first]
+        initial = dict(zip(params, self.first_parameters or [p.data for p in params], strict=True))
+        neurons = [m for m in self.modules if isinstance(m, Neuron) and m.b in initial]
         if not neurons:
             return ""
-        weights = median(math.hypot(*(first.get(w, 0.0) for w in n.w)) for n in neurons)
-        if not 0.05 < weights < 6:
-            return f"a neuron's weights had a length of {number(weights, 2)}, and about 1 is usual"
-        large = [first[n.b] for n in neurons if abs(first[n.b]) > 3]
-        if 3 * len(large) > len(neurons):
+        length = median(math.hypot(*(initial.get(w, 0.0) for w in n.w)) for n in neurons)
+        if not MIN_WEIGHT_LENGTH < length < MAX_WEIGHT_LENGTH:
+            return f"a neuron's weights had a length of {number(length, 2)}, and about 1 is usual"
+        large = [initial[n.b] for n in neurons if abs(initial[n.b]) > LARGE_BIAS]
+        if len(large) > len(neurons) / 3:
             return f"its biases were as far out as {number(max(large, key=abs), 2)}, and 0 is usual"
         return ""
 
@@ -254,12 +291,13 @@ class Remedies:
         return [remedy(seed=seed + 1)] if self.measured.layers and self._has_usual_start() else []
 
     def other_activation(self) -> list[Remedy]:
-        if not self.hidden:
+        if not self.hidden_activations:
             return []
-        if "relu" in self.hidden:
+        if "relu" in self.hidden_activations:
             return [remedy(activation="leaky_relu"), remedy(activation="tanh", init="glorot")]
-        usual = ("relu", "tanh") if len(self.hidden) > 2 else ("tanh", "relu")
-        others = [name for name in usual if set(self.hidden) != {name}]
+        is_deep = len(self.hidden_activations) > MAX_SHALLOW
+        usual = ("relu", "tanh") if is_deep else ("tanh", "relu")
+        others = [name for name in usual if set(self.hidden_activations) != {name}]
         return [remedy(activation=name, init=init_for(name)) for name in others]
 
     def first_hidden_layer(self) -> list[Remedy]:
@@ -303,9 +341,9 @@ class Remedies:
             epochs = ENOUGH_UPDATES / self.batches
             rounded = float(f"{epochs:.1g}")  # to one significant digit
             return [remedy(epochs=int(rounded))]
-        return [remedy(epochs=3 * self.planned_epochs)] if self.planned_epochs else []
+        return [remedy(epochs=LONGER_FACTOR * self.planned_epochs)] if self.planned_epochs else []
 
-    def if_short_longer(self) -> list[Remedy]:
+    def longer_if_short(self) -> list[Remedy]:
         return self.longer() if self.is_short else []
 
     def shorter(self) -> list[Remedy]:

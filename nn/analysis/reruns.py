@@ -2,7 +2,7 @@
 
 A rerun has its own copy of the model's modules and of the optimiser, but it borrows the model's
 Values. So a loss that reads them, as an L2 penalty does, sees the rerun's numbers. All that is here
-must therefore run inside `Reruns.borrowed`, which gives the user her own numbers back.
+must therefore run inside `Reruns.borrowed`, which puts the model's numbers back afterwards.
 """
 
 import copy
@@ -50,19 +50,19 @@ class CannotTry(Exception):
 class TracedOnce(Objective):
     """An objective that keeps its compiled runner, so that many reruns share one trace."""
 
-    kept: Plain | None = None
+    kept_runner: Plain | None = None
 
     def runner(
         self, params: Iterable[Value], compiled: bool, f: Any = None, **options: bool
     ) -> Plain:
         params = list(params)
-        if not (self.kept and self.kept.params == params):
-            self.kept = super().runner(params, compiled, f, **options)
-        self.kept.read()
-        return self.kept
+        if not (self.kept_runner and self.kept_runner.params == params):
+            self.kept_runner = super().runner(params, compiled, f, **options)
+        self.kept_runner.read()
+        return self.kept_runner
 
 
-class InOwnUnits(Module):
+class InTargetUnits(Module):
     """A model that was trained on scaled targets, with its outputs scaled back."""
 
     def __init__(self, model: Module, scaling: Standardize) -> None:
@@ -81,6 +81,7 @@ class Variant:
     """
 
     def __init__(self, measured: Measurements, changes: Changes, params: list[Value]) -> None:
+        # With these in its memo, deepcopy shares the parameters and does not copy them.
         self.memo: dict[int, Any] = {id(p): p for p in params}
         if _loss_reads_modules(measured):
             if changes:
@@ -97,8 +98,9 @@ class Variant:
                 module.p = changes.get("dropout", module.p)
         data = measured.objective
         self.objective = TracedOnce(self.model, data.inputs, data.targets, data.loss, training=True)
+        # Dropout, and perhaps a user's module, act differently in training and in evaluation.
         self._has_modes = any(isinstance(m, Dropout) or not is_ours(m.__module__) for m in modules)
-        self._judges: dict[bool, Plain] = {}
+        self._loss_runners: dict[bool, Plain] = {}  # by whether the targets are scaled
 
     def _neurons_of(self, layers: list[LayerRecord]) -> list[Neuron]:
         """The copies of the neurons in some layers of the user's model."""
@@ -145,7 +147,7 @@ class Variant:
 
     def mean_loss(self, X: Array, y: Array, target_scaling: Standardize | None) -> float:
         """The loss at the Values' present numbers, with dropout off and in the units of y."""
-        runner = self._judge(target_scaling)
+        runner = self._loss_runner(target_scaling)
         runner.read()
         try:
             loss = float(runner.values([y, X]).mean())
@@ -153,17 +155,17 @@ class Variant:
             return math.inf
         return loss if math.isfinite(loss) else math.inf
 
-    def _judge(self, scaling: Standardize | None) -> Plain:
+    def _loss_runner(self, scaling: Standardize | None) -> Plain:
         """Return the runner that measures the loss with dropout off, in the units of y."""
-        if self.objective.kept and not (scaling or self._has_modes):
-            return self.objective.kept
-        if bool(scaling) not in self._judges:
-            model = InOwnUnits(self.model, scaling) if scaling else self.model
+        if self.objective.kept_runner and not (scaling or self._has_modes):
+            return self.objective.kept_runner
+        if bool(scaling) not in self._loss_runners:
+            model = InTargetUnits(self.model, scaling) if scaling else self.model
             data = self._measured.objective
             objective = Objective(model, data.inputs, data.targets, data.loss, training=False)
             runner = quiet_runner(objective, model.parameters(), self._measured.compiled)
-            self._judges[bool(scaling)] = runner
-        return self._judges[bool(scaling)]
+            self._loss_runners[bool(scaling)] = runner
+        return self._loss_runners[bool(scaling)]
 
 
 class Reruns:
@@ -200,8 +202,9 @@ class Reruns:
         """Return a copy of the model with these changes. An earlier one is reused if safe."""
         structure = {name: changes[name] for name in STRUCTURE if name in changes}
         variant = self._variants.get(repr(structure))
+        runner = variant.objective.kept_runner if variant else None
         # Code that cannot be compiled may keep state, so each of its reruns gets a new copy.
-        if not (variant and variant.objective.kept and variant.objective.kept.is_compiled):
+        if not (variant and runner and runner.is_compiled):
             variant = Variant(self.measured, structure, list(self.start))
             self._variants[repr(structure)] = variant
         return variant
@@ -248,15 +251,15 @@ class Reruns:
         layers = [module for module in modules if isinstance(module, Layer)]
         fan_out = {id(neuron): len(layer.neurons) for layer in layers for neuron in layer.neurons}
         neurons = [module for module in modules if isinstance(module, Neuron)]
-        init = changes.get("init") or self._own_init() or init_for(neurons[0].kind)
+        init = changes.get("init") or self._original_init() or init_for(neurons[0].kind)
         for neuron in neurons:
             weights = initial_weights(init, len(neuron.w), fan_out.get(id(neuron), 1), source)
             drawn = zip([*neuron.w, neuron.b], [*weights, 0.0], strict=True)
             numbers.update((p, x) for p, x in drawn if p not in frozen)
         return numbers
 
-    def _own_init(self) -> Any:
-        """The `init` that the user built her neurons with."""
+    def _original_init(self) -> Any:
+        """Return the name of the `init` that the model was built with, or None for a number."""
         neurons = (m for m in self.measured.model.modules() if isinstance(m, Neuron))
         name = next(neurons)._init
         return name if name.strip().isalpha() else None
@@ -279,11 +282,11 @@ class Rerun:
         self._take_turn()
         self._loop = Loop(
             self._variant.objective,
-            None,
-            self._optimizer,
-            reruns.setup.batch_size,
-            0,
-            reruns.measured.compiled,
+            validation=None,
+            optimizer=self._optimizer,
+            batch_size=reruns.setup.batch_size,
+            seed=0,  # not used, since `_take_turn` puts in this rerun's generator
+            compiled=reruns.measured.compiled,
         )
         self._first_loss = math.nan
         self.has_diverged = False
@@ -328,9 +331,9 @@ class Rerun:
 
 def _loss_reads_modules(measured: Measurements) -> bool:
     """Tell whether the loss can reach a module of the user's, which may store its activations."""
-    own = [m for m in measured.model.modules() if not is_ours(type(m).__module__)]
+    users_modules = [m for m in measured.model.modules() if not is_ours(type(m).__module__)]
     reach = Reach([measured.objective.loss], measured.params)
-    return any(module in reach for module in own)
+    return any(module in reach for module in users_modules)
 
 
 def _with_activation(layers: list[LayerRecord]) -> list[LayerRecord]:

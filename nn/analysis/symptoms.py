@@ -13,7 +13,7 @@ import numpy as np
 from engine.support.formatting import abridged, count, number, plain
 from nn.analysis.findings import Diagnosis, Finding, LayerStatistics, Remedy
 from nn.analysis.measuring import Measurements
-from nn.analysis.remedies import RANGES, Remedies
+from nn.analysis.remedies import RANGES, SAFETY_FACTOR, Remedies
 from nn.dropout import Dropout
 from nn.mlp import Neuron
 from nn.training.history import History
@@ -28,15 +28,50 @@ HIGH_LOSS = 0.05
 # Dead or saturated units are a problem from this share of a layer on. Healthy networks have a few.
 ALARM_SHARE = 0.5
 
-# A loss is at chance, failing or poor above these shares of the best constant guess's loss.
-CHANCE = 0.98
-FAILING = 0.5
-POOR = 0.25
+# These judge a loss as a share of the best constant guess's loss.
+AT_CHANCE = 0.98  # from here up, the model has learned nothing
+NEAR_CHANCE = 0.9  # from here up it has learned next to nothing, and a lucky start can get here
+FAILING = 0.5  # above this, it is failing
+POOR = 0.25  # above this, it is poor
+GOOD = 0.1  # below this, it is so good that the scale of its targets is no problem
+FAR_WORSE = 2  # from here up, dead or identical units cannot be the whole reason
 
+STILL = 0.99  # the loss has stood still if it ends above this share of the first epoch's loss
 TRAINED = 100  # updates; after so many, a loss at chance is a problem even without the history
+RUINED = 1e30  # with a parameter this large, an error in measuring is a symptom and not a bug
+
+# The scale of the data.
 LARGE = 10  # a column with a larger root mean square is unscaled
 TINY = 0.05  # columns are also unscaled if all their standard deviations are below this
 LARGER = 20  # a large column that is so many times another is a problem even before training
+OUT_OF_REACH = 0.03  # of the targets' variance; the output's range may force this much error
+
+# Weight decay is too strong if the weights have shrunk below SHRUNK of their first size, or if
+# letting them grow would lower the loss at a rate above HELD_BACK times the loss.
+SHRUNK = 0.5
+HELD_BACK = 0.5
+
+# Signs of a learning rate that is too high.
+RISEN_LOSS = 2  # the loss is over so many times both its first value and a constant guess's
+MORE_DEAD = 1.5  # over so many times as many ReLUs are dead as before training
+GROWN_WEIGHTS = 10  # the weights are over so many times their first size
+JUMPY = 0.03  # the loss's mean rise between epochs is over this share of a constant guess's loss
+MIN_JUMPS = 4  # that mean needs at least so many pairs of epochs
+SAFE_ADAM_RATE = 0.1  # up to this rate each of Adam's steps is small, whatever the gradient is
+
+# A run overfits if, all through its end, the validation loss is over OVERFIT_FACTOR times its
+# lowest, and has risen from that by over OVERFIT_SHARE of a constant guess's loss.
+OVERFIT_FACTOR = 1.25
+OVERFIT_SHARE = 0.1
+RUN_PARTS = 5  # the end of a run is the last of so many equal parts
+
+# Longer lists are abridged.
+MAX_NOTES = 4
+MAX_LISTED_LAYERS = 4
+MAX_LISTED_COLUMNS = 5
+MAX_LISTED_UNITS = 9
+
+LAST_INDICES = re.compile(r"(\[\d+\])+$")  # the [2][0] of table[2][0]
 
 # These kinds of finding can follow from a fault in the data or the optimiser. They then do not go
 # away by themselves, so they are given the remedy for that fault.
@@ -58,7 +93,7 @@ ADD_IDEAS = ("exploding", "vanishing", "overfitting")
 
 
 class Symptoms:
-    """One examination. Each rule is a method that yields its findings."""
+    """One examination. Each rule is a method that gives its findings, if it has any."""
 
     def __init__(self, measured: Measurements, history: History | None) -> None:
         self.measured = measured
@@ -67,7 +102,7 @@ class Symptoms:
         self.layers: list[LayerStatistics] = []
         self.input_sizes: Sequence[float] = []
         self.loss = math.inf
-        self.chance = math.nan
+        self.chance = math.nan  # the loss of the best constant guess, or nan if it is not known
         try:
             measured.prepare()
             self.chance = measured.constant_loss
@@ -75,54 +110,56 @@ class Symptoms:
             self.input_sizes = activity.input_sizes
             self.loss = activity.loss
         except (ArithmeticError, ValueError) as error:
-            is_huge = not all(abs(p.data) < 1e30 for p in measured.params)
-            if not (is_huge or isinstance(error, OverflowError)):
+            are_moderate = all(abs(p.data) < RUINED for p in measured.params)
+            if are_moderate and not isinstance(error, OverflowError):
                 raise
         self.remedies = Remedies(measured, history)
+        # Comparing with nan gives False, so `not <=` makes these True if either loss is nan.
         self.is_poor = not self.loss <= POOR * self.chance
         self.is_failing = not self.loss <= FAILING * self.chance
 
     def diagnosis(self) -> Diagnosis:
-        """Apply all the rules, and list the causes before what follows from them."""
-        inside: list[Finding] = []  # the findings within single layers
+        """Apply all the rules, and return the report."""
+        findings = self.all_findings()
+        has_learned = self.beats_chance() and not self.is_untrained()
+        notes = abridged(list(self.notes(findings)), MAX_NOTES, "...")
+        return Diagnosis(self.layers, self.loss, findings, notes, has_learned)
+
+    def all_findings(self) -> list[Finding]:
+        """Return the findings of all the rules, with the causes before what follows from them."""
+        in_layers: list[Finding] = []
         for n in range(1, len(self.layers) + 1):
-            inside += self.in_layer(n)
-        rate = list(self.rate_too_high(inside))
-        if self.history and not rate and self.loss < 0.5 * self.chance:
+            in_layers += self.in_layer(n)
+        high_rate = list(self.rate_too_high(in_layers))
+        if self.history and not high_rate and self.loss < FAILING * self.chance:
             # The network learns without its dead units, so they are no problem.
-            inside = [finding for finding in inside if finding.kind != "dead"]
+            in_layers = [finding for finding in in_layers if finding.kind != "dead"]
         causes = [
             *self.unscaled_inputs(),
             *self.output_out_of_reach(),
             *self.unscaled_targets(),
-            *self.bad_start(inside),
-            *rate,
+            *self.bad_start(in_layers),
+            *high_rate,
             *self.too_much_decay(),
         ]
-        found = [
+        findings = [
             *causes,
             *self.across_layers(),
-            *inside,
+            *in_layers,
             *self.too_narrow(),
             *self.too_slow(),
             *self.at_chance(),
             *self.overfitting(),
         ]
-        for i, finding in enumerate(found):
-            follows = finding.kind in CONSEQUENCES if causes else finding.kind == "chance"
-            if follows:
-                found[i] = replace(finding, remedy=found[0].remedy)
-        has_learned = self.beats_chance() and not self.is_untrained()
-        notes = abridged(list(self.notes(found)), 4, "...")
-        return Diagnosis(self.layers, self.loss, found, notes, has_learned)
+        return _with_first_remedy(findings, CONSEQUENCES if causes else ["chance"])
 
     def finding(self, kind: str, layer: int, problem: str, remedies_of: str = "") -> Finding:
         """A finding with the remedies for its kind, or for the kind `remedies_of`."""
-        sort = remedies_of or kind
-        remedies = self.remedies.for_kind(sort)
+        remedy_kind = remedies_of or kind
+        remedies = self.remedies.for_kind(remedy_kind)
         options: list[str] = list(remedies)
-        if sort in ADD_IDEAS or not options:
-            options += IDEAS.get(sort, ["a new model"])
+        if remedy_kind in ADD_IDEAS or not options:
+            options += IDEAS.get(remedy_kind, ["a new model"])
         words = options[0]
         if len(options) > 1:
             words += f". Otherwise try {'; '.join(options[1:])}"
@@ -131,8 +168,8 @@ class Symptoms:
 
     def beats_chance(self) -> bool:
         """Whether the loss is clearly below the best constant guess's, or that is not known."""
-        is_still = len(self.losses) > 1 and self.losses[-1] > 0.99 * self.losses[0]
-        share = 0.9 if is_still else CHANCE  # a lucky start is no learning
+        is_still = len(self.losses) > 1 and self.losses[-1] > STILL * self.losses[0]
+        share = NEAR_CHANCE if is_still else AT_CHANCE  # a lucky start is no learning
         is_at_chance = self.loss >= share * self.chance > 0
         return not is_at_chance
 
@@ -152,20 +189,21 @@ class Symptoms:
             return bool(self.history.updates or self.history.diverged)
         return self.measured.model._last_fit.updates >= TRAINED
 
-    def notes(self, found: list[Finding]) -> Iterator[str]:
+    def notes(self, findings: list[Finding]) -> Iterator[str]:
         """Yield remarks that are worth knowing, but are no reason to worry."""
-        alarms = {finding.layer for finding in found if finding.kind == "dead"}
+        alarms = {finding.layer for finding in findings if finding.kind == "dead"}
         dead = [
-            _some(layer, layer.dead)
+            _which_units(layer, layer.dead)
             for n, layer in enumerate(self.layers, 1)
             if layer.dead and n not in alarms
         ]
         if dead:
+            listed = "; ".join(abridged(dead, MAX_LISTED_LAYERS, "..."))
             yield (
-                f"Dead ReLUs {'; '.join(abridged(dead, 4, '...'))}. They are off on the whole "
-                "data set, but the others can still learn."
+                f"Dead ReLUs {listed}. They are off on the whole data set, but the others can "
+                "still learn."
             )
-        if found:
+        if findings:
             return
         yield from self.unreached()
         if not self.beats_chance():
@@ -181,7 +219,7 @@ class Symptoms:
             return
         groups = defaultdict[str, bool](bool)
         for name, p in self.measured.model.named_parameters():
-            group = re.sub(r"(\[\d+\])+$", "", name)  # table[2][0] belongs to table
+            group = LAST_INDICES.sub("", name)
             groups[group] |= reached.get(p, True)
         for group, is_reached in groups.items():
             if not is_reached:
@@ -195,8 +233,9 @@ class Symptoms:
             columns = self.measured.columns
             has_names = len(columns) == len(sizes)
             names = [plain(repr(columns[i])) if has_names else str(i) for i in large]
+            listed = ", ".join(abridged(names, MAX_LISTED_COLUMNS, "..."))
             problem = (
-                f"Unscaled inputs: the numbers in column {', '.join(abridged(names, 5, '...'))} "
+                f"Unscaled inputs: the numbers in column {listed} "
                 f"are as large as {number(max(sizes), 2)}, and those in another about "
                 f"{number(least, 2)}. No learning rate suits both."
             )
@@ -207,7 +246,8 @@ class Symptoms:
                 yield self.finding("unscaled", 1, f"An input is not scaled: {scale}.")
 
     def unscaled_targets(self) -> Iterator[Finding]:
-        if self.remedies.scaled_targets() and not self.loss < 0.1 * self.chance:
+        is_good = self.loss < GOOD * self.chance
+        if self.remedies.scaled_targets() and not is_good:
             scale = _wrong_scale(self.measured.objective.targets)
             is_large = abs(self.measured.objective.targets).max() > LARGE
             if scale and (is_large or self.is_trained()):
@@ -220,7 +260,7 @@ class Symptoms:
             return
         low, high = RANGES[head]
         gaps = targets - targets.clip(low, high)
-        if (gaps**2).mean() > 0.03 * targets.var(axis=0).mean():
+        if (gaps**2).mean() > OUT_OF_REACH * targets.var(axis=0).mean():
             reach = f"from {low} to {high}" if high < math.inf else f"from {low} up"
             problem = (
                 f"The output cannot reach {(gaps != 0).mean():.0%} of the targets: {head} gives "
@@ -229,16 +269,16 @@ class Symptoms:
             )
             yield self.finding("output", len(self.layers), problem)
 
-    def bad_start(self, inside: list[Finding]) -> Iterator[Finding]:
+    def bad_start(self, in_layers: list[Finding]) -> Iterator[Finding]:
         """Yield a finding if a failing run began with unusual weights or biases.
 
         Identical units, and units that were dead from the start, have findings of their own.
         """
-        if not (self.remedies.start and self.is_trained() and self.is_failing):
+        if not (self.remedies.first_parameters and self.is_trained() and self.is_failing):
             return
         oddity = self.remedies.odd_start()
-        is_explained = any(finding.kind in ("identical", "dead") for finding in inside)
-        if oddity and not (is_explained and self.loss < 2 * self.chance):
+        is_explained = any(finding.kind in ("identical", "dead") for finding in in_layers)
+        if oddity and not (is_explained and self.loss < FAR_WORSE * self.chance):
             yield self.finding("start", 0, f"It started badly: {oddity}.")
 
     def too_narrow(self) -> Iterator[Finding]:
@@ -264,9 +304,9 @@ class Symptoms:
         if not (decay and self.is_trained() and self.is_poor and math.isfinite(self.loss)):
             return
         now = math.hypot(*(p.data for p in self.measured.params))
-        before = math.hypot(*self.remedies.start)
-        has_shrunk = now < 0.5 * before
-        is_held_back = now < before and self.measured.gain_from_growing() > 0.5 * self.loss
+        before = math.hypot(*self.remedies.first_parameters)
+        has_shrunk = now < SHRUNK * before
+        is_held_back = now < before and self.measured.gain_from_growing() > HELD_BACK * self.loss
         if has_shrunk or is_held_back:
             problem = (
                 f"The weight decay of {number(decay)} is too strong: it has shrunk the weights to "
@@ -274,8 +314,8 @@ class Symptoms:
             )
             yield self.finding("decay", 0, problem)
 
-    def rate_too_high(self, inside: list[Finding]) -> Iterator[Finding]:
-        sign = self.sign_of_high_rate(inside)
+    def rate_too_high(self, in_layers: list[Finding]) -> Iterator[Finding]:
+        sign = self.sign_of_high_rate(in_layers)
         if not sign:
             return
         if self.remedies.rate:
@@ -284,31 +324,43 @@ class Symptoms:
             problem = f"The learning rate was probably too high: {sign}."
         yield self.finding("diverged", 0, problem)
 
-    def sign_of_high_rate(self, inside: list[Finding]) -> str:
+    def sign_of_high_rate(self, in_layers: list[Finding]) -> str:
         """Describe the evidence that the learning rate is too high, or return "" if none."""
         losses = self.losses
-        start = self.remedies.start
         if self.history and self.history.diverged:
             return "the loss stopped being finite"
         if not math.isfinite(self.loss):
             return f"the loss is {number(self.loss)}"
-        if losses and self.loss > 2 * max(losses[0], self.chance):
+        if losses and self.loss > RISEN_LOSS * max(losses[0], self.chance):
             return f"the loss rose from {number(losses[0])} to {number(self.loss)}"
-        if self.remedies.is_adam and self.remedies.rate <= 0.1:
-            return ""  # each of Adam's steps is then small, whatever the gradient is
-        if start and self.is_poor and any(finding.kind == "dead" for finding in inside):
-            dead = sum(len(layer.dead) for layer in self.layers)
-            before = self.measured.dead_at(start)
-            if dead > 1.5 * before:
-                return (
-                    f"its steps killed ReLUs ({before} were dead before training, and {dead} now)"
-                )
-        size = math.hypot(*(p.data for p in self.measured.params))
-        if self.loss >= 0.9 * self.chance and size > 10 * math.hypot(*start) > 0:
+        if self.remedies.is_adam and self.remedies.rate <= SAFE_ADAM_RATE:
+            return ""
+        return self.killed_relus(in_layers) or self.grown_weights() or self.jumping_loss()
+
+    def killed_relus(self, in_layers: list[Finding]) -> str:
+        """Describe how many ReLUs died in training, or return "" if that is no problem."""
+        start = self.remedies.first_parameters
+        if not (start and self.is_poor and any(finding.kind == "dead" for finding in in_layers)):
+            return ""
+        dead = sum(len(layer.dead) for layer in self.layers)
+        before = self.measured.dead_at(start)
+        if dead > MORE_DEAD * before:
+            return f"its steps killed ReLUs ({before} were dead before training, and {dead} now)"
+        return ""
+
+    def grown_weights(self) -> str:
+        """Say that the weights grew while the loss stayed high, or return "" if they did not."""
+        now = math.hypot(*(p.data for p in self.measured.params))
+        before = math.hypot(*self.remedies.first_parameters)
+        if self.loss >= NEAR_CHANCE * self.chance and now > GROWN_WEIGHTS * before > 0:
             return "its steps made the weights many times larger, without learning"
-        late = losses[len(losses) // 2 :]
+        return ""
+
+    def jumping_loss(self) -> str:
+        """Describe how the loss jumps in the second half of the run, or return "" if it is calm."""
+        late = self.losses[len(self.losses) // 2 :]
         rises = [max(0.0, after - before) for before, after in pairwise(late)]
-        if len(rises) >= 4 and fmean(rises) > 0.03 * self.chance and self.overshoots():
+        if len(rises) >= MIN_JUMPS and fmean(rises) > JUMPY * self.chance and self.overshoots():
             return f"the loss jumps up and down, from {number(min(late))} to {number(max(late))}"
         return ""
 
@@ -319,7 +371,8 @@ class Symptoms:
             return not any(isinstance(module, Dropout) for module in self.remedies.modules)
         if self.remedies.is_adam:
             return True
-        return not self.measured.is_downhill([p.data for p in self.measured.params], 3 * rate)
+        parameters = [p.data for p in self.measured.params]
+        return not self.measured.is_downhill(parameters, SAFETY_FACTOR * rate)
 
     def at_chance(self) -> Iterator[Finding]:
         if self.is_trained() and not self.beats_chance():
@@ -331,13 +384,14 @@ class Symptoms:
 
     def overfitting(self) -> Iterator[Finding]:
         validation = self.history.validation if self.history else []
-        if len(validation) < 5 or not self.beats_chance():
+        if len(validation) < RUN_PARTS or not self.beats_chance():
             return
         lowest = min(validation)
         best = validation.index(lowest)
-        last = len(validation) // 5  # the number of epochs in the last fifth of the run
-        has_risen = min(validation[-last:]) > max(1.25 * lowest, lowest + 0.1 * self.chance)
-        if has_risen and fmean(self.losses[-last:]) < self.losses[best]:
+        end_epochs = len(validation) // RUN_PARTS
+        limit = max(OVERFIT_FACTOR * lowest, lowest + OVERFIT_SHARE * self.chance)
+        has_risen = min(validation[-end_epochs:]) > limit
+        if has_risen and fmean(self.losses[-end_epochs:]) < self.losses[best]:
             problem = (
                 f"Overfitting: the validation loss was lowest in epoch {best + 1} "
                 f"({number(lowest)}) and has risen to {number(validation[-1])}, while the "
@@ -346,69 +400,110 @@ class Symptoms:
             yield self.finding("overfitting", 0, problem)
 
     def across_layers(self) -> Iterator[Finding]:
-        """Compare the layers' gradient sizes, to find exploding or vanishing gradients."""
-        layers = self.layers
-        if not layers or not math.isfinite(self.loss):
+        """Compare the layers' gradient sizes, and yield the first problem that they show."""
+        if not self.layers or not math.isfinite(self.loss):
             return
-        sizes = [layer.gradient for layer in layers]
-        first = sizes[0]
-        last = sizes[-1]
-        head = layers[-1].activation
-        span = (
-            f"{number(first)} in layer {layers[0].name} and "
-            f"{number(last)} in layer {layers[-1].name}"
-        )
+        sizes = [layer.gradient for layer in self.layers]
+        finding = self.exploding(sizes) or self.flat_output(sizes) or self.vanishing(sizes)
+        if finding:
+            yield finding
+
+    def exploding(self, sizes: list[float]) -> Finding | None:
         has_failed = self.is_poor or not self.is_trained()
-        if has_failed and (not all(size < HUGE for size in sizes) or first > STEEP * last > 0):
-            problem = (
-                f"Exploding gradients: their size is {span}, so one update would ruin the weights."
-            )
-            yield self.finding("exploding", sizes.index(max(sizes)) + 1, problem)
-        elif last < STALLED and self.loss > HIGH_LOSS and head in ("sigmoid", "tanh", "step"):
-            problem = (
-                f"The loss is high, but the output's {head} is flat (saturated) on this data, so "
-                f"the gradient vanishes for every layer: its size is {span}."
-            )
-            kind = "vanishing" if head == "step" else "saturated"
-            yield self.finding(kind, len(layers), problem, remedies_of="output")
-        elif first < last / STEEP and not any(len(layer.dead) == layer.units for layer in layers):
-            reach = max(n for n, size in enumerate(sizes, 1) if size < last / STEEP)
-            where = {1: "layer 1", 2: "layers 1 and 2"}.get(reach, f"layers 1 to {reach}")
-            problem = f"Vanishing gradients: their size is {span}, so {where} can hardly learn."
-            if "step" in self.remedies.hidden:
-                problem += " The slope of step is 0 everywhere."
-            yield self.finding("vanishing", 1, problem)
+        is_huge = any(size >= HUGE or math.isnan(size) for size in sizes)
+        is_steep = sizes[0] > STEEP * sizes[-1] > 0
+        if not (has_failed and (is_huge or is_steep)):
+            return None
+        problem = (
+            f"Exploding gradients: their size is {self.gradient_span()}, so one update would ruin "
+            "the weights."
+        )
+        return self.finding("exploding", sizes.index(max(sizes)) + 1, problem)
+
+    def flat_output(self, sizes: list[float]) -> Finding | None:
+        head = self.layers[-1].activation
+        is_stuck = sizes[-1] < STALLED and self.loss > HIGH_LOSS
+        if not (is_stuck and head in ("sigmoid", "tanh", "step")):
+            return None
+        problem = (
+            f"The loss is high, but the output's {head} is flat (saturated) on this data, so "
+            f"the gradient vanishes for every layer: its size is {self.gradient_span()}."
+        )
+        kind = "vanishing" if head == "step" else "saturated"
+        return self.finding(kind, len(self.layers), problem, remedies_of="output")
+
+    def vanishing(self, sizes: list[float]) -> Finding | None:
+        starved = [n for n, size in enumerate(sizes, 1) if size < sizes[-1] / STEEP]
+        has_dead_layer = any(len(layer.dead) == layer.units for layer in self.layers)
+        if 1 not in starved or has_dead_layer:
+            return None
+        last = starved[-1]
+        where = {1: "layer 1", 2: "layers 1 and 2"}.get(last, f"layers 1 to {last}")
+        problem = (
+            f"Vanishing gradients: their size is {self.gradient_span()}, so {where} can hardly "
+            "learn."
+        )
+        if "step" in self.remedies.hidden_activations:
+            problem += " The slope of step is 0 everywhere."
+        return self.finding("vanishing", 1, problem)
+
+    def gradient_span(self) -> str:
+        """Give the first and last gradient sizes, as in "0.001 in layer 1 and 2 in layer 8"."""
+        ends = (self.layers[0], self.layers[-1])
+        return " and ".join(f"{number(layer.gradient)} in layer {layer.name}" for layer in ends)
 
     def in_layer(self, n: int) -> Iterator[Finding]:
         """Look in layer n for dead, saturated or identical units, or a missing activation."""
         layer = self.layers[n - 1]
         is_hidden = n < len(self.layers)
+        yield from self.dead_units(n, layer, is_hidden)
+        if is_hidden:
+            yield from self.saturated_units(n, layer)
+            yield from self.identical_units(n, layer)
+        yield from self.no_activation(n, layer)
+
+    def dead_units(self, n: int, layer: LayerStatistics, is_hidden: bool) -> Iterator[Finding]:
         if len(layer.dead) >= ALARM_SHARE * layer.units:
+            units = _which_units(layer, layer.dead)
             problem = (
-                f"Dead units {_some(layer, layer.dead)} are off on the whole data set, so they "
-                "get no gradient and cannot recover. Being off on some inputs only is normal."
+                f"Dead units {units} are off on the whole data set, so they get no gradient and "
+                "cannot recover. Being off on some inputs only is normal."
             )
             yield self.finding("dead", n, problem, remedies_of="" if is_hidden else "output")
-        if is_hidden and len(layer.saturated) >= ALARM_SHARE * layer.units:
+
+    def saturated_units(self, n: int, layer: LayerStatistics) -> Iterator[Finding]:
+        if len(layer.saturated) >= ALARM_SHARE * layer.units:
             problem = (
-                f"Saturated units {_some(layer, layer.saturated)} are on the flat ends of "
+                f"Saturated units {_which_units(layer, layer.saturated)} are on the flat ends of "
                 f"{layer.activation} for nearly every input, where almost no gradient passes."
             )
             yield self.finding("saturated", n, problem)
+
+    def identical_units(self, n: int, layer: LayerStatistics) -> Iterator[Finding]:
         can_differ = layer.activation != "linear" or layer.feeds_next_directly
-        if is_hidden and layer.twins and can_differ:
-            units = _some(layer, sorted(j for same in layer.twins for j in same))
+        if layer.twins and can_differ:
+            units = _which_units(layer, sorted(j for same in layer.twins for j in same))
             problem = (
                 f"Identical units {units} have the same weights as another, so they compute the "
                 "same thing. With equal weights after them too, they stay equal."
             )
             yield self.finding("identical", n, problem)
+
+    def no_activation(self, n: int, layer: LayerStatistics) -> Iterator[Finding]:
         if layer.activation == "linear" and layer.feeds_next_directly:
             problem = (
                 f"No activation after layer {layer.name}: it and the next collapse into one linear "
                 f"layer, W{n + 1} W{n}, and can do no more than it could."
             )
             yield self.finding("linear", n, problem)
+
+
+def _with_first_remedy(findings: list[Finding], kinds: Sequence[str]) -> list[Finding]:
+    """Give the findings of these kinds the remedy of the first finding, from which they follow."""
+    return [
+        replace(finding, remedy=findings[0].remedy) if finding.kind in kinds else finding
+        for finding in findings
+    ]
 
 
 def _wrong_scale(table: np.ndarray) -> str:
@@ -427,7 +522,7 @@ def _wrong_scale(table: np.ndarray) -> str:
     )
 
 
-def _some(layer: LayerStatistics, units: list[int]) -> str:
+def _which_units(layer: LayerStatistics, units: list[int]) -> str:
     """Describe some units of a layer, as in "in layer 1: 2 of 8 (numbered 0, 5)"."""
-    listed = ", ".join(abridged([str(j) for j in units], 9, "..."))
+    listed = ", ".join(abridged([str(j) for j in units], MAX_LISTED_UNITS, "..."))
     return f"in layer {layer.name}: {len(units)} of {layer.units} (numbered {listed})"

@@ -6,8 +6,7 @@ pairs, so further changes are then tried on top of the one that helped most.
 
 import math
 import time
-from collections.abc import Generator, Iterator
-from typing import Any
+from collections.abc import Callable, Generator, Iterator
 
 import numpy as np
 
@@ -15,10 +14,18 @@ from engine.support.formatting import count, number, plain
 from nn.analysis.findings import Diagnosis, Remedy
 from nn.analysis.measuring import Measurements
 from nn.analysis.ranking import Ranking, Trial
-from nn.analysis.remedies import ENOUGH_UPDATES, Remedies, higher, lower, remedy
+from nn.analysis.remedies import (
+    ENOUGH_UPDATES,
+    USUAL_ADAM_RATE,
+    Changes,
+    Remedies,
+    higher,
+    lower,
+    remedy,
+)
 from nn.analysis.reruns import CannotTry, Rerun, Reruns
 from nn.analysis.symptoms import Symptoms
-from nn.training.history import History
+from nn.training.history import History, Setup
 
 MAX_RUNS = 12  # all trials together take at most so many times the run's updates
 MAX_SECONDS = 60.0  # all trials together take at most this long
@@ -28,7 +35,6 @@ BETTER = 0.9  # a further change is kept if the loss falls below this share of w
 BETTER_RATE = 0.99  # the same share, for a further change of the learning rate
 MIN_COST = 0.25  # setting a trial up takes time, so each counts as at least this share of a run
 OVERFITTING_REMEDIES = 3  # so many are tried for overfitting, and one for any other finding
-NEW_OPTIMIZER_RATE = 0.01  # the usual learning rate when a trial has changed the optimiser
 UNUSUAL_FACTOR = 8  # a learning rate is unusual if it is this many times off the usual one
 MIN_RATE = 1e-12  # the rate of a run that diverges is lowered until it reaches this
 
@@ -37,6 +43,7 @@ ALWAYS_SUSPECT = ("unscaled", "unscaled_target", "output", "decay", "dropout")
 NOTHING = Remedy("nothing changed")
 
 Search = Generator[None, None, Trial | None]  # a search yields when its caller may take a break
+Candidate = tuple[str, Remedy]  # a kind of finding, and a change that would cure it
 
 
 class Trials:
@@ -58,39 +65,26 @@ class Trials:
         seed: int = 0,
         max_units: int | None = None,
     ) -> None:
-        if history.setup is None:
-            raise ValueError(
-                "this history was copied or loaded, so it no longer has the optimiser that the "
-                "trials need: run fit again, and pass the history that it returns"
-            )
-        # A history is of another model if its optimiser holds none of this model's parameters.
-        held = history.setup.attributes.get("params")
-        is_foreign = isinstance(held, list) and set(map(id, held)).isdisjoint(
-            map(id, measured.params)
-        )
-        if is_foreign or len(history.first_parameters) != len(measured.params):
-            raise ValueError("this history is of another model: pass the one that fit gave for it")
-        if not (history.updates or history.diverged):
-            raise ValueError("there is no run to repeat yet: train first, and then try remedies")
+        setup = _checked_setup(history, measured)
         with measured.without_side_effects(), np.errstate(all="ignore"):
             symptoms = Symptoms(measured, history)
             self._rules = symptoms.diagnosis()
         self._remedies: Remedies = symptoms.remedies
-        self._reruns = Reruns(measured, history, history.setup, seed)
+        self._reruns = Reruns(measured, history, setup, seed)
         self._max_units = max_units
-        self._validation = history.setup.validation
-        self._batches = self._remedies.batches
-        self._updates = history.updates
-        if history.diverged:
-            planned = (history.setup.epochs or UNKNOWN_EPOCHS) * self._batches
-            self._updates = max(planned, history.updates)
-        self._is_cut_short = False
-        self._seconds = seconds
-        self._runs = runs
+        self._validation = setup.validation
+        self._updates = _planned_updates(history, setup, self._remedies.batches)  # for each trial
+        self._is_cut_short = False  # `_updates` was lowered, to fit into the time
+
+        # The budget, and how much of it is spent.
+        self._max_seconds = seconds
+        self._max_runs = runs
         self._seconds_spent = 0.0
         self._runs_spent = 0.0
         self._began = 0.0  # when the present call of `advance` began
         self._deadline = 0.0  # when that call should return
+
+        # The search, and what it has found.
         self._control: Rerun | None = None
         self._notes: list[str] = []
         self._left_out: dict[str, list[str]] = {}  # for each reason, the remedies not tried
@@ -103,8 +97,8 @@ class Trials:
         """The share of the budget that is spent."""
         if self.is_done:
             return 1.0
-        share_of_runs = self._runs_spent / self._runs
-        share_of_time = self._seconds_spent / self._seconds
+        share_of_runs = self._runs_spent / self._max_runs
+        share_of_time = self._seconds_spent / self._max_seconds
         return min(max(share_of_runs, share_of_time), 1.0)
 
     def advance(self, seconds: float) -> bool:
@@ -137,20 +131,7 @@ class Trials:
         for cause, change in suspects:
             yield from self._try(change, cause)
         others = self._other_changes()
-        seen = {finding.kind for finding in self._rules.findings}
-        # With two faults, the remedy for the one that a rule saw may not help alone.
-        tried = (self._ranking.trials.get(change) for cause, change in suspects if cause in seen)
-        base = self._ranking.leader() or next(filter(None, tried), None)
-        if base is None or "diverged" in seen:
-            yield from self._tune_rate(self._ranking.control)
-        if suspects and not (base or self._ranking.leader() or self._rules.has_learned):
-            base = self._ranking.trials.get(suspects[0][1])
-        # While there is no trial to build on, look for one among the other changes.
-        for cause, change in others:
-            if base or self._ranking.leader():
-                break
-            yield from self._try(change, cause)
-        base = self._ranking.leader() or base
+        base = yield from self._find_base(suspects, others)
         if base:
             yield from self._build_on(base, suspects, others)
         # Spend what is left on single changes. `_try` does not run a trial twice.
@@ -158,17 +139,46 @@ class Trials:
         for cause, change in others:
             yield from self._try(change, cause)
 
-    def _suspects(self) -> list[tuple[str, Remedy]]:
+    def _find_base(self, suspects: list[Candidate], others: list[Candidate]) -> Search:
+        """Return the trial to add further changes to, or None. The suspects have been tried.
+
+        If none of them will do, other learning rates are tried, and then the other changes.
+        """
+        ranking = self._ranking
+        # With two faults, the remedy for the one that a rule found may not help alone.
+        base = ranking.leader() or self._first_trial_for_a_finding(suspects)
+        if base is None or self._rules_found("diverged"):
+            yield from self._tune_rate(ranking.control)
+        if suspects and not (base or ranking.leader() or self._rules.has_learned):
+            _, first_change = suspects[0]
+            base = ranking.trials.get(first_change)
+        for cause, change in others:
+            if base or ranking.leader():
+                break
+            yield from self._try(change, cause)
+        return ranking.leader() or base
+
+    def _first_trial_for_a_finding(self, suspects: list[Candidate]) -> Trial | None:
+        """Return the trial of the first suspect whose cause a rule found, if one was run."""
+        for cause, change in suspects:
+            if self._rules_found(cause) and change in self._ranking.trials:
+                return self._ranking.trials[change]
+        return None
+
+    def _rules_found(self, kind: str) -> bool:
+        return any(finding.kind == kind for finding in self._rules.findings)
+
+    def _suspects(self) -> list[Candidate]:
         """Return the remedies to try first, each with its cause.
 
         They are those for what the rules found, and for settings that are always worth a trial.
         """
-        found = [f for f in self._rules.findings if f.kind not in ("chance", "diverged")]
+        findings = [f for f in self._rules.findings if f.kind not in ("chance", "diverged")]
         suspects: dict[Remedy, str] = {}
-        for finding in found:
+        for finding in findings:
             if finding.remedy.changes:
                 suspects.setdefault(remedy(**finding.remedy.changes), finding.kind)
-        for kind in [*(finding.kind for finding in found), *ALWAYS_SUSPECT]:
+        for kind in [*(finding.kind for finding in findings), *ALWAYS_SUSPECT]:
             how_many = OVERFITTING_REMEDIES if kind == "overfitting" else 1
             for change in self._remedies.for_kind(kind)[:how_many]:
                 suspects.setdefault(change, kind)
@@ -176,7 +186,7 @@ class Trials:
             suspects.setdefault(change, "small")
         return [(cause, change) for change, cause in suspects.items()]
 
-    def _other_changes(self) -> list[tuple[str, Remedy]]:
+    def _other_changes(self) -> list[Candidate]:
         """Return the changes that are worth a trial without a symptom, each with its cause."""
         remedies = self._remedies
         by_cause = [
@@ -190,7 +200,7 @@ class Trials:
         return [(cause, change) for cause, changes in by_cause for change in changes]
 
     def _build_on(
-        self, best: Trial, suspects: list[tuple[str, Remedy]], others: list[tuple[str, Remedy]]
+        self, best: Trial, suspects: list[Candidate], others: list[Candidate]
     ) -> Iterator[None]:
         """Add further changes to the best trial one by one, and keep those that help."""
         for cause, change in suspects:
@@ -206,7 +216,7 @@ class Trials:
             return base
         combined = base.remedy.changes | change.changes
         trial = yield from self._try(remedy(**combined), *base.causes)
-        if trial is None or not trial.loss < BETTER * base.loss:
+        if trial is None or trial.loss >= BETTER * base.loss:
             return base
         if cause:
             trial.causes.append(cause)
@@ -218,8 +228,8 @@ class Trials:
         if not rate:
             self._leave_out("another learning rate", "the optimiser has no number called lr")
             return base
-        has_new_optimizer = "optimizer" in base.remedy.changes
-        usual = NEW_OPTIMIZER_RATE if has_new_optimizer else self._remedies.usual_rate
+        switches_to_adam = "optimizer" in base.remedy.changes
+        usual = USUAL_ADAM_RATE if switches_to_adam else self._remedies.usual_rate
         best = base
         best_rate = rate
         if "lr" not in base.remedy.changes and not _is_near(rate, usual):
@@ -234,16 +244,21 @@ class Trials:
                 return base
             best = trial
         for move in (higher, lower):
-            before = best
-            while True:
-                trial = yield from self._try_rate(base, move(best_rate))
-                if trial is None or not trial.loss < BETTER_RATE * best.loss:
-                    break
-                best = trial
-                best_rate = move(best_rate)
-            if best is not before:  # this direction helped, so the other one is not tried
-                break
+            moved = yield from self._move_rate(base, best, best_rate, move)
+            if moved is not best:  # this direction helped, so the other one is not tried
+                return moved
         return best
+
+    def _move_rate(
+        self, base: Trial, best: Trial, rate: float, move: Callable[[float], float]
+    ) -> Generator[None, None, Trial]:
+        """Move on from `rate`, that of the best trial so far, for as long as the loss falls."""
+        while True:
+            rate = move(rate)
+            trial = yield from self._try_rate(base, rate)
+            if trial is None or trial.loss >= BETTER_RATE * best.loss:
+                return best
+            best = trial
 
     def _try_rate(self, base: Trial, rate: float) -> Search:
         """Try the changes of `base` with this learning rate, unless it is the run's own."""
@@ -260,14 +275,14 @@ class Trials:
         """
         try:
             self._control = Rerun(self._reruns, {})
-            yield from self._train(self._control, self._updates, self._seconds / MIN_TRIALS)
+            yield from self._train(self._control, self._updates, self._max_seconds / MIN_TRIALS)
             trial = self._judged(self._control, NOTHING, [])
         except Exception as error:  # the user's own code runs here, and may raise anything
             self._notes.append(f"No remedy was tried, because {_reason(error)}.")
             return False
         if self._control.updates < self._updates and not self._control.has_diverged:
             self._notes.append(
-                f"To fit into {number(self._seconds)} seconds, each trial stopped after "
+                f"To fit into {number(self._max_seconds)} seconds, each trial stopped after "
                 f"{self._control.updates:,} of the run's {count(self._updates, 'update')}."
             )
             self._updates = self._control.updates
@@ -283,22 +298,17 @@ class Trials:
         if change in self._ranking.trials:
             return self._ranking.trials[change]
         changes = change.changes
-        updates = changes["epochs"] * self._batches if "epochs" in changes else self._updates
+        updates = (
+            changes["epochs"] * self._remedies.batches if "epochs" in changes else self._updates
+        )
         # A trial that only trains for longer goes on from where the control stopped.
         goes_on = changes.keys() == {"epochs"} and updates > self._updates
         done_before = self._updates if goes_on else 0
-        if self._runs_spent + self._cost(updates - done_before) > self._runs:
+        if self._runs_spent + self._cost(updates - done_before) > self._max_runs:
             self._leave_out(change, "the budget was spent")
             return None
         try:
-            if self._clock() > self._seconds:
-                raise CannotTry("the time was up")
-            if "hidden" in changes:
-                self._check_size(changes["hidden"])
-            rerun = self._control if goes_on and self._control else Rerun(self._reruns, changes)
-            yield from self._train(rerun, updates, self._seconds)
-            if rerun.updates < updates and not rerun.has_diverged:
-                raise CannotTry("the time was up")
+            rerun = yield from self._trained_rerun(changes, updates, goes_on)
             trial = self._judged(rerun, change, list(causes))
         except Exception as error:  # the user's own code runs here, and may raise anything
             self._leave_out(change, _reason(error))
@@ -308,10 +318,24 @@ class Trials:
         yield
         return trial
 
+    def _trained_rerun(
+        self, changes: Changes, updates: int, goes_on: bool
+    ) -> Generator[None, None, Rerun]:
+        """Train a new rerun, or the control if the trial `goes_on` from it, or raise CannotTry."""
+        if self._clock() > self._max_seconds:
+            raise CannotTry("the time was up")
+        if "hidden" in changes:
+            self._check_size(changes["hidden"])
+        rerun = self._control if goes_on and self._control else Rerun(self._reruns, changes)
+        yield from self._train(rerun, updates, self._max_seconds)
+        if rerun.updates < updates and not rerun.has_diverged:
+            raise CannotTry("the time was up")
+        return rerun
+
     def _cost(self, updates: int) -> float:
         """The share of the budget that a trial takes, in runs. Setting it up counts a little."""
-        unit = max(self._updates, ENOUGH_UPDATES) if self._remedies.is_short else self._updates
-        return max(updates / unit, MIN_COST)
+        one_run = max(self._updates, ENOUGH_UPDATES) if self._remedies.is_short else self._updates
+        return max(updates / one_run, MIN_COST)
 
     def _within_limits(self, change: Remedy) -> Remedy:
         """Return the change with its hidden layers cut down to `max_units`."""
@@ -348,12 +372,37 @@ class Trials:
         self._left_out.setdefault(reason, []).append(change)
 
 
+def _checked_setup(history: History, measured: Measurements) -> Setup:
+    """Return how the run was started, after checking that it can be repeated with this model."""
+    if history.setup is None:
+        raise ValueError(
+            "this history was copied or loaded, so it no longer has the optimiser that the "
+            "trials need: run fit again, and pass the history that it returns"
+        )
+    # A history is of another model if its optimiser holds none of this model's parameters.
+    held = history.setup.attributes.get("params")
+    model_ids = {id(p) for p in measured.params}
+    is_foreign = isinstance(held, list) and model_ids.isdisjoint(map(id, held))
+    if is_foreign or len(history.first_parameters) != len(measured.params):
+        raise ValueError("this history is of another model: pass the one that fit gave for it")
+    if not (history.updates or history.diverged):
+        raise ValueError("there is no run to repeat yet: train first, and then try remedies")
+    return history.setup
+
+
+def _planned_updates(history: History, setup: Setup, batches: int) -> int:
+    """Return the updates that the run had or, if it diverged, that it was meant to have."""
+    if not history.diverged:
+        return history.updates
+    return max((setup.epochs or UNKNOWN_EPOCHS) * batches, history.updates)
+
+
 def _is_near(rate: float, usual: float) -> bool:
     """Whether a learning rate is of about the usual size."""
     return usual / UNUSUAL_FACTOR < rate < usual * UNUSUAL_FACTOR
 
 
-def _reason(error: Any) -> str:
+def _reason(error: Exception) -> str:
     """Say why a trial failed, in words that can follow "because"."""
     if isinstance(error, CannotTry):
         return str(error)

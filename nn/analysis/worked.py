@@ -29,6 +29,8 @@ from nn.module import Module
 from nn.record.layers import checked_model
 from nn.support.files import PathLike, write_atomically
 
+MAX_DECIMALS = 12
+
 
 class Worked(Printable):
     """A worked solution. It prints as text, and a notebook typesets it.
@@ -112,17 +114,21 @@ class Worked(Printable):
 
 
 def worked(
-    model: Exercise | Module | Value, x: Any = None, y: Any = None, *,
-    loss: Loss = half_squared_error, lr: float | None = None, decimals: int = 4,
+    model: Exercise | Module | Value,
+    x: Any = None,
+    y: Any = None,
+    *,
+    loss: Loss = half_squared_error,
+    lr: float | None = None,
+    decimals: int = 4,
     numbers: bool = True,
-) -> Worked:  # fmt: skip
+) -> Worked:
     """Solve an exercise, a scalar graph, or a model on one example or a few rows of them.
 
     With `lr`, a model's solution ends with the update. With `numbers=False` it is the derivation
     alone. Nothing in the model or the graph changes.
     """
-    if isinstance(decimals, bool) or not isinstance(decimals, int) or not 1 <= decimals <= 12:
-        raise ValueError(f"decimals must be a whole number from 1 to 12, not {decimals!r}")
+    _check_decimals(decimals)
     if isinstance(model, str):
         raise TypeError("worked takes no text: write worked(exercise(text))")
     if isinstance(model, Exercise | Value):
@@ -137,6 +143,13 @@ def worked(
     if x is None or y is None:
         raise TypeError("worked needs an input and its target, as in worked(model, [0, 1], 0)")
     rate = None if lr is None else checked_rate(lr)
+    return _solved_model(model, x, y, loss, rate, decimals, numbers)
+
+
+def _solved_model(
+    model: Module, x: Any, y: Any, loss: Loss, rate: float | None, decimals: int, has_numbers: bool
+) -> Worked:
+    """Read a model as an exercise, and solve that. What the user's code changes is undone."""
     has_own_code = _has_own_code(model, loss)
     with undone(Snapshot([model, loss])) if has_own_code else nullcontext():
         reader = ModelReader(model, x, y, loss)
@@ -149,7 +162,15 @@ def worked(
             return ModelReader(model, x, y, loss).exercise(rate)
 
         return _solved(
-            reader.exercise(rate), decimals, numbers, read_again if has_own_code else None
+            reader.exercise(rate), decimals, has_numbers, read_again if has_own_code else None
+        )
+
+
+def _check_decimals(decimals: int) -> None:
+    is_whole = isinstance(decimals, int) and not isinstance(decimals, bool)
+    if not (is_whole and 1 <= decimals <= MAX_DECIMALS):
+        raise ValueError(
+            f"decimals must be a whole number from 1 to {MAX_DECIMALS}, not {decimals!r}"
         )
 
 
