@@ -13,21 +13,38 @@ MISSING = {"", "na", "n/a", "#n/a", "#nv", "<na>", "nan", "null", "?"}
 DASHES = {"-", "–", "—", "−"}
 NO_NUMBER = MISSING | DASHES | {"none"}  # among words, None and - may be categories
 
-# The pattern of a number's digits, for each decimal mark. The other mark, a space or an apostrophe
-# may group the thousands.
-DIGITS = {
-    mark: re.compile(
-        rf"(?=[{mark}]?\d)(\d*|[1-9]\d{{0,2}}([{other} ']\d{{3}})+)([{mark}]\d*)?"
-        r"([eE][-+]?\d{1,4})?"
+
+def _digits_pattern(mark: str, other_mark: str) -> re.Pattern[str]:
+    """Return the pattern of a number without its sign and unit, such as 1,234.5 or .5e-3."""
+    return re.compile(
+        rf"""
+        (?=[{mark}]?\d)                 # there is a digit, at the start or just after the mark
+        (
+            \d*                         # the whole part: 1234567
+          | [1-9]\d{{0,2}}              # or in groups of three: 1,234,567 or 1 234 or 1'234
+            ([{other_mark} ']\d{{3}})+
+        )
+        ([{mark}]\d*)?                  # the decimals
+        ([eE][-+]?\d{{1,4}})?           # the exponent
+        """,
+        re.VERBOSE,
     )
-    for mark, other in [(".", ","), (",", ".")]
-}
-SIMPLE = re.compile(r"-?[0-9]{1,20}(\.[0-9]+)?")  # most cells, which need no more work
+
+
+DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}  # by decimal mark
+SIMPLE = re.compile(r"-?[0-9]{1,20}(\.[0-9]+)?")  # most cells, such as -12.5, need no more work
+# A dollar sign as in $ or US$, another currency's sign such as € or ₹, or an abbreviation.
 CURRENCY = r"[A-Z]{0,2}\$|[£¥\u20a0-\u20c0]|USD|EUR|GBP|CHF|kr|zł|Kč"
 AMOUNT = re.compile(
-    rf"(?P<sign>[-+]?)(?:(?P<before>{CURRENCY}) ?(?P<late_sign>[-+]?))?"
-    rf"(?P<digits>[\d.,](?:[-+\d.,' eE]*[\d.,])?) ?(?P<after>%|{CURRENCY})?"
+    rf"""
+    (?P<sign>[-+]?)
+    (?:(?P<before>{CURRENCY})[ ]?(?P<late_sign>[-+]?))?  # a unit in front, as in $5 or $-5
+    (?P<digits>[\d.,](?:[-+\d.,' eE]*[\d.,])?)           # roughly, since DIGITS checks them
+    [ ]?(?P<after>%|{CURRENCY})?                         # a unit behind, as in 5% or 5 kr
+    """,
+    re.VERBOSE,
 )
+# Typographic minus signs, spaces and so on, each with the ASCII character that it stands for.
 LOOK_ALIKES = str.maketrans("−–\xa0\u202f\u2009’％．", "--   '%.")
 
 
@@ -53,7 +70,9 @@ def number_in(cell: str, mark: str) -> Number | None:
         if sign or not unit:
             return None
         sign = "-"
-    digits = sign + re.sub(rf"[^-+\deE{mark}]", "", match["digits"]).replace(",", ".")
+    ungrouped = re.sub(rf"[^-+\deE{mark}]", "", match["digits"])  # 1.234,5 becomes 1234,5
+    digits = sign + ungrouped.replace(",", ".")
+    # A Decimal divides by 100 exactly, so 0.7% gives the same float as 0.007.
     value = float(Decimal(digits).scaleb(-2)) if unit == "%" else float(digits)
     return Number(value, unit) if math.isfinite(value) else None
 

@@ -10,16 +10,31 @@ from typing import Literal
 from engine.support.formatting import abridged
 from nn.data.cells import DASHES, MISSING, Number, is_no_number, is_number, number_in
 from nn.data.csv_files import key_of
-from nn.data.dataset import Column
+from nn.data.dataset import MAX_LISTED_CATEGORIES, Column
 from nn.data.table import Table
 
 MAX_CATEGORIES = 100
 ENOUGH_ROWS = 20  # to recognise free text; in fewer rows, most cells of any column may differ
 ID_NAME = re.compile(
-    r"(?i:(^|[\W_])u?u?id($|[\W_])|^(index|idx|#|nr|no|row ?(id|names?|number)|unnamed: \d.*)$)"
-    r"|[a-z]I[dD]$"
+    r"""
+    (?i:                                  # in any letter case:
+        (^|[\W_]) u?u?id ($|[\W_])        # the word id, uid or uuid, as in user_id
+      | ^(index|idx|\#|nr|no)$
+      | ^row[ ]?(id|names?|number)$
+      | ^unnamed:[ ]\d.*$                 # what pandas calls a column without a name
+    )
+    | [a-z]I[dD]$                         # as in PassengerId or userID
+    """,
+    re.VERBOSE,
 )
-MEASUREMENT = re.compile(r"[\W_]*([^\W\d]{1,3}\.? )?\d")  # as in 12 kg, <5 or Rs. 300
+MEASUREMENT = re.compile(  # the start of a cell such as 12 kg, <5 or Rs. 300
+    r"""
+    [\W_]*                  # any signs
+    ([^\W\d]{1,3}\.?[ ])?   # perhaps a word of up to three letters
+    \d
+    """,
+    re.VERBOSE,
+)
 
 
 class ColumnReader:
@@ -36,16 +51,16 @@ class ColumnReader:
         self.place = place
         self.role = role
         self.like = like
-        self.cells = {number: cells[place] for number, cells in table.rows}  # by row
+        self.cells = {row: cells[place] for row, cells in table.rows}
         self.counts = Counter(self.cells.values())
-        self._others = [cell for cell in self.counts if not is_number(cell)]
-        self.words = [cell for cell in self._others if not is_no_number(cell)]
+        self._non_numbers = [cell for cell in self.counts if not is_number(cell)]
+        self.words = [cell for cell in self._non_numbers if not is_no_number(cell)]
         self.is_text = bool(like.categories) if like else self._is_mostly_text()
         self.gaps = self._gaps()  # the cells that stand for no value
         self.doubts: list[str] = []
 
     def _is_mostly_text(self) -> bool:
-        numbers = len(self.cells) - sum(self.counts[cell] for cell in self._others)
+        numbers = len(self.cells) - sum(self.counts[cell] for cell in self._non_numbers)
         words = sum(self.counts[cell] for cell in self.words)
         if "+" in self.counts and not DASHES.isdisjoint(self.counts):  # the labels + and -
             return True
@@ -56,7 +71,7 @@ class ColumnReader:
     def _gaps(self) -> set[str]:
         """Return the cells that stand for a missing value, such as "" and "n/a"."""
         if not self.is_text:
-            return set(filter(is_no_number, self._others))
+            return set(filter(is_no_number, self._non_numbers))
         gaps = {cell for cell in self.counts if key_of(cell) in MISSING}
         if self.like:
             is_dash_a_label = not DASHES.isdisjoint(self.like.categories)
@@ -80,7 +95,7 @@ class ColumnReader:
 
     def where(self, cell: str) -> str:
         """Name the first place that holds this cell."""
-        row = next(row for row, own in self.cells.items() if own == cell)
+        row = next(row for row in self.cells if self.cells[row] == cell)
         return f"row {row}, column {self.name!r}"
 
     def read(self, rows: list[int], mark: str) -> tuple[Column, list[list[float]]]:
@@ -103,13 +118,13 @@ class ColumnReader:
         self, present: Counter[str], mark: str
     ) -> tuple[Column, dict[str, list[float]]]:
         numbers = {cell: self._number(cell, mark) for cell in present}
-        units = Counter(found.unit for found in numbers.values() if found.unit)
+        units = Counter(number.unit for number in numbers.values() if number.unit)
         unit = units.most_common(1)[0][0] if units else ""
         if self.like and (self.like.unit or unit == "%"):
             unit = self.like.unit
-        for cell, found in numbers.items():
-            may_lack_it = not found.unit and (unit != "%" or found.value == 0)
-            if found.unit != unit and not may_lack_it:
+        for cell, number in numbers.items():
+            may_lack_it = not number.unit and (unit != "%" or number.value == 0)
+            if number.unit != unit and not may_lack_it:
                 others = "those of like=" if self.like else "the others"
                 raise ValueError(
                     f"{self.where(cell)} holds {cell!r:.40}, but {others} have "
@@ -117,12 +132,12 @@ class ColumnReader:
                 )
         shown_mark = mark if any(mark in cell for cell in present) else "."
         column = Column(self.name, self.role, unit=unit, decimal_mark=shown_mark)
-        return column, {cell: [found.value] for cell, found in numbers.items()}
+        return column, {cell: [number.value] for cell, number in numbers.items()}
 
     def _number(self, cell: str, mark: str) -> Number:
-        found = number_in(cell, mark)
-        if found:
-            return found
+        number = number_in(cell, mark)
+        if number:
+            return number
         fix = "Correct it, or empty the cell and pass missing="
         if self.role == "input":
             fix = f"{fix}, or leave the column out with columns="
@@ -133,18 +148,18 @@ class ColumnReader:
     def _read_text(self, present: Counter[str]) -> tuple[Column, dict[str, list[float]]]:
         categories = self.like.categories if self.like else _categories(present)
         number_of = {_category_key(name): k for k, name in enumerate(categories)}
-        known = {cell: number_of.get(_category_key(cell)) for cell in present}
+        category_of = {cell: number_of.get(_category_key(cell)) for cell in present}
         respelled = tuple(
             (cell, categories[k])
-            for cell, k in known.items()
+            for cell, k in category_of.items()
             if k is not None and cell != categories[k]
         )
-        unknown = [cell for cell, k in known.items() if k is None]
+        unknown = [cell for cell, k in category_of.items() if k is None]
         if unknown:
             self._report_unknown(unknown, categories)
         if not self.like:
             self.doubts += self._doubts_about_text(present, categories)
-        encoded = {cell: self._encode(k, len(categories)) for cell, k in known.items()}
+        encoded = {cell: self._encode(k, len(categories)) for cell, k in category_of.items()}
         return Column(self.name, self.role, categories, respelled=respelled), encoded
 
     def _encode(self, category: int | None, size: int) -> list[float]:
@@ -157,7 +172,7 @@ class ColumnReader:
         """Report categories that the training file lacks: raise for a target, warn for an input."""
         problem = (
             f"{self.where(unknown[0])} holds {unknown[0]!r:.40}, and the data set of like= "
-            f"has only {', '.join(abridged(categories, 9, '...'))}"
+            f"has only {', '.join(abridged(categories, MAX_LISTED_CATEGORIES, '...'))}"
         )
         if self.role == "target":
             raise ValueError(f"{problem}. Correct it, or add examples of it to the other file")

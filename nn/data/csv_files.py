@@ -41,9 +41,10 @@ def check_quotes(text: str, separator: str) -> None:
     first_line = 0
     try:
         for _ in reader:
-            own_lines = lines[first_line : reader.line_num]
-            if len(own_lines) > 1 or reader.line_num == len(lines):
-                next(csv.reader(own_lines, reader.dialect, strict=True))
+            row_lines = lines[first_line : reader.line_num]
+            # An open quote makes a row run over several lines, or to the end of the file.
+            if len(row_lines) > 1 or reader.line_num == len(lines):
+                next(csv.reader(row_lines, reader.dialect, strict=True))  # may raise
             number += 1
             first_line = reader.line_num
     except csv.Error:

@@ -6,7 +6,11 @@ from typing import Any, Literal
 
 from engine.support.formatting import Printable, abridged, count, number, plain, wrapped
 
-MAX_SHOWN = 30  # columns, when a data set is printed
+# These keep a printed data set short.
+MAX_SHOWN = 30  # with more columns than this, those that agree share a line
+MAX_NAME_WIDTH = 30  # names are padded to at most this width
+MAX_LISTED_CATEGORIES = 9
+MAX_LISTED_SPELLINGS = 5
 
 
 class Rows(list[list[float]]):
@@ -49,7 +53,7 @@ class Column:
         if self.role == "unused":
             return "left out"
         parts = [self._reading()]
-        for other, category in abridged(self.respelled, 5, ("", "")):
+        for other, category in abridged(self.respelled, MAX_LISTED_SPELLINGS, ("", "")):
             parts.append(f"{other!r} read as {category!r}" if other else "...")
         if self.filled:
             mean = "each category's share" if self.categories else number(self.mean[0])
@@ -60,9 +64,9 @@ class Column:
         """Say how the cells were read: as classes, as one-hot columns or as numbers."""
         if self.categories and self.role == "target":
             classes = [f"{k} = {name}" for k, name in enumerate(self.categories)]
-            return f"classes {', '.join(abridged(classes, 9, '...'))}"
+            return f"classes {', '.join(abridged(classes, MAX_LISTED_CATEGORIES, '...'))}"
         if self.categories:
-            names = ", ".join(abridged(self.categories, 9, "..."))
+            names = ", ".join(abridged(self.categories, MAX_LISTED_CATEGORIES, "..."))
             return f"{count(len(self.categories), 'one-hot column')}: {names}"
         reading = "a number with a decimal comma" if self.decimal_mark == "," else "a number"
         if self.unit == "%":
@@ -92,7 +96,7 @@ class Dataset(Printable):
     def lines(self) -> list[str]:
         lines = [f"{count(len(self.y), 'row')}, {count(len(self.columns), 'input')}"]
         shown = self._shown_columns()
-        width = min(30, max((len(name) for name, _ in shown), default=0))
+        width = min(MAX_NAME_WIDTH, max((len(name) for name, _ in shown), default=0))
         for name, description in shown:
             lines += wrapped(description, f"{name:<{width}}  ")
         for note in self.notes:

@@ -17,7 +17,7 @@ Curve = Callable[[int, float], tuple[float, float]]
 
 def xor(n: int = 4, *, noise: float = 0.0, seed: Seed = 0) -> Data:
     """The four corners of the unit square, in turn; the class is 1 where the two inputs differ."""
-    source = _noise(noise, seed)
+    source = _noise_source(noise, seed)
     corners = [divmod(i % 4, 2) for i in range(check_count("n", n))]
     X = [[a + source.gauss(0, noise), b + source.gauss(0, noise)] for a, b in corners]
     y = [a ^ b for a, b in corners]
@@ -26,7 +26,7 @@ def xor(n: int = 4, *, noise: float = 0.0, seed: Seed = 0) -> Data:
 
 def wave(n: int = 100, *, noise: float = 0.1, seed: Seed = 0) -> tuple[Any, list[float]]:
     """For regression: one input from -2 to 2, and the target sin(2x)."""
-    source = _noise(noise, seed)
+    source = _noise_source(noise, seed)
     X = [[source.uniform(-2, 2)] for _ in range(check_count("n", n))]
     return X, [math.sin(2 * x) + source.gauss(0, noise) for [x] in X]
 
@@ -49,7 +49,12 @@ def circles(n: int = 100, *, noise: float = 0.05, seed: Seed = 0) -> Data:
 
 def spirals(n: int = 200, *, classes: int = 2, noise: float = 0.02, seed: Seed = 0) -> Data:
     """Arms that wind once around the origin."""
-    return _along(lambda k, t: _polar(0.15 + 0.85 * t, t + k / classes), classes, n, noise, seed)
+
+    def curve(k: int, t: float) -> tuple[float, float]:
+        radius = 0.15 + 0.85 * t  # grows to 1, and starts above 0 so that the arms do not meet
+        return _polar(radius, t + k / classes)
+
+    return _along(curve, classes, n, noise, seed)
 
 
 def blobs(n: int = 150, *, classes: int = 3, noise: float = 0.25, seed: Seed = 0) -> Data:
@@ -89,7 +94,7 @@ def _polar(radius: float, turns: float) -> tuple[float, float]:
     return radius * math.cos(math.tau * turns), radius * math.sin(math.tau * turns)
 
 
-def _noise(noise: float, seed: Seed) -> Any:
+def _noise_source(noise: float, seed: Seed) -> Any:
     """Check the amount of noise, and return the random generator to draw it from."""
     if not 0 <= noise < math.inf:
         raise ValueError(f"noise is a standard deviation, so it must be 0 or more, not {noise}")
@@ -100,7 +105,7 @@ def _along(curve: Curve, classes: int, n: int, noise: float, seed: Seed) -> Data
     """Spread n points evenly along the classes' curves, shuffle them, and add Gaussian noise."""
     class_count = check_count("classes", classes, least=2)
     check_count("n", n, least=class_count)
-    source = _noise(noise, seed)
+    source = _noise_source(noise, seed)
     per_class = math.ceil(n / classes)
     places = [(i % classes, (i // classes + 0.5) / per_class) for i in range(n)]
     source.shuffle(places)

@@ -17,6 +17,12 @@ from nn.data.table import Table, table_in
 from nn.support.files import PathLike
 
 MAX_NUMBERS = 50_000_000  # the most numbers that X may hold
+
+# Longer lists in messages are abridged.
+MAX_LISTED = 9  # row numbers, or counts of missing values
+MAX_LISTED_UNFIT = 5  # columns of free text
+MAX_SUGGESTED_NAMES = 30  # in a suggested columns=[...]
+
 Missing = Literal["drop", "mean"] | None
 
 
@@ -100,37 +106,56 @@ def _dataset(
         doubts += _doubts_about_choice(table, inputs)
     rows, dropped = _kept_rows(inputs, labels, missing)
     mark = _decimal_mark(table, readers)
+    report, numbers = zip(*(reader.read(rows, mark) for reader in readers), strict=True)
+    X = _input_rows(report[:-1], numbers[:-1], like)
+    y = _labels(report[-1], numbers[-1])
+    for reader in readers:
+        doubts += reader.doubts
 
-    report, parts = zip(*(reader.read(rows, mark) for reader in readers), strict=True)
-    columns = [name for column in report for name in column.inputs]
-    if len(rows) * len(columns) > MAX_NUMBERS:
-        raise ValueError(
-            f"it gives {len(rows):,} rows of {len(columns):,} inputs, and the limit is "
-            f"{MAX_NUMBERS:,} numbers: keep fewer rows, or choose fewer with columns="
-        )
-    X = Rows(list(chain(*row)) for row in zip(*parts[:-1], strict=True))
-    X.columns = list(like.columns) if like else columns
-    y = Labels(label for [label] in parts[-1])
-    y.classes = list(report[-1].categories)
-    if all(label % 1 == 0 for label in y):
-        y[:] = map(int, y)
-
-    doubts += [doubt for reader in readers for doubt in reader.doubts]
     notes = []
     if table.titles:
-        notes.append(f"left out above the header: {_rows([row for row, _ in table.titles])}")
+        notes.append(f"left out above the header: {_row_numbers([row for row, _ in table.titles])}")
     if dropped and missing == "mean":
-        doubts.append(f"left out for lack of a target: {_rows(dropped)}")
+        doubts.append(f"left out for lack of a target: {_row_numbers(dropped)}")
     elif len(dropped) > len(rows):
-        gaps = _gap_counts([reader for reader in readers if reader.gaps])
-        doubts.append(
-            f"most rows were left out for a missing value: {_rows(dropped)}. Missing in all: "
-            f"{gaps}. To keep more, leave out the emptiest columns with columns="
-        )
+        doubts.append(_most_rows_dropped(dropped, readers))
     elif dropped:
-        notes.append(f"left out for a missing value: {_rows(dropped)}")
+        notes.append(f"left out for a missing value: {_row_numbers(dropped)}")
     report += tuple(_left_out(table, readers))
     return Dataset(X, y, X.columns, y.classes, report, tuple(notes)), doubts
+
+
+def _input_rows(
+    columns: Sequence[Column], numbers: Sequence[list[list[float]]], like: Dataset | None
+) -> Rows:
+    """Put the input columns side by side, as X. `numbers[j][i]` is row i's part from column j."""
+    names = [name for column in columns for name in column.inputs]
+    row_count = len(numbers[0])
+    if row_count * len(names) > MAX_NUMBERS:
+        raise ValueError(
+            f"it gives {row_count:,} rows of {len(names):,} inputs, and the limit is "
+            f"{MAX_NUMBERS:,} numbers: keep fewer rows, or choose fewer with columns="
+        )
+    X = Rows(list(chain(*parts)) for parts in zip(*numbers, strict=True))
+    X.columns = list(like.columns) if like else names
+    return X
+
+
+def _labels(column: Column, numbers: list[list[float]]) -> Labels:
+    """Return the target column as y. Its numbers become ints if all of them are whole."""
+    y = Labels(label for [label] in numbers)
+    y.classes = list(column.categories)
+    if all(label % 1 == 0 for label in y):
+        y[:] = map(int, y)
+    return y
+
+
+def _most_rows_dropped(dropped: list[int], readers: list[ColumnReader]) -> str:
+    gaps = _gap_counts([reader for reader in readers if reader.gaps])
+    return (
+        f"most rows were left out for a missing value: {_row_numbers(dropped)}. Missing in all: "
+        f"{gaps}. To keep more, leave out the emptiest columns with columns="
+    )
 
 
 def _readers(
@@ -171,14 +196,15 @@ def _check_categories(inputs: list[ColumnReader], are_chosen: bool) -> None:
     ]
     if not unfit:
         return
-    found = [
+    problems = [
         f"{reader.name!r} has {len(reader.counts.keys() - reader.gaps):,} different texts, "
         f"such as {reader.words[0]!r:.40}"
         for reader in unfit
     ]
     others = [r for r in inputs if r not in unfit and (are_chosen or not r.is_named_like_an_id())]
+    listed = "; ".join(abridged(problems, MAX_LISTED_UNFIT, "..."))
     raise ValueError(
-        f"column {'; '.join(abridged(found, 5, '...'))}. One-hot columns suit categories that "
+        f"column {listed}. One-hot columns suit categories that "
         f"many rows share, up to {MAX_CATEGORIES}. Write any amounts as plain numbers, or leave "
         f"out such columns with {_as_argument(others)}"
     )
@@ -204,7 +230,7 @@ def _doubts_about_choice(table: Table, inputs: list[ColumnReader]) -> Iterator[s
 
 def _as_argument(readers: list[ColumnReader]) -> str:
     """Write the argument that chooses these columns, such as columns=['age', 'height']."""
-    names = abridged([repr(reader.name) for reader in readers], 30, "...")
+    names = abridged([repr(reader.name) for reader in readers], MAX_SUGGESTED_NAMES, "...")
     return f"columns=[{', '.join(names) or '...'}]"
 
 
@@ -243,7 +269,7 @@ def _rows_with_gaps(reader: ColumnReader) -> list[int]:
 
 def _gap_counts(readers: list[ColumnReader]) -> str:
     counts = [f"{len(_rows_with_gaps(reader)):,} in {reader.name!r}" for reader in readers]
-    return ", ".join(abridged(counts, 9, "..."))
+    return ", ".join(abridged(counts, MAX_LISTED, "..."))
 
 
 def _missing_value(incomplete: list[ColumnReader]) -> ValueError:
@@ -272,10 +298,15 @@ def _decimal_mark(table: Table, readers: list[ColumnReader]) -> str:
         return mark
     had_commas = any(reader.like.decimal_mark == "," for reader in numeric if reader.like)
     usual = "," if table.separator == ";" or had_commas else "."
-    other = "." if usual == "," else ","
+    _check_unambiguous(numeric, other_mark="." if usual == "," else ",")
+    return usual
+
+
+def _check_unambiguous(numeric: list[ColumnReader], other_mark: str) -> None:
+    """Refuse a cell such as 1,500, whose `other_mark` may set off either thousands or decimals."""
     for reader in numeric:
         for cell in reader.counts:
-            if other not in cell:
+            if other_mark not in cell:
                 continue
             with_point = number_in(cell, ".")
             with_comma = number_in(cell, ",")
@@ -285,7 +316,6 @@ def _decimal_mark(table: Table, readers: list[ColumnReader]) -> str:
                     f"{with_comma.value:g}: save the numbers without a mark for thousands, "
                     "and with a decimal point"
                 )
-    return usual
 
 
 def _index_places(table: Table) -> list[int]:
@@ -303,9 +333,9 @@ def _left_out(table: Table, readers: list[ColumnReader]) -> Iterator[Column]:
             yield Column(name, "unused")
 
 
-def _rows(numbers: Sequence[int]) -> str:
+def _row_numbers(numbers: Sequence[int]) -> str:
     """Write row numbers for a message, as in "row 4" or "2 rows (4, 7)"."""
     if len(numbers) == 1:
         return f"row {numbers[0]}"
-    shown = abridged([str(number) for number in numbers], 9, "...")
+    shown = abridged([str(number) for number in numbers], MAX_LISTED, "...")
     return f"{count(len(numbers), 'row')} ({', '.join(shown)})"

@@ -38,13 +38,14 @@ class Table:
 
     def place_of(self, name: str) -> int:
         """Find a column by its name. Letter case counts only where two names differ in it."""
-        places = [i for i, own in enumerate(self.header) if own and key_of(own) == key_of(name)]
+        key = key_of(name)
+        places = [i for i, heading in enumerate(self.header) if heading and key_of(heading) == key]
         if len(places) > 1:
             places = [i for i in places if self.header[i] == name]
         if len(places) != 1:
-            names = [own[:MAX_NAME_LENGTH] for own in self.header if own]
-            found = ", ".join(abridged(names, MAX_LISTED_NAMES, "..."))
-            raise ValueError(f"the header needs one column named {name!r}, and it has: {found}")
+            names = [heading[:MAX_NAME_LENGTH] for heading in self.header if heading]
+            listed = ", ".join(abridged(names, MAX_LISTED_NAMES, "..."))
+            raise ValueError(f"the header needs one column named {name!r}, and it has: {listed}")
         return places[0]
 
     def doubts(self) -> Iterator[str]:
@@ -117,20 +118,33 @@ def _header_place(rows: list[Row], target: str) -> int:
     target.
     """
     top = [cells for _, cells in rows]
-    widths = [_width(cells) for cells in top]
-    text_widths = {_width(cells) for cells in top if not any(map(is_number, cells))}
-    # The commonest width wins. In a tie, that of a row without numbers does, and then the larger.
-    usual_width = max(set(widths), key=lambda n: (widths.count(n), n in text_widths and n > 1, n))
-    first_full = next(i for i, width in enumerate(widths) if width >= usual_width)
-    if _has_name(top[first_full], target) and not any(map(is_number, top[first_full])):
+    usual_width = _usual_width(top)
+    first_full = next(i for i, cells in enumerate(top) if _width(cells) >= usual_width)
+    if _could_be_header(top[first_full], target):
         return first_full
     for i, cells in enumerate(top[:TITLE_ROWS]):
-        if widths[i] > 1 and _has_name(cells, target) and not any(map(is_number, cells)):
+        if _width(cells) > 1 and _could_be_header(cells, target):
             # A word that comes again further down may be a class label, and not a column's name.
             is_a_label = any(_has_name(later, target) for later in top[i + 1 :])
             if i < first_full or not is_a_label:
                 return i
     return first_full
+
+
+def _usual_width(rows: list[list[str]]) -> int:
+    """Return the commonest width. In a tie that of a row without numbers wins, then the larger."""
+    counts = Counter(_width(cells) for cells in rows)
+    text_widths = {_width(cells) for cells in rows if not any(map(is_number, cells))}
+
+    def score(width: int) -> tuple[int, bool, int]:
+        return counts[width], width in text_widths and width > 1, width
+
+    return max(counts, key=score)
+
+
+def _could_be_header(cells: list[str], target: str) -> bool:
+    """Whether a row names the target, and holds no number."""
+    return _has_name(cells, target) and not any(map(is_number, cells))
 
 
 def _width(cells: list[str]) -> int:
@@ -154,13 +168,15 @@ def _check_header(header: Row, body: list[Row]) -> None:
             "only spaces separate its cells: save it with commas between them, "
             "and with a first row that names the columns"
         )
-    found = [number_in(name, ".") or number_in(name, ",") for name in names]
-    numbers = [each.value for each in found if each]
-    words = [i for i, name in enumerate(names) if name and not found[i]]
-    if not numbers or any(is_number(body[0][1][i]) for i in words):
+    parsed = [number_in(name, ".") or number_in(name, ",") for name in names]
+    numbers = [each.value for each in parsed if each]
+    word_places = [i for i, name in enumerate(names) if name and not parsed[i]]
+    _, first_cells = body[0]
+    has_word_over_number = any(is_number(first_cells[i]) for i in word_places)
+    if not numbers or has_word_over_number:
         return
     # A word that comes again in its own column is a class label, so its row is data.
-    has_a_label = any(cells[i] == names[i] for _, cells in body for i in words)
+    has_a_label = any(cells[i] == names[i] for _, cells in body for i in word_places)
     rises = numbers == sorted(set(numbers))
     are_years = all(FIRST_YEAR <= x <= LAST_YEAR and x.is_integer() for x in numbers)
     if has_a_label or not (rises or are_years):
