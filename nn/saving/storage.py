@@ -23,6 +23,9 @@ from nn.support.files import PathLike, write_atomically
 FORMAT = 2  # the newest; a model without Standardize or Embedding is still written as format 1
 FUNCTIONS = {"softmax": softmax, "log_softmax": log_softmax}
 TOP_LEVEL = ("format", "training", "labels", "in_other_mode")  # besides "model"
+NUMBER_LIST = re.compile(r"\[\n[-+\de.,\s]+\]")  # as JSON indents it, with a number on each line
+# Reading a damaged file may raise any of these.
+DAMAGE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 Record = dict[str, Any]
 
 
@@ -31,24 +34,14 @@ def save(model: Module, path: PathLike) -> None:
     if not isinstance(model, Module):
         raise TypeError(f"save takes the model and then the path, but got {model!r:.40} first")
     try:
-        described = _describe(model)
-        parts = _parts(model)
-        version = 2 if any(isinstance(part, Standardize | Embedding) for part in parts) else 1
-        record: Record = {"format": version, "model": described, "training": model.training}
-        labels = _own_labels(model, record["model"])
-        if labels:
-            record["labels"] = labels
-        others = [place for place, part in enumerate(parts) if part.training != model.training]
-        if others:
-            record["in_other_mode"] = others
+        record = _file_record(model)
     except (ValueError, TypeError) as error:
         raise ValueError(
             f"this model cannot be saved whole: {error}. To keep its numbers alone, "
             "store model.state_dict(), as JSON for example"
         ) from None
     text = json.dumps(record, indent=2)
-    # Put each list of numbers on one line.
-    text = re.sub(r"\[\n[-+\de.,\s]+\]", lambda row: json.dumps(json.loads(row[0])), text)
+    text = NUMBER_LIST.sub(lambda match: json.dumps(json.loads(match[0])), text)  # on one line
     write_atomically(path, f"{text}\n".encode())
 
 
@@ -58,32 +51,59 @@ def load(path: PathLike) -> Any:
     try:
         record = json.loads(content)
         version = _field(record, "format", int)
-        if 1 <= version <= FORMAT:
-            model = _build(_field(record, "model", dict))
-            params = dict(enumerate(model.parameters()))
-            for place, label in _field(record, "labels", dict, {}).items():
-                params[int(place)].label = str(label)
-            others = _field(record, "in_other_mode", list, [])
-            training = _field(record, "training", bool, True)
-            for place, part in enumerate(model.modules()):
-                part.training = not training if place in others else training
-            known = {"model": _describe(model)} | dict.fromkeys(TOP_LEVEL)
-            unknown = ", ".join(map(repr, sorted(set(_unknown_keys(record, known)))))
-            if unknown:
-                note = f"{path} has entries that the format lacks, which were not read: {unknown}"
-                warn(plain(note))
-            return model
         if version < 1:
             raise ValueError(f"there is no format {version}")
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as e:
+        if version <= FORMAT:
+            model = _model_from(record)
+            _warn_about_unknown_keys(path, record, model)
+            return model
+    except DAMAGE as error:
         raise ValueError(
-            f"{path} is damaged, or is not a saved model: {plain(e)}. "
+            f"{path} is damaged, or is not a saved model: {plain(error)}. "
             "Restore it from a copy, or save the model again. A state_dict needs load_state_dict"
         ) from None
     raise ValueError(
         f"{path} has format {version}, which is newer than this chalkgrad reads (format {FORMAT}): "
         "upgrade chalkgrad"
     )
+
+
+def _file_record(model: Module) -> Record:
+    """Return all that the file holds: the format, the model, its labels and its parts' modes."""
+    described = _describe(model)
+    parts = _parts(model)
+    version = 2 if any(isinstance(part, Standardize | Embedding) for part in parts) else 1
+    record: Record = {"format": version, "model": described, "training": model.training}
+    copy = _build(described)
+    _check_nothing_is_lost(model, copy, described)
+    labels = _changed_labels(model, copy)
+    if labels:
+        record["labels"] = labels
+    in_other_mode = [place for place, part in enumerate(parts) if part.training != model.training]
+    if in_other_mode:
+        record["in_other_mode"] = in_other_mode
+    return record
+
+
+def _model_from(record: Record) -> Any:
+    """Make the model, with its labels and modes. This is the reverse of `_file_record`."""
+    model = _build(_field(record, "model", dict))
+    params = dict(enumerate(model.parameters()))  # unlike a list, it refuses a negative index
+    for place, label in _field(record, "labels", dict, {}).items():
+        params[int(place)].label = str(label)
+    in_other_mode = _field(record, "in_other_mode", list, [])
+    training = _field(record, "training", bool, True)
+    for place, part in enumerate(model.modules()):
+        part.training = not training if place in in_other_mode else training
+    return model
+
+
+def _warn_about_unknown_keys(path: PathLike, record: Record, model: Module) -> None:
+    known = {"model": _describe(model)} | dict.fromkeys(TOP_LEVEL)
+    unknown = sorted(set(_unknown_keys(record, known)))
+    if unknown:
+        listed = ", ".join(map(repr, unknown))
+        warn(plain(f"{path} has entries that the format lacks, which were not read: {listed}"))
 
 
 def _unknown_keys(read: Any, known: Any) -> Iterator[str]:
@@ -162,12 +182,8 @@ def _data(values: Iterable[Any]) -> list[float]:
     return [float(p.data) for p in params]
 
 
-def _own_labels(model: Module, described: Record) -> dict[int, str]:
-    """Return the labels that loading would not restore by itself, by their parameter's index.
-
-    The model is compared with a copy built from its record. Any other difference is an error.
-    """
-    copy = _build(described)
+def _check_nothing_is_lost(model: Module, copy: Module, described: Record) -> None:
+    """Compare the model with the copy that was built from its record. Only labels may differ."""
     for part, rebuilt in zip(_parts(model), copy.modules(), strict=False):
         if type(part) is not type(rebuilt):
             raise ValueError("it holds your own code")
@@ -176,11 +192,13 @@ def _own_labels(model: Module, described: Record) -> dict[int, str]:
             raise ValueError(f"a {type(part).__name__} has the added attribute {min(extra)!r}")
     if _describe(copy) != described:
         raise ValueError("a part of it was changed in a way that the file cannot hold")
-    params = model.parameters()
-    copies = copy.parameters()
-    if len(params) != len(copies):
+    if len(model.parameters()) != len(copy.parameters()):
         raise ValueError("it uses a parameter in several places (tied weights)")
-    pairs = enumerate(zip(params, copies, strict=True))
+
+
+def _changed_labels(model: Module, copy: Module) -> dict[int, str]:
+    """Return the labels that loading would not restore by itself, by their parameter's index."""
+    pairs = enumerate(zip(model.parameters(), copy.parameters(), strict=True))
     return {place: p.label for place, (p, rebuilt) in pairs if p.label != rebuilt.label}
 
 
@@ -188,17 +206,9 @@ def _build(record: Record) -> Any:
     """Make the module or function that a record describes. This is the reverse of `_describe`."""
     match _field(record, "type", str):
         case "Perceptron":
-            [neuron] = _build_layer(record).neurons
-            unit = Perceptron(len(neuron.w), bias=_field(record, "bias", bool))
-            _fill(unit.parameters(), _data(neuron.parameters()))
-            unit.mistakes = _field(record, "mistakes", int)
-            unit.converged = _field(record, "converged", bool)
-            return unit
+            return _build_perceptron(record)
         case "Neuron":
-            [neuron] = _build_layer(record).neurons
-            lone = Neuron(len(neuron.w), activation=neuron.kind, init=0.0, expand=neuron.expand)
-            _fill(lone.parameters(), _data(neuron.parameters()))
-            return lone
+            return _build_neuron(record)
         case "Layer":
             return _build_layer(record)
         case "MLP":
@@ -206,26 +216,11 @@ def _build(record: Record) -> Any:
         case "Dropout":
             return Dropout(_field(record, "p", float | int))
         case "LayerNorm":
-            gain = _field(record, "gain", list)
-            norm = LayerNorm(len(gain), _field(record, "eps", float | int))
-            _fill(norm.gain, gain)
-            _fill(norm.shift, _field(record, "shift", list))
-            return norm
+            return _build_layer_norm(record)
         case "Standardize":
-            mean = _field(record, "mean", list)
-            std = _field(record, "std", list)
-            scaling = Standardize([[0.0] * len(mean)])
-            scaling.mean = _numbers(mean, len(mean))
-            scaling.std = _numbers(std, len(mean))
-            if min(scaling.std) <= 0:
-                raise ValueError("each standard deviation must be above 0")
-            return scaling
+            return _build_standardize(record)
         case "Embedding":
-            rows = _field(record, "rows", list)
-            table = Embedding(len(rows), len(rows[0]), seed=0)
-            for params, row in zip(table.rows, rows, strict=True):
-                _fill(params, row)
-            return table
+            return _build_embedding(record)
         case "Residual":
             return Residual(_build(_field(record, "inner", dict)))
         case "Sequential":
@@ -254,7 +249,7 @@ def _build_layer(record: Record) -> Layer:
 def _build_mlp(record: Record) -> MLP:
     layers = [_build_layer(layer) for layer in _field(record, "layers", list)]
     nins = [len(layer.neurons[0].w) for layer in layers]
-    nouts = [len(x.neurons) for x in layers]
+    nouts = [len(layer.neurons) for layer in layers]
     if not layers or nins[1:] != nouts[:-1]:
         raise ValueError(f"layers with {nins} inputs and {nouts} outputs do not fit together")
     output = "softmax" if _field(record, "softmax", bool) else "linear"
@@ -265,25 +260,68 @@ def _build_mlp(record: Record) -> MLP:
     return model
 
 
+def _build_perceptron(record: Record) -> Perceptron:
+    [neuron] = _build_layer(record).neurons
+    perceptron = Perceptron(len(neuron.w), bias=_field(record, "bias", bool))
+    _fill(perceptron.parameters(), _data(neuron.parameters()))
+    perceptron.mistakes = _field(record, "mistakes", int)
+    perceptron.converged = _field(record, "converged", bool)
+    return perceptron
+
+
+def _build_neuron(record: Record) -> Neuron:
+    [neuron] = _build_layer(record).neurons
+    lone = Neuron(len(neuron.w), activation=neuron.kind, init=0.0, expand=neuron.expand)
+    _fill(lone.parameters(), _data(neuron.parameters()))
+    return lone
+
+
+def _build_layer_norm(record: Record) -> LayerNorm:
+    gain = _field(record, "gain", list)
+    norm = LayerNorm(len(gain), _field(record, "eps", float | int))
+    _fill(norm.gain, gain)
+    _fill(norm.shift, _field(record, "shift", list))
+    return norm
+
+
+def _build_standardize(record: Record) -> Standardize:
+    mean = _field(record, "mean", list)
+    std = _field(record, "std", list)
+    scaling = Standardize([[0.0] * len(mean)])
+    scaling.mean = _numbers(mean, len(mean))
+    scaling.std = _numbers(std, len(mean))
+    if min(scaling.std) <= 0:
+        raise ValueError("each standard deviation must be above 0")
+    return scaling
+
+
+def _build_embedding(record: Record) -> Embedding:
+    rows = _field(record, "rows", list)
+    table = Embedding(len(rows), len(rows[0]), seed=0)
+    for params, row in zip(table.rows, rows, strict=True):
+        _fill(params, row)
+    return table
+
+
 def _fill(params: list[Any], numbers: list[Any]) -> None:
     """Set the parameters to numbers from the file, after checking those."""
     for p, x in zip(params, _numbers(numbers, len(params)), strict=True):
         p.data = x
 
 
-def _numbers(found: list[Any], size: int) -> list[float]:
+def _numbers(entry: list[Any], size: int) -> list[float]:
     """Return a list from the file as floats, after checking that it has `size` finite numbers."""
-    if len(found) != size:
-        raise ValueError(f"a list has {len(found)} numbers where {size} belong")
-    for x in found:
+    if len(entry) != size:
+        raise ValueError(f"a list has {len(entry)} numbers where {size} belong")
+    for x in entry:
         if type(x) not in (int, float) or not math.isfinite(x):
             raise ValueError(f"{x!r:.40} is not a finite number")
-    return [float(x) for x in found]
+    return [float(x) for x in entry]
 
 
 def _field(record: Any, key: str, kind: Any, default: Any = None) -> Any:
     """Return record[key], or the default if it is missing, after checking its type."""
-    found = record.get(key, default) if isinstance(record, dict) else None
-    if not isinstance(found, kind) or (kind is int and isinstance(found, bool)):
+    entry = record.get(key, default) if isinstance(record, dict) else None
+    if not isinstance(entry, kind) or (kind is int and isinstance(entry, bool)):
         raise ValueError(f'the entry "{key}" is missing or of the wrong type')
-    return found
+    return entry
