@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine import Value, ops
 from engine.graph import rule_of
@@ -15,8 +15,11 @@ from nn.record.layers import in_mode
 from nn.support.inputs import flattened, is_sequence
 from nn.training.heads import CUTS, SQUARED_ERRORS
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # NumPy loads on first use
     from engine.compiled.kernels import Array
+    from nn.training.objective import Objective
+
+MAX_TABLE_SIZE = 13  # rows or columns of a printed confusion table, with its headings
 
 
 def predict(model: Module, X: Any, *, compiled: bool = True) -> Array:
@@ -31,9 +34,9 @@ def predict(model: Module, X: Any, *, compiled: bool = True) -> Array:
     shape: list[int] = []
 
     def flat_outputs(row: list[Value]) -> Any:
-        found = model(row)
-        shape[:] = _shape_of(found)
-        return flattened(found) if shape else found
+        prediction = model(row)
+        shape[:] = _shape_of(prediction)
+        return flattened(prediction) if shape else prediction
 
     with in_mode(model, training=False):
         rows = inputs_table(model, X)
@@ -80,9 +83,18 @@ class Evaluation(Printable):
         names = [plain(name) for name in self.classes]
         rows = [["true \\ predicted", *names]]
         rows += [[name, *map(str, row)] for name, row in zip(names, self.confusion, strict=True)]
-        shown = abridged([abridged(row, 13, "...") for row in rows], 13, ["..."])
+        rows = [abridged(row, MAX_TABLE_SIZE, "...") for row in rows]
+        shown = abridged(rows, MAX_TABLE_SIZE, ["..."])
         title = f"loss {number(self.loss)}, accuracy {self.accuracy:.1%} ({right:,} of {total:,})"
-        return [title, *table(shown, right=range(1, 13))]
+        return [title, *table(shown, right=range(1, MAX_TABLE_SIZE))]
+
+
+class _Classified(NamedTuple):
+    """The true and the predicted class of each example, and a name for each class."""
+
+    true: Any
+    predicted: Any
+    names: list[str]
 
 
 def evaluate(model: Module, X: Any, y: Any, *, loss: Loss, compiled: bool = True) -> Evaluation:
@@ -93,52 +105,72 @@ def evaluate(model: Module, X: Any, y: Any, *, loss: Loss, compiled: bool = True
     from nn.training.objective import Objective
 
     objective = Objective(model, X, y, loss, training=False)
+    scores, targets, mean_loss = _scores_targets_and_loss(objective, compiled)
+    if scores.shape[1] == 1:
+        classified = _by_threshold(scores, targets, objective)
+    else:
+        classified = _by_highest_score(scores, targets)
+    if classified is None:
+        return Evaluation(mean_loss)
+    true, predicted, names = classified
+    check_class_count(y, len(names))
+    confusion = np.zeros((len(names), len(names)), dtype=int)
+    np.add.at(confusion, (true.astype(int), predicted.astype(int)), 1)
+    is_right = (true == predicted) & ~np.isnan(scores).any(axis=1)
+    given_names = getattr(y, "classes", ())
+    if len(given_names) == len(names):
+        names = list(given_names)
+    return Evaluation(mean_loss, float(is_right.mean()), confusion.tolist(), names)
+
+
+def _scores_targets_and_loss(objective: Objective, compiled: bool) -> tuple[Array, Array, float]:
+    """Run the model, and return each example's outputs and targets, and the mean loss.
+
+    In a sequence, each position that is not padding counts as an example.
+    """
 
     def outputs_and_loss(row: list[Value]) -> list[Value]:
         total = objective(row)
         return [*flattened(objective.prediction), total]
 
-    runner = objective.runner(model.parameters(), compiled, outputs_and_loss)
-    found = runner.values(objective.blocks(slice(None), runner))
+    runner = objective.runner(objective.model.parameters(), compiled, outputs_and_loss)
+    results = runner.values(objective.blocks(slice(None), runner))
     runner.keep_activations()
-    scores = found[:, :-1]
-    mean = float(found[:, -1].mean())
+    scores = results[:, :-1]
+    mean_loss = float(results[:, -1].mean())
     targets = objective.targets
     shape = _shape_of(objective.prediction)
-    if shape:  # each position counts as an example
+    if shape:
         is_real = targets.ravel() != PADDING
         scores = scores.reshape(-1, shape[1])[is_real]
         targets = targets.reshape(-1, 1)[is_real]
-    labels = set(np.unique(targets).tolist())
-    n = scores.shape[1]
-    names = [str(k) for k in range(max(n, 2))]
-    true: Any
-    if n == 1 and (labels <= {0, 1} or labels <= {-1, 1}):
-        # One output tells two classes apart.
-        loss_name = getattr(loss, "__name__", "")
-        cut = cut_for(loss_name, flattened(objective.prediction)[0], min(labels))
-        if cut is None:
-            return Evaluation(mean)
-        true = targets[:, 0] > 0
-        predicted = scores[:, 0] > cut
-        names[0] = "-1" if -1 in labels else "0"
-    elif n > 1 and targets.shape[1] == 1 and labels <= set(range(n)):
-        # Each target is the number of a class.
-        true = targets[:, 0]
-        predicted = scores.argmax(axis=1)
-    elif n > 1 and targets.shape[1] == n and labels <= {0, 1} and (targets.sum(axis=1) == 1).all():
-        # Each target is a one-hot vector.
-        true = targets.argmax(axis=1)
-        predicted = scores.argmax(axis=1)
+    return scores, targets, mean_loss
+
+
+def _by_threshold(scores: Array, targets: Array, objective: Objective) -> _Classified | None:
+    """Tell two classes apart by a single output. Return None if the targets are no such classes."""
+    labels = set(targets.ravel().tolist())
+    if not (labels <= {0, 1} or labels <= {-1, 1}):
+        return None
+    loss_name = getattr(objective.loss, "__name__", "")
+    cut = cut_for(loss_name, flattened(objective.prediction)[0], min(labels))
+    if cut is None:
+        return None
+    names = ["-1", "1"] if -1 in labels else ["0", "1"]
+    return _Classified(targets[:, 0] > 0, scores[:, 0] > cut, names)
+
+
+def _by_highest_score(scores: Array, targets: Array) -> _Classified | None:
+    """Predict the class with the highest score. Return None if the targets are not classes."""
+    labels = set(targets.ravel().tolist())
+    classes = scores.shape[1]
+    if targets.shape[1] == 1 and labels <= set(range(classes)):
+        true = targets[:, 0]  # each target is the number of a class
+    elif targets.shape[1] == classes and labels <= {0, 1} and (targets.sum(axis=1) == 1).all():
+        true = targets.argmax(axis=1)  # each target is a one-hot vector
     else:
-        return Evaluation(mean)
-    check_class_count(y, len(names))
-    confusion = np.zeros((len(names), len(names)), dtype=int)
-    np.add.at(confusion, (true.astype(int), predicted.astype(int)), 1)
-    given = getattr(y, "classes", ())
-    right = (true == predicted) & ~np.isnan(scores).any(axis=1)
-    names = list(given) if len(given) == len(names) else names
-    return Evaluation(mean, float(right.mean()), confusion.tolist(), names)
+        return None
+    return _Classified(true, scores.argmax(axis=1), [str(k) for k in range(classes)])
 
 
 def cut_for(loss: str, output: Value, lowest_label: float) -> float | None:

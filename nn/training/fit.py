@@ -63,9 +63,43 @@ class Trainer:
                 batch_loss = self._loop.step()
                 if math.isnan(batch_loss):  # training diverged
                     break
-                if not self._loop.seen:  # the epoch has just ended
+                if self._loop.is_between_epochs:
                     return self.history.loss[-1]
         return math.nan
+
+    def _run(
+        self, epochs: int, progress: bool, on_epoch: Callable[[History], object] | None
+    ) -> None:
+        """Do the whole run of `fit`, under a progress bar. Ctrl-C ends it early."""
+        history = self.history
+        assert history.setup
+        history.setup.epochs = epochs
+        bar = Progress(epochs, "epoch", progress)
+        try:
+            self._take_steps(epochs, bar, on_epoch)
+        except KeyboardInterrupt:
+            epoch = min(len(history.loss) + 1, epochs)
+            history.stopped = f"Interrupted in epoch {epoch}. The model keeps what it has learned."
+        finally:
+            last_loss_if_any = history.loss[-1:]
+            bar.close(len(history.loss), *last_loss_if_any)
+        if history.stopped and not history.diverged:
+            say(f"{history.stopped}\n")
+
+    def _take_steps(
+        self, epochs: int, bar: Progress, on_epoch: Callable[[History], object] | None
+    ) -> None:
+        """Take steps until there have been so many epochs, or until training diverges."""
+        loop = self._loop
+        with loop.running():
+            while len(self.history.loss) < epochs:
+                batch_loss = loop.step()
+                if math.isnan(batch_loss):  # training diverged
+                    break
+                if bar.is_due():
+                    bar.show(loop.epochs_done, loop.epoch_loss)
+                if on_epoch and loop.is_between_epochs:
+                    loop.call_back(on_epoch)
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(
@@ -106,30 +140,5 @@ def fit(
         compiled=compiled,
         validation=validation,
     )
-    loop = trainer._loop
-    history = trainer.history
-    assert history.setup
-    history.setup.epochs = epochs
-    bar = Progress(epochs, "epoch", progress)
-    try:
-        with loop.running():
-            while len(history.loss) < epochs:
-                batch_loss = loop.step()
-                if math.isnan(batch_loss):  # training diverged
-                    break
-                if bar.is_due():
-                    # `seen` counts this epoch's rows so far, and `total` adds up their losses.
-                    mean = loop.total / loop.seen if loop.seen else history.loss[-1]
-                    epochs_done = len(history.loss) + loop.seen / loop.rows
-                    bar.show(epochs_done, mean)
-                if on_epoch and not loop.seen:  # an epoch has just ended
-                    loop.call_back(on_epoch)
-    except KeyboardInterrupt:
-        epoch = min(len(history.loss) + 1, epochs)
-        history.stopped = f"Interrupted in epoch {epoch}. The model keeps what it has learned."
-    finally:
-        last_loss_if_any = history.loss[-1:]
-        bar.close(len(history.loss), *last_loss_if_any)
-    if history.stopped and not history.diverged:
-        say(f"{history.stopped}\n")
-    return history
+    trainer._run(epochs, progress, on_epoch)
+    return trainer.history

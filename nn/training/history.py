@@ -60,7 +60,7 @@ class History(Printable):
     first_parameters: Sequence[float] = field(default=(), compare=False)
 
     # The setup holds the user's optimiser and data. It is in a slot, and not among the fields,
-    # so that it stays out of whatever she saves.
+    # so that it stays out of a history that is copied or pickled.
     __slots__ = ("setup",)
 
     def __post_init__(self) -> None:
@@ -76,7 +76,12 @@ class History(Printable):
 
     def lines(self) -> list[str]:
         line = f"{count(len(self.loss), 'epoch')}, {count(self.updates, 'update')}"
-        for lead, losses in ((": loss", self.loss), (", validation", self.validation)):
-            if losses:
-                line += f"{lead} {number(losses[0])} -> {number(losses[-1])}"
+        if self.loss:
+            line += f": loss {_first_and_last(self.loss)}"
+        if self.validation:
+            line += f", validation {_first_and_last(self.validation)}"
         return [line, self.stopped] if self.stopped else [line]
+
+
+def _first_and_last(losses: list[float]) -> str:
+    return f"{number(losses[0])} -> {number(losses[-1])}"

@@ -44,6 +44,20 @@ class Point(NamedTuple):
 class Loop:
     """One run. Its steps are taken inside `running`, and the user's code runs inside `paused`."""
 
+    # `_set_up` makes these, and makes them again whenever the optimiser's parameters change.
+    runner: Plain
+    point: Point
+    _last_finite: Point  # the point to go back to if training diverges
+    _validator: Plain | None  # the runner for the validation data
+    _on_arrays: bool  # the optimiser's `update` is called on arrays, in place of its `step`
+    _set_up_for: tuple[list[Value], bool]  # what `_optimizer_now` returned at that time
+    _places: list[int]  # the index in the model of each of the runner's parameters, or -1
+    _stored_state: list[State]  # the optimiser's state, as it was last read or written
+
+    # `_read_point` sets these.
+    _loaded_state: State  # the same state as arrays
+    _runs_users_code: bool  # each step runs code that may read or change the run
+
     def __init__(
         self,
         objective: Objective,
@@ -62,17 +76,17 @@ class Loop:
         self.optimizer = optimizer
         self._compiled = compiled
         self._batch_size = None if batch_size is None else check_count("batch_size", batch_size)
-        self._own = objective.model.parameters()
+        self._model_params = objective.model.parameters()
         source = generator(seed) or random
-        bits = source.getrandbits(64)
-        objective.generator = np.random.default_rng(bits)
-        self.history = History(first_parameters=[p.data for p in self._own])
+        numpy_seed = source.getrandbits(64)
+        objective.generator = np.random.default_rng(numpy_seed)
+        self.history = History(first_parameters=[p.data for p in self._model_params])
         held_out = (validation.inputs, validation.targets) if validation else None
-        self._setup = Setup(optimizer, self._batch_size or self.rows, bits, held_out)
+        self._setup = Setup(optimizer, self._batch_size or self.rows, numpy_seed, held_out)
         self.history.setup = self._setup
-        self.seen = 0  # how many rows this epoch has used so far; 0 between epochs
-        self.total = 0.0  # the sum of the losses of those rows
-        self._order: Any = None
+        self.rows_done = 0  # how many rows this epoch has used so far; 0 between epochs
+        self._loss_sum = 0.0  # the sum of the losses of those rows
+        self._order: Any = None  # this epoch's shuffled rows, or None if one batch holds all
         self._is_stored = False  # the Values are newer than the array
         self._data_may_differ = False  # the user's code has run since the data was read
         self._validator_is_behind = False  # the user's code has run since the last validation
@@ -84,6 +98,22 @@ class Loop:
     @property
     def rows(self) -> int:
         return len(self.objective.inputs)
+
+    @property
+    def is_between_epochs(self) -> bool:
+        return self.rows_done == 0
+
+    @property
+    def epochs_done(self) -> float:
+        """The number of epochs so far, with the share of one that is under way."""
+        return len(self.history.loss) + self.rows_done / self.rows
+
+    @property
+    def epoch_loss(self) -> float:
+        """The mean loss of this epoch so far or, between epochs, of the one that has just ended."""
+        if self.is_between_epochs:
+            return self.history.loss[-1]
+        return self._loss_sum / self.rows_done
 
     def _optimizer_now(self) -> tuple[list[Value], bool]:
         """Return the optimiser's parameters, and whether it can work on arrays.
@@ -98,7 +128,7 @@ class Loop:
             and not any(map(callable, vars(optimizer).values()))
         )
         if not isinstance(params, list):
-            params = self._own
+            params = self._model_params
         return params, is_built_in
 
     def _set_up(self) -> None:
@@ -106,19 +136,19 @@ class Loop:
         params, self._on_arrays = self._optimizer_now()
         self._set_up_for = list(params), self._on_arrays
         if not all(isinstance(p, Value) for p in params):
-            params = self._own
-        if self._own and set(self._own).isdisjoint(params):
+            params = self._model_params
+        if self._model_params and set(self._model_params).isdisjoint(params):
             raise ValueError(
                 "the optimizer holds none of this model's parameters: "
                 "make it again from model.parameters(), after making the model"
             )
         self.runner = self.objective.runner(params, self._compiled, every_leaf=not self._on_arrays)
-        place_of = {p: i for i, p in enumerate(self._own)}
+        place_of = {p: i for i, p in enumerate(self._model_params)}
         self._places = [place_of.get(p, -1) for p in self.runner.params]
         self._validator = None
         if self.validation:
             self._validator = self.validation.runner(self.runner.params, self.runner.is_compiled)
-        self._stored_state: list[State] = []
+        self._stored_state = []
         self.point = Point(np.empty(0), (), 0)
         self._last_finite = self.point
 
@@ -140,6 +170,7 @@ class Loop:
         if self._on_arrays:
             steps = self.optimizer.steps
             if self.optimizer.state != self._stored_state:
+                # From a tuple for each parameter to an array for each slot, such as the momentum.
                 state = tuple(np.array(self.optimizer.state).T.copy())
                 self._stored_state = list(self.optimizer.state)
         if not np.array_equal(theta, self.point.theta):
@@ -183,7 +214,7 @@ class Loop:
                 yield
             if not np.isfinite(self.point.theta).all():
                 epoch = len(self.history.loss)
-                if self.seen:  # an epoch is under way
+                if not self.is_between_epochs:
                     epoch += 1
                 self._diverge(epoch)
         finally:
@@ -194,7 +225,7 @@ class Loop:
         """Take in what the user's code has changed, and return `running()` for more steps."""
         if optimizer is not self.optimizer:
             self.optimizer = optimizer
-            self._set_up_for = [], False
+            self._set_up_for = [], False  # so that `load` sets up again
         self.load()
         return self.running()
 
@@ -227,10 +258,10 @@ class Loop:
 
     def step(self) -> float:
         """Update on the next batch. Return its loss before that, or nan if training diverged."""
-        if not self.seen:
+        if self.is_between_epochs:
             self._begin_epoch()
-        end = min(self.seen + (self._batch_size or self.rows), self.rows)
-        rows = slice(None) if self._order is None else self._order[self.seen : end]
+        end = min(self.rows_done + (self._batch_size or self.rows), self.rows)
+        rows = slice(None) if self._order is None else self._order[self.rows_done : end]
         try:
             loss = self.runner.mean_gradient(self.objective.blocks(rows, self.runner))
         except (ArithmeticError, ValueError) as error:
@@ -241,13 +272,13 @@ class Loop:
             self._diverge(len(self.history.loss) + 1)
             return math.nan
         self._update()
-        self.total += loss * (end - self.seen)
-        self.seen = end % self.rows
+        self._loss_sum += loss * (end - self.rows_done)
+        self.rows_done = end % self.rows
         self.history.updates += 1
         self.history.stopped = ""
         self.history.diverged = False
         self._last_fit.updates += 1
-        if not self.seen:
+        if self.is_between_epochs:
             self._end_epoch()
         if self._runs_users_code:
             self._catch_up()
@@ -262,7 +293,10 @@ class Loop:
 
     def _is_divergence(self, error: Exception) -> bool:
         """Whether an error comes from numbers that have grown too large, and not from a bug."""
-        return isinstance(error, OverflowError) or not abs(self.point.theta).max() < DIVERGED
+        if isinstance(error, OverflowError):
+            return True
+        largest = float(abs(self.point.theta).max())
+        return largest >= DIVERGED or math.isnan(largest)
 
     def _begin_epoch(self) -> None:
         if self._data_may_differ:
@@ -281,11 +315,11 @@ class Loop:
         if self._on_arrays:
             theta, state = self.optimizer.update(theta, runner.gradient, state, steps + 1)
         else:
-            theta = self._own_step()
+            theta = self._users_step()
         self.point = Point(theta, state, steps + 1)
         runner.theta[:] = theta
 
-    def _own_step(self) -> Array:
+    def _users_step(self) -> Array:
         """Run the user's own `step`, which reads and writes the Values. Return their numbers."""
         self.point = self._last_finite
         self.store()
@@ -296,8 +330,8 @@ class Loop:
         return np.array([p.data for p in self.runner.params])
 
     def _end_epoch(self) -> None:
-        loss = self.total / self.rows
-        self.total = 0.0
+        loss = self._loss_sum / self.rows
+        self._loss_sum = 0.0
         if self.validation and self._validator:
             self.history.validation.append(self._validation_loss(self.validation, self._validator))
         self.history.loss.append(loss)
@@ -330,8 +364,8 @@ class Loop:
     def _diverge(self, epoch: int) -> None:
         """Go back to the last finite parameters, and record and warn that training diverged."""
         self.point = self._last_finite
-        self.seen = 0
-        self.total = 0.0
+        self.rows_done = 0
+        self._loss_sum = 0.0
         self.history.diverged = True
         self.history.stopped = (
             f"The loss stopped being finite in epoch {epoch}, so training ended with the last "
