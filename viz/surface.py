@@ -8,10 +8,13 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
 from engine import Value
+from engine.explain.names import Names
 from engine.figures.figure import INK
 from engine.support.formatting import number, plain
 from nn import Module
 from nn.losses import Loss
+from nn.record.layers import one_pass
+from nn.support.inputs import flattened
 from nn.training.history import MAX_PATH, History
 from nn.training.progress import with_progress
 from viz.plots import COLOURS, MARKERS, add_legend, new_axes
@@ -50,9 +53,12 @@ def plot_surface(
     """
     import numpy as np
 
+    from nn.training.data_checks import inputs_table
+
+    X = inputs_table(model, X)
     params = model.parameters()
-    names = _names_of(model, weights)
-    places = [params.index(dict(model.named_parameters())[name]) for name in names]
+    chosen = _chosen(model, X[0].tolist(), weights)
+    places = [params.index(weight) for weight in chosen.values()]
     runs = {label: _points(path, places, len(params)) for label, path in _labelled(paths).items()}
     height = _loss_over(model, X, y, loss, places, compiled)
     here = np.array([[params[i].data for i in places]])
@@ -60,7 +66,7 @@ def plot_surface(
     across, up = (_side(column, GRID if compiled else UNCOMPILED_GRID) for column in shown.T)
     heights = np.array([[height(a, b) for a in across] for b in with_progress(list(up), "row")])
 
-    ax = new_axes(ax, *names)
+    ax = new_axes(ax, *map(plain, chosen))
     _draw_contours(ax, across, up, heights)
     _draw_paths(ax, runs, here)
     ax.set(xlim=across[[0, -1]], ylim=up[[0, -1]])
@@ -70,26 +76,38 @@ def plot_surface(
     return ax
 
 
-def _names_of(model: Module, weights: Sequence[Value | str]) -> list[str]:
-    """Return the names of the two chosen weights, which may be given as Values or as names."""
+def _chosen(model: Module, x: list[float], weights: Sequence[Value | str]) -> dict[str, Value]:
+    """Return the two chosen weights by name. `x` is an input that the model takes."""
     named = dict(model.named_parameters())
     given = [] if isinstance(weights, str | Value) else list(weights)
     if len(given) != 2:
         raise ValueError(f"weights must be two of the model's, as in weights={list(named)[:2]}")
     name_of = {p: name for name, p in named.items()}
-    names = []
+    chosen: dict[str, Value] = {}
     for weight in given:
-        name = name_of.get(weight) if isinstance(weight, Value) else weight
-        if not isinstance(name, str) or name not in named:
+        found = _find(model, x, weight) if isinstance(weight, str) else weight
+        if not isinstance(found, Value) or found not in name_of:
             similar = get_close_matches(str(weight), named, 4) or list(named)[:4]
             raise ValueError(
                 f"{plain(repr(weight)):.40} is no parameter of this model. named_parameters() "
                 f"lists them, such as {', '.join(similar)}"
             )
-        names.append(name)
-    if names[0] == names[1]:
-        raise ValueError(f"weights names {names[0]} twice: choose two different ones")
-    return names
+        if found in chosen.values():
+            raise ValueError(f"weights names {name_of[found]} twice: choose two different ones")
+        chosen[weight if isinstance(weight, str) else name_of[found]] = found
+    return chosen
+
+
+def _find(model: Module, x: list[float], name: str) -> Value | None:
+    """The Value that `named_parameters` or a walk of the model calls so, if there is one."""
+    named = dict(model.named_parameters())
+    if name in named:
+        return named[name]
+    output, _ = one_pass(model, x)
+    try:
+        return Names(flattened(output)).find(name)
+    except ValueError:
+        return None
 
 
 def _labelled(paths: Any) -> dict[str, Path]:

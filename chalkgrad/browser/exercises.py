@@ -77,8 +77,8 @@ def solution_of(example: Example) -> Solution:
 
 def show(source: Source, room: Room) -> dict[str, Any]:
     """Return the player's frames, the typeset equations, and the entries that `explain` takes."""
-    example = example_in(source)
-    solution = solution_of(example)
+    opened = example_in(source)
+    solution = solution_of(opened)
     exercise = solution.exercise
     lines = exercise.forward
     equations = [row(solution.symbol(e.name), "=", solution.typeset(e.printed[0])) for e in lines]
@@ -142,15 +142,15 @@ def as_equations(source: Source) -> Source:
 
 def export(source: Source, kind: str) -> str:
     """Return the text of a file to download: the source itself, or its solution in some format."""
-    example = example_in(source)
-    if kind == "source" and example.model:
-        return "".join(f"{key} = {json.dumps(x)}\n" for key, x in entries_of(example).items())
+    opened = example_in(source)
+    if kind == "source" and opened.model:
+        return "".join(f"{key} = {json.dumps(x)}\n" for key, x in entries_of(opened).items())
     if kind == "source":
-        if not example.stated:
-            return exercise_text(example.exercise())
-        passed = "".join(f"\n{name} = {x!r}" for name, x in example.stated.passed.items())
-        return f"{example.stated.text.rstrip()}{passed}\n"
-    solution = solution_of(example)
+        if not opened.stated:
+            return exercise_text(opened.exercise())
+        passed = "".join(f"\n{name} = {x!r}" for name, x in opened.stated.passed.items())
+        return f"{opened.stated.text.rstrip()}{passed}\n"
+    solution = solution_of(opened)
     pages = Worked(solution)
     writers: dict[str, Callable[[], str]] = {
         "html": pages._page,

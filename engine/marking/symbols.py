@@ -9,7 +9,7 @@ from engine.marking.marker import RIGHT, Mark, Marker
 from engine.parsing.functions import CALLS
 from engine.parsing.messages import on_name
 from engine.parsing.right_sides import RightSides
-from engine.parsing.shapes import FORMS, Misfit, Shaped, typed
+from engine.parsing.shapes import FORMS, Misfit, Shaped, as_shaped
 from engine.parsing.source import FormulaError, Source
 from engine.parsing.statements import check_parts
 from engine.parsing.syntax import Syntax, statements_of
@@ -135,4 +135,4 @@ class _Scope:
         if name in self.barred:
             raise Misfit(f"the formula may not use {name}, which is what it is to give")
         form = "matrix" if self.is_literal else FORMS[working.depth(name)]
-        return typed(variable(name, working.shape(name)), form)
+        return as_shaped(variable(name, working.shape(name)), form)

@@ -23,7 +23,7 @@ from engine.parsing import messages
 from engine.parsing.functions import CALLS
 from engine.parsing.givens import Given, Passed
 from engine.parsing.right_sides import MAX_ENTRIES, RightSides
-from engine.parsing.shapes import DEPTHS, FORMS, Misfit, Shaped, typed
+from engine.parsing.shapes import DEPTHS, FORMS, Misfit, Shaped, as_shaped
 from engine.parsing.source import FormulaError
 from engine.parsing.statements import Statements, defined_by
 from engine.parsing.syntax import Syntax
@@ -119,7 +119,7 @@ class _Reading:
         name = tree.token.typed
         if key in self.variables:
             shaped = self.variables[key]
-            return typed(shaped.expression, "matrix") if self.is_literal else shaped
+            return as_shaped(shaped.expression, "matrix") if self.is_literal else shaped
         if key in self.statements.defining:
             line = self._line(self.statements.defining[key])
             message = (
@@ -170,7 +170,7 @@ class _Reading:
         rows, columns = given.numbers.shape
         shape = (columns, rows) if name in self.rows else (rows, columns)
         self.givens[name] = Array(shape, given.numbers.entries)
-        self.variables[key] = typed(variable(name, shape), FORMS[given.depth])
+        self.variables[key] = as_shaped(variable(name, shape), FORMS[given.depth])
         self.depths[name] = given.depth
 
     def _give_shape(self, statement: Syntax) -> None:
@@ -191,7 +191,7 @@ class _Reading:
         if rows * columns > MAX_ENTRIES:
             raise self._error(f"an exercise holds arrays of {MAX_ENTRIES:,} entries", call)
         shape = (columns, rows) if name.token.typed in self.rows else (rows, columns)
-        self._define(statement, typed(variable("", shape), FORMS[len(sizes)]))
+        self._define(statement, as_shaped(variable("", shape), FORMS[len(sizes)]))
 
     def wanted_as_rows(self) -> set[str]:
         """Return the names of the given vectors that would need no transposing as rows."""

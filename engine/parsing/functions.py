@@ -25,7 +25,7 @@ from engine.equations.expressions import (
     written,
 )
 from engine.parsing.formulas import FUNCTIONS
-from engine.parsing.shapes import Misfit, Shaped, Shapes, typed
+from engine.parsing.shapes import Misfit, Shaped, Shapes, as_shaped
 
 MAX_STRIDE = 1000
 
@@ -91,7 +91,7 @@ def _leaky_relu(call: FunctionCall) -> Shaped:
 
 def _reduction(kind: Literal["sum", "mean"], call: FunctionCall) -> Shaped:
     [x] = call.expect(1, f"{kind}(x) or {kind}(X, axis=0)", "axis")
-    return typed(reduced(kind, x.expression, call.axis(x)), "side")
+    return as_shaped(reduced(kind, x.expression, call.axis(x)), "side")
 
 
 def _max(call: FunctionCall) -> Shaped:
@@ -100,7 +100,7 @@ def _max(call: FunctionCall) -> Shaped:
     [x] = call.expect(1, "max(0, z), max(x) or max(X, axis=0)", "axis")
     rows, columns = x.shape
     shape = {None: x.shape, 0: (rows, 1), 1: (1, columns)}[call.axis(x)]
-    return typed(pool(x.expression, Window(shape, shape), "max"), "side")
+    return as_shaped(pool(x.expression, Window(shape, shape), "max"), "side")
 
 
 def _larger(shapes: Shapes, a: Shaped, b: Shaped) -> Shaped:
@@ -129,7 +129,7 @@ def _concat(call: FunctionCall) -> Shaped:
         call.axis(parts[0])  # only to refuse an axis that a vector does not have
         axis = 1 if any(part.shape[1] > 1 for part in parts) else 0
         joined = join([call.shapes.along(part, axis) for part in parts], axis, "concat")
-        return typed(joined, "vector")
+        return as_shaped(joined, "vector")
     axis = call.axis(matrices[0]) or 0
     across = matrices[0].shape[1 - axis]
     blocks = [_as_block(call.shapes, part, axis, across) for part in parts]
@@ -139,7 +139,7 @@ def _concat(call: FunctionCall) -> Shaped:
                 f"{matrices[0]} and {part} cannot be joined along axis {axis}: "
                 "axis=0 needs equal numbers of columns, and axis=1 equal numbers of rows"
             )
-    return typed(join(blocks, axis, "concat"), "matrix")
+    return as_shaped(join(blocks, axis, "concat"), "matrix")
 
 
 def _as_block(shapes: Shapes, part: Shaped, axis: int, across: int) -> Expression:
@@ -159,7 +159,7 @@ def _as_block(shapes: Shapes, part: Shaped, axis: int, across: int) -> Expressio
 
 def _flatten(call: FunctionCall) -> Shaped:
     [x] = call.expect(1, "flatten(P)")
-    return typed(reshape(x.expression, (size_of(x.shape), 1)), "vector")
+    return as_shaped(reshape(x.expression, (size_of(x.shape), 1)), "vector")
 
 
 def _outer(call: FunctionCall) -> Shaped:
@@ -168,7 +168,7 @@ def _outer(call: FunctionCall) -> Shaped:
         raise Misfit(f"outer takes two vectors, but these are {u} and {v}")
     # outer(u, v) prints as u vᵀ, so these transposes are kept out of `call.shapes.turned`.
     quiet = Shapes()
-    return typed(matmul(quiet.along(u, 0), quiet.along(v, 1)), "matrix")
+    return as_shaped(matmul(quiet.along(u, 0), quiet.along(v, 1)), "matrix")
 
 
 def _dot(call: FunctionCall) -> Shaped:
@@ -189,7 +189,7 @@ def _conv(call: FunctionCall) -> Shaped:
         )
     if not _is_within(weights, x):
         raise Misfit(f"the filter is {kernel}, and so is longer than the input, {x}: swap them")
-    return typed(conv(x.expression, weights, call.stride(1)), x.form)
+    return as_shaped(conv(x.expression, weights, call.stride(1)), x.form)
 
 
 def _is_within(kernel: Expression, x: Shaped) -> bool:
@@ -202,7 +202,7 @@ def _maxpool(call: FunctionCall) -> Shaped:
     k = call.whole(size, f"the size of a window on {x}", 1, largest)
     stride = call.stride(k)
     window = Window((min(k, x.shape[0]), min(k, x.shape[1])), (stride, stride))
-    return typed(pool(x.expression, window), x.form)
+    return as_shaped(pool(x.expression, window), x.form)
 
 
 def _shape_alone(call: FunctionCall) -> Shaped:

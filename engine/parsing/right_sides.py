@@ -25,7 +25,7 @@ from engine.equations.expressions import (
 from engine.parsing import messages
 from engine.parsing.formulas import TOO_LARGE, is_power_of_e
 from engine.parsing.functions import CALLS, FunctionCall, recognised
-from engine.parsing.shapes import Misfit, Shaped, Shapes, typed
+from engine.parsing.shapes import Misfit, Shaped, Shapes, as_shaped
 from engine.parsing.source import Source
 from engine.parsing.syntax import Syntax
 from engine.parsing.tokens import function_key
@@ -114,7 +114,7 @@ class RightSides:
         terms, form = self.shapes.stretched([self.read(part) for part in tree.parts])
         signs = ["+", *(sign.text for sign in tree.signs)]
         signed = [-term if sign == "-" else term for sign, term in zip(signs, terms, strict=True)]
-        return typed(add(signed), form)
+        return as_shaped(add(signed), form)
 
     def _product(self, tree: Syntax) -> Shaped:
         result = self.read(tree.parts[0])
@@ -193,7 +193,7 @@ class RightSides:
                 f"the rows of a matrix must be equally long, but these have {lengths} entries. "
                 "Write decimals with a point, as in 0.5"
             )
-        return typed(join([join(row, 1) for row in rows], 0), "matrix")
+        return as_shaped(join([join(row, 1) for row in rows], 0), "matrix")
 
     def _entries(self, tree: Syntax) -> list[Expression]:
         entries = [self.read(part) for part in tree.parts]
@@ -222,7 +222,7 @@ class RightSides:
         keeps_form = all(index.kind == "slice" for index in chosen)
         spelling = self._inside_brackets(tree.token.place)
         part = take(x.expression, Block(*sides), spelling)
-        return typed(part, x.form if keeps_form else "vector")
+        return as_shaped(part, x.form if keeps_form else "vector")
 
     def _chosen(self, index: Syntax, side: range, x: Shaped) -> range:
         """The places along one side that an index or a slice chooses, as in NumPy."""

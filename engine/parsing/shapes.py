@@ -44,7 +44,7 @@ class Shaped(NamedTuple):
         return "a number" if self.form == "number" else f"a vector of {self.length}"
 
 
-def typed(expression: Expression, form: Form) -> Shaped:
+def as_shaped(expression: Expression, form: Form) -> Shaped:
     """Return the expression with this form, unless its shape makes it a number or a matrix."""
     if expression.is_scalar:
         return Shaped(expression, "number")
@@ -102,7 +102,7 @@ class Shapes:
 
     def entrywise(self, op: ops.Op, operands: list[Shaped], spelling: str = "") -> Shaped:
         args, form = self.stretched(operands)
-        return typed(entrywise(op, *args, spelling=spelling), form)
+        return as_shaped(entrywise(op, *args, spelling=spelling), form)
 
     def product(self, sign: str, left: Shaped, right: Shaped) -> Shaped:
         """Return the product that a sign means between these operands.
@@ -129,7 +129,7 @@ class Shapes:
         a = self.along(left, left_axis) if _can_turn(left) else left.expression
         b = self.along(right, 0) if _can_turn(right) else right.expression
         form: Form = "vector" if _can_turn(left) or _can_turn(right) else "matrix"
-        return typed(matmul(a, b), "row" if left.form == "row" else form)
+        return as_shaped(matmul(a, b), "row" if left.form == "row" else form)
 
     def _of_two_vectors(self, sign: str, u: Shaped, v: Shaped) -> Shaped:
         if sign == "∗":
@@ -143,7 +143,7 @@ class Shapes:
             return self.entrywise(ops.mul, [u, v])
         if u.length != v.length:
             raise Misfit(f"a dot product needs vectors of one length, but these are {u} and {v}")
-        return typed(dot(u.expression, v.expression), "number")
+        return as_shaped(dot(u.expression, v.expression), "number")
 
     def like(self, side: Shaped, model: Shaped) -> Expression:
         """Return `side` in the shape of `model`, turning it if it is a vector, or raise Misfit."""

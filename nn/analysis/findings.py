@@ -49,7 +49,7 @@ class Remedy(str):
 class Finding:
     """One problem. Layers count from 1, and 0 is the whole network.
 
-    docs/training.md lists the kinds. `tried` maps each remedy that was tried for this problem to
+    docs/diagnose.md lists the kinds. `tried` maps each remedy that was tried for this problem to
     the loss that it reached, with the lowest first.
     """
 

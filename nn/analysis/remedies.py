@@ -1,6 +1,6 @@
 """The changes that could be made to a run. The rules advise them, and the trials test them.
 
-A change is a setting and its new value. docs/training.md lists the settings.
+A change is a setting and its new value. docs/diagnose.md lists the settings.
 """
 
 import math

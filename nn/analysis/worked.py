@@ -150,8 +150,8 @@ def _solved_model(
     model: Module, x: Any, y: Any, loss: Loss, rate: float | None, decimals: int, has_numbers: bool
 ) -> Worked:
     """Read a model as an exercise, and solve that. What the user's code changes is undone."""
-    has_own_code = _has_own_code(model, loss)
-    with undone(Snapshot([model, loss])) if has_own_code else nullcontext():
+    has_users_code = _has_users_code(model, loss)
+    with undone(Snapshot([model, loss])) if has_users_code else nullcontext():
         reader = ModelReader(model, x, y, loss)
 
         def read_again(updated: Numbers) -> Exercise:
@@ -162,7 +162,7 @@ def _solved_model(
             return ModelReader(model, x, y, loss).exercise(rate)
 
         return _solved(
-            reader.exercise(rate), decimals, has_numbers, read_again if has_own_code else None
+            reader.exercise(rate), decimals, has_numbers, read_again if has_users_code else None
         )
 
 
@@ -192,7 +192,7 @@ def _solved(
     return Worked(Solution(*working.solved(read_again), Rounding(decimals)))
 
 
-def _has_own_code(model: Module, loss: Loss) -> bool:
+def _has_users_code(model: Module, loss: Loss) -> bool:
     """Whether the model or the loss runs any code that the user wrote.
 
     Such code may keep state, or take another branch after the update.

@@ -270,7 +270,8 @@ def test_the_l1_term_is_part_of_the_loss_and_too_much_of_it_is_not_healthy():
 @pytest.mark.parametrize(
     ("answer", "verdict", "words"),
     [("0,492", "unclear", "close"), ("4", "wrong", "only the local"), ("0.9848", "wrong", "twice"),
-     ("0.1231", "wrong", "only the upstream gradient"), ("7", "wrong", "not it"), ("x", "unclear", "read")],
+     ("0.1231", "wrong", "only the upstream gradient"), ("7", "wrong", "not it"),
+     ("x", "unclear", "read")],
 )  # fmt: skip
 def test_one_line_at_a_time_has_replies_of_its_own(answer, verdict, words):
     task = {"source": typed("w = 1; x = 4; c = 0.1231; z = w x; L = c z; learn w")}

@@ -14,6 +14,8 @@ from chalkgrad import (
     Residual,
     Sequential,
     Value,
+    mse,
+    plot_surface,
     why,
 )
 from engine.explain.names import Names
@@ -68,3 +70,11 @@ def test_a_pickled_graph_offers_the_names_that_it_has():
     out = pickle.loads(pickle.dumps(model([1.0])))
     with pytest.raises(ValueError, match=r"try one of .*W1\[0\]\[0\]"):
         why(out, "steps[0].W[0][0]")
+
+
+def test_a_surface_takes_the_names_of_a_walk_and_of_named_parameters():
+    model = Sequential(Layer(1, 1, nonlin=False))
+    ax = plot_surface(model, [[1]], [0], loss=mse, weights=["W1[0][0]", "steps[0].b[0]"])
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("W1[0][0]", "steps[0].b[0]")
+    with pytest.raises(ValueError, match="twice"):
+        plot_surface(model, [[1]], [0], loss=mse, weights=["b1[0]", "steps[0].b[0]"])

@@ -13,13 +13,17 @@ export class Refusal extends Error {
   }
 }
 
+/** A request that has no reply yet, and the function that takes its reply. */
+type Waiting = { request: Request; finish: (reply: Reply<unknown>) => void };
+
+/** Python, which runs in a worker so that the page never waits for it. */
 export class Python {
   private worker?: Worker;
   private count = 0;
   isReady = false;
   /** It is told what a long request is doing. */
   onProgress?: (doing: string) => unknown;
-  private readonly waiting = new Map<number, [Request, (reply: Reply<unknown>) => void]>();
+  private readonly waiting = new Map<number, Waiting>();
 
   /** The download starts here, or else with the first call. */
   start() {
@@ -30,15 +34,15 @@ export class Python {
       this.heard({ kind: "failed", cause: "its program did not arrive" }),
     );
     this.heard({ kind: "loading", what: "Python", share: 0 });
-    for (const [request] of this.waiting.values()) this.worker.postMessage(request);
+    for (const { request } of this.waiting.values()) this.worker.postMessage(request);
     return this.worker;
   }
 
   async call<T>(name: string, parameters: object = {}): Promise<Reply<T>> {
     const request = { id: this.count++, name, arguments: JSON.stringify(parameters) };
     this.start().postMessage(request);
-    const reply = await new Promise<Reply<unknown>>((done) =>
-      this.waiting.set(request.id, [request, done]),
+    const reply = await new Promise<Reply<unknown>>((finish) =>
+      this.waiting.set(request.id, { request, finish }),
     );
     if (reply.error !== undefined) throw new Refusal(reply.error, reply.place);
     return reply as Reply<T>;
@@ -47,7 +51,8 @@ export class Python {
   /** End it, whatever it is doing. Calls that are waiting fail with this reason. */
   stop(reason: string) {
     this.end();
-    for (const [, done] of this.waiting.values()) done({ result: null, notes: [], error: reason });
+    for (const { finish } of this.waiting.values())
+      finish({ result: null, notes: [], error: reason });
     this.waiting.clear();
     showStatus();
   }
@@ -58,33 +63,44 @@ export class Python {
     this.isReady = false;
   }
 
+  /** Act on a message from the worker. */
   private heard(report: Report) {
-    if (report.kind === "reply") {
-      this.waiting.get(report.id)?.[1](JSON.parse(report.json));
-      this.waiting.delete(report.id);
-    } else if (report.kind === "progress") {
-      this.onProgress?.(report.doing);
-    } else if (report.kind === "loading") {
-      const words = `${report.share < 1 ? "Loading" : "Starting"} ${report.what}`;
-      const bar = h("progress", {
-        "aria-label": words,
-        value: report.share < 1 ? report.share : undefined,
-      });
-      showStatus(words, bar);
-    } else if (report.kind === "failed") {
-      this.end();
-      const words = h("span", { class: "error" }, `Python could not be loaded (${report.cause}).`);
-      showStatus(
-        words,
-        button("Try again", () => this.start()),
-      );
-    } else if (report.kind === "crashed") {
-      this.stop(`Python stopped (${report.cause}). It starts afresh with the next thing you do`);
-    } else {
-      this.isReady = true;
-      showStatus();
+    switch (report.kind) {
+      case "reply":
+        this.waiting.get(report.id)?.finish(JSON.parse(report.json));
+        this.waiting.delete(report.id);
+        break;
+      case "progress":
+        this.onProgress?.(report.doing);
+        break;
+      case "loading":
+        showLoading(report.what, report.share);
+        break;
+      case "failed":
+        this.end();
+        showFailure(report.cause, () => this.start());
+        break;
+      case "crashed":
+        this.stop(`Python stopped (${report.cause}). It starts afresh with the next thing you do`);
+        break;
+      case "ready":
+        this.isReady = true;
+        showStatus();
     }
   }
+}
+
+/** Show how much of a download has arrived. Once all of it has, the bar only shows activity. */
+function showLoading(what: string, share: number) {
+  const isDownloading = share < 1;
+  const words = `${isDownloading ? "Loading" : "Starting"} ${what}`;
+  const bar = h("progress", { "aria-label": words, value: isDownloading ? share : undefined });
+  showStatus(words, bar);
+}
+
+function showFailure(cause: string, tryAgain: () => unknown) {
+  const words = h("span", { class: "error" }, `Python could not be loaded (${cause}).`);
+  showStatus(words, button("Try again", tryAgain));
 }
 
 const showStatus = (...parts: (Node | string)[]) =>
