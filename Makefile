@@ -18,7 +18,9 @@ demo: $(VENV)/.installed
 	$(BIN)/chalkgrad solve demos/exercise.txt -o out/slides.tex --slides
 	$(BIN)/chalkgrad draw demos/exercise.txt -o out/solution-player.html
 
+# Many tests start a Python of their own, which is quicker if it finds the bytecode.
 test: $(VENV)/.installed-test
+	$(BIN)/python -m compileall -q engine nn viz chalkgrad
 	$(BIN)/python -m pytest -n auto --dist worksteal $(TESTS)
 
 lint: $(VENV)/.installed-test

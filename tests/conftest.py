@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -7,6 +8,18 @@ from support import program
 from engine import Value
 
 os.environ["MPLBACKEND"] = "Agg"
+# The tests already run on every core, so threads in NumPy would only wait for each other.
+os.environ["OMP_NUM_THREADS"] = "1"
+# Graphs are many small objects without cycles. Searching them for garbage less often saves time.
+gc.set_threshold(100_000)
+BROWSER_OPTIONS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--disable-gpu",
+    "--js-flags=--liftoff-only",  # a test ends before optimising Python's WebAssembly pays off
+]
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -67,15 +80,26 @@ def pandoc():
     return program("pandoc")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
-    found = program("chromium", "chromium-browser")
+    """Chromium. Its build without windows opens pages several times faster, so it comes first."""
+    found = program("chromium-headless-shell", "chromium", "chromium-browser")
     from playwright.sync_api import sync_playwright
 
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(
-            executable_path=found, args=[*quiet, "--disable-quic"]
-        )
+        chromium = playwright.chromium.launch(executable_path=found, args=BROWSER_OPTIONS)
         yield chromium
         chromium.close()
+
+
+@pytest.fixture(scope="session")
+def _kept_tab(browser):
+    return browser.new_page()
+
+
+@pytest.fixture
+def tab(_kept_tab):
+    """A tab for looking at saved files. It is used again, since a new one is slow to open."""
+    _kept_tab.set_viewport_size({"width": 1280, "height": 720})
+    _kept_tab.emulate_media(media="null")
+    return _kept_tab

@@ -32,9 +32,8 @@ FAULTS = """() => {
 }"""
 
 
-def faults_of(browser, path, screens=SCREENS):
+def faults_of(page, path, screens=SCREENS):
     """Text of the file that is cut off, under 9 px, or lies on other text, on any screen."""
-    page = browser.new_page()
     page.goto(path.resolve().as_uri())
     page.evaluate("document.fonts.ready")
     faults = []
@@ -42,5 +41,4 @@ def faults_of(browser, path, screens=SCREENS):
         width, height = SCREENS[screen]
         page.set_viewport_size({"width": width, "height": height})
         faults += [f"{screen}: {fault}" for fault in page.evaluate(FAULTS)]
-    page.close()
     return faults

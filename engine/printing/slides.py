@@ -30,6 +30,9 @@ START = r"""\documentclass[aspectratio=169,10pt]{beamer}
 \newsavebox{\steps}
 \newcommand{\fitsteps}[1]{\sbox\steps{\parbox[b]{\linewidth}{#1}}%
   \ifdim\ht\steps>72mm\resizebox{!}{72mm}{\usebox\steps}\else\usebox\steps\fi}
+% A figure is slow to draw, so it is drawn once and kept for the slides that follow.
+\newsavebox{\figurebox}
+\newcommand{\newfigure}[1]{\sbox0{#1}\global\setbox\figurebox\box0}
 """
 
 
@@ -144,15 +147,15 @@ def _frame(group: list[BrokenLine], figure: Figure | None) -> str:
         following = slide + 2 if broken_line.has_pause else slide
         body += f"\\uncover<{slide}->{{{_line_latex(broken_line, slide + 1)}}}%\n"
         if figure and (broken_line.has_pause or is_last):
-            last = "" if is_last else following - 1
-            pictures += f"\\only<{slide}-{last}>{{{figure(broken_line.line.marked)}}}%\n"
+            picture = figure(broken_line.line.marked)
+            pictures += f"\\only<{slide}>{{\\newfigure{{{picture}}}}}%\n"
         slide = following
     body = f"\\fitsteps{{%\n{body}}}\n"
     if figure:
         body = (
             f"\\begin{{columns}}[T,onlytextwidth]\n\\begin{{column}}{{0.66\\textwidth}}\n{body}"
             f"\\end{{column}}\n\\begin{{column}}{{0.33\\textwidth}}\n\\centering\n{pictures}"
-            "\\end{column}\n\\end{columns}\n"
+            "\\usebox\\figurebox\n\\end{column}\n\\end{columns}\n"
         )
     return f"\\begin{{frame}}[t]{{{_title(group)}}}\n{body}\\end{{frame}}\n\n"
 

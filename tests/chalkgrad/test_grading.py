@@ -75,7 +75,7 @@ def test_in_a_class_each_trouble_costs_only_its_own_file(lab):
     Path("class/windows.PY").write_text(SOLUTION, "utf-8-sig", newline="\r\n")
     Path("class/legacy.py").write_text(SOLUTION + "# café", "cp1252")
     Path("class/wide.py").write_text(SOLUTION, "utf-16")
-    status, shown = lab("check", "class", "--csv", "grades.csv", "--timeout", "8")
+    status, shown = lab("check", "class", "--csv", "grades.csv", "--timeout", "4")
     assert status == 1 and "8 of 14 files passed" in shown and "\x1b" not in shown
     with open("grades.csv", encoding="utf-8-sig", newline="") as file:
         rows = {Path(row["file"]).stem[:9]: row for row in csv.DictReader(file)}
@@ -259,7 +259,7 @@ def test_an_endless_loop_outside_the_tasks_costs_no_task(lab):
             needs_k, f"%%time\n{spin}result = spin()",
         ),
     })  # fmt: skip
-    rows = gradebook(lab, "class", "--timeout", "6")
+    rows = gradebook(lab, "class", "--timeout", "4")
     assert [passed for _, passed, _ in rows] == [5, 5, 5]
     assert all("time limit" in note and "= spin()" in note for _, _, note in rows)
 
@@ -289,24 +289,45 @@ def test_a_reused_builtin_is_named(lab):
     assert "The name sum is reused" in lab("check", "a.py")[1]
 
 
-@pytest.mark.parametrize(
-    "cells",
-    [
-        ["%%writefile m.py\nj = 1", "%%writefile -a m.py\nk = j + 2", "from m import k"],
-        ["!mkdir d", "%%writefile d/m.py\nk = 3", "from d.m import k"],
-        ["!mkdir d", "%%writefile d/m.py\nk = 3", "%cd d", "from m import k"],
-        ["%%writefile m.py\nimport sys\nk = int(sys.argv[2])", "%run m.py --flag 3"],
-        ["%%writefile m.py\nimport sys\nk = int(sys.argv[2])", "%run -m m -- --flag 3"],
-        ['%%writefile "m 1.py"\nk = j + 2', "j = 1\nf = 'm 1.py'", '%run -i "$f"'],
-        ["%%writefile m.py\nk = 3\nif __name__ == '__main__': k = 0", "%run -n m"],
-        ["%%writefile m.py\nj = 3\ndef f(): return j", "%run m.py", "j = 0\nk = f()"],
-    ],
-)
-def test_files_are_written_and_run_as_ipython_does(lab, cells):
-    text = notebook(*cells, SOLUTION.replace("h = 3 * x", "h = k * x"), "print('k is', k)")
-    write({"class/a.ipynb": text})
-    assert gradebook(lab, "class") == [("class/a.ipynb", 5, "")]
-    assert run_notebook(nbformat.reads(text, 4))[-1]["text"] == "k is 3\n"
+# Each list of cells sets k to 3.
+WITH_FILES = [
+    ["%%writefile m.py\nj = 1", "%%writefile -a m.py\nk = j + 2", "from m import k"],
+    ["!mkdir d", "%%writefile d/m.py\nk = 3", "from d.m import k"],
+    ["!mkdir d", "%%writefile d/m.py\nk = 3", "%cd d", "from m import k"],
+    ["%%writefile m.py\nimport sys\nk = int(sys.argv[2])", "%run m.py --flag 3"],
+    ["%%writefile m.py\nimport sys\nk = int(sys.argv[2])", "%run -m m -- --flag 3"],
+    ['%%writefile "m 1.py"\nk = j + 2', "j = 1\nf = 'm 1.py'", '%run -i "$f"'],
+    ["%%writefile m.py\nk = 3\nif __name__ == '__main__': k = 0", "%run -n m"],
+    ["%%writefile m.py\nj = 3\ndef f(): return j", "%run m.py", "j = 0\nk = f()"],
+]
+# This gives a running kernel an empty folder, and makes it forget its variables and those modules.
+START_AFRESH = """%reset -f
+import os, sys
+os.mkdir({folder!r})
+os.chdir({folder!r})
+sys.path_importer_cache.clear()
+for name in ("m", "d", "d.m"):
+    sys.modules.pop(name, None)
+"""
+
+
+def test_files_are_written_and_run_as_ipython_does(lab):
+    solved = SOLUTION.replace("h = 3 * x", "h = k * x")
+    write({f"class/{n}.ipynb": notebook(*cells, solved) for n, cells in enumerate(WITH_FILES)})
+    assert gradebook(lab, "class") == [(f"class/{n}.ipynb", 5, "") for n in range(len(WITH_FILES))]
+
+
+def test_ipython_itself_gets_the_same_from_those_cells(tmp_path):
+    all_cells = []
+    for n, cells in enumerate(WITH_FILES):
+        all_cells += [
+            START_AFRESH.format(folder=str(tmp_path / str(n))),
+            *cells,
+            "print('k is', k)",
+        ]
+    outputs = run_notebook(nbformat.reads(notebook(*all_cells), 4))
+    printed = [output["text"] for output in outputs if "k is" in output.get("text", "")]
+    assert printed == ["k is 3\n"] * len(WITH_FILES)
 
 
 def test_a_notebook_writes_only_into_its_working_folder(lab, tmp_path):

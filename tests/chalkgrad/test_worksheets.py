@@ -334,20 +334,19 @@ PRINTED = [
 
 @pytest.mark.one_python
 @pytest.mark.parametrize(("source", "ask"), PRINTED)
-def test_a_copy_and_its_key_are_one_page_each_with_room_for_a_pen(browser, source, ask):
-    sheets, page = worksheet(source, ask=ask, count=2), browser.new_page()
+def test_a_copy_and_its_key_are_one_page_each_with_room_for_a_pen(tab, source, ask):
+    sheets = worksheet(source, ask=ask, count=2)
     for path in sheets.write("a.html"):
-        page.goto(path.resolve().as_uri())
-        page.emulate_media(media="print")
+        tab.goto(path.resolve().as_uri())
+        tab.emulate_media(media="print")
         for paper in ("A4", "Letter"):
-            assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 2
+            assert len(re.findall(rb"/Type /Page\b", tab.pdf(format=paper))) == 2
         spill = "s => [s.scrollHeight - s.clientHeight, s.scrollWidth - s.clientWidth]"
-        assert page.eval_on_selector("section", spill) == [0, 0]
-        boxes = [cell.bounding_box() for cell in page.locator("section:first-child td").all()]
+        assert tab.eval_on_selector("section", spill) == [0, 0]
+        boxes = [cell.bounding_box() for cell in tab.locator("section:first-child td").all()]
         assert len(boxes) == len(sheets.question.asked)
         assert all(b["width"] >= 25 * 96 / 25.4 and b["height"] >= 7 * 96 / 25.4 for b in boxes)
-        assert "key" in path.name or ask or "+b+" in source or page.locator("svg").count() == 2
-    page.close()
+        assert "key" in path.name or ask or "+b+" in source or tab.locator("svg").count() == 2
 
 
 @pytest.mark.one_python

@@ -68,31 +68,29 @@ def test_blanks_hide_what_is_to_be_found():
 
 @pytest.mark.one_python
 @pytest.mark.parametrize("name", SOURCES)
-def test_all_text_of_a_page_and_a_figure_can_be_read(browser, name):
+def test_all_text_of_a_page_and_a_figure_can_be_read(tab, name):
     solution = solution_of(name)
-    assert faults_of(browser, solution.save("a.html")) == []
-    assert faults_of(browser, draw(solution).save("a.svg"), ["laptop"]) == []
+    assert faults_of(tab, solution.save("a.html")) == []
+    assert faults_of(tab, draw(solution).save("a.svg"), ["laptop"]) == []
 
 
 @pytest.mark.one_python
 @pytest.mark.parametrize("sizes", [[2, 2, 1], [2, 3, 2], [4, 4, 1], [4, 4, 4], [8, 8, 3]])
-def test_the_book_figure_fits_a_slide_and_no_label_touches_another(browser, sizes):
+def test_the_book_figure_fits_a_slide_and_no_label_touches_another(tab, sizes):
     model = MLP(sizes[0], sizes[1:], activation="tanh", seed=1)
     diagram = draw(worked(model, [1] * sizes[0], [0] * sizes[-1]))
     width, height = map(float, re.findall(r'"(\d+)pt"', diagram.svg()))
     assert 14 * min(960 / width, 540 / height) >= (16 if max(sizes) < 4 else 11) and height < 540
     assert diagram.svg().count("<ellipse") == sum(sizes)
-    assert faults_of(browser, diagram.save("a.svg"), ["laptop"]) == []
+    assert faults_of(tab, diagram.save("a.svg"), ["laptop"]) == []
 
 
 @pytest.mark.one_python
 @pytest.mark.parametrize("name", SHORT)
-def test_it_fits_two_pages_in_a_browser(browser, name):
-    page = browser.new_page()
-    page.goto(solution_of(name).save("a.html").resolve().as_uri())
-    assert page.evaluate("document.fonts.ready.then(f => [...f][0].status)") == "loaded"
-    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 2
-    page.close()
+def test_it_fits_two_pages_in_a_browser(tab, name):
+    tab.goto(solution_of(name).save("a.html").resolve().as_uri())
+    assert tab.evaluate("document.fonts.ready.then(f => [...f][0].status)") == "loaded"
+    assert len(re.findall(rb"/Type /Page\b", tab.pdf(format="A4"))) <= 2
 
 
 @pytest.mark.one_python

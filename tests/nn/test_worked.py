@@ -245,14 +245,14 @@ def test_a_clamped_loss_says_so_and_a_picture_of_rows_says_which_it_shows():
 
 
 @pytest.mark.one_python
-def test_no_equation_of_the_page_is_cut_off(browser):
+def test_no_equation_of_the_page_is_cut_off(tab):
     path = two_two_one().save("a.html")
-    assert faults_of(browser, path, ["laptop"]) == []
+    assert faults_of(tab, path, ["laptop"]) == []
     page = path.read_text("utf-8")
     path.write_text(
         page.replace("</style>", "math { margin-left: -4em !important }</style>"), "utf-8"
     )
-    assert "laptop: cut off: L" in faults_of(browser, path, ["laptop"])
+    assert "laptop: cut off: L" in faults_of(tab, path, ["laptop"])
 
 
 def blocks():

@@ -33,7 +33,9 @@ def webkit():
             options = webdriver.WebKitGTKOptions()
             options.binary_location = str(next(Path("/usr/lib").glob("*/webkit2gtk-*/MiniBrowser")))
             options.add_argument("--automation")
-            service = webdriver.WebKitGTKService(path, env=os.environ | {"DISPLAY": display})
+            # Without a graphics card, compositing takes most of the time.
+            settings = {"DISPLAY": display, "WEBKIT_DISABLE_COMPOSITING_MODE": "1"}
+            service = webdriver.WebKitGTKService(path, env=os.environ | settings)
             with webdriver.WebKitGTK(options=options, service=service) as driver:
                 yield driver
         finally:
