@@ -326,8 +326,8 @@ def test_ipython_itself_gets_the_same_from_those_cells(tmp_path):
             "print('k is', k)",
         ]
     outputs = run_notebook(nbformat.reads(notebook(*all_cells), 4))
-    printed = [output["text"] for output in outputs if "k is" in output.get("text", "")]
-    assert printed == ["k is 3\n"] * len(WITH_FILES)
+    printed = "".join(output.get("text", "") for output in outputs)
+    assert re.findall("k is (.*)", printed) == ["3"] * len(WITH_FILES)
 
 
 def test_a_notebook_writes_only_into_its_working_folder(lab, tmp_path):

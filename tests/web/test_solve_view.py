@@ -39,10 +39,8 @@ def test_from_typing_to_the_projector_to_a_link(site, page):
     expect(page.locator("textarea")).to_be_hidden()
     page.keyboard.press("PageDown")
     shows(page, ".phase", "Forward")
-    assert (
-        page.locator(".panel math").first.evaluate("m => parseFloat(getComputedStyle(m).fontSize)")
-        > 28
-    )
+    size = "parseFloat(getComputedStyle(document.querySelector('.panel math')).fontSize)"
+    page.wait_for_function(f"{size} > 28")  # the working is drawn again for the larger room
     assert_legible(page)
     page.keyboard.press("Escape")
     press(page, "Copy link")
