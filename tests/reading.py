@@ -6,12 +6,20 @@ from decimal import Decimal
 import numpy as np
 
 
+def setting(name, options, usual=None):
+    """The number in an option such as "axis=1", if there is one."""
+    for option in options:
+        if isinstance(option, str) and option.startswith(f"{name}="):
+            return int(option.removeprefix(f"{name}="))
+    return usual
+
+
 def axis_of(options):
-    return next((int(o[5:]) for o in options if isinstance(o, str) and o.startswith("axis=")), None)
+    return setting("axis", options)
 
 
 def stride_of(options, usual):
-    return next((int(o[7:]) for o in options if o.startswith("stride=")), usual)
+    return setting("stride", options, usual)
 
 
 def windows(x, shape, stride):
@@ -99,9 +107,13 @@ class Reader:
 
     def sum(self):
         total = self.entrywise()
-        while sign := self.accept("+", "−"):
-            total = total + self.entrywise() * (1 if sign == "+" else -1)
-        return total
+        while True:
+            if self.accept("+"):
+                total = total + self.entrywise()
+            elif self.accept("−"):
+                total = total - self.entrywise()
+            else:
+                return total
 
     def entrywise(self):
         result = self.product()
@@ -116,8 +128,10 @@ class Reader:
             other = self.factor()
             if sign == "/":
                 result = result / other
+            elif 1 in (result.size, other.size):
+                result = result * other
             else:
-                result = result * other if 1 in (result.size, other.size) else result @ other
+                result = result @ other
         return result
 
     def factor(self):
@@ -151,16 +165,17 @@ class Reader:
 
 
 def last_places(m):
+    """What one unit in the last printed digit of each entry is worth."""
     if m.kind == "matrix":
         return np.block([[last_places(cell) for cell in row.parts] for row in m.parts])
     if m.kind == "number":
-        return np.array(
-            [[min(1e-4, 10.0 ** Decimal(m.text.replace("−", "-")).as_tuple().exponent)]]
-        )
-    return last_places(m.parts[0]) * 100 * read(m.parts[2])
+        exponent = Decimal(m.text.replace("−", "-")).as_tuple().exponent
+        return np.array([[min(1e-4, 10.0**exponent)]])
+    return last_places(m.parts[0]) * 100 * read(m.parts[2])  # a number times a power of ten
 
 
 def has_names(m, own_e):
+    """Whether it holds more than numbers. With `own_e`, e is a name and not Euler's number."""
     constants = ("π", "σ") if own_e else ("e", "π", "σ")
     is_name = m.kind in ("symbol", "bold", "accent") and m.text not in constants
     return is_name or m.text in ("∂", "⋯", "⋮") or any(has_names(part, own_e) for part in m.parts)

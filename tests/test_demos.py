@@ -43,26 +43,40 @@ FIGURES = {
     ],
     "7_optimisers.py": ["lr=0.02 ", "40 updates: loss 6.492 -> "],  # the mean of 5 squares
 }  # fmt: skip
+PERCEPTRON = "2_perceptron_and_xor.py"
+TRAINING = "6_training.py"
 
 
-@pytest.mark.parametrize("name", FIGURES)
-def test_a_demo(name):
+def checked_output(name):
+    """What the demo prints, once its figures and its pictures are found to be there."""
     done = python(DEMOS / name)
     assert done.returncode == 0, done.stderr
     assert [figure for figure in FIGURES[name] if figure not in done.stdout] == []
     for picture in re.findall(r"It saves (\S+\.png)", (DEMOS / name).read_text()):
         assert Path(picture).read_bytes().startswith(b"\x89PNG")
-    if "perceptron" in name:
-        runs = re.findall(
-            r"most (\d+) mistakes; it made (\d+) and (\d+)", done.stdout.replace(",", "")
-        )
-        assert [int(bound) >= int(made) == int(scaled) for bound, made, scaled in runs] == [
-            True
-        ] * 2
-    if "training" in name:
-        sgd, adam = re.findall(r"L2 (\S+), \w+ (\S+)", done.stdout)
-        assert sgd[0] == sgd[1] and adam[0] != adam[1]
-        assert float(re.search(r"of 10: gradient noise (\S+);", done.stdout)[1]) > 0.01
+    return done.stdout
+
+
+@pytest.mark.parametrize("name", [name for name in FIGURES if name not in (PERCEPTRON, TRAINING)])
+def test_a_demo_prints_its_figures_and_saves_its_pictures(name):
+    checked_output(name)
+
+
+def test_the_perceptron_demo_stays_within_its_bound_at_any_scale():
+    printed = checked_output(PERCEPTRON).replace(",", "")
+    runs = re.findall(r"most (\d+) mistakes; it made (\d+) and (\d+)", printed)
+    assert len(runs) == 2
+    for bound, made, made_when_scaled in runs:
+        assert int(made) <= int(bound)
+        assert int(made) == int(made_when_scaled)
+
+
+def test_the_training_demo_shows_l2_against_weight_decay_and_the_noise_of_batches():
+    printed = checked_output(TRAINING)
+    (sgd_l2, sgd_decay), (adam_l2, adam_decay) = re.findall(r"L2 (\S+), \w+ (\S+)", printed)
+    assert sgd_l2 == sgd_decay
+    assert adam_l2 != adam_decay
+    assert float(re.search(r"of 10: gradient noise (\S+);", printed)[1]) > 0.01
 
 
 def test_the_index_covers_every_topic_and_every_demo():
@@ -72,12 +86,14 @@ def test_the_index_covers_every_topic_and_every_demo():
     assert {name for _, name in rows} == set(FIGURES) == {p.name for p in DEMOS.glob("[0-9]*.py")}
 
 
-def test_the_tutorial_notebook():
+def test_the_tutorial_notebook_shows_its_pictures_and_results():
     outputs = run_notebook(nbformat.read(DEMOS / "tour.ipynb", 4))
     kinds = {kind for output in outputs for kind in output.get("data", [])}
     text = "".join(o.get("text", "") + o.get("data", {}).get("text/plain", "") for o in outputs)
     assert {"image/svg+xml", "text/html", "image/png"} <= kinds
-    assert "df/dq += upstream * z" in text and "accuracy: 100%" in text and "Healthy" in text
+    assert "df/dq += upstream * z" in text
+    assert "accuracy: 100%" in text
+    assert "Healthy" in text
 
 
 def write_idx(name, array):
@@ -86,16 +102,33 @@ def write_idx(name, array):
     Path(name).write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
 
 
-def test_the_image_classifier_on_made_up_files():
-    """In these 4 by 4 pictures, the class is the one bright pixel."""
-    run = lambda: python(DEMOS / "fashion_mnist.py", ".")  # noqa: E731
-    assert "apt install dataset-fashion-mnist" in run().stderr
+def write_made_up_images():
+    """In these 4 by 4 pictures, the class is the one bright pixel. 1 of 20 test labels is wrong."""
     labels = np.arange(1000) % 10
     images = 255 * np.eye(16)[labels].reshape(-1, 4, 4)
     write_idx("train-images-idx3-ubyte.gz", images)
     write_idx("train-labels-idx1-ubyte.gz", labels)
     write_idx("t10k-images.idx3-ubyte", images[:20])
     write_idx("t10k-labels-idx1-ubyte", np.array([5, *labels[1:20]]))
-    assert "Test accuracy: 95.0%" in run().stdout and Path("out/mistakes.png").exists()
+
+
+def run_the_image_classifier():
+    return python(DEMOS / "fashion_mnist.py", ".")
+
+
+def test_the_image_classifier_says_how_to_get_its_data():
+    assert "apt install dataset-fashion-mnist" in run_the_image_classifier().stderr
+
+
+def test_the_image_classifier_learns_made_up_images():
+    write_made_up_images()
+    assert "Test accuracy: 95.0%" in run_the_image_classifier().stdout
+    assert Path("out/mistakes.png").exists()
+
+
+def test_the_image_classifier_refuses_a_damaged_file():
+    write_made_up_images()
     Path("t10k-labels-idx1-ubyte").write_bytes(b"<html>")
-    assert "is damaged" in (done := run()).stderr and done.returncode == 1
+    done = run_the_image_classifier()
+    assert "is damaged" in done.stderr
+    assert done.returncode == 1

@@ -37,16 +37,16 @@ def assert_shown(got, want):
     assert doctest.OutputChecker().check_output(want, got, doctest.ELLIPSIS), got
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples(page, capsys):
-    for name, text in files_in(page).items():
-        Path(name).write_text(text, "utf-8")
+def assert_the_python_examples_hold(page):
     session = "\n".join(blocks(page, "pycon"))
     test = doctest.DocTestParser().get_doctest(
         session, {"__name__": "__main__"}, page.name, None, 0
     )
     assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test).failed == 0
     pyplot.close("all")
+
+
+def assert_the_commands_hold(page, capsys):
     for block in blocks(page, "console"):
         for command, shown in re.findall(r"(?m)^\$ chalkgrad (.*)\n((?:(?!\$ ).*\n)*)", block):
             status = 1 if command.startswith("lab check") else 0  # the manual's lab is not solved
@@ -54,10 +54,24 @@ def test_examples(page, capsys):
             assert_shown(capsys.readouterr().out, shown or "...")
 
 
+def follow(page, capsys):
+    """Do all that a reader of the page would, in one folder."""
+    for name, text in files_in(page).items():
+        Path(name).write_text(text, "utf-8")
+    assert_the_python_examples_hold(page)
+    assert_the_commands_hold(page, capsys)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_print_what_it_shows(page, capsys):
+    follow(page, capsys)
+
+
 @pytest.mark.parametrize("name", SOURCES)
-def test_docstrings(name):
+def test_a_modules_docstrings_print_what_they_show(name):
     failed, tried = doctest.testmod(importlib.import_module(name))
-    assert tried and not failed
+    assert tried
+    assert not failed
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "demos/README.md"], ids=lambda page: page.name)
@@ -66,21 +80,27 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-def test_the_manuals_solution_and_network_file_are_current():
+def test_the_manuals_solution_is_current():
     assert main(["solve", "two-two-one", "-o", "now.md"]) == 0
     assert Path("now.md").read_text("utf-8") == (ROOT / "docs/two-two-one.md").read_text("utf-8")
+
+
+def test_the_manuals_network_file_can_be_solved():
     Path("net.toml").write_text(blocks(ROOT / "docs/worked.md", "toml")[0], "utf-8")
     assert main(["solve", "net.toml"]) == 0
 
 
-def test_the_readme_and_the_gallery_show_the_files_as_they_are():
+def test_the_readme_shows_its_exercise_as_it_is():
     assert blocks(ROOT / "README.md", "text") == [(ROOT / "demos/exercise.txt").read_text("utf-8")]
+
+
+def test_the_gallery_shows_its_exercises_as_they_are():
     assert blocks(ROOT / "docs/gallery.md", "text") == [*map(gallery.text_of, gallery.NAMES)]
 
 
 def test_the_lecturers_guide_ends_with_a_gradebook(capsys):
     page = ROOT / "docs/lecturer.md"
-    test_examples(page, capsys)
+    follow(page, capsys)
     empty = Path("answers.csv").read_text("utf-8")
     Path("answers.csv").write_text(empty.replace("s001,,", "s001,9,"), "utf-8")
     assert main(shlex.split(blocks(page, "sh")[0])[1:]) == 0
@@ -92,9 +112,10 @@ def test_every_public_name_is_in_the_docs():
     assert [name for name in chalkgrad.__all__ if not re.search(rf"\b{name}\b", text)] == []
 
 
-def test_moving_weights_into_pytorch():
+def test_the_manuals_recipe_moves_weights_into_pytorch():
     pytest.importorskip("torch", reason='it needs PyTorch: pip install -e ".[bench]"')
     model = chalkgrad.MLP(2, [3, 1], seed=0)
     chalkgrad.save(model, "model.json")
-    exec(blocks(ROOT / "docs/saving.md", "python")[0], scope := {})
+    scope = {}
+    exec(blocks(ROOT / "docs/saving.md", "python")[0], scope)
     assert scope["output"].item() == pytest.approx(model([1.0, -2.0]).data, rel=1e-12)

@@ -21,17 +21,17 @@ def imports_of(path):
             yield from (f"{node.module}.{alias.name}" for alias in node.names)
 
 
-def test_the_engine_needs_only_the_standard_library():
+def test_the_engine_needs_only_the_standard_library_except_to_compile():
     for path in (ROOT / "engine").rglob("*.py"):
-        used = {name.split(".")[0] for name in imports_of(path)}
-        assert path.parent.name == "compiled" or used <= {"engine", *sys.stdlib_module_names}, path
+        if path.parent.name != "compiled":
+            used = {name.split(".")[0] for name in imports_of(path)}
+            assert used <= {"engine", *sys.stdlib_module_names}, path
 
 
 def test_heavy_imports_wait_for_first_use():
     loaded = python("-c", "import sys, chalkgrad.cli; print(*sys.modules)").stdout.split()
-    assert "chalkgrad" in loaded and {"numpy", "matplotlib", "pygraphviz", "rich"}.isdisjoint(
-        loaded
-    )
+    assert "chalkgrad" in loaded
+    assert {"numpy", "matplotlib", "pygraphviz", "rich"}.isdisjoint(loaded)
 
 
 def test_every_public_name_is_offered_by_chalkgrad():

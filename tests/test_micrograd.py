@@ -8,7 +8,7 @@ from engine import Value, walk
 from nn import MLP, Layer, Neuron
 
 
-def test_the_same_weights_after_the_same_seed():
+def test_the_same_seed_gives_the_same_weights():
     random.seed(1337)
     model = MLP(2, [2, 1])
     assert [p.data for p in model.parameters()] == [
@@ -25,34 +25,49 @@ def test_the_same_weights_after_the_same_seed():
     assert model([1.0, -2.0]).data == approx(-0.06849627567110135)
 
 
-def test_printed_forms():
+def test_a_model_and_a_value_print_as_in_micrograd():
     assert repr(MLP(2, [2, 1])) == (
         "MLP of [Layer of [ReLUNeuron(2), ReLUNeuron(2)], Layer of [LinearNeuron(2)]]"
     )
     assert repr(Value(2.0)) == "Value(data=2.0, grad=0)"
 
 
-def test_attributes_and_the_bare_value():
+def test_a_layer_holds_its_neurons():
+    [neuron] = Layer(3, 1, nonlin=False).neurons
+    assert isinstance(neuron, Neuron)
+    assert not neuron.nonlin
+
+
+def test_a_layer_of_one_neuron_uses_assigned_weights_and_gives_a_bare_value():
     layer = Layer(3, 1, nonlin=False)
     [neuron] = layer.neurons
-    assert isinstance(neuron, Neuron) and not neuron.nonlin
-    neuron.w, neuron.b = [Value(1), Value(2), Value(3)], Value(-20)
+    neuron.w = [Value(1), Value(2), Value(3)]
+    neuron.b = Value(-20)
     assert layer([1, 1, 1]).data == -14
     assert layer.parameters() == [*neuron.w, neuron.b]
 
 
-def test_reading_the_graph_and_stepping_by_hand():
+def test_a_node_has_micrograds_prev_and_op():
+    a, b = Value(2.0), Value(-3.0)
+    e = a * b
+    assert e._prev == (a, b)
+    assert e._op == "*"
+    assert (e + 10).relu()._op == "ReLU"
+    assert (a**2)._op == "**2"
+    assert a._op == ""
+
+
+def test_each_nodes_backward_can_be_called_by_hand():
     a, b = Value(2.0), Value(-3.0)
     e = a * b
     L = (e + 10).relu()
-    assert (e._prev, e._op, L._op, (a**2)._op, a._op) == ((a, b), "*", "ReLU", "**2", "")
     L.grad = 1.0
     for node in (L, *L._prev, e, a):
         node._backward()
     assert (a.grad, b.grad) == (-3, 2)
 
 
-def test_a_subclass_with_closures():
+def test_a_subclass_may_add_operations_with_closures():
     class Mine(Value):
         def double(self):
             out = Mine(2 * self.data, (self,), "double")
@@ -68,10 +83,13 @@ def test_a_subclass_with_closures():
     assert x.grad == 24
 
 
-def test_a_subclass_with_an_init_of_its_own():
+def test_a_subclass_with_an_init_of_its_own_can_be_walked():
     class Mine(Value):
         def __init__(self, data, _children=(), _op=""):
-            self.data, self.grad, self._prev, self._op = data, 0, set(_children), _op
+            self.data = data
+            self.grad = 0
+            self._prev = set(_children)
+            self._op = _op
             self._backward = lambda: None
 
     x = Mine(3)

@@ -23,7 +23,7 @@ def opened(name):
     return pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
 
 
-def test_models():
+def test_saved_models_give_the_outputs_that_they_gave():
     models = opened("models")
     assert [v.data for v in models["stack"]([0.3, -1.2])] == approx(EXPECTED["models"]["stack"])
     assert [models["perceptron"](x).data for x in X] == EXPECTED["models"]["perceptron"]
@@ -37,12 +37,23 @@ def test_an_optimiser_goes_on_from_the_middle_of_its_run(name):
     assert after.loss == approx(EXPECTED["runs"][name], rel=1e-12)
 
 
-def test_a_graph_with_every_op():
+def test_a_graph_with_every_op_gives_the_gradients_that_it_gave():
     total, x, model = opened("graph")
     total.backward()
     found = [total.data, x.grad, *(p.grad for p in model.parameters())]
-    assert found == approx(EXPECTED["graph"], rel=1e-12) and x.note == "mine"
-    assert "Step 1 of" in str(walk(total).run()) and draw(total).source
+    assert found == approx(EXPECTED["graph"], rel=1e-12)
+
+
+def test_a_saved_value_keeps_its_users_attribute():
+    _, x, _ = opened("graph")
+    assert x.note == "mine"
+
+
+def test_a_saved_graph_can_be_walked_drawn_and_saved_again():
+    total, _, _ = opened("graph")
+    total.backward()
+    assert "Step 1 of" in str(walk(total).run())
+    assert draw(total).source
     assert pickle.loads(pickle.dumps(total)).data == total.data
 
 
@@ -76,7 +87,8 @@ def assert_same_values(found, released):
 def test_a_solution_has_the_names_and_numbers_that_it_had(name):
     solution = SOLUTIONS[name]()
     assert_same_values(solution.values, SOLVED["values"][name])
-    assert "Given" in solution.save("a.html").read_text("utf-8") and len(player(solution))
+    assert "Given" in solution.save("a.html").read_text("utf-8")
+    assert len(player(solution))
 
 
 @pytest.mark.parametrize("name", WORKSHEETS)
@@ -84,27 +96,29 @@ def test_a_worksheet_varies_and_asks_what_it_did(name):
     assert str(WORKSHEETS[name]()) == SOLVED["worksheets"][name]
 
 
+def decimals_in(text):
+    return sorted(re.findall(r"\d+\.\d+", text))
+
+
 @pytest.mark.parametrize("name", SOLVED["texts"])
 def test_a_pickled_solution_prints_saves_and_draws(name):
     solution = opened("solutions")["solutions"][name]
     assert_same_values(solution.values, SOLVED["values"][name])
-    numerals = r"\d+\.\d+"
-    printed, released = (
-        sorted(re.findall(numerals, t)) for t in (str(solution), SOLVED["texts"][name])
-    )
-    assert printed == released
-    assert solution.save("a.html").exists() and solution.save("a.tex", slides=True).exists()
-    assert "<text" in draw(solution).svg() and len(player(solution)) > 3
+    assert decimals_in(str(solution)) == decimals_in(SOLVED["texts"][name])
+    assert solution.save("a.html").exists()
+    assert solution.save("a.tex", slides=True).exists()
+    assert "<text" in draw(solution).svg()
+    assert len(player(solution)) > 3
+
+
+def answers_in(key):
+    rows = csv.DictReader(key.splitlines())
+    return {(row["copy"], row["name"]): float(row["value"]) for row in rows}
 
 
 @pytest.mark.parametrize("name", WORKSHEETS)
 def test_a_pickled_worksheet_keeps_its_copies(name):
     sheets = opened("solutions")["worksheets"][name]
-    released, found = (
-        {
-            (row["copy"], row["name"]): float(row["value"])
-            for row in csv.DictReader(key.splitlines())
-        }
-        for key in (SOLVED["keys"][name], sheets.save("key.csv").read_text("utf-8-sig"))
-    )
-    assert found == approx(released) and sheets.save("a.html").exists()
+    key = sheets.save("key.csv").read_text("utf-8-sig")
+    assert answers_in(key) == approx(answers_in(SOLVED["keys"][name]))
+    assert sheets.save("a.html").exists()

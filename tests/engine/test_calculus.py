@@ -13,6 +13,7 @@ from engine import Op, Value, compile_batch, grad, jvp, walk, why
 
 
 def exact(program, point, *orders):
+    """The value, differentiated once by each input whose index is in `orders`."""
     with mpmath.workdps(40):
         partial = tuple(orders.count(i) for i in range(3))
         return float(mpmath.diff(lambda *xs: build(program, xs, IN_MPMATH), point, partial))
@@ -23,7 +24,7 @@ def close(x):
 
 
 @given(programs, points)
-def test_backward(program, point):
+def test_backward_gives_the_exact_gradient(program, point):
     xs = [Value(x) for x in point]
     y = build(program, xs)
     y.backward()
@@ -32,7 +33,7 @@ def test_backward(program, point):
 
 
 @given(programs, points, st.integers(0, 2))
-def test_second_derivatives(program, point, i):
+def test_grad_twice_gives_second_derivatives_and_stores_no_gradient(program, point, i):
     xs = [Value(x) for x in point]
     slope = grad(build(program, xs), xs)[i]
     assert slope.data == close(exact(program, point, i))
@@ -43,7 +44,7 @@ def test_second_derivatives(program, point, i):
 
 
 @given(programs, points, points)
-def test_forward_mode(program, point, tangents):
+def test_jvp_gives_the_slope_along_the_tangents(program, point, tangents):
     xs = [Value(x) for x in point]
     right = sum(t * exact(program, point, i) for i, t in enumerate(tangents))
     assert jvp(build(program, xs), xs, tangents) == close(right)
@@ -52,16 +53,18 @@ def test_forward_mode(program, point, tangents):
 @pytest.mark.parametrize(
     ("k", "at", "right"), [(4, 2, [32, 48, 48, 24, 0]), (2, 0, [0, 2, 0]), (2, -3, [-6, 2, 0])]
 )
-def test_any_order_of_a_power(k, at, right):
+def test_a_power_can_be_differentiated_to_any_order(k, at, right):
     x = Value(at)
-    y, found = x**k, []
+    y = x**k
+    found = []
     for _ in right:
         [y] = grad(y, [x])
         found.append(y.data)
     assert found == right
 
 
-def test_they_agree_with_backward_on_changed_data_infinite_slopes_and_depth():
+def test_grad_and_jvp_agree_with_backward_on_an_awkward_graph():
+    """It is deep, it has an infinite slope, and a leaf changes after it is built."""
     a, b, zero = Value(2), Value(5), Value(0)
     y = chain(a * b + zero.sqrt(), 3000)
     b.data = 9
@@ -85,10 +88,17 @@ def test_a_partial_that_needs_floats_says_what_to_write():
 def test_a_relu_that_is_off_stops_an_infinite_slope_everywhere():
     x = Value(-1)
     y = x.relu().sqrt()
-    assert (grad(y, x)[0].data, jvp(y, x, 1), why(y, x).total) == (0, 0, 0)
+    assert grad(y, x)[0].data == 0
+    assert jvp(y, x, 1) == 0
+    assert why(y, x).total == 0
     assert walk(y).run()[-1].contributions[0].total == 0
-    assert compile_batch(lambda row: (x * row[0]).relu().sqrt(), [x], 1).backward([1, -4]) == 1
-    assert x.grad == -0.5
+
+
+def test_a_relu_that_is_off_stops_an_infinite_slope_in_a_compiled_batch():
+    x = Value(-1)
+    compiled = compile_batch(lambda row: (x * row[0]).relu().sqrt(), [x], 1)
+    assert compiled.backward([1, -4]) == 1  # the mean of sqrt(0) and sqrt(4)
+    assert x.grad == -0.5  # the mean of 0 and -4 / (2 * sqrt(4))
 
 
 def test_jvp_needs_a_tangent_for_each_input():

@@ -91,7 +91,8 @@ def test_gradcheck_raises_no_false_alarm(f, at, word):
 @pytest.mark.parametrize("x", [1e-290, 1e-300, 1e-310, 5e-324, -1e-310])
 def test_beside_a_kink_no_slope_is_infinite(f, x):
     report = gradcheck(f, x)
-    assert report and "inf" not in str(report)
+    assert report
+    assert "inf" not in str(report)
 
 
 def test_a_kink_does_not_excuse_a_wrong_rule():
@@ -108,25 +109,35 @@ def test_a_kink_does_not_excuse_a_wrong_rule():
     ],
 )
 def test_kinks_that_cancel_do_not_excuse_a_wrong_gradient(f, words):
-    assert not (report := gradcheck(f, 0)) and words in str(report)
+    report = gradcheck(f, 0)
+    assert not report
+    assert words in str(report)
 
 
 def test_the_advice_fits_the_way_that_the_rule_is_written():
     assert "(out)" in str(check_op(Op("tanh", math.tanh, lambda x, out: 1 - x**2)))
     assert "(out.data)" in str(check_op(closure(math.tanh, lambda x, out: 1 - x**2)))
+
+
+def test_check_op_asks_for_the_arity_of_a_function_of_two_inputs():
     assert "arity=2" in str(check_op(lambda a, b: a * b))
 
 
 def test_checks_leave_captured_gradients_alone():
     w = Value(2)
-    assert gradcheck(lambda x: w * x, 1) and check_op(lambda x: w * x)
+    assert gradcheck(lambda x: w * x, 1)
+    assert check_op(lambda x: w * x)
     assert w.grad == 0
 
 
 @pytest.mark.parametrize("name", RULES)
-def test_check_op_passes_correct_rules_in_both_styles(name):
+def test_check_op_passes_a_correct_closure(name):
     assert check_op(closure(*RULES[name]))
-    assert name == "root" or check_op(Op(name, *RULES[name]))
+
+
+@pytest.mark.parametrize("name", [name for name in RULES if name != "root"])
+def test_check_op_passes_a_correct_op(name):
+    assert check_op(Op(name, *RULES[name]))
 
 
 @pytest.mark.parametrize(
@@ -154,7 +165,9 @@ def test_check_op_names_the_mistake(name, combine, advice):
     [mistake] = report.mistakes
     assert not report
     assert advice in mistake
-    assert "At x = " in mistake and "got" in mistake and "expected" in mistake
+    assert "At x = " in mistake
+    assert "got" in mistake
+    assert "expected" in mistake
 
 
 @pytest.mark.parametrize(
@@ -177,7 +190,7 @@ def test_check_op_names_a_wrong_formula(op, advice):
     assert advice in str(check_op(op))
 
 
-def test_check_op_on_a_closure_of_two_inputs():
+def test_check_op_notices_swapped_partials_in_a_closure_of_two_inputs():
     def product(swapped):
         def op(a, b):
             out = Value(a.data * b.data, (a, b), "*")
@@ -191,5 +204,5 @@ def test_check_op_on_a_closure_of_two_inputs():
 
         return op
 
-    assert check_op(product(False), arity=2)
-    assert "swapped" in str(check_op(product(True), arity=2))
+    assert check_op(product(swapped=False), arity=2)
+    assert "swapped" in str(check_op(product(swapped=True), arity=2))

@@ -27,19 +27,24 @@ def assert_same_as_values(f, params, rows):
 
 
 @given(programs, points, st.lists(points, min_size=1, max_size=5))
-def test_random_graphs_with_shared_nodes(program, weights, rows):
+def test_random_graphs_with_shared_nodes_match_values(program, weights, rows):
     params = [Value(w) for w in weights]
-    mixed = lambda row: [v for pair in zip(params, row, strict=True) for v in pair]  # noqa: E731
-    assert_same_as_values(lambda row: build(program, mixed(row)), params, rows)
+
+    def f(row):
+        interleaved = [v for pair in zip(params, row, strict=True) for v in pair]
+        return build(program, interleaved)
+
+    assert_same_as_values(f, params, rows)
 
 
 @given(st.integers(0, 10**6))
-def test_random_networks_with_tied_weights(seed):
+def test_random_networks_with_tied_weights_match_values(seed):
     params = [Value(random.Random(seed + i).uniform(-1, 1)) for i in range(8)]
     frozen = Value(0.3)
 
     def f(row):
-        rng, nodes = random.Random(seed), list(row)
+        rng = random.Random(seed)
+        nodes = list(row)
         weights = [*params, frozen, params[0] * params[1], 0.5]
         for _ in range(rng.randint(1, 4)):
             xs = rng.choices(nodes, k=rng.randint(1, 4)) if rng.random() < 0.5 else nodes[-3:]
@@ -57,22 +62,32 @@ def test_random_networks_with_tied_weights(seed):
     assert_same_as_values(f, params, np.random.default_rng(seed).uniform(-1, 1, (4, 3)).tolist())
 
 
-def test_hand_written_sums_become_one_matrix_product():
+def hand_written_layer():
+    """The weights of five ReLUs over four inputs, and that layer compiled."""
     W = [[Value(0.1 * i - 0.2 * j) for i in range(4)] for j in range(5)]
 
     def f(row):
         return [sum(w * x for w, x in zip(ws, row, strict=True)).relu() for ws in W]
 
-    compiled = compile_batch(f, [w for ws in W for w in ws], 4)
+    return W, compile_batch(f, [w for ws in W for w in ws], 4)
+
+
+def test_hand_written_sums_become_one_matrix_product():
+    W, compiled = hand_written_layer()
     assert str(compiled).splitlines() == [
         "45 scalar nodes per example -> 2 array operations per batch (4 inputs, 20 parameters)",
         "  40 nodes  ->  matrix product (5 x 4) @ (4 x batch)",
         "   5 nodes  ->  'ReLU' on each element of (5 x batch)",
     ]
-    rows, matrix = np.arange(8.0).reshape(2, 4), np.array([[w.data for w in ws] for ws in W])
+    rows = np.arange(8.0).reshape(2, 4)
+    matrix = np.array([[w.data for w in ws] for ws in W])
     assert compiled.forward(rows) == approx(np.maximum(rows @ matrix.T, 0))
+
+
+def test_backward_refuses_several_outputs_for_a_row():
+    _, compiled = hand_written_layer()
     with pytest.raises(ValueError, match="one Value per row"):
-        compiled.backward(rows)
+        compiled.backward(np.arange(8.0).reshape(2, 4))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +99,7 @@ def test_hand_written_sums_become_one_matrix_product():
     ],
     ids=repr,
 )
-def test_a_users_op(op):
+def test_a_users_op_compiles(op):
     w = Value(0.7)
     assert_same_as_values(lambda row: op(w * row[0]), [w], [[1], [-2], [0.5]])
 
@@ -92,7 +107,7 @@ def test_a_users_op(op):
 @pytest.mark.parametrize(
     "f", [lambda w, x: x, lambda w, x: w, lambda w, x: w * w, lambda w, x: Value(2)]
 )
-def test_outputs_that_ignore_inputs_or_parameters(f):
+def test_an_output_may_ignore_the_inputs_or_the_parameters(f):
     w = Value(3)
     assert_same_as_values(lambda row: f(w, row[0]), [w], [[1], [2]])
 
@@ -105,10 +120,12 @@ def test_it_follows_changes_to_parameters_and_other_leaves():
 
 
 def test_a_large_batch_is_replayed_in_pieces():
-    w, xs = Value(2), np.linspace(0, 1, 400_001)
+    w = Value(2)
+    xs = np.linspace(0, 1, 400_001)
     compiled = compile_batch(lambda row: (w * row[0]) ** 2, [w], 1)
     assert np.allclose(compiled.forward(xs), 4 * xs**2)
-    assert (compiled.backward(xs), w.grad) == approx((4 * np.mean(xs**2), 4 * np.mean(xs**2)))
+    assert compiled.backward(xs) == approx(4 * np.mean(xs**2))  # w**2 is 4
+    assert w.grad == approx(4 * np.mean(xs**2))  # and so is 2 * w
 
 
 def swallowing(w, x):
@@ -139,7 +156,8 @@ def test_what_a_trace_would_freeze_is_refused(f, cause):
     w = Value(2)
     with pytest.raises(TypeError, match=f"{cause}.*compiled=False"):
         compile_batch(lambda row: f(w, row[0]), [w], 1)
-    assert type(w) is Value and (w * 2).data == 4
+    assert type(w) is Value
+    assert (w * 2).data == 4
 
 
 def test_a_closure_is_refused_by_name(cube):
@@ -148,7 +166,8 @@ def test_a_closure_is_refused_by_name(cube):
 
 
 def test_it_follows_a_changed_variable():
-    slope, others = 0.01, [Value(1)]
+    slope = 0.01
+    others = [Value(1)]
     scaled = Op("scaled", lambda x: slope * x, lambda x, out: slope)
     by_setting = compile_batch(lambda row: row[0].leaky_relu(slope) * others[0], [], 1)
     by_op = compile_batch(lambda row: scaled(row[0]), [], 1)
@@ -163,13 +182,17 @@ def test_a_function_with_state_runs_on_values():
     calls = []
     with pytest.warns(RuntimeWarning, match="each call changes `calls`"):
         counting = compile_batch(lambda row: row[0] * (calls.append(0) or len(calls)), [], 1)
-    assert counting.forward([1, 1, 1]).tolist() == [1, 2, 3] and "on Values" in str(counting)
+    assert counting.forward([1, 1, 1]).tolist() == [1, 2, 3]
+    assert "on Values" in str(counting)
 
 
-def test_the_engines_own_features_compile():
+def test_a_function_that_calls_grad_compiles():
     w = Value(2)
     assert_same_as_values(lambda row: grad(w * row[0] ** 3, row)[0], [w], [[1], [2]])
-    w.grad = 0
+
+
+def test_a_function_that_calls_parse_compiles():
+    w = Value(2)
     assert_same_as_values(lambda row: parse("w * x^2", w=w, x=row[0]), [w], [[1], [2]])
 
 
@@ -190,21 +213,25 @@ def test_domain_errors_surface_as_on_values(f, x, kind):
     assert w.grad == 0
 
 
-def test_limits_and_large_inputs_match_values():
+def test_the_slope_of_a_root_at_0_is_infinite_as_on_values():
     w = Value(0)
-    assert compile_batch(lambda row: (w + row[0]).sqrt(), [w], 1).backward([[4], [0]]) == 1
+    compiled = compile_batch(lambda row: (w + row[0]).sqrt(), [w], 1)
+    assert compiled.backward([[4], [0]]) == 1  # the mean of 2 and 0
     assert w.grad == math.inf
+
+
+def test_large_inputs_do_not_overflow_an_activation():
     squash = compile_batch(lambda row: [row[0].sigmoid(), row[0].tanh(), row[0].softplus()], [], 1)
     assert squash.forward([[-800], [800]]) == approx(np.array([[0, -1, 0], [1, 1, 800]]))
 
 
-def test_rows_of_the_wrong_width():
+def test_rows_of_the_wrong_width_are_refused():
     with pytest.raises(ValueError, match="rows of 2 number"):
         compile_batch(lambda row: row[0] * row[1], [], 2).forward([1, 2])
 
 
 @given(st.lists(st.lists(st.floats(-900, -800), min_size=4, max_size=4), min_size=1, max_size=3))
-def test_softmaxes_of_several_lengths_over_very_low_scores(rows):
+def test_softmaxes_of_several_lengths_match_values_on_very_low_scores(rows):
     w = Value(1.0)
 
     def f(row):

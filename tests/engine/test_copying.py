@@ -15,11 +15,14 @@ def clone(request):
     return copy.deepcopy if request.param == "deepcopy" else lambda x: pickle.loads(pickle.dumps(x))
 
 
-def test_a_deep_chain(clone):
+def test_a_deep_chain_is_copied_apart_from_the_original(clone):
     x = Value(0, label="x")
     y, x_copy = clone((chain(x, 10_000), x))
     y.backward()
-    assert (y.data, x_copy.label, x_copy.grad, x.grad) == (10_000, "x", 1, 0)
+    assert y.data == 10_000
+    assert x_copy.label == "x"
+    assert x_copy.grad == 1
+    assert x.grad == 0
 
 
 def test_shared_nodes_stay_shared_and_every_kind_of_op_survives(clone):
@@ -28,13 +31,14 @@ def test_shared_nodes_stay_shared_and_every_kind_of_op_survives(clone):
     h = x * 3
     x_copy, y = clone([x, h * h + h + x**0.5 * 0 + (-x).leaky_relu(0.25) + dot([x], [square(x)])])
     y.backward()
-    assert (x_copy.grad, x_copy.note) == (39 - 0.25 + 12, "mine")
+    assert x_copy.grad == 39 - 0.25 + 12  # from h * h + h, the leaky ReLU and the dot, x**3
+    assert x_copy.note == "mine"
 
 
 @pytest.mark.parametrize(
     "loss", [lambda out: hinge(out[0], 1), lambda out: cross_entropy(out, Value(1))]
 )
-def test_a_model_and_its_loss(clone, loss):
+def test_a_copied_loss_sends_gradients_to_the_copied_model_only(clone, loss):
     model = MLP(2, [3, 2], activation="tanh", dropout=0.2, seed=0).eval()
     twin, total = clone((model, loss(model([1, 2]))))
     total.backward()
@@ -50,7 +54,7 @@ def test_a_copied_closure_points_at_the_copies(cube):
     assert (x_copy.grad, x.grad) == (12, 0)
 
 
-def test_a_copied_closure_that_calls_another():
+def test_a_copied_closure_that_calls_another_points_at_the_copies():
     x = Value(2)
     y = Value(4, (x,), "square")
 

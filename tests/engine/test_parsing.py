@@ -44,15 +44,20 @@ from engine import Value, parse
         ("x" + " + x" * 900, 2703),
     ],
 )
-def test_formulas_as_people_type_them(text, right):
+def test_formulas_are_read_as_people_type_them(text, right):
     assert parse(text, x=3, y=2).data == approx(right)
 
 
-def test_statements_name_their_nodes_and_given_values_take_part():
+def test_statements_name_their_nodes():
+    f = parse("q = x ^ 2; f = q * text", x=Value(-3), text=2)
+    assert f.label == "f"
+    assert f._prev[0].label == "q"
+
+
+def test_a_given_value_takes_part_in_the_graph():
     x = Value(-3)
-    f = parse("q = x ^ 2; f = q * text", x=x, text=2)
-    f.backward()
-    assert (f.label, f._prev[0].label, x.grad) == ("f", "q", -12)
+    parse("q = x ^ 2; f = q * text", x=x, text=2).backward()
+    assert x.grad == -12
 
 
 @pytest.mark.parametrize("name", ["ϕ", "ϵ", "ℓ", "x₁", "lambda"])
@@ -129,7 +134,7 @@ def test_code_is_never_run(text):
         ("-" * 9000 + "x", "deep"),
     ],
 )
-def test_limits(text, cause):
+def test_a_formula_that_is_too_long_or_too_deep_is_refused(text, cause):
     with pytest.raises(ValueError, match=cause):
         parse(text, x=1)
 

@@ -19,20 +19,21 @@ def at_the_sigmoid():
      "1.276E-1", "0.5106 * 0.5106 * (1 − 0.5106)", "=0.127585561", "0.5106 x 0.2499",
      "0.5106 * 0.2499 = 0.1276", "dL/dz ≈ 0.128", "0.5106 * 0.2499 ="],
 )  # fmt: skip
-def test_right_answers_as_people_type_them(answer, typing):
+def test_right_answers_are_accepted_as_people_type_them(answer, typing):
     typing(answer)
     assert at_the_sigmoid().ask().right == 1
 
 
 @pytest.mark.parametrize(("k", "answer"), [(-4, "−4"), (0.25, "1/4"), (1.716, "1,716"), (0, "0")])
-def test_other_right_answers(k, answer, typing):
+def test_a_minus_sign_a_fraction_a_decimal_comma_and_zero_are_accepted(k, answer, typing):
     typing(answer)
     assert walk(Value(1) * k).ask().right == 1
 
 
 def test_the_error_from_carrying_rounded_numbers_is_accepted(typing):
     w = walk(parse("L = x * 1.23449 - x * 1.2", x=1))  # on screen 1.234 - 1.2, in truth 0.03449
-    w.step(), w.step()
+    w.step()
+    w.step()
     typing("1.234 - 1.2")
     assert w.ask().right == 1
 
@@ -88,7 +89,7 @@ def test_an_op_whose_slope_has_no_formula_can_be_asked(typing):
     assert walk(wave(Value(1))).ask().later == 1
 
 
-def test_an_earlier_contribution_forgotten(typing, capsys):
+def test_a_forgotten_earlier_contribution_is_pointed_out(typing, capsys):
     w = walk(parse("L = x * 5 + x", x=2))
     w.step()
     typing("5", "6")
@@ -96,25 +97,45 @@ def test_an_earlier_contribution_forgotten(typing, capsys):
     assert "Add the earlier contribution, 1" in capsys.readouterr().out
 
 
-def test_hint_skip_quit_and_the_score(typing, capsys):
-    root = parse("q = x + y; f = q * z", x=-2, y=5, z=-4)
-    w = walk(root)
-    typing("HINT", "what?", "", "1,500", "-4", "s", "1", "2", "3", "Q")
-    score = w.quiz()
+@pytest.fixture
+def untidy_quiz(typing):
+    """A walk, with the answers of a student who asks for a hint, skips, fails and quits."""
+    right_in_the_end = ["HINT", "what?", "", "1,500", "-4"]  # only the last counts as a try
+    three_misses = ["1", "2", "3"]
+    typing(*right_in_the_end, "s", *three_misses, "Q")
+    return walk(parse("q = x + y; f = q * z", x=-2, y=5, z=-4))
+
+
+def test_a_hint_an_unclear_number_and_the_last_miss_each_get_a_reply(untidy_quiz, capsys):
+    untidy_quiz.quiz()
     shown = capsys.readouterr().out
-    assert "df/dq is z" in shown and "1.500 or 1500" in shown and "It is -4." in shown
-    assert str(score) == "Score: 1 of 3 right at the first try, 1 skipped."
-    assert len(w.taken) == 1  # the step that was quit stays hidden
+    assert "df/dq is z" in shown
+    assert "1.500 or 1500" in shown
+    assert "It is -4." in shown
+
+
+def test_the_score_counts_first_tries_and_skips(untidy_quiz):
+    assert str(untidy_quiz.quiz()) == "Score: 1 of 3 right at the first try, 1 skipped."
+
+
+def test_the_step_that_was_quit_stays_hidden(untidy_quiz):
+    untidy_quiz.quiz()
+    assert len(untidy_quiz.taken) == 1
 
 
 def test_the_quiz_itself_needs_no_terminal(capsys):
     quiz = Quiz(walk(parse("f = x * y", x=2, y=3)))
-    assert quiz.next_step().number == 1 and quiz.ask().input.label == "x"
-    assert [quiz.answer(text).kind for text in ("?", "two", "2", "3")] == [
-        "hint", "unclear", "wrong", "right",
-    ]  # fmt: skip
-    assert [quiz.answer("9").kind for _ in range(3)] == ["wrong", "wrong", "out of tries"]
-    assert (quiz.ask(), quiz.next_step(), quiz.score.asked, quiz.score.later) == (None, None, 2, 1)
+    assert quiz.next_step().number == 1
+    assert quiz.ask().input.label == "x"
+
+    kinds = [quiz.answer(text).kind for text in ("?", "two", "2", "3")]
+    assert kinds == ["hint", "unclear", "wrong", "right"]
+    kinds = [quiz.answer("9").kind for _ in range(3)]
+    assert kinds == ["wrong", "wrong", "out of tries"]
+
+    assert quiz.ask() is None
+    assert quiz.next_step() is None
+    assert (quiz.score.asked, quiz.score.later) == (2, 1)
     assert capsys.readouterr() == ("", "")
 
 

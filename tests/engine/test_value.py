@@ -22,11 +22,16 @@ def value_and_grads(f, *numbers):
     return out.data, *(leaf.grad for leaf in leaves)
 
 
+def with_a_shared_node(x):
+    h = x * 3
+    return h * h + h
+
+
 @pytest.mark.parametrize(
     ("f", "at", "right"),
     [
-        (lambda x: (h := x * 3) * h + h, [2], (42, 39)),
-        (lambda a, b: a**b, [3, 2], (9, 6, 9.887510598)),
+        (with_a_shared_node, [2], (42, 39)),
+        (lambda a, b: a**b, [3, 2], (9, 6, 9.887510598)),  # the last is 9 * log(3)
         (lambda b: 3**b, [2], (9, 9.887510598)),
         (lambda a: a**2, [-3], (9, -6)),
         (lambda a, b: a**b, [-3, 2], (9, -6, math.nan)),
@@ -57,7 +62,7 @@ def value_and_grads(f, *numbers):
         (lambda w, x, b: dot([w, 2], [x, w], b), [3, 5, 1], (22, 7, 3, 1)),
     ],
 )
-def test_value_and_gradients(f, at, right):
+def test_the_value_and_the_gradients_are_pytorchs(f, at, right):
     assert value_and_grads(f, *at) == approx(right, rel=1e-9, abs=0, nan_ok=True)
 
 
@@ -87,12 +92,12 @@ def test_leaves_accumulate_and_inner_nodes_start_at_zero():
     assert x.grad == 20
 
 
-def test_two_results_of_one_shared_node():
+def test_two_results_of_one_shared_node_add_their_gradients():
     x = V(2)
     h = x * x
     (h * 3).backward()
     (h * 4).backward()
-    assert x.grad == 28
+    assert x.grad == 28  # (3 + 4) * 2x
 
 
 def test_backward_uses_the_numbers_that_built_the_graph():
@@ -106,9 +111,12 @@ def test_backward_uses_the_numbers_that_built_the_graph():
 def test_a_deep_graph_runs_backward_and_is_freed_without_the_collector():
     x = V(0)
     first = x + 1.0
-    y, watched = chain(first, 49_999), weakref.ref(first)
+    watched = weakref.ref(first)
+    y = chain(first, 49_999)
     y.backward()
-    assert (y.data, x.grad) == (50_000, 1)
+    assert y.data == 50_000
+    assert x.grad == 1
+
     gc.disable()
     try:
         del first, y
@@ -206,25 +214,35 @@ def test_an_operand_that_is_no_number_gets_its_turn():
         def __rmul__(self, other):
             return "metres"
 
-    v, array = V(2), np.array([1.0, 2.0])
-    assert v * Unit() == "metres"
-    results = [v * array, array * v, v + array, v - array, v / array, v**array]
-    assert [[x.data for x in r] for r in results] == [
-        [2, 4],
-        [2, 4],
-        [3, 4],
-        [1, 0],
-        [2, 1],
-        [2, 4],
-    ]
+    assert V(2) * Unit() == "metres"
 
 
-def test_values_order_by_data_and_are_equal_by_identity():
+def test_a_value_combines_with_each_entry_of_an_array():
+    v = V(2)
+    array = np.array([1.0, 2.0])
+    assert [x.data for x in v * array] == [2, 4]
+    assert [x.data for x in array * v] == [2, 4]
+    assert [x.data for x in v + array] == [3, 4]
+    assert [x.data for x in v - array] == [1, 0]
+    assert [x.data for x in v / array] == [2, 1]
+    assert [x.data for x in v**array] == [2, 4]
+
+
+def test_values_are_ordered_by_their_data():
     one, two = V(1), V(2)
     assert max(one, two) is two
-    assert 0 < one <= 1 and two >= one
-    assert one != V(1) and len({one, V(1)}) == 2
-    assert f"{one:.2f}" == "1.00"
+    assert 0 < one <= 1
+    assert two >= one
+
+
+def test_values_are_equal_by_identity():
+    one = V(1)
+    assert one != V(1)
+    assert len({one, V(1)}) == 2
+
+
+def test_a_value_is_formatted_as_its_number():
+    assert f"{V(1):.2f}" == "1.00"
 
 
 def test_a_users_partial_that_fails_is_not_covered_up():

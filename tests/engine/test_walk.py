@@ -25,16 +25,26 @@ def test_a_step_reads_as_the_chain_rule():
         "  df/dq += upstream * z = 1 * -4 = -4   now -4",
         "  df/dz += upstream * q = 1 * 3  = 3    now 3",
     ]
-    assert (step.node, step.upstream) == (f, 1)
+
+
+def test_a_step_holds_its_numbers_and_passes_gradients_back_one_node():
+    x, y, z = Value(-2), Value(5), Value(-4)
+    q = x + y
+    f = q * z
+    step = walk(f).step()
+    assert step.node is f
+    assert step.upstream == 1
     found = [(c.input, c.local, c.amount, c.total) for c in step.contributions]
     assert found == [(q, -4, -4, -4), (z, 3, 3, 3)]
     assert (q.grad, x.grad) == (-4, 0)
 
 
 def test_names_come_from_labels_then_variables_then_numbers():
-    speed, xs = Value(1, label="v"), [Value(2), Value(3)]
+    speed = Value(1, label="v")
+    xs = [Value(2), Value(3)]
     text = str(walk((speed * xs[0] + xs[1]) * 2).run())
-    assert "v1 = v * xs[0]" in text and "out = v2 * 2" in text
+    assert "v1 = v * xs[0]" in text
+    assert "out = v2 * 2" in text
 
 
 def test_equal_labels_are_told_apart():
@@ -46,8 +56,10 @@ def test_a_finished_walk_equals_backward_bit_for_bit(program, point):
     fresh, walked = (build(program, [Value(x) for x in point]) for _ in range(2))
     fresh.backward()
     walked.backward()  # stale gradients must not matter
-    assert len(list(w := walk(walked))) == len(w)
-    assert w.done and bits(walked) == bits(fresh)
+    w = walk(walked)
+    assert len(list(w)) == len(w)
+    assert w.done
+    assert bits(walked) == bits(fresh)
 
 
 @given(programs, points, st.lists(st.booleans(), max_size=30))
@@ -80,6 +92,10 @@ def test_run_until_stops_when_that_gradient_is_complete():
     w = walk(parse("h = x * 3; g = h * h; L = g + h", x=2))
     assert len(w.run(until="h")) == 2
     assert str(w).splitlines()[2:4] == ["x         2   not yet", "h         6        13"]
+
+
+def test_run_until_refuses_a_node_that_the_graph_lacks():
+    w = walk(parse("h = x * 3; g = h * h; L = g + h", x=2))
     with pytest.raises(ValueError, match="no node is named 'hh'"):
         w.run(until="hh")
     with pytest.raises(ValueError, match="not in this graph"):
@@ -89,17 +105,23 @@ def test_run_until_stops_when_that_gradient_is_complete():
 def test_shared_nodes_partial_totals_and_zero_are_told_apart():
     w = walk(parse("h = x * 0; g = h * h; L = g + h", x=2))
     w.step()
-    assert "1  so far" in str(w) and "not yet" in str(w)
+    assert "1  so far" in str(w)
+    assert "not yet" in str(w)
     assert "h is used 3 times, so its gradients add up: 1 + 0 = 1" in str(w.step())
     w.step()
     assert "not yet" not in str(w)
-    assert not w.step() and "finished" in str(w.step())
+    assert not w.step()
+    assert "finished" in str(w.step())
 
 
 def test_a_users_op_is_explained_like_ours():
     x = Value(2)
     y = Op("cube", lambda x: x**3, lambda x, out: 3 * x**2)(x)
     assert "dy/dx = 3 * x**2 = 3 * 2**2 = 12" in str(walk(y).step())
+
+
+def test_a_partial_that_needs_floats_is_shown_as_a_number():
+    x = Value(2)
     y = Op("sine", math.sin, lambda x, out: math.cos(x))(x)
     assert "dy/dx = -0.4161" in str(walk(y).step())
 
@@ -116,11 +138,15 @@ def test_a_closure_shows_what_it_added(cube):
 def test_a_wide_dot_is_abridged_in_print_only():
     step = walk(dot([Value(i) for i in range(500)], [Value(1)] * 500)).step()
     assert len(step.contributions) == 1000
-    assert len(str(step).splitlines()) < 20 and "992 more" in str(step)
+    assert len(str(step).splitlines()) < 20
+    assert "992 more" in str(step)
 
 
-def test_tiny_numbers_and_saturation_stay_visible():
+def test_a_tiny_number_is_not_rounded_to_0():
     assert "1e-13" in str(walk(Value(1) * 1e-13).step())
+
+
+def test_a_saturated_sigmoid_is_not_rounded_to_1():
     assert "(1 - 0.999999694)" in str(walk(Value(15).sigmoid()).step())
 
 
@@ -132,20 +158,22 @@ def test_it_says_when_a_leaf_has_changed():
     assert a.grad == 5
 
 
-def test_the_forward_table():
+def test_the_forward_table_shows_names_then_numbers_then_the_result():
     lines = str(walk(parse("f = (x + y) * -z", x=-2, y=5, z=4)).forward()).splitlines()
     assert lines[-1].split() == ["f", "v1", "*", "v2", "3", "*", "-4", "-12"]
 
 
-def test_a_deep_graph():
+def test_a_deep_graph_is_walked_in_full_and_printed_in_brief():
     x = Value(0)
     w = walk(chain(x, 10_000))
-    assert "Step 1 of 10000" in str(w.step()) and len(str(w.run()).splitlines()) < 200
+    assert "Step 1 of 10000" in str(w.step())
+    assert len(str(w.run()).splitlines()) < 200
     assert x.grad == 1
 
 
 def test_a_label_cannot_steer_the_terminal():
-    assert "\x1b" not in (text := str(walk(Value(1, label="\x1b[2J") * 2).step()))
+    text = str(walk(Value(1, label="\x1b[2J") * 2).step())
+    assert "\x1b" not in text
     assert r"\x1b[2J" in text
 
 
@@ -158,7 +186,8 @@ w = walk(y)
 print(w, w.step(), w.forward(), why(y, "\\u0177"), w.nudge("\\u0177"), as_text(y))
 """
     done = python("-c", program, PYTHONIOENCODING=encoding)
-    assert done.returncode == 0 and r"\u0177" in done.stdout
+    assert done.returncode == 0
+    assert r"\u0177" in done.stdout
 
 
 def test_nudge_compares_the_change_with_gradient_times_h():
@@ -166,7 +195,14 @@ def test_nudge_compares_the_change_with_gradient_times_h():
     L = x * x
     result = nudge(L, x, 0.01)
     assert (result.change, result.predicted) == approx((3.01**2 - 9, 0.06))
-    assert "They agree" in str(result) and (x.data, x.grad, L.data) == (3, 0, 9)
+    assert "They agree" in str(result)
+
+
+def test_nudge_leaves_the_graph_as_it_was():
+    x = Value(3)
+    L = x * x
+    nudge(L, x, 0.01)
+    assert (x.data, x.grad, L.data) == (3, 0, 9)
 
 
 @pytest.mark.parametrize(
@@ -185,12 +221,22 @@ def test_nudge_neither_praises_a_wrong_gradient_nor_disputes_a_right_one(f, at, 
     assert verdict in " ".join(str(nudge(f(x), x)).split())
 
 
-def test_a_clamp_is_named_where_it_acts_and_only_there():
-    usual = str(walk(binary_cross_entropy(Value(0.25, label="p"), 1)).run())
-    assert "(p - y) / (p * (1 - p))" in usual and "e-" not in usual and "clamp" not in usual
+def test_a_clamp_that_does_not_act_is_not_shown():
+    text = str(walk(binary_cross_entropy(Value(0.25, label="p"), 1)).run())
+    assert "(p - y) / (p * (1 - p))" in text
+    assert "e-" not in text
+    assert "clamp" not in text
+
+
+def test_a_clamp_is_named_where_it_acts():
     z = Value(-30)
     loss = binary_cross_entropy(z.sigmoid(), 1)
-    assert "clamped" in str(walk(loss).step()) and "clamped" in str(why(loss, z))
+    assert "clamped" in str(walk(loss).step())
+    assert "clamped" in str(why(loss, z))
+
+
+def test_the_loss_on_logits_shows_its_short_formula():
+    z = Value(-30)
     assert "sigmoid(z) - y" in str(walk(bce_with_logits(z, 1)).step())
 
 
@@ -225,12 +271,23 @@ def test_wrt_keeps_only_what_leads_to_the_wanted_nodes(program, point, i):
     assert all(step.contributions for step in steps)
 
 
-def test_tables_run_layer_by_layer_and_names_of_a_pass_are_found():
-    steps = walk(root := two_two_one())
-    names = [line.split()[0] for line in str(steps).splitlines()[2:]]
-    assert [name[:2] for name in names[:12]] == ["x["] * 2 + ["W1"] * 4 + ["b1"] * 2 + [
-        "W2"
-    ] * 2 + ["b2", "y"]
-    for name, right in {"delta1[0]": 0.022105679, "delta2[0]": 0.127585561, "delta2": 0.127585561,
-                        "dW2[0][1]": 0.082376422, "a2[0]": 0.510570437}.items():  # fmt: skip
-        assert why(root, name).total == approx(right)
+def test_a_table_runs_layer_by_layer():
+    root = two_two_one()
+    rows = str(walk(root)).splitlines()[2:]
+    starts = [row.split()[0][:2] for row in rows[:12]]
+    assert starts == ["x[", "x[", "W1", "W1", "W1", "W1", "b1", "b1", "W2", "W2", "b2", "y"]
+
+
+@pytest.mark.parametrize(
+    ("name", "right"),
+    [
+        ("delta1[0]", 0.022105679),
+        ("delta2[0]", 0.127585561),
+        ("delta2", 0.127585561),
+        ("dW2[0][1]", 0.082376422),
+        ("a2[0]", 0.510570437),
+    ],
+)
+def test_the_textbooks_names_for_a_pass_are_found(name, right):
+    root = two_two_one()
+    assert why(root, name).total == approx(right)

@@ -8,11 +8,12 @@ from support import build, chain, points, programs
 from engine import Value, parse, why
 
 
-def test_each_path_with_its_factors():
+def test_each_path_is_listed_with_its_factors():
     result = why(parse("c = a + b; d = b + 1; e = c * d", a=2, b=1), "b")
     assert [(p.factors, p.product) for p in result.paths] == [((3, 1), 3), ((2, 1), 2)]
     assert result.total == 5
-    assert "e -> d -> b" in str(result) and "Sum: 3 + 2 = 5" in str(result)
+    assert "e -> d -> b" in str(result)
+    assert "Sum: 3 + 2 = 5" in str(result)
 
 
 @given(programs, points)
@@ -27,16 +28,18 @@ def test_the_largest_paths_and_the_remainder_make_the_gradient(program, point):
     assert all(p.product == approx(math.prod(p.factors)) for p in few.paths)
 
 
-def test_more_paths_than_could_ever_be_listed():
+def test_more_paths_than_could_ever_be_listed_are_counted_and_summed():
     y = x = Value(1)
     for _ in range(200):
         y = y * 0.5 + y * 0.5
     result = why(y, x)
-    assert (result.count, result.total, result.remainder) == (2**200, 1, approx(1))
+    assert result.count == 2**200
+    assert result.total == 1
+    assert result.remainder == approx(1)
     assert len(str(result).splitlines()) < 24
 
 
-def test_a_long_path():
+def test_a_long_path_is_abridged():
     x = Value(0)
     assert "1 * 1 * 1 * 1 * ... * 1" in str(why(chain(x, 5_000), x))
 
@@ -55,7 +58,8 @@ def test_it_names_the_factor_to_blame(formula, x, reason):
     assert reason in str(why(parse(formula, w=2, x=x), "w"))
 
 
-def test_no_path():
+def test_it_says_when_there_is_no_path():
     result = why(Value(1) * 2, Value(3, label="w"))
-    assert (result.total, result.paths) == (0, [])
+    assert result.total == 0
+    assert result.paths == []
     assert "does not depend on w" in str(result)

@@ -53,9 +53,10 @@ def value_of(side):
         ("conv(X, W)", [[30], [50]]), ("𝑊 𝑢", [5, 11]), ("W u\n  + v", [8, 10]), ("SUM(u)", 3),
     ],
 )  # fmt: skip
-def test_each_spelling(side, right):
+def test_each_spelling_gives_its_value(side, right):
     found = value_of(side)
-    assert np.shape(found) == np.shape(right) and np.array(found) == approx(np.array(right))
+    assert np.shape(found) == np.shape(right)
+    assert np.array(found) == approx(np.array(right))
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,8 @@ def test_each_spelling(side, right):
 )  # fmt: skip
 def test_a_name_is_a_key_as_typed_and_is_typeset(name, latex):
     solution = worked(exercise(f"{name} = 3\nL = {name} {name}"))
-    assert solution.values[f"dL/d{name}"] == 6 and f"{latex} = 3" in solution.latex()
+    assert solution.values[f"dL/d{name}"] == 6
+    assert f"{latex} = 3" in solution.latex()
 
 
 def test_her_own_sign_for_a_gradient_is_used_from_there_on():
@@ -88,7 +90,8 @@ def test_her_own_sign_for_a_gradient_is_used_from_there_on():
     error = (1 - o) * o * (1 - o)
     found = [solution.values[name] for name in ("Err", "dE/dI", "dE/dw", "Δw")]
     assert found == approx([error, -error, -2 * error, 0.2 * error])
-    assert "= −Err · x" in str(solution) and "∂E/∂O" not in str(solution)
+    assert "= −Err · x" in str(solution)
+    assert "∂E/∂O" not in str(solution)
 
 
 @pytest.mark.parametrize(
@@ -101,7 +104,7 @@ def test_her_own_sign_for_a_gradient_is_used_from_there_on():
         ("k = [1, 0]ᵀ; L = sum(W k)", "sum(W k)"),
     ],
 )
-def test_what_a_derivation_shows(lines, shown):
+def test_a_derivation_is_written_in_the_usual_notation(lines, shown):
     text = str(worked(exercise(GIVENS + lines), numbers=False))
     assert shown in re.sub(r"\[ +", "[", text)
 
@@ -111,28 +114,47 @@ def test_a_short_cut_may_be_written_for_row_vectors():
     assert worked(exercise(text)).values["dL/dW"] == [[7, 10, 2], [14, 20, 4]]
 
 
-def test_a_given_gradient_makes_the_root_and_adds_to_other_uses():
-    stated = exercise(
-        "x = [1, 2]; h = 3x; k = h ⊙ h; dL/dh = [1, -2]; dL/dk = [1, 0]; learn x at 1"
-    )
-    values = worked(stated).values
-    assert stated.root.data == 3 - 12 + 9 and values["dL/dh"] == [7, -2]
-    assert values["new_x"] == [-20, 8] and "new_L" not in values
+GIVEN_GRADIENTS = "x = [1, 2]; h = 3x; k = h ⊙ h; dL/dh = [1, -2]; dL/dk = [1, 0]; learn x at 1"
 
 
-def test_values_replace_givens_or_supply_them():
-    text = "W = [[1, 2], [3, 4]]; L = sum(W x)"
-    assert exercise(text, x=np.array([1, 0])).root.data == 4
-    assert exercise(text, x=(1, 0), **{"W[1][0]": 10}).root.data == 11
-    refused = {
-        "k is no given": {"k": 1},
-        "finite numbers": {"x": [1, "a"]},
-        "equally long": {"x": [[1], [2, 3]]},
-        "no entry": {"W[2][0]": 1},
-    }
-    for cause, values in refused.items():
-        with pytest.raises(ValueError, match=cause):
-            exercise(text, **{"x": [1, 0]} | values)
+def test_given_gradients_make_the_root():
+    assert exercise(GIVEN_GRADIENTS).root.data == 3 - 12 + 9  # dL/dh · h + dL/dk · k
+
+
+def test_a_given_gradient_adds_to_other_uses():
+    values = worked(exercise(GIVEN_GRADIENTS)).values
+    assert values["dL/dh"] == [7, -2]  # [1, -2] + 2h ⊙ dL/dk
+
+
+def test_given_gradients_give_an_update_but_no_new_loss():
+    values = worked(exercise(GIVEN_GRADIENTS)).values
+    assert values["new_x"] == [-20, 8]  # x - 3 dL/dh
+    assert "new_L" not in values
+
+
+WITHOUT_X = "W = [[1, 2], [3, 4]]; L = sum(W x)"
+
+
+def test_a_value_supplies_a_missing_given():
+    assert exercise(WITHOUT_X, x=np.array([1, 0])).root.data == 1 + 3
+
+
+def test_a_value_replaces_one_entry_of_a_given():
+    assert exercise(WITHOUT_X, x=(1, 0), **{"W[1][0]": 10}).root.data == 1 + 10
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ({"k": 1}, "k is no given"),
+        ({"x": [1, "a"]}, "finite numbers"),
+        ({"x": [[1], [2, 3]]}, "equally long"),
+        ({"W[2][0]": 1}, "no entry"),
+    ],
+)
+def test_a_value_that_does_not_fit_is_refused(values, cause):
+    with pytest.raises(ValueError, match=cause):
+        exercise(WITHOUT_X, **{"x": [1, 0]} | values)
 
 
 def test_shapes_are_enough_for_the_derivation():
@@ -143,7 +165,8 @@ def test_shapes_are_enough_for_the_derivation():
         learn W
     """)  # fmt: skip
     text = str(worked(stated, numbers=False))
-    assert "W ∈ ℝ^(3×2)" in text and "∂L/∂W = δ xᵀ" in text
+    assert "W ∈ ℝ^(3×2)" in text
+    assert "∂L/∂W = δ xᵀ" in text
     with pytest.raises(ValueError, match="numbers=False"):
         worked(stated)
 
@@ -152,12 +175,16 @@ def test_a_decimal_is_exact_in_the_working_and_in_the_graph():
     stated = exercise("a = 0.1; z = a + 0.2 - 0.3; L = relu(z)")
     stated.root.backward()
     assert worked(stated).values["dL/da"] == stated.nodes["a"].entries[0].grad == 0
+
+
+def test_a_maximum_with_0_has_no_slope_at_0():
     assert worked(exercise("z = 0; L = max(0, z)")).values["dL/dz"] == 0
 
 
 def test_the_first_of_equal_entries_wins_a_pool():
     solution = worked(exercise("x = [2, 2, 1, 3]; L = sum(maxpool(x, 2))"))
-    assert solution.values["dL/dx"] == [1, 0, 0, 1] and "tie" in str(solution)
+    assert solution.values["dL/dx"] == [1, 0, 0, 1]
+    assert "tie" in str(solution)
 
 
 @pytest.mark.parametrize(
@@ -227,12 +254,14 @@ def chain_of(count):
 
 
 def test_two_hundred_equations_are_solved():
-    h, slope = 0.5, 1.0
+    h = 0.5
+    slope = 1.0
     for _ in range(200):
         h = math.tanh(1.1 * h)
         slope *= 1.1 * (1 - h * h)
     solution = worked(exercise(chain_of(200)))
-    assert solution.values["dh200/dh0"] == approx(slope) and solution.save("a.html").exists()
+    assert solution.values["dh200/dh0"] == approx(slope)
+    assert solution.save("a.html").exists()
 
 
 @pytest.mark.parametrize(
@@ -270,9 +299,12 @@ def test_any_text_is_solved_or_gets_a_clear_error(text, frame):
         assert str(error).startswith(("line ", "an exercise needs"))
 
 
-def test_a_formula_keeps_its_meaning_and_warns_of_a_vector():
+def test_a_formula_warns_of_a_number_that_looks_like_a_vector():
     with pytest.warns(RuntimeWarning, match=r"\[1,2\] was read as the number 1.2"):
         assert parse("[1,2] * x", x=10).data == 12
+
+
+def test_in_a_formula_square_brackets_only_group():
     assert parse("[0,5 + y]", y=1).data == 1.5
 
 
@@ -287,4 +319,5 @@ def test_solving_needs_no_numpy():
         "import sys; from chalkgrad import *; worked(parse('x*x', x=2)).save('a.html');"
         "worked(exercise('attention')).save('b.html'); print('numpy' in sys.modules)"
     )
-    assert python("-c", program).stdout == "False\n" and Path("b.html").exists()
+    assert python("-c", program).stdout == "False\n"
+    assert Path("b.html").exists()

@@ -60,22 +60,22 @@ def test_a_file_from_windows_or_a_pdf_gives_the_same(name, tmp_path):
     assert worked(exercise("a.TXT")).values == worked(exercise(text_of(name))).values
 
 
-def test_a_slice_in_the_place_of_a_mask():
+def test_a_slice_may_take_the_place_of_a_mask():
     slices = {f"(Θ{n} ⊙ k{n})": f"Θ{n}[:, 1:]" for n in (1, 2, 3)}
     assert_holds(respelled("theta-l2", slices), right_values("theta-l2"))
 
 
-def test_a_variance_that_is_named_with_a_square():
+def test_a_variance_may_be_named_with_a_square():
     right = {k.replace("var", "σ²"): v for k, v in right_values("batch-norm").items()}
     assert_holds(respelled("batch-norm", {"var": "σ²"}), right)
 
 
-def test_a_maximum_with_0_and_a_class_as_an_index():
+def test_a_relu_may_be_a_maximum_and_a_class_may_be_an_index():
     changes = {"relu(M)": "max(0, M)", "loss = -scores[2]": "y = 2\nloss = -scores[y]"}
     assert_holds(respelled("row-class-scores", changes), right_values("row-class-scores"))
 
 
-def test_a_flattened_pool_under_one_matrix():
+def test_a_pool_may_be_flattened_under_one_matrix():
     changes = {
         "[sum(W_1 ⊙ P), sum(W_2 ⊙ P)]": "W flatten(P)",
         "b = ": "W = [[0.1, -0.2, 0.3, 0.2], [-0.1, 0.4, 0.2, -0.3]]\nb = ",
@@ -86,7 +86,7 @@ def test_a_flattened_pool_under_one_matrix():
     assert_holds(respelled("conv2d-pool-softmax", changes), right)
 
 
-def test_two_examples_in_columns_with_layers_as_superscripts():
+def test_examples_may_be_columns_and_layers_may_be_superscripts():
     values = worked(exercise("""
         m = 2
         X = [[1, 0], [0.5, 2]]
@@ -124,9 +124,13 @@ def test_two_examples_in_columns_with_layers_as_superscripts():
 )
 def test_the_derivation_reads_as_a_lecturer_writes_it(name, lines):
     text = str(worked(exercise(text_of(name)), numbers=False))
-    assert [line for line in lines if line not in text] == [] and "≈" not in text
+    assert [line for line in lines if line not in text] == []
+    assert "≈" not in text
 
 
-def test_why_explains_a_shared_weight_and_a_whole_matrix():
+def test_why_finds_a_path_for_each_use_of_a_shared_weight():
     assert why(exercise(text_of("shared-weight")), "w_h").count == 2
+
+
+def test_why_explains_a_whole_matrix():
     assert "U[1][0]" in str(why(exercise(text_of("rnn")), "U"))

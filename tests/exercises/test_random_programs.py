@@ -82,9 +82,8 @@ class Program:
         }
         names = {"u": ["p", "q"], "A": ["P", "Q"], "s": ["r"]}
         self.lines = []
-        for n, (kind, text) in enumerate(
-            [ALL_STEPS[seed % len(ALL_STEPS)], *chance.sample(ALL_STEPS, 4)]
-        ):
+        steps = [ALL_STEPS[seed % len(ALL_STEPS)], *chance.sample(ALL_STEPS, 4)]
+        for n, (kind, text) in enumerate(steps):
             chosen = {letter: chance.choice(names[KINDS[letter]]) for letter in KINDS}
             self.lines.append((f"t{n}", kind, text, chosen))
             names[kind].append(f"t{n}")

@@ -24,7 +24,8 @@ def cs231n():
 @pytest.fixture
 def visit(browser):
     """Opens a page, and at the end holds that it made no error and no request."""
-    troubles, contexts = [], []
+    troubles = []
+    contexts = []
 
     def visit(html, **options):
         Path("page.html").write_text(html, "utf-8")
@@ -62,28 +63,34 @@ def ask_at(page, frame):
         page.locator("[type=range]").fill(str(at))
 
 
-def zoom_of(page):
-    """Once the page has been painted."""
+def wait_for_paint(page):
     page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-    return (
-        page.locator(".figure").bounding_box()["width"]
-        / page.locator(".stage").bounding_box()["width"]
-    )
+
+
+def zoom_of(page):
+    wait_for_paint(page)
+    figure = page.locator(".figure").bounding_box()
+    stage = page.locator(".stage").bounding_box()
+    return figure["width"] / stage["width"]
 
 
 def test_it_plays_forward_then_backward_on_a_fixed_layout(visit):
     page = visit(player(cs231n()).html())
     outline = box(page, "q").locator("path").get_attribute("d")
     assert words(box(page, "q")) == "q = x + y value ? grad not yet"
+
     page.click(".next")
     assert words(page.locator(".working")) == "q=x+y=−2+5=3"
+
     press(page, "ArrowRight", 3)
     assert words(box(page, "q")) == "q = x + y value 3 grad -4"
     assert "=∂f∂f·z=1·(−4)=−4" in words(page.locator(".working"))
     assert words(page.locator(".node.lit")).startswith("f =")
     assert page.locator(".edge.lit").count() == 2
+
     page.click(".back")
     assert words(box(page, "q")).endswith("not yet")
+
     page.locator("[type=range]").fill("5")
     assert words(box(page, "x")) == "x value -2 grad -4"
     press(page, "ArrowLeft")  # the slider has the focus, and must not move twice
@@ -96,6 +103,7 @@ def test_two_two_one_ends_on_the_textbooks_numbers(visit):
     press(page, "End")
     assert words(box(page, "W2[0][1]")) == "W2[0][1] value -0.5 grad 0.08238"
     assert "b1[1] -0.2 -0.01459 z1[1] 0.6 -0.01459 slope × 0.2288" in words(box(page, "a1[1]"))
+
     box(page, "x[0]").click()
     assert page.locator(".details p").count() == 2
     assert "0.02211 * 0.5 = 0.01105" in words(page.locator(".details"))
@@ -105,14 +113,14 @@ def test_quiz_mode_hides_the_next_number_everywhere(visit):
     page = visit(player(parse("f = x * y", x=3, y=7)).html())
     press(page, "q")
     press(page, "ArrowRight")
-    assert "21" not in words(page.locator("main")) and words(page.locator(".next")) == "Reveal"
+    assert "21" not in words(page.locator("main"))
+    assert words(page.locator(".next")) == "Reveal"
     press(page, "Space")
     assert words(box(page, "f")).startswith("f = x * y value 21")
     press(page, "ArrowRight", 2)
     box(page, "x").click()
-    assert words(box(page, "x")).endswith("grad ?") and "Nothing yet" in words(
-        page.locator(".details")
-    )
+    assert words(box(page, "x")).endswith("grad ?")
+    assert "Nothing yet" in words(page.locator(".details"))
 
 
 def test_play_runs_to_the_end_and_stops(visit):
@@ -121,25 +129,32 @@ def test_play_runs_to_the_end_and_stops(visit):
     page.click(".play")
     assert words(page.locator(".play")) == "Pause"
     page.clock.run_for(60_000)
-    assert (page.input_value("[type=range]"), words(page.locator(".play"))) == ("5", "Play")
+    assert page.input_value("[type=range]") == "5"
+    assert words(page.locator(".play")) == "Play"
 
 
-def test_pan_zoom_and_the_keyboard_alone(visit):
-    page = visit(player(cs231n()).html())
-    press(page, "+", 2)
-    assert zoom_of(page) == pytest.approx(1.4**2)
-    start = box(page, "q").bounding_box()
+def drag_right(page, pixels):
     page.mouse.move(20, 20)
     page.mouse.down()
-    page.mouse.move(120, 20)
+    page.mouse.move(20 + pixels, 20)
     page.mouse.up()
-    assert zoom_of(page) and box(page, "q").bounding_box()["x"] == pytest.approx(
-        start["x"] + 100, abs=1
-    )
+
+
+def test_the_figure_is_explored_with_the_mouse_and_the_keyboard(visit):
+    page = visit(player(cs231n()).html())
+    press(page, "+", 2)
+    assert zoom_of(page) == pytest.approx(1.4**2)  # each press zooms by 1.4
+
+    start = box(page, "q").bounding_box()
+    drag_right(page, 100)
+    assert zoom_of(page) > 0
+    assert box(page, "q").bounding_box()["x"] == pytest.approx(start["x"] + 100, abs=1)
+
     press(page, "0")
     assert zoom_of(page) == 1
     page.mouse.wheel(0, -100)
     page.wait_for_selector(".zoomed")
+
     press(page, "Tab")
     press(page, "Enter")
     assert words(page.locator(".details h3")) == "Added into the gradient of x"
@@ -151,10 +166,11 @@ def test_on_a_phone_the_controls_and_the_active_node_are_in_sight(visit):
     )
     for _ in range(10):
         page.tap(".next")
-    zoom_of(page)
+    wait_for_paint(page)
     for selector in (".next", "[type=range]", ".quiz", ".node.lit"):
         place = page.locator(selector).bounding_box()
-        assert 0 <= place["x"] <= 360 - place["width"] and place["y"] + place["height"] <= 700
+        assert 0 <= place["x"] <= 360 - place["width"]
+        assert place["y"] + place["height"] <= 700
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
@@ -176,7 +192,8 @@ def test_a_tall_graph_stays_readable_with_the_working_beside_it(visit):
 def test_a_label_stays_text(visit, label):
     page = visit(player((Value(1, label=label) * 2).named(label + "!")).html())
     press(page, "End")
-    assert label in words(page.locator(".working")) and label in words(page.locator(".node").first)
+    assert label in words(page.locator(".working"))
+    assert label in words(page.locator(".node").first)
     assert page.title().endswith(label + "!")
 
 
@@ -190,8 +207,8 @@ def test_a_typed_answer_gets_the_terminal_quizs_reply(visit):
     def graph():
         return parse("p = a * b; L = p * 7.25", a=3, b=5.5)
 
-    page, steps = visit(player(graph()).html()), walk(graph())
-    step = steps.run()[1]
+    page = visit(player(graph()).html())
+    step = walk(graph()).run()[1]  # it asks for dL/da = 7.25 * 5.5, and then dL/db = 7.25 * 3
     bands = bands_for(step, step.contributions[0])
     for typed in [
         "5,5",
@@ -205,27 +222,33 @@ def test_a_typed_answer_gets_the_terminal_quizs_reply(visit):
     ]:
         ask_at(page, 5)
         assert answer(page, typed) == mark(typed, bands, HELP).message
-    assert words(page.locator(".asked")) == "∂L/∂b" and "Type a number" in answer(page, "two")
-    assert answer(page, "87/4") == "Right." and words(box(page, "b")).endswith("21.75")
+
+    assert words(page.locator(".asked")) == "∂L/∂b"
+    assert "Type a number" in answer(page, "two")
+    assert answer(page, "87/4") == "Right."
+    assert words(box(page, "b")).endswith("21.75")
 
 
 def test_a_worked_solution_plays_through_to_the_update(visit):
     page = visit(player(worked(two_two_one_model(), [0, 1], 0, lr=0.1)).html())
     press(page, "ArrowRight", 2)
-    assert page.locator(".node.lit").count() == 2 and "0.6457" in words(page.locator(".stage"))
-    assert "0.5106" not in words(page.locator("main"))
+    assert page.locator(".node.lit").count() == 2
+    assert "0.6457" in words(page.locator(".stage"))  # a hidden activation
+    assert "0.5106" not in words(page.locator("main"))  # the output
+
     press(page, "ArrowRight", 10)
     press(page, "q")
     press(page, "ArrowRight")
-    assert words(page.locator(".asked")) == "δ⁽¹⁾, row 1" and "0.0221" not in words(
-        page.locator("main")
-    )
+    assert words(page.locator(".asked")) == "δ⁽¹⁾, row 1"
+    assert "0.0221" not in words(page.locator("main"))
+
     page.keyboard.type("0.2475\n")
     assert "only the local derivative" in words(page.locator(".reply"))
-    assert [answer(page, text) for text in ("0.0893 * 0.2475 = 0.0221", "-0,0146")] == [
-        "Right."
-    ] * 2
+    assert answer(page, "0.0893 * 0.2475 = 0.0221") == "Right."
+    assert answer(page, "-0,0146") == "Right."
+
     press(page, "End")
+    # The output's delta, and the weight 0.8 after its update by 0.1 * 0.0146.
     assert {"0.1276", "0.8015"} <= set(words(page.locator(".stage")).split())
 
 
@@ -241,30 +264,41 @@ def test_space_is_next_after_any_click(visit, clicked):
     assert page.is_checked(".quiz") == (clicked == ".quiz")
 
 
-def test_partial_gradients_digits_hidden_answers_and_dark_mode(visit):
+def test_a_page_follows_the_walks_digits_and_the_readers_dark_mode(visit):
     steps = walk(parse("y = x*x + x", x=3.1234567), digits=7)
     page = visit(player(steps).html(), color_scheme="dark")
     press(page, "End")
     press(page, "ArrowLeft")
     assert words(box(page, "x")) == "x value 3.123457 grad 1 so far"
     assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(20, 25, 26)"
+
+
+def test_the_working_of_a_negation_does_not_give_its_answer_away(visit):
     page = visit(player(parse("-(w*x + b)", w=2, x=3, b=1)).html())
     ask_at(page, 3)
     assert "7" not in words(page.locator(".working"))
 
 
-def test_every_contribution_is_on_the_page_and_the_view_holds_what_changed(visit):
+def test_a_step_of_a_wide_network_is_usable_on_a_phone(visit):
     loss = mse(MLP(2, [8, 8, 1], activation="tanh", seed=0)([1, 2]), 0)
     page = visit(player(loss).html(), viewport={"width": 390, "height": 800})
-    phases = [frame["phase"] for frame in player(loss).data()["frames"]]
-    page.locator("[type=range]").fill(str(["step 3 " in phase for phase in phases].index(True)))
-    zoom_of(page)
+    frames = player(loss).data()["frames"]
+    third_step = next(n for n, frame in enumerate(frames) if "step 3 " in frame["phase"])
+    page.locator("[type=range]").fill(str(third_step))
+    wait_for_paint(page)
+
+    # Every contribution has a line: 8 weights, 8 inputs and the bias.
     assert page.locator(".working .line").count() == 2 + 17
+
+    # What changed is in sight, and each button is large enough for a finger.
     stage = page.locator(".stage").bounding_box()
     for changed in page.locator(".fresh").all():
         place = changed.bounding_box()
-        assert 0 <= place["x"] <= 390 - place["width"] and 0 <= place["y"] <= stage["height"]
+        assert 0 <= place["x"] <= 390 - place["width"]
+        assert 0 <= place["y"] <= stage["height"]
     assert all(b.bounding_box()["height"] >= 44 for b in page.locator("button:visible").all())
+
+    # A change of the window's size does not undo the zoom.
     press(page, "+", 3)
     zoom = zoom_of(page)
     page.set_viewport_size({"width": 420, "height": 800})
@@ -275,9 +309,8 @@ def test_every_contribution_is_on_the_page_and_the_view_holds_what_changed(visit
 def test_a_node_with_several_uses_says_which_sum_it_asks_for(visit):
     page = visit(player(parse("y = x*x + x", x=3)).html())
     ask_at(page, 4)
-    assert answer(page, "1") == "Right." and words(page.locator(".asked")).startswith(
-        "∂y/∂x so far"
-    )
+    assert answer(page, "1") == "Right."
+    assert words(page.locator(".asked")).startswith("∂y/∂x so far")
     assert answer(page, "1") == "Right."
     press(page, "PageDown")
     assert words(page.locator(".asked")) == "∂y/∂x, with all its shares"
@@ -291,6 +324,7 @@ def test_a_clicker_works_in_the_answer_box_and_a_books_figure_has_details(visit)
     page.focus(".answer")
     press(page, "PageDown", 2)
     assert page.input_value("[type=range]") == "2"
+
     page.locator(".answer").blur()
     press(page, "End")
     page.locator(".node[role]", has_text="0.4502").click()
@@ -341,7 +375,8 @@ def test_several_players_on_one_page_are_independent(visit, outputs):
     first, second = page.frames[1:]
     second.click(".next")
     press(page, "ArrowRight")
-    assert (first.input_value("[type=range]"), second.input_value("[type=range]")) == ("0", "2")
+    assert first.input_value("[type=range]") == "0"
+    assert second.input_value("[type=range]") == "2"
 
 
 def test_numbered_frames_share_one_size_and_no_gradient_changes():
@@ -353,11 +388,19 @@ def test_numbered_frames_share_one_size_and_no_gradient_changes():
     assert root.grad == 0
 
 
-def test_limits():
+def test_a_player_of_too_many_steps_is_refused():
     with pytest.raises(ValueError, match="at most 2,000 steps"):
         player(chain(Value(0), 2001))
+    assert os.listdir() == []
+
+
+def test_too_many_frames_are_refused_before_any_is_saved():
     with pytest.raises(ValueError, match="limit is 200"):
         player(chain(Value(0), 150)).save_frames("step.png")
+    assert os.listdir() == []
+
+
+def test_a_player_is_saved_only_as_html():
     with pytest.raises(ValueError, match=r"\.html"):
         player(cs231n()).save("walk.png")
     assert os.listdir() == []

@@ -29,20 +29,29 @@ def close_figures():
     pyplot.close("all")
 
 
-def test_plot_loss():
+def legend_title(ax):
+    return ax.get_legend().get_title().get_text()
+
+
+def test_plot_loss_draws_on_the_given_axes_from_epoch_1():
     ax = pyplot.subplots()[1]
     assert plot_loss({r"$\oops$": [3, 2], "b": [1]}, ax=ax) is ax
     assert ax.lines[0].get_xydata().tolist() == [[1, 3], [2, 2]]
     ax.figure.savefig("loss.png")  # a label that is no valid mathematics must stay text
 
 
-def test_plot_gradients_from_data_or_from_backward():
+def test_plot_gradients_needs_gradients():
     model = MLP.from_weights([[[2]], [[3]]], [[0], [0]])
     with pytest.raises(ValueError, match="no gradients yet"):
         plot_gradients(model)
+
+
+def test_plot_gradients_shows_the_same_from_backward_and_from_data():
+    model = MLP.from_weights([[[2]], [[3]]], [[0], [0]])
     mse(model(1), 0).backward()
     for ax in (plot_gradients(model), plot_gradients(model, [1], [0], loss=mse)):
         assert ax.get_yscale() == "log"
+        # Each layer's root mean square: of 36 and 36, and then of 24 and 12.
         assert ax.lines[0].get_ydata() == approx([36, 360**0.5])
 
 
@@ -60,6 +69,7 @@ def test_the_lines_are_in_the_units_of_the_data():
     X = [[100, 0], [100, 4], [300, 0], [300, 4]]
     model = Sequential(Standardize(X), MLP.from_weights([[[1, 0]]], [[-0.5]], output="sigmoid"))
     [line] = plot_boundary(model, X, [0, 0, 1, 1], lines=True).lines
+    # The first column has mean 200 and standard deviation 100, so 0.5 stands for 250.
     assert [line.get_xy1()[0], line.get_xy2()[0]] == approx([250, 250])
 
 
@@ -74,18 +84,22 @@ def test_plot_boundary_needs_a_plane():
      ([1], datasets.circles(), bce_with_logits, 0)],
 )  # fmt: skip
 def test_the_cut_follows_from_the_loss_and_is_named(sizes, data, loss, cut):
+    X, y = data
     model = MLP(2, sizes, seed=0)
-    assert "a guess" in plot_boundary(model, *data).get_legend().get_title().get_text()
-    titles = [plot_boundary(model, *data, loss=loss).get_legend().get_title().get_text()]
-    fit(model, *data, loss=loss, optimizer=Adam(model.parameters(), 0.05), epochs=100)
-    ax = plot_boundary(model, *data)
-    assert {*titles, ax.get_legend().get_title().get_text()} == {f"cut at output {cut}"}
+    assert "a guess" in legend_title(plot_boundary(model, X, y))
+    assert legend_title(plot_boundary(model, X, y, loss=loss)) == f"cut at output {cut}"
+
+    fit(model, X, y, loss=loss, optimizer=Adam(model.parameters(), 0.05), epochs=100)
+    ax = plot_boundary(model, X, y)
+    assert legend_title(ax) == f"cut at output {cut}"
     [region_of_1] = ax.collections[1].get_paths()
-    assert (region_of_1.contains_points(data[0]) == (predict(model, data[0]) > cut)).mean() > 0.98
+    agrees = region_of_1.contains_points(X) == (predict(model, X) > cut)
+    assert agrees.mean() > 0.98
 
 
 def test_plot_loss_shows_the_validation_loss():
-    model, data = MLP(2, [1], seed=0), datasets.moons()
+    model = MLP(2, [1], seed=0)
+    data = datasets.moons()
     history = fit(
         model, *data, loss=mse, optimizer=Adam(model.parameters()), epochs=3, validation=data
     )
@@ -95,7 +109,9 @@ def test_plot_loss_shows_the_validation_loss():
 
 
 def test_every_function_refuses_a_head_that_does_not_suit_the_loss_alike():
-    model, (X, y), messages = MLP(2, [2], output="softmax"), datasets.xor(), set()
+    model = MLP(2, [2], output="softmax")
+    X, y = datasets.xor()
+    messages = set()
     options = {"optimizer": Adam(model.parameters()), "epochs": 1}
     for use in (
         lambda **loss: fit(model, X, y, **loss, **options),
@@ -113,7 +129,7 @@ def test_every_function_refuses_a_head_that_does_not_suit_the_loss_alike():
 def test_one_output_with_a_squared_error_is_cut_halfway_between_labels(labels, cuts):
     model = MLP.from_weights([[[1, 0]]], [[0]])
     ax = plot_boundary(model, [[k, k] for k in labels], labels, loss=mse)
-    assert ax.get_legend().get_title().get_text() == f"cut at output {cuts}"
+    assert legend_title(ax) == f"cut at output {cuts}"
     regions = [c.get_paths()[0].vertices[:, 0] for c in ax.collections[: len(labels)]]
     assert [x.min() for x in regions[1:]] == approx([float(c) for c in cuts.split(",")], abs=0.01)
 
