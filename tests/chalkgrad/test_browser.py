@@ -19,6 +19,7 @@ from chalkgrad.examples import single_numbers
 TABLE = "Title\n\nmass;size;age;kind\n" + "".join(
     f"{100 + 7 * i},5;{i % 5};{i % 3};{['cat', 'dog', 'emu'][i % 3]}\n" for i in range(40)
 )
+ROOM = [600, 400, 11]
 
 
 def reply(name, /, **arguments):
@@ -26,16 +27,19 @@ def reply(name, /, **arguments):
 
 
 def ask(request, /, **arguments):
-    found = json.loads(answer(request, json.dumps(arguments)))
+    found = reply(request, **arguments)
     assert "error" not in found, found["error"]
     return found["result"]
 
 
 def start(changes):
-    return ask("training.start", settings=DEFAULTS | dict(p.split("=") for p in changes.split("&")))
+    """Start training, with the changes of settings written as in a link: "rate=5&stop=30"."""
+    changed = dict(pair.split("=") for pair in changes.split("&"))
+    return ask("training.start", settings=DEFAULTS | changed)
 
 
-ROOM = [600, 400, 11]
+def advance(steps):
+    return ask("training.advance", steps=steps, seconds=600)
 
 
 def typed(text, kind="exercise", **values):
@@ -46,14 +50,22 @@ def words(html):
     return re.sub("<[^>]*>", "", html)
 
 
+SOLVE_AND_PRACTISE = """
+import sys
+from chalkgrad.browser import exercises, network, problems
+
+source = exercises.example("mazur")
+exercises.show(source, [600, 400, 11])
+exercises.explain(source, "W1", 0)
+network.update(source["entries"])
+task = {"source": source}
+problems.sheet(task, problems.fresh(task, 1), [600, 400, 11])
+print("numpy" in sys.modules)
+"""
+
+
 def test_solving_and_practising_need_no_numpy():
-    code = (
-        "import sys; from chalkgrad.browser import exercises, network, problems;"
-        "s = exercises.example('mazur'); exercises.show(s, [600, 400, 11]);"
-        "exercises.explain(s, 'W1', 0); network.update(s['entries']); t = {'source': s};"
-        "problems.sheet(t, problems.fresh(t, 1), [600, 400, 11]); print('numpy' in sys.modules)"
-    )
-    assert python("-c", code).stdout == "False\n"
+    assert python("-c", SOLVE_AND_PRACTISE).stdout == "False\n"
 
 
 @pytest.mark.parametrize("kind", ["exercise", "formula"])
@@ -63,7 +75,8 @@ def test_solving_and_practising_need_no_numpy():
 )
 def test_a_mistake_has_its_place(kind, text, values, place):
     found = reply("exercises.show", source=typed(text, kind, **values), room=ROOM)
-    assert found["error"] and found["place"] == place
+    assert found["error"]
+    assert found["place"] == place
 
 
 @pytest.mark.parametrize(
@@ -90,13 +103,15 @@ def test_a_networks_errors_are_in_the_pages_words(change, place):
     source = ask("exercises.example", name="two-two-one")
     source["entries"] |= change
     found = reply("exercises.show", source=source, room=ROOM)
-    assert found["place"] == place and not re.search(r"=|\blr\b|\[0\]|walk", found["error"])
+    assert found["place"] == place
+    assert not re.search(r"=|\blr\b|\[0\]|walk", found["error"])
 
 
 def test_why_multiplies_along_each_path_and_adds_over_them():
     source = typed("c = a + b; d = b + 1; e = c d", a="2", b="1")
     lines = words(ask("exercises.explain", source=source, name="b", position=0))
-    assert "∂e∂d·∂d∂b=3·1=3" in lines and lines.endswith("∂e∂b=3+2=5")
+    assert "∂e∂d·∂d∂b=3·1=3" in lines
+    assert lines.endswith("∂e∂b=3+2=5")
 
 
 @pytest.mark.parametrize("name", ["two-two-one", "rnn", "attention", "convolution", "batch-norm"])
@@ -119,12 +134,10 @@ def test_reshaping_keeps_what_was_typed_and_says_what_it_changed():
     entries = ask("exercises.example", name="two-two-one")["entries"] | {"x": ["", "1/2"]}
     found = reshaped(entries, [2, 3, 1], "hinge", {"b1[2]": "7"})
     new = found["result"]
-    assert (new["W1"][:2], new["x"], new["b1"][2], new["y"]) == (
-        entries["W1"],
-        ["", "1/2"],
-        "7",
-        [1],
-    )
+    assert new["W1"][:2] == entries["W1"]
+    assert new["x"] == ["", "1/2"]
+    assert new["b1"][2] == "7"
+    assert new["y"] == [1]  # it was 0, which is no target for the hinge loss
     assert len(found["notes"]) == 2
 
 
@@ -133,6 +146,11 @@ def test_a_saved_exercise_or_network_opens_as_it_was():
     for source in ({"kind": "network", "entries": entries["result"]}, typed("x = 2\nL = x^2\n")):
         text = ask("exercises.export", source=source, kind="source")
         assert ask("exercises.read", name="a.txt", content=list(text.encode())) == source
+
+
+def fresh_problem(name, seed):
+    task = {"source": ask("exercises.example", name=name)}
+    return {"task": task, "numbers": ask("problems.fresh", task=task, seed=seed)}
 
 
 def answers_to(numbers, slope_counts=True):
@@ -153,12 +171,16 @@ def answers_to(numbers, slope_counts=True):
 
 
 @pytest.mark.parametrize("seed", [3, 143370])
-def test_a_problem_accepts_each_right_line_and_names_a_forgotten_slope(seed):
-    task = {"source": ask("exercises.example", name="two-two-one")}
-    problem = {"task": task, "numbers": ask("problems.fresh", task=task, seed=seed)}
+def test_a_problem_accepts_each_right_line(seed):
+    problem = fresh_problem("two-two-one", seed)
     for key, answers in answers_to(problem["numbers"]).items():
         marks = ask("problems.mark", **problem, key=key, answers=answers)
         assert {verdict for verdict, _ in marks.values()} == {"right"}
+
+
+@pytest.mark.parametrize("seed", [3, 143370])
+def test_a_problem_names_a_forgotten_slope(seed):
+    problem = fresh_problem("two-two-one", seed)
     answers = answers_to(problem["numbers"], slope_counts=False)["delta2"]
     [mark] = ask("problems.mark", **problem, key="delta2", answers=answers).values()
     assert mark == ["wrong", "In δ⁽²⁾, you left out the slope."]
@@ -166,8 +188,7 @@ def test_a_problem_accepts_each_right_line_and_names_a_forgotten_slope(seed):
 
 @pytest.mark.parametrize("name", ["mazur", "two-two-one", "rnn", "olah"])
 def test_the_printed_solution_of_a_problem_gets_full_marks(name):
-    task = {"source": ask("exercises.example", name=name)}
-    problem = {"task": task, "numbers": ask("problems.fresh", task=task, seed=3)}
+    problem = fresh_problem(name, seed=3)
     for step in ask("problems.sheet", **problem, room=ROOM)["steps"]:
         blanks = [blank for row in step["rows"] for blank in row]
         result = re.split(">[=≈]<", step["worked"])[-1].replace("−</mo><mn>", "<mn>-")
@@ -180,10 +201,10 @@ def test_the_printed_solution_of_a_problem_gets_full_marks(name):
 
 @pytest.mark.parametrize("preset", PRESETS, ids=lambda preset: preset.title)
 def test_each_preset_shows_its_lesson(preset):
-    ask("training.advance", steps=200 * start(preset.changes)["batches"], seconds=600)
-    assert preset.finding in [
-        finding["kind"] for finding in ask("training.diagnosis")["findings"][:2]
-    ]
+    run = start(preset.changes)
+    advance(200 * run["batches"])
+    kinds = [finding["kind"] for finding in ask("training.diagnosis")["findings"]]
+    assert preset.finding in kinds[:2]
 
 
 @pytest.mark.parametrize(
@@ -192,9 +213,10 @@ def test_each_preset_shows_its_lesson(preset):
 def test_each_way_out_of_a_lesson_works(changes):
     run = start(changes)
     assert not ask("training.diagnosis")["hasLearned"]
-    frame = ask("training.advance", steps=150 * run["batches"], seconds=600)
+    frame = advance(150 * run["batches"])
     report = ask("training.diagnosis")
-    assert report["hasLearned"] and not report["findings"]
+    assert report["hasLearned"]
+    assert not report["findings"]
     assert frame["accuracy"][0] > (0.8 if "noise=0.4" in changes else 0.9)
 
 
@@ -211,59 +233,80 @@ def test_the_bars_and_the_diagnosis_measure_the_same():
      "data=csv&target=kind&features=x2,x1x2", "data=csv&target=mass", "data=csv&target=size"],
 )  # fmt: skip
 def test_the_downloaded_code_repeats_the_run(changes):
-    Path("pets.csv").write_text(
-        text := TABLE if "kind" in changes else re.sub(r";[a-z]+\n", "\n", TABLE)
-    )
+    without_kinds = re.sub(r";[a-z]+\n", "\n", TABLE)
+    text = TABLE if "kind" in changes else without_kinds
+    Path("pets.csv").write_text(text)
     opened = ask("training.upload", name="pets.csv", content=list(text.encode()))
     assert opened["columns"][0] == "mass"
+
     start(f"{changes}&file={opened['file']}")
     for steps in (30, 0, 1, 22):
-        ask("training.advance", steps=steps, seconds=600)
-        ask("training.diagnosis"), ask("training.at_point", point=3, room=ROOM)
+        advance(steps)
+        ask("training.diagnosis")  # looking at the run must not change it
+        ask("training.at_point", point=3, room=ROOM)
         ask("training.set_rate", rate=f"0,0{steps + 1}")
+
     Path("model.json").write_text(ask("training.export", kind="json")["text"])
-    exec(ask("training.export", kind="py")["text"], scope := {})
+    scope = {}
+    exec(ask("training.export", kind="py")["text"], scope)
     assert data_of(scope["model"]) == data_of(load("model.json"))
 
 
 def test_a_frame_has_the_numbers_of_a_single_neuron():
     run = start("layers=&held=0&points=20")
-    frame = ask("training.advance", steps=5, seconds=600)
+    frame = advance(5)
     [layer] = json.loads(ask("training.export", kind="json")["text"])["model"]["layers"]
-    (a, b), c = layer["weights"][0], layer["biases"][0]
-    ps = [(1 / (1 + math.exp(-a * x1 - b * x2 - c)), x1, x2, y) for x1, x2, y, _ in run["points"]]
-    assert frame["loss"] == approx(-sum(math.log(p if y else 1 - p) for p, *_, y in ps) / 20)
-    gradients = [(p - y) * x for p, x1, x2, y in ps for x in (x1, x2, 1)]
-    assert frame["gradients"] == approx([math.hypot(*gradients) / 60**0.5])
-    assert frame["accuracy"] == [sum((p > 0.5) == y for p, *_, y in ps) / 20]
+    w1, w2 = layer["weights"][0]
+    b = layer["biases"][0]
+
+    losses, gradients, correct = [], [], []
+    for x1, x2, y, _ in run["points"]:
+        p = 1 / (1 + math.exp(-w1 * x1 - w2 * x2 - b))
+        losses.append(-math.log(p if y else 1 - p))
+        gradients += [(p - y) * x for x in (x1, x2, 1)]
+        correct.append((p > 0.5) == y)
+
+    assert frame["loss"] == approx(sum(losses) / 20)
+    root_mean_square = math.hypot(*gradients) / math.sqrt(20 * 3)  # 20 points, 3 parameters
+    assert frame["gradients"] == approx([root_mean_square])
+    assert frame["accuracy"] == [sum(correct) / 20]
 
 
 def test_a_run_that_diverges_can_still_be_drawn():
     start("data=wave&activation=leaky_relu&rate=50")
-    assert "too large" in ask("training.advance", steps=2000, seconds=600)["ending"]
+    assert "too large" in advance(2000)["ending"]
     assert ask("training.diagnosis")["findings"][0]["kind"] == "diverged"
     code = ask("training.export", kind="py")
-    assert "unstable" in code["note"] and "# This run is unstable" in code["text"]
+    assert "unstable" in code["note"]
+    assert "# This run is unstable" in code["text"]
 
 
 @pytest.mark.parametrize("preset", PRESETS, ids=lambda preset: preset.title)
 def test_the_best_remedy_that_was_tried_reaches_its_loss_when_it_is_applied(preset):
     steps = 60 * start(preset.changes)["batches"]
-    before = ask("training.advance", steps=steps, seconds=600)["curves"][1][-1][1]
-    while not (trials := ask("training.try_remedies", seconds=600))["isDone"]:
-        pass
+    _, before = advance(steps)["curves"][1][-1]
+    trials = ask("training.try_remedies", seconds=600)
+    while not trials["isDone"]:
+        trials = ask("training.try_remedies", seconds=600)
     best = trials["tried"][0]
+
     start("&".join([preset.changes, *(f"{k}={v}" for k, v in best["settings"].items())]))
-    more = 100 if "stop" in best["settings"] else 1
-    after = ask("training.advance", steps=more * steps, seconds=600)["curves"][1][-1][1]
-    assert after == approx(best["loss"], rel=1e-3) and after < before
+    if "stop" in best["settings"]:
+        steps *= 100  # the run ends by itself
+    _, after = advance(steps)["curves"][1][-1]
+    assert after == approx(best["loss"], rel=1e-3)
+    assert after < before
 
 
-def test_the_l1_term_is_part_of_the_loss_and_too_much_of_it_is_not_healthy():
+def test_the_l1_term_is_part_of_the_loss():
     first = start("l1=0.1&batch=2000")["frame"]
-    [[_, loss]] = ask("training.advance", steps=1, seconds=600)["curves"][0]
+    [[_, loss]] = advance(1)["curves"][0]
     assert loss == approx(first["loss"] + 0.1 * sum(map(abs, first["weights"])), rel=1e-3)
-    ask("training.advance", steps=150 * start("l1=0.1")["batches"], seconds=600)
+
+
+def test_too_much_l1_is_not_healthy():
+    run = start("l1=0.1")
+    advance(150 * run["batches"])
     assert any("L1" in finding["problem"] for finding in ask("training.diagnosis")["findings"])
 
 
@@ -277,7 +320,8 @@ def test_one_line_at_a_time_has_replies_of_its_own(answer, verdict, words):
     task = {"source": typed("w = 1; x = 4; c = 0.1231; z = w x; L = c z; learn w")}
     problem = {"task": task, "numbers": {"w": 1, "x": 4, "c": 0.1231}, "key": "dL/dw"}
     [found] = ask("problems.mark", **problem, answers={"dL/dw": answer}).values()
-    assert found[0] == verdict and words in found[1]
+    assert found[0] == verdict
+    assert words in found[1]
 
 
 def test_a_layer_number_in_brackets_is_not_taken_for_an_index():

@@ -28,11 +28,12 @@ FORMULA = ["q = x + y; f = q * z", "x=-2", "y=5", "z=-4"]
         ("Two_Two_One", 0.130341086, {"W2[0][1]": 0.082376422, "b1[1]": -0.014594783}),
     ],
 )
-def test_the_published_examples(name, value, gradients):
+def test_an_example_has_its_published_numbers(name, value, gradients):
     root = example(name)
     root.backward()
     found = {v.label: v.grad for v in forward_order([root]) if v.label in gradients}
-    assert root.data == approx(value, abs=1e-9) and found == approx(gradients, abs=1e-9)
+    assert root.data == approx(value, abs=1e-9)
+    assert found == approx(gradients, abs=1e-9)
 
 
 def test_examples_are_credited(capsys):
@@ -43,7 +44,8 @@ def test_examples_are_credited(capsys):
 def test_a_pipe_gets_every_step_without_colour():
     done = python("-m", "chalkgrad", "walk", "two-two-one")
     assert (done.returncode, done.stderr) == (0, "")
-    assert "Step 7 of 7" in done.stdout and "\x1b" not in done.stdout
+    assert "Step 7 of 7" in done.stdout
+    assert "\x1b" not in done.stdout
 
 
 @pytest.mark.parametrize(
@@ -52,7 +54,7 @@ def test_a_pipe_gets_every_step_without_colour():
      ["--digits", "3", "-x*-y", "x=.5", "y=-3"], ["cs231n", "x=0.5", "y=0", "z=-3"],
      ["x*y", "x=0,5,y=-3"], ["x*y", "x = 0.5 y = -3"]],
 )  # fmt: skip
-def test_values_as_people_type_them(words, capsys):
+def test_values_are_read_as_people_type_them(words, capsys):
     assert main(["walk", *words]) == 0
     assert re.search(r"\nx +0.5 +-3\n", capsys.readouterr().out)
 
@@ -80,21 +82,33 @@ def test_values_as_people_type_them(words, capsys):
 )
 def test_bad_input_gets_a_message_and_writes_nothing(words, cause, capsys):
     assert main(words) == 2
-    assert cause in capsys.readouterr().err and os.listdir() == []
+    assert cause in capsys.readouterr().err
+    assert os.listdir() == []
 
 
-def test_draw_writes_pictures_players_and_frames(capsys):
-    for options in (
-        ["g.svg"],
-        ["g.HTML"],
-        ["f/s.svg", "--frames"],
-        ["blank.svg", "--no-gradients"],
-    ):
-        assert main(["draw", *FORMULA, "-o", *options]) == 0
+def test_draw_writes_a_picture_with_gradients():
+    assert main(["draw", *FORMULA, "-o", "g.svg"]) == 0
     assert "× -4" in texts_in(Path("g.svg").read_bytes())
+
+
+def test_draw_can_leave_the_gradients_out():
+    assert main(["draw", *FORMULA, "-o", "blank.svg", "--no-gradients"]) == 0
     assert "× -4" not in texts_in(Path("blank.svg").read_bytes())
-    assert "<script>" in Path("g.HTML").read_text("utf-8") and len(os.listdir("f")) == 6
-    assert main(["draw", *FORMULA]) == 0 and "`- z   [value -4, grad 3]" in capsys.readouterr().out
+
+
+def test_draw_writes_a_player_to_an_html_file():
+    assert main(["draw", *FORMULA, "-o", "g.HTML"]) == 0
+    assert "<script>" in Path("g.HTML").read_text("utf-8")
+
+
+def test_draw_writes_a_file_for_each_frame():
+    assert main(["draw", *FORMULA, "-o", "f/s.svg", "--frames"]) == 0
+    assert len(os.listdir("f")) == 6
+
+
+def test_draw_without_a_file_prints_a_tree(capsys):
+    assert main(["draw", *FORMULA]) == 0
+    assert "`- z   [value -4, grad 3]" in capsys.readouterr().out
 
 
 def test_a_value_that_goes_unused_is_named(capsys):
@@ -112,7 +126,8 @@ def test_a_closed_pipe_ends_it_quietly():
     command = [sys.executable, "-m", "chalkgrad", "walk", "x" + "+x" * 900, "x=1"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == (b"", 0)
+        assert process.stderr.read() == b""
+        assert process.wait() == 0
 
 
 class Terminal:
@@ -125,7 +140,9 @@ class Terminal:
         self.process = subprocess.Popen(
             [sys.executable, "-c", start, *words],
             env=environment | {"TERM": "xterm-256color"},
-            **dict.fromkeys(("stdin", "stdout", "stderr"), screen),
+            stdin=screen,
+            stdout=screen,
+            stderr=screen,
         )
         os.close(screen)
         self.raw = ""
@@ -137,11 +154,12 @@ class Terminal:
         while not shown.endswith((b"> ", b"= ? ")):
             assert select.select([self.keys], [], [], 60)[0], shown
             try:
-                shown += (chunk := os.read(self.keys, 4096))
+                chunk = os.read(self.keys, 4096)
             except OSError:
                 break
             if not chunk:
                 break
+            shown += chunk
         self.raw += shown.decode()
         return re.sub(r"\x1b\[[\d;]*m", "", shown.decode())
 
@@ -155,26 +173,36 @@ needs_a_pty = pytest.mark.skipif(os.name != "posix", reason="there are no pseudo
 
 
 @needs_a_pty
-def test_the_interactive_walk():
+def test_a_walk_in_a_terminal_obeys_each_command_in_colour():
     terminal = Terminal("walk", *FORMULA)
     assert "Step" not in terminal.type("")
-    assert "Step 1 of 2" in (first := terminal.type("\n")) and "Step 2" not in first
+    first = terminal.type("\n")
+    assert "Step 1 of 2" in first
+    assert "Step 2" not in first
+
     assert "Undid step 1" in terminal.type("B\n")
     assert "f -> q -> x" in terminal.type("why x\n")
     assert "no node is named" in terminal.type("nudge k\n")
     assert "start again" in terminal.type("?\n")
-    assert "Step 2 of 2" in (rest := terminal.type("r\n")) and "finished" in rest
+
+    rest = terminal.type("r\n")
+    assert "Step 2 of 2" in rest
+    assert "finished" in rest
+
     terminal.type("q\n")
-    assert terminal.status() == 0 and "\x1b[" in terminal.raw
+    assert terminal.status() == 0
+    assert "\x1b[" in terminal.raw
 
 
 @needs_a_pty
-def test_the_interactive_quiz():
+def test_a_quiz_in_a_terminal_marks_each_answer_and_keeps_the_score():
     terminal = Terminal("walk", *FORMULA, "--quiz")
     assert terminal.type("").endswith("df/dq = ? ")
     assert "sign is wrong" in terminal.type("4\n")
-    assert "Right" in terminal.type("−4\n") and "Right" in terminal.type("3\n")
-    assert "Score: 1 of 2" in terminal.type("q\n") and terminal.status() == 0
+    assert "Right" in terminal.type("−4\n")
+    assert "Right" in terminal.type("3\n")
+    assert "Score: 1 of 2" in terminal.type("q\n")
+    assert terminal.status() == 0
 
 
 @needs_a_pty
@@ -184,4 +212,5 @@ def test_ctrl_c_and_the_end_of_input_end_it_cleanly(key, options):
     terminal = Terminal("walk", "olah", *options)
     terminal.type("")
     time.sleep(0.2)  # Python misses a signal that falls between its prompt and its read
-    assert "Traceback" not in terminal.type(key) and terminal.status() == 0
+    assert "Traceback" not in terminal.type(key)
+    assert terminal.status() == 0

@@ -47,17 +47,33 @@ def test_each_position_of_a_mover_has_its_loss_and_its_slope():
     assert found["frames"][found["start"]]["point"][0] == 1
 
 
-def test_a_lecturers_chapter_has_all_three_kinds_of_part_and_her_text_stays_text():
-    chapter = chapter_of("\ufeff" + CHAPTER.replace("\n", "\r\n"))
-    [problem] = chapter["problems"]
-    assert (chapter["name"], chapter["title"]) == ("my-chapter", "My <b>chapter</b>")
-    assert re.findall('href="(.*?)"', chapter["blocks"][0]["html"]) == ["#train"]
+@pytest.fixture
+def her_chapter():
+    """As an editor on Windows saves it."""
+    return chapter_of("\ufeff" + CHAPTER.replace("\n", "\r\n"))
+
+
+def test_a_chapter_is_named_after_its_file(her_chapter):
+    assert her_chapter["name"] == "my-chapter"
+
+
+def test_a_lecturers_text_stays_text(her_chapter):
+    assert her_chapter["title"] == "My <b>chapter</b>"
+    assert re.findall('href="(.*?)"', her_chapter["blocks"][0]["html"]) == ["#train"]
+
+
+def test_a_problem_can_ask_for_symbols_and_for_words(her_chapter):
+    [problem] = her_chapter["problems"]
     assert [step["kind"] for step in problem["extras"]] == ["derive", "write"]
-    for formula, verdict in (("2 x (w x - 1)", "right"), ("x (w x - 1)", "wrong")):
-        marks = problems.mark(
-            problem["task"], problem["numbers"], "dL/dw", {"dL/dw": formula}, True
-        )
-        assert marks["dL/dw"][0] == verdict
+
+
+@pytest.mark.parametrize(
+    ("formula", "verdict"), [("2 x (w x - 1)", "right"), ("x (w x - 1)", "wrong")]
+)
+def test_an_answer_in_symbols_is_marked(her_chapter, formula, verdict):
+    [problem] = her_chapter["problems"]
+    marks = problems.mark(problem["task"], problem["numbers"], "dL/dw", {"dL/dw": formula}, True)
+    assert marks["dL/dw"][0] == verdict
 
 
 @pytest.mark.parametrize(
@@ -76,12 +92,17 @@ def test_a_broken_chapter_is_named_with_its_cause(block, cause):
 
 
 @pytest.mark.one_python
-def test_each_chapter_has_a_thing_to_move_and_problems_that_get_fresh_numbers():
+def test_each_chapter_of_the_course_is_complete():
     lessons = {f"#train={preset.title.lower().replace(' ', '-')}" for preset in PRESETS}
     for chapter in chapters_in([OWN_CHAPTERS]):
+        # It has one thing to move.
         assert sum("mover" in block for block in chapter["blocks"]) == 1
+
+        # Its links lead to lessons that exist.
         prose = "".join(block.get("html", "") for block in chapter["blocks"])
         assert set(re.findall('href="(#train.*?)"', prose)) <= lessons
+
+        # Its problems get fresh numbers.
         for problem in chapter["problems"]:
             drawn = [problems.fresh(problem["task"], seed) for seed in range(1, 5)]
             assert any(numbers != problem["numbers"] for numbers in drawn)

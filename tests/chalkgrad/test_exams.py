@@ -75,6 +75,7 @@ def numbers(copy, slip=None):
 
 
 def hand_in():
+    """Ana is right. Bo forgets a slope. Cy types nonsense in one blank. Di hands in nothing."""
     assert main([*MAKE.split(), "exam.html"]) == 0
     header, ana, bo, cy, di = rows_of("empty.csv")
     ana[2:] = [*numbers(1), "(o - t) h"]
@@ -83,6 +84,7 @@ def hand_in():
     return [header, ana, bo, cy, di]
 
 
+# Part (d) is in words, so its 1.5 points are left for the lecturer to give.
 GRADEBOOK = [
     ["student", "copy", "1a", "1b", "1c", "1d", "total", "out of", "left to mark"],
     ["Ana Lind", "1", "3", "2", "1", "", "6", "6", "1.5"],
@@ -92,57 +94,91 @@ GRADEBOOK = [
 ]
 
 
-def test_a_class_is_marked(capsys):
+def test_marking_a_class_gives_a_gradebook_a_summary_and_a_page_for_each_student(capsys):
     write("answers.csv", hand_in())
     assert main(MARK.split()) == 0
     assert [row[:-1] for row in rows_of("marks.csv")] == GRADEBOOK
+
     summary = capsys.readouterr().out
-    assert "1 of 3 left out the slope" in summary and "No answers from: Di Eng" in summary
+    assert "1 of 3 left out the slope" in summary
+    assert "No answers from: Di Eng" in summary
     assert "row 4 (Cy Dee), 1a, h[0]: '<script>'" in summary
+
     _, bo, cy = (page.read_text("utf-8") for page in sorted(Path("pages").iterdir()))
-    assert bo.count("you left out the slope") == 1 and "<i>" not in bo and "<script>" not in cy
+    assert bo.count("you left out the slope") == 1
+    assert "<i>" not in bo
+    assert "<script>" not in cy
 
 
-def test_answers_as_a_spreadsheet_saves_them():
+def test_answers_are_read_as_a_spreadsheet_saves_them():
     header, *rows = hand_in()
-    typed = [[re.sub(r"(\d)\.(\d)", r"\1,\2", cell) for cell in row[1:]] for row in rows]
-    typed[0][0] = "lind, ana"
-    write(
-        "answers.csv", [["Quiz 2"], [], ["Student", *header[2:]], *typed[::-1], []], delimiter=";"
-    )
+    with_commas = [[re.sub(r"(\d)\.(\d)", r"\1,\2", cell) for cell in row[1:]] for row in rows]
+    with_commas[0][0] = "lind, ana"
+    sheet = [["Quiz 2"], [], ["Student", *header[2:]], *reversed(with_commas), []]
+    write("answers.csv", sheet, delimiter=";")
     assert main(MARK.split()) == 0
     assert [row[:-1] for row in rows_of("marks.csv")] == GRADEBOOK
 
 
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        (lambda rows: rows.append(rows[1]), "row 6: Ana Lind is in row 2 too"),
-        (lambda rows: rows.append(["", "Zed"]), "row 6: the key has no student 'Zed'"),
-        (lambda rows: rows[4].__setitem__(0, "1"), "row 5: copy 1 is that of Ana Lind"),
-        (lambda rows: rows[0].__setitem__(2, "1: q"), "the exam has no blank '1: q'"),
-        (lambda rows: rows[1].append("5"), "row 2 has more cells than the header"),
-        (lambda _: Path("exam.md").write_text(EXAM.replace("σ", "tanh"), "utf-8"), "another exam"),
-    ],
-)
-def test_bad_answers_name_their_row_and_nothing_is_written(change, cause, capsys):
-    rows = hand_in()
-    change(rows)
+def assert_marking_is_refused(rows, cause, capsys):
+    """It names the cause, and writes nothing."""
     write("answers.csv", rows)
     before = os.listdir()
-    assert main(MARK.split()) == 2 and cause in capsys.readouterr().err
+    assert main(MARK.split()) == 2
+    assert cause in capsys.readouterr().err
     assert os.listdir() == before
 
 
-def test_points_that_she_typed_and_answers_are_not_replaced(capsys):
+def test_a_student_with_two_rows_is_refused(capsys):
+    rows = hand_in()
+    rows.append(rows[1])
+    assert_marking_is_refused(rows, "row 6: Ana Lind is in row 2 too", capsys)
+
+
+def test_an_unknown_student_is_refused(capsys):
+    rows = hand_in()
+    rows.append(["", "Zed"])
+    assert_marking_is_refused(rows, "row 6: the key has no student 'Zed'", capsys)
+
+
+def test_another_students_copy_is_refused(capsys):
+    rows = hand_in()
+    rows[4][0] = "1"
+    assert_marking_is_refused(rows, "row 5: copy 1 is that of Ana Lind", capsys)
+
+
+def test_an_unknown_blank_is_refused(capsys):
+    rows = hand_in()
+    rows[0][2] = "1: q"
+    assert_marking_is_refused(rows, "the exam has no blank '1: q'", capsys)
+
+
+def test_a_row_longer_than_the_header_is_refused(capsys):
+    rows = hand_in()
+    rows[1].append("5")
+    assert_marking_is_refused(rows, "row 2 has more cells than the header", capsys)
+
+
+def test_the_key_of_another_exam_is_refused(capsys):
+    rows = hand_in()
+    Path("exam.md").write_text(EXAM.replace("σ", "tanh"), "utf-8")
+    assert_marking_is_refused(rows, "another exam", capsys)
+
+
+def test_files_are_replaced_only_while_they_hold_nothing_that_she_typed(capsys):
     write("answers.csv", hand_in())
-    assert main(MARK.split()) == main(MARK.split()) == 0
+    assert main(MARK.split()) == 0
+    assert main(MARK.split()) == 0
+
     rows = rows_of("marks.csv")
-    rows[2][5] = "1.5"
+    rows[2][5] = "1.5"  # Bo's points for part (d)
     write("marks.csv", rows)
-    assert main(MARK.split()) == 2 and "row 3 has points" in capsys.readouterr().err
+    assert main(MARK.split()) == 2
+    assert "row 3 has points" in capsys.readouterr().err
     assert rows_of("marks.csv") == rows
-    assert main([*MAKE.split(), "exam.html"]) == 2 and "may hold answers" in capsys.readouterr().err
+
+    assert main([*MAKE.split(), "exam.html"]) == 2
+    assert "may hold answers" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -164,11 +200,21 @@ def test_a_broken_exam_file_names_its_line(old, new, cause):
 
 def test_only_the_key_has_the_answers():
     hand_in()
-    paper, key = (Path(name).read_text("utf-8") for name in ("exam.html", "exam-key.html"))
-    wrong = numbers(1, "slope")[3].lstrip("-")
-    for secret in ("at most a quarter", numbers(1)[2].lstrip("-"), wrong, "Left out the slope"):
-        assert secret in key and secret not in paper
-    assert paper.count("<article>") == 4 and "<b>more" not in paper and "<i>Ek" not in paper
+    paper = Path("exam.html").read_text("utf-8")
+    key = Path("exam-key.html").read_text("utf-8")
+    right = numbers(1)[2].lstrip("-")  # o
+    wrong = numbers(1, "slope")[3].lstrip("-")  # dE/dc[0]
+    for secret in ("at most a quarter", right, wrong, "Left out the slope"):
+        assert secret in key
+        assert secret not in paper
+
+
+def test_the_paper_has_a_copy_for_each_student_and_text_stays_text():
+    hand_in()
+    paper = Path("exam.html").read_text("utf-8")
+    assert paper.count("<article>") == 4
+    assert "<b>more" not in paper
+    assert "<i>Ek" not in paper
 
 
 def test_every_copy_shows_a_forgotten_slope():
@@ -177,15 +223,22 @@ def test_every_copy_shows_a_forgotten_slope():
     for copy in range(1, 41):
         wrong = map(float, numbers(copy, "slope")[3:5])
         rows = [row for row in asked if row[0] == str(copy)]
-        assert any(abs(x - float(r[4])) > float(r[5]) for x, r in zip(wrong, rows, strict=True))
+        assert any(
+            abs(x - float(value)) > float(tolerance)
+            for x, (_, _, _, _, value, tolerance, *_) in zip(wrong, rows, strict=True)
+        )
 
 
 def test_the_latex_compiles(pdflatex):
-    assert main([*MAKE.split(), "exam.tex"]) == 0
-    for name in ("exam.tex", "exam-key.tex"):
+    def log_of(name):
         command = [pdflatex, "-interaction=nonstopmode", "-halt-on-error", name]
-        log = subprocess.run(command, capture_output=True, check=True).stdout
-        assert b"Overfull" not in log and (name != "exam.tex" or b"(4 pages" in log)
+        return subprocess.run(command, capture_output=True, check=True).stdout
+
+    assert main([*MAKE.split(), "exam.tex"]) == 0
+    log = log_of("exam.tex")
+    assert b"(4 pages" in log
+    assert b"Overfull" not in log
+    assert b"Overfull" not in log_of("exam-key.tex")
 
 
 def moodle_questions():
@@ -198,9 +251,11 @@ def moodle_questions():
 
 def test_moodle_has_fields_with_the_points_and_essays_for_the_rest():
     found = moodle_questions()
-    assert (len(found["cloze"]), len(found["essay"])) == (4, 2)
+    assert len(found["cloze"]) == 4  # one for each student
+    assert len(found["essay"]) == 2  # parts (c) and (d)
     fields = re.findall(r"\{(\d+):NUMERICAL:=([^:]+):([^~]+)~%0%9{14}:0\}", found["cloze"][2])
-    assert [weight for weight, *_ in fields] == [*"222", *"1111"]
+    # Part (a) has 3 points for 3 blanks, and part (b) has 2 points for 4 blanks.
+    assert [weight for weight, *_ in fields] == ["2", "2", "2", "1", "1", "1", "1"]
     for (_, value, tolerance), typed in zip(fields, numbers(3), strict=True):
         assert abs(float(value) - float(typed)) <= float(tolerance)
     assert "{1:NUMERICAL" not in found["essay"][1]
@@ -232,6 +287,7 @@ def test_a_worksheet_is_marked_from_a_key_with_the_released_columns():
     rows = [("x", "given", 2, ""), ("y", "given", 3, ""), ("z", "given", 4, "")]
     rows += [("q", "asked", 5, 0.0001), ("f", "asked", 20, 0.0001)]
     write("key.csv", [header, *((1, "Ana", *row) for row in rows)])
+    # Her q is wrong, but her f follows from it. So she gets 1 point of 2.
     write("answers.csv", [["student", "1: q", "1: f"], ["Ana", 6, 24]])
     assert main(["mark", "q = x + y; f = q * z", "answers.csv", "--key", "key.csv"]) == 0
     assert rows_of("marks.csv")[1][:5] == ["Ana", "1", "1", "1", "2"]

@@ -18,11 +18,15 @@ from chalkgrad.grading.matching import owners
 from chalkgrad.worksheets.roster import Student
 
 LAB = find_lab(1)
-STARTER, SOLUTION = as_script(LAB), as_script(LAB, solved=True)
+STARTER = as_script(LAB)
+SOLUTION = as_script(LAB, solved=True)
+NEEDS_K = SOLUTION.replace("h = 3 * x", "h = k * x")  # it passes only if k is 3
 
 
 @pytest.fixture
 def lab(capsys):
+    """Run `chalkgrad lab`. Return its status and all that it printed."""
+
     def run(*words):
         status = main(["lab", *words])
         return status, "".join(capsys.readouterr())
@@ -30,26 +34,53 @@ def lab(capsys):
     return run
 
 
-def test_a_students_way_through_a_lab(lab):
+def test_nine_labs_are_listed(lab):
     assert len(re.findall(r"(?m)^\d  .* tasks$", lab("list")[1])) == 9
+
+
+def test_a_lab_that_was_just_started_is_not_yet_attempted(lab):
     assert lab("start", "Lab 01")[0] == 0
-    path = Path("lab01_chain_rule.py")
     status, shown = lab("check", "1")
-    assert status == 1 and shown.count("not yet attempted") == 5
-    path.write_text(
-        work := STARTER.replace(BLANK, "return 18*x + 6", 1).replace(BLANK, "return x ^ 0.5", 1)
-    )
-    status, shown = lab("check", str(path))
-    assert status == 1 and "(two_steps): passed" in shown
-    assert "x**2" in shown and re.search(r"Line \d+: return x \^ 0.5", shown)
-    assert "Task 2" in (hint := lab("hint")[1]) and "other factor" not in hint
+    assert status == 1
+    assert shown.count("not yet attempted") == 5
+
+
+@pytest.fixture
+def work():
+    """A student's file, in which task 1 is right and task 2 has ^ for a power."""
+    path = Path("lab01_chain_rule.py")
+    code = STARTER.replace(BLANK, "return 18*x + 6", 1).replace(BLANK, "return x ^ 0.5", 1)
+    path.write_text(code)
+    return path
+
+
+def test_a_check_says_what_passed_and_which_line_failed(lab, work):
+    status, shown = lab("check", str(work))
+    assert status == 1
+    assert "(two_steps): passed" in shown
+    assert "x**2" in shown
+    assert re.search(r"Line \d+: return x \^ 0.5", shown)
+
+
+def test_hints_are_for_the_first_unsolved_task_and_come_one_at_a_time(lab, work):
+    _, hint = lab("hint")
+    assert "Task 2" in hint
+    assert "other factor" not in hint
     assert "other factor" in lab("hint", "1", "2", "--all")[1]
-    assert lab("start", "1")[0] == 2 and path.read_text() == work
-    path.write_text(lab("solution", "1")[1])
+
+
+def test_starting_again_does_not_replace_her_work(lab, work):
+    before = work.read_text()
+    assert lab("start", "1")[0] == 2
+    assert work.read_text() == before
+
+
+def test_the_printed_solution_passes(lab):
+    Path("lab01_chain_rule.py").write_text(lab("solution", "1")[1])
     assert lab("check")[0] == 0
 
 
-def test_an_answer_below_the_raise(lab):
+def test_an_answer_below_the_raise_is_pointed_out(lab):
     Path("a.py").write_text(STARTER.replace(BLANK, f"{BLANK}\n    return 18*x + 6", 1))
     assert lab("check", "a.py")[1].count("never reached") == 1
 
@@ -75,66 +106,75 @@ def test_in_a_class_each_trouble_costs_only_its_own_file(lab):
     Path("class/windows.PY").write_text(SOLUTION, "utf-8-sig", newline="\r\n")
     Path("class/legacy.py").write_text(SOLUTION + "# café", "cp1252")
     Path("class/wide.py").write_text(SOLUTION, "utf-16")
+
     status, shown = lab("check", "class", "--csv", "grades.csv", "--timeout", "4")
-    assert status == 1 and "8 of 14 files passed" in shown and "\x1b" not in shown
+    assert status == 1
+    assert "8 of 14 files passed" in shown
+    assert "\x1b" not in shown
+
     with open("grades.csv", encoding="utf-8-sig", newline="") as file:
-        rows = {Path(row["file"]).stem[:9]: row for row in csv.DictReader(file)}
+        rows = {Path(row["file"]).stem: row for row in csv.DictReader(file)}
     for name, passed, note in [
         ("good", 5, ""), ("windows", 5, ""), ("legacy", 5, ""), ("scratch", 5, "NameError"),
         ("loop", 2, "time limit"), ("crash", 1, "ended Python"), ("syntax", 0, "SyntaxError"),
         ("menu", 5, "time limit"), ("input", 5, ""), ("exit", 5, ""), ("notes", 0, "--lab"),
         ("broken", 0, "damaged"), ("wide", 0, "UTF-8"),
     ]:  # fmt: skip
-        assert (int(rows[name]["passed"]), note in rows[name]["note"]) == (passed, True), name
+        assert int(rows[name]["passed"]) == passed, name
+        assert note in rows[name]["note"], name
 
 
 @pytest.mark.parametrize("name", ["=1+1.py", "+1.py", "@SUM(1).py", " =1.py", "a;=1.py"])
 def test_no_cell_of_the_gradebook_is_a_formula(lab, name):
     Path(name).write_text(STARTER)
     lab("check", name, "--csv", "grades.csv")
+    lines = Path("grades.csv").read_text("utf-8-sig").splitlines()
     for delimiter in ",;":
-        rows = list(
-            csv.reader(Path("grades.csv").read_text("utf-8-sig").splitlines(), delimiter=delimiter)
-        )
+        rows = list(csv.reader(lines, delimiter=delimiter))
         assert len(rows) == 2
         assert not any(cell.strip().startswith(tuple("=+-@")) for row in rows for cell in row)
 
 
 def test_the_gradebook_cannot_overwrite_a_students_file(lab):
     Path("a.py").write_text(SOLUTION)
-    assert lab("check", "--csv", "a.py")[0] == 2 and Path("a.py").read_text() == SOLUTION
+    assert lab("check", "--csv", "a.py")[0] == 2
+    assert Path("a.py").read_text() == SOLUTION
 
 
 def test_a_notebook_checks_itself_in_a_kernel_and_is_graded_alike(lab):
     lab("start", "1", "--notebook")
     notebook = nbformat.read("lab01_chain_rule.ipynb", 4)
     nbformat.validate(notebook)
-    notebook.cells[3].source = notebook.cells[3].source.replace(BLANK, "return k*x + 6")
-    notebook.cells[5].source = notebook.cells[5].source.replace(BLANK, "return z, z, nothing")
+
+    task_1, task_2 = notebook.cells[3], notebook.cells[5]
+    task_1.source = task_1.source.replace(BLANK, "return k*x + 6")
+    task_2.source = task_2.source.replace(BLANK, "return z, z, nothing")
     notebook.cells.insert(2, nbformat.v4.new_code_cell("%matplotlib inline\n%time k = 18"))
     shown = [o["data"]["text/plain"] for o in run_notebook(notebook) if "data" in o]
-    assert [re.search(r"\): (.*)", text)[1] for text in shown[:3]] == [
-        "passed",
-        "failed",
-        "not yet attempted",
-    ]
+    verdicts = [re.search(r"\): (.*)", text)[1] for text in shown[:3]]
+    assert verdicts == ["passed", "failed", "not yet attempted"]
+
     nbformat.write(notebook, "mine.ipynb")
     status, report = lab("check", "mine.ipynb")
-    assert status == 1 and "1 of 5 tasks" in report and "Code cell 4, line 6" in report
+    assert status == 1
+    assert "1 of 5 tasks" in report
+    assert "Code cell 4, line 6" in report
 
 
 @pytest.mark.parametrize("number", range(2, 10))
 def test_every_starter_notebook_is_valid_and_loads(lab, number):
-    nbformat.validate(nbformat.reads(text := as_notebook(find_lab(number)), 4))
+    text = as_notebook(find_lab(number))
+    nbformat.validate(nbformat.reads(text, 4))
     Path("mine.ipynb").write_text(text)
     status, shown = lab("check", "mine.ipynb")
-    assert status == 1 and "failed" not in shown and "not yet attempted" in shown
+    assert status == 1
+    assert "failed" not in shown
+    assert "not yet attempted" in shown
 
 
-def test_the_instructors_lab_in_the_docs(lab):
-    [source] = re.findall(
-        r'(?s)```python\n(""".*?)```', (ROOT / "docs/writing-a-lab.md").read_text("utf-8")
-    )
+def test_the_instructors_lab_in_the_docs_can_be_started_and_solved(lab):
+    guide = (ROOT / "docs/writing-a-lab.md").read_text("utf-8")
+    [source] = re.findall(r'(?s)```python\n(""".*?)```', guide)
     Path("slopes.py").write_text(source)
     assert lab("start", "slopes.py")[0] == 0
     assert "add --lab slopes.py" in lab("check", "slopes_answers.py")[1]
@@ -148,7 +188,8 @@ def notebook(*cells):
 
 
 def zipped(*members):
-    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in members:
             archive.writestr(name, data)
     return content.getvalue()
@@ -162,7 +203,7 @@ def gradebook(lab, *places):
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")
 def test_every_file_handed_in_gets_a_row(lab):
-    unmarked = SOLUTION.partition('\n"""\n')[2]
+    unmarked = SOLUTION.partition('\n"""\n')[2]  # without the docstring that names the lab
     inner = zipped(("hw.py", f"import helper\n{unmarked}"), ("helper.py", ""))
     files = {
         "a.py.txt": SOLUTION, "b.ipynb.json": notebook(SOLUTION), "c.pdf": "%PDF", "d": SOLUTION,
@@ -180,6 +221,7 @@ def test_every_file_handed_in_gets_a_row(lab):
         ("g.zip", 0), ("h.zip/i/x.zip/helper.py", 0), ("h.zip/i/x.zip/hw.py", 5), ("h.zip/j.py", 0),
         ("h.zip/k", 0), ("h.zip/j.py", 5), ("many.zip", 0), ("olab_2_12345_hw.py", 5),
     ]  # fmt: skip
+    # A file that scores nothing has a note to say why, and the others have none.
     assert all(bool(note) != bool(passed) for name, passed, note in rows if "j.py" not in name)
     assert not Path("j.py").exists()
 
@@ -195,16 +237,19 @@ def test_jupyters_own_syntax_costs_nothing_and_no_shell_line_runs(lab, tmp_path,
     cells = "%%writefile mine.py\nthree = 3", f"%%bash\ntouch {tmp_path}/ran", extras + solved
     Path("a.ipynb").write_text(notebook(*cells))
     assert gradebook(lab, "a.ipynb") == [("a.ipynb", 5, "")]
-    assert not Path("ran").exists() and not Path("chalkgrad-pictures").exists()
+    assert not Path("ran").exists()
+    assert not Path("chalkgrad-pictures").exists()
 
 
 def test_each_cell_with_a_syntax_error_is_named(lab):
-    cells = SOLUTION.split("# Task")
-    cells = [f"#{cell}" + "    return (1 +\n" * (n in (2, 4)) for n, cell in enumerate(cells)]
+    cells = [f"#{cell}" for cell in SOLUTION.split("# Task")]
+    for task in (2, 4):
+        cells[task] += "    return (1 +\n"
     Path("a.ipynb").write_text(notebook(*cells))
     shown = lab("check", "a.ipynb")[1]
     assert re.findall(r"Code cell (\d), line \d+: return", shown) == ["3", "5"]
-    assert "3 of 5" in shown and "There is no" not in shown
+    assert "3 of 5" in shown
+    assert "There is no" not in shown
 
 
 @pytest.mark.parametrize(
@@ -218,17 +263,25 @@ def test_each_cell_with_a_syntax_error_is_named(lab):
          r"b.data = 0.\s+Line \d+: m.layers"),
     ],
 )  # fmt: skip
-def test_the_cause_is_named(lab, number, right, wrong, said):
+def test_the_cause_of_a_failure_is_named(lab, number, right, wrong, said):
     Path("a.py").write_text(as_script(find_lab(number), solved=True).replace(right, wrong))
     assert re.search(said, lab("check", "a.py")[1])
 
 
-def test_a_notebook_gives_one_hint_at_a_time_and_suggests_no_shell_command():
-    first, second = (str(check_task(1, 2, hint=True)) for _ in range(2))
-    assert (first.count("Hint:"), second.count("Hint:")) == (1, 2) and "Ask again" in first
-    for number in range(1, 10):
-        text = as_notebook(find_lab(number))
-        assert "hint=True" in text and "pip" in text and "chalkgrad walk" not in text
+def test_a_notebook_gives_one_hint_at_a_time():
+    first = str(check_task(1, 2, hint=True))
+    assert first.count("Hint:") == 1
+    assert "Ask again" in first
+    second = str(check_task(1, 2, hint=True))
+    assert second.count("Hint:") == 2
+
+
+@pytest.mark.parametrize("number", range(1, 10))
+def test_a_notebook_gives_instructions_for_a_notebook(number):
+    text = as_notebook(find_lab(number))
+    assert "hint=True" in text
+    assert "pip" in text
+    assert "chalkgrad walk" not in text
 
 
 def write(files):
@@ -250,18 +303,19 @@ def test_a_virtual_environment_hides_nobody(lab):
 
 def test_an_endless_loop_outside_the_tasks_costs_no_task(lab):
     spin = "def spin():\n    while True: pass\n"
-    needs_k = SOLUTION.replace("h = 3 * x", "h = k * x")
     write({
-        "class/a.py": f"{needs_k}{spin}result = spin()\nk = int('3')",
-        "class/b.py": f"{needs_k}{spin}k = int('3')\na = spin()\nb: int = spin()\nc = [spin()]",
+        "class/a.py": f"{NEEDS_K}{spin}result = spin()\nk = int('3')",
+        "class/b.py": f"{NEEDS_K}{spin}k = int('3')\na = spin()\nb: int = spin()\nc = [spin()]",
         "class/c.ipynb": notebook(
             "%%writefile mine.py\nk = 3", "try:\n    from mine import k\nexcept OSError:\n    pass",
-            needs_k, f"%%time\n{spin}result = spin()",
+            NEEDS_K, f"%%time\n{spin}result = spin()",
         ),
     })  # fmt: skip
     rows = gradebook(lab, "class", "--timeout", "4")
     assert [passed for _, passed, _ in rows] == [5, 5, 5]
-    assert all("time limit" in note and "= spin()" in note for _, _, note in rows)
+    for _, _, note in rows:
+        assert "time limit" in note
+        assert "= spin()" in note
 
 
 @pytest.mark.parametrize(
@@ -276,7 +330,8 @@ def test_an_endless_loop_outside_the_tasks_costs_no_task(lab):
 def test_a_reused_name_costs_no_task(lab, cell):
     write({"a.ipynb": notebook(as_script(find_lab(4), solved=True), cell)})
     [(_, passed, note)] = gradebook(lab, "a.ipynb")
-    assert passed == 5 and re.search("name (layer|sigmoid) is reused.*Code cell 2", note)
+    assert passed == 5
+    assert re.search("name (layer|sigmoid) is reused.*Code cell 2", note)
 
 
 def test_the_last_definition_is_the_answer(lab):
@@ -312,8 +367,7 @@ for name in ("m", "d", "d.m"):
 
 
 def test_files_are_written_and_run_as_ipython_does(lab):
-    solved = SOLUTION.replace("h = 3 * x", "h = k * x")
-    write({f"class/{n}.ipynb": notebook(*cells, solved) for n, cells in enumerate(WITH_FILES)})
+    write({f"class/{n}.ipynb": notebook(*cells, NEEDS_K) for n, cells in enumerate(WITH_FILES)})
     assert gradebook(lab, "class") == [(f"class/{n}.ipynb", 5, "") for n in range(len(WITH_FILES))]
 
 
@@ -333,10 +387,11 @@ def test_ipython_itself_gets_the_same_from_those_cells(tmp_path):
 def test_a_notebook_writes_only_into_its_working_folder(lab, tmp_path):
     cells = [f"%%writefile {tmp_path}/m.py\nk = 3", "%%writefile -a beside.py\nk += j"]
     cells += ["j = 0", f"%run {tmp_path}/m.py", "%run -i beside.py"]
-    write({"a.ipynb": notebook(*cells, SOLUTION.replace("h = 3 * x", "h = k * x"))})
+    write({"a.ipynb": notebook(*cells, NEEDS_K)})
     write({"beside.py": "j = 0\n"})
     assert gradebook(lab, "a.ipynb") == [("a.ipynb", 5, "")]
-    assert not Path("m.py").exists() and Path("beside.py").read_text() == "j = 0\n"
+    assert not Path("m.py").exists()
+    assert Path("beside.py").read_text() == "j = 0\n"
 
 
 STUDENTS = [
@@ -365,38 +420,43 @@ STUDENTS = [
         ("Cc Dd and Äa Bb.py", [0, 1]), ("1001/1002.py", [0, 1]), ("Ff Gg/1005.py", [4]),
     ],
 )  # fmt: skip
-def test_whose_file_it_is(path, places):
+def test_a_path_shows_whose_file_it_is(path, places):
+    """`places` are the positions in STUDENTS of those whom it may belong to."""
     paths = [Path("Cc Dd", "class", name) for name in (path, "1001.py")]
     assert owners(paths, STUDENTS)[0] == places
 
 
 @pytest.mark.parametrize("written", ["12-345-678", "12,345,678", "12 345 678"])
-def test_an_id_with_grouped_digits(written):
+def test_an_id_may_have_grouped_digits(written):
     assert owners([Path("hw_12345678.py")], [Student("A B", written)]) == [[0]]
 
 
-def test_one_students_folder_alone():
+def test_a_folder_names_its_student_even_when_it_is_the_only_one():
     assert owners([Path("class/Cc Dd/hw.py")], STUDENTS) == [[1]]
 
 
-def test_a_class_with_a_roster(lab):
+def test_with_a_roster_each_student_and_each_unmatched_file_gets_a_row_and_feedback(lab):
     wrong = SOLUTION.replace("h = 3 * x", "h = x ^ 0.5")
     names = {"A B_1": wrong, "E F_2": STARTER, "Y Z_3": SOLUTION}
     members = [(f"{name}_assignsubmission_file/hw.py", code) for name, code in names.items()]
     Path("class.zip").write_bytes(zipped(*members))
     write({"class.csv": "Vorname;Nachname;ID-Nummer\nA;B;11\n=C;../D;12\nE;F;13\nE;F;14"})
+
     status, shown = lab(
         "check", ".", "--roster", "class.csv", "--csv", "grades.csv", "--feedback", "out"
     )
-    assert status == 1 and "Vorname, Nachname, ID-Nummer" in shown
+    assert status == 1
+    assert "Vorname, Nachname, ID-Nummer" in shown
     assert re.search(r"1 student handed in nothing.*\n  =C \.\./D \(12\)\n", shown)
     assert "hw.py: It could be from E F (13) or E F (14)." in shown
+
     with open("grades.csv", encoding="utf-8-sig", newline="") as file:
         rows = [(row["student"], row["id"], row["passed"]) for row in csv.DictReader(file)]
     assert rows == [
         ("A B", "11", "4"), ("'=C ../D", "12", ""), ("E F", "13", ""), ("E F", "14", ""),
         ("", "", "0"), ("", "", "5"),
     ]  # fmt: skip
+
     assert len(list(Path("out").glob("*.txt"))) == 6
     assert re.search(r"(?s)Task 3 .*failed.*x\*\*2", Path("out/A B (11).txt").read_text("utf-8"))
 
@@ -407,9 +467,11 @@ def test_feedback_is_replaced_only_as_it_was_written(lab):
     Path("b.py").unlink()
     assert lab("check", ".", "--feedback", "out")[0] == 0
     assert list(Path("out").glob("*.txt")) == [Path("out/a.py.txt")]
+
     write({"out/a.py.txt": "Well done."})
     status, shown = lab("check", ".", "--feedback", "out")
-    assert status == 2 and "was edited" in shown
+    assert status == 2
+    assert "was edited" in shown
     assert Path("out/a.py.txt").read_text() == "Well done."
 
 
@@ -427,5 +489,6 @@ def test_bad_options_change_nothing(lab, words, said):
     files = {"a.py": SOLUTION, "class.csv": "Name\nA"}
     write(files)
     status, shown = lab("check", "a.py", *words.split())
-    assert status == 2 and said in shown
+    assert status == 2
+    assert said in shown
     assert {path.name: path.read_text("utf-8") for path in Path().iterdir()} == files

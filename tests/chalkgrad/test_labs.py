@@ -15,13 +15,15 @@ from chalkgrad.grading.lab import find_lab
 
 
 def check(number, code, task=None):
-    lab, scope = find_lab(number), {"__name__": "student"}
+    lab = find_lab(number)
+    scope = {"__name__": "student"}
     linecache.cache["answer"] = (len(code), None, code.splitlines(True), "answer")
     exec(compile(code, "answer", "exec"), scope)
     return [run_check(lab, t, scope) for t in lab.tasks if task in (None, t.number)]
 
 
 def edited(number, task, old, new):
+    """The result of one task, after one replacement in its solution."""
     solution = as_script(find_lab(number), solved=True)
     head, mark, rest = solution.partition(f"# Task {task}\n")
     assert old in rest.partition("# Task")[0]
@@ -30,15 +32,27 @@ def edited(number, task, old, new):
 
 
 @pytest.mark.parametrize("number", range(1, 10))
-def test_the_solution_passes_and_the_starter_is_not_attempted(number):
-    lab = find_lab(number)
-    assert all(results := check(number, as_script(lab, solved=True))), results
-    assert {result.status for result in check(number, as_script(lab))} == {NOT_ATTEMPTED}
-    assert len(lab.tasks) >= 3 and all(task.hints for task in lab.tasks)
+def test_the_solution_passes(number):
+    results = check(number, as_script(find_lab(number), solved=True))
+    assert all(results), results
+
+
+@pytest.mark.parametrize("number", range(1, 10))
+def test_the_starter_is_not_attempted(number):
+    results = check(number, as_script(find_lab(number)))
+    assert {result.status for result in results} == {NOT_ATTEMPTED}
+
+
+@pytest.mark.parametrize("number", range(1, 10))
+def test_a_lab_has_at_least_three_tasks_with_hints(number):
+    tasks = find_lab(number).tasks
+    assert len(tasks) >= 3
+    assert all(task.hints for task in tasks)
 
 
 def solved(number):
-    exec(as_script(find_lab(number), solved=True), scope := {"__name__": "student"})
+    scope = {"__name__": "student"}
+    exec(as_script(find_lab(number), solved=True), scope)
     return SimpleNamespace(**scope)
 
 
@@ -48,50 +62,88 @@ def slopes(f, *at):
     return approx([float(mpmath.diff(f, at, order)) for order in orders])
 
 
-def test_the_solutions_of_lab_1():
+def test_lab_1_finds_the_right_slopes():
     lab = solved(1)
     assert [lab.two_steps(0.7)] == slopes(lambda x: (3 * x + 1) ** 2, 0.7)
     assert lab.sum_then_product(1.5, 2, -7) == slopes(lambda x, y, z: (x + y) * z, 1.5, 2, -7)
     assert [lab.used_twice(-1.1)] == slopes(lambda x: 9 * x * x + 3 * x, -1.1)
     assert lab.two_paths(3, -0.4) == slopes(lambda a, b: (a + b) * (b + 1), 3, -0.4)
-    assert [(2 - lab.step_downhill(2, 3, 1, 0.1)) / 0.1] == slopes(lambda w: (w * 3 - 1) ** 2, 2)
 
 
-def test_the_solutions_of_labs_2_and_3():
-    lab, engine = solved(2), solved(3)
-    rules = {lambda x: lab.power(x, 2.5): lambda x: x**2.5, lab.exp: mpmath.exp, lab.relu: abs}
-    for rule, f in (rules | {lab.log: mpmath.log, lab.sigmoid: mpmath.sigmoid}).items():
-        (out := rule(x := Value(1.3))).backward()
-        assert out.data == approx(float(f(1.3))) and [x.grad] == slopes(f, 1.3)
-    a, b = engine.MyValue(2.0), engine.MyValue(3.0)
-    engine.backward(root := a * b * a + b)
-    assert (root.data, a.grad, b.grad) == (15, 12, 5)
-    assert engine.recursive_order(root)[:2] == [a, b] and not engine.recursion_survives(5000)
+def test_lab_1_steps_downhill_by_the_rate_times_the_slope():
+    step = 2 - solved(1).step_downhill(2, 3, 1, 0.1)
+    assert [step / 0.1] == slopes(lambda w: (w * 3 - 1) ** 2, 2)
+
+
+def test_each_rule_of_lab_2_has_the_right_value_and_slope():
+    lab = solved(2)
+    for rule, f in [
+        (lambda x: lab.power(x, 2.5), lambda x: x**2.5),
+        (lab.exp, mpmath.exp),
+        (lab.relu, abs),  # the same, for a positive x
+        (lab.log, mpmath.log),
+        (lab.sigmoid, mpmath.sigmoid),
+    ]:
+        x = Value(1.3)
+        out = rule(x)
+        out.backward()
+        assert out.data == approx(float(f(1.3)))
+        assert [x.grad] == slopes(f, 1.3)
+
+
+def test_the_engine_of_lab_3_orders_a_graph_and_finds_its_gradients():
+    lab = solved(3)
+    a, b = lab.MyValue(2.0), lab.MyValue(3.0)
+    root = a * b * a + b
+    lab.backward(root)
+    assert root.data == 15
+    assert (a.grad, b.grad) == (12, 5)  # 2ab and a² + 1
+    assert lab.recursive_order(root)[:2] == [a, b]
+
+
+def test_lab_3_shows_that_recursion_fails_on_a_long_chain():
+    assert not solved(3).recursion_survives(5000)
 
 
 def test_the_solutions_of_lab_4_give_the_syllabus_numbers():
-    lab, x = solved(4), [0, 1]
-    W1, b1, W2, b2 = [[0.5, -0.3], [0.2, 0.8]], [0.1, -0.2], [[0.7, -0.5]], [0.05]
-    assert (a1 := lab.layer(W1, b1, x)) == approx([0.450166003, 0.645656306])
-    assert (delta2 := lab.output_delta(0.510570437, 0)) == approx(0.127585561)
+    lab = solved(4)
+    x = [0, 1]
+    W1, b1 = [[0.5, -0.3], [0.2, 0.8]], [0.1, -0.2]
+    W2, b2 = [[0.7, -0.5]], [0.05]
+    yhat = 0.510570437
+    a1 = lab.layer(W1, b1, x)
+    assert a1 == approx([0.450166003, 0.645656306])
+    delta2 = lab.output_delta(yhat, 0)
+    assert delta2 == approx(0.127585561)
     assert lab.hidden_deltas(delta2, W2, a1) == approx([0.022105679, -0.014594783])
     assert lab.weight_gradients([delta2], a1)[0] == approx([0.057434682, 0.082376422])
     assert lab.loss_after_step(x, 0, W1, b1, W2, b2, 0.1) == approx(0.127578885)
 
 
-def test_the_solutions_of_lab_5():
+def test_the_perceptron_of_lab_5_moves_only_after_a_mistake():
     lab = solved(5)
     assert lab.perceptron_step([1, 0], 0, [2, 3], -1) == ([-1, -3], -1)
     assert lab.perceptron_step([1, 0], 0, [2, 3], 1) == ([1, 0], 0)
-    assert lab.count_parameters([784, 128, 64, 10]) == 109_386
+
+
+def test_lab_5_counts_weights_and_biases():
+    assert solved(5).count_parameters([784, 128, 64, 10]) == 109_386  # 785·128 + 129·64 + 65·10
+
+
+def test_lab_5_collapses_two_linear_layers_into_one():
     rng = np.random.default_rng(0)
-    (A, B), (a, b, x) = rng.normal(size=(2, 2, 2)), rng.normal(size=(3, 2))
-    W, c = lab.collapse(A, a, B, b)
+    A, B = rng.normal(size=(2, 2, 2))
+    a, b, x = rng.normal(size=(3, 2))
+    W, c = solved(5).collapse(A, a, B, b)
     assert W @ x + c == approx(B @ (A @ x + a) + b)
-    assert [lab.tent(Value(x)).data for x in (-1, 0.5, 1, 1.75, 3)] == [0, 0.5, 1, 0.25, 0]
 
 
-def test_the_solutions_of_labs_6_and_8():
+def test_the_tent_of_lab_5_has_its_peak_at_1():
+    tent = solved(5).tent
+    assert [tent(Value(x)).data for x in (-1, 0.5, 1, 1.75, 3)] == [0, 0.5, 1, 0.25, 0]
+
+
+def test_lab_6_goes_from_logits_to_the_loss_and_its_gradients():
     def loss(*z):
         return mpmath.log(sum(map(mpmath.exp, z))) - z[1]
 
@@ -99,32 +151,65 @@ def test_the_solutions_of_labs_6_and_8():
     assert lab.stable_softmax([1, 2, 0]) == approx([0.2447, 0.6652, 0.0900], abs=5e-5)
     assert lab.stable_cross_entropy([1, 2, 0], 1) == approx(float(loss(1, 2, 0)))
     assert lab.logit_gradients([1, 2, 0], 1) == slopes(loss, 1, 2, 0)
-    heads = [lab.choose_head(*case) for case in [("numbers", 2), ("one of", 3), ("any of", 4)]]
-    assert heads == [("linear", 2), ("softmax", 3), ("sigmoid", 4)]
+
+
+def test_lab_6_chooses_a_head_for_each_kind_of_target():
+    lab = solved(6)
+    assert lab.choose_head("numbers", 2) == ("linear", 2)
+    assert lab.choose_head("one of", 3) == ("softmax", 3)
+    assert lab.choose_head("any of", 4) == ("sigmoid", 4)
+
+
+def test_lab_8_takes_the_first_step_of_adam_and_of_adamw():
+    # Adam moves by the rate, 0.1. AdamW also takes away 0.1 · 0.5 · 10.
     assert solved(8).first_steps(10, 2, 0.1, 0.5) == approx((9.9, 9.4))
 
 
-def test_the_solutions_of_lab_9():
-    def out(q0, q1, a, b, c, d, v0, v1):
-        first, second = (
-            mpmath.exp((q0 * x + q1 * y) / mpmath.sqrt(2)) for x, y in [(a, b), (c, d)]
-        )
-        return (first * v0 + second * v1) / (first + second)
+def test_lab_9_learns_the_table_that_it_counts():
+    lab = solved(9)
+    text = [0, 1, 1, 0, 1]
+    table = [[0, 1], [0.5, 0.5]]  # 0 is always followed by 1, and 1 by either
+    assert lab.counted(text, 2) == table
+    assert np.array(lab.learned(text, 2)) == approx(np.array(table), abs=0.01)
 
-    lab, numbers = solved(9), (1, 0.5, 1, 0, 0, 3, 1, 3)
-    given, text = ([1, 0.5], [[1, 0], [0, 3]], [1, 3]), [0, 1, 1, 0, 1]
-    assert lab.counted(text, 2) == [[0, 1], [0.5, 0.5]]
-    assert np.array(lab.learned(text, 2)) == approx(np.array([[0, 1], [0.5, 0.5]]), abs=0.01)
-    assert lab.head(*given) == approx(float(out(*numbers))) == approx(2.1750, abs=5e-5)
-    dq, dkeys, dvalues = lab.head_gradients(*given)
-    assert [*dq, *dkeys[0], *dkeys[1], *dvalues] == slopes(out, *numbers)
+
+def attention(q0, q1, k00, k01, k10, k11, v0, v1):
+    first = mpmath.exp((q0 * k00 + q1 * k01) / mpmath.sqrt(2))
+    second = mpmath.exp((q0 * k10 + q1 * k11) / mpmath.sqrt(2))
+    return (first * v0 + second * v1) / (first + second)
+
+
+QUERY, KEYS, VALUES = [1, 0.5], [[1, 0], [0, 3]], [1, 3]
+ATTENTION_INPUTS = (*QUERY, *KEYS[0], *KEYS[1], *VALUES)
+
+
+def test_the_head_of_lab_9_computes_attention():
+    out = float(attention(*ATTENTION_INPUTS))
+    assert out == approx(2.1750, abs=5e-5)
+    assert solved(9).head(QUERY, KEYS, VALUES) == approx(out)
+
+
+def test_the_head_of_lab_9_has_the_right_gradients():
+    dq, dkeys, dvalues = solved(9).head_gradients(QUERY, KEYS, VALUES)
+    assert [*dq, *dkeys[0], *dkeys[1], *dvalues] == slopes(attention, *ATTENTION_INPUTS)
+
+
+def test_lab_9_quotes_the_gradients_that_its_solution_finds():
+    lab = solved(9)
+    dq, dkeys, _ = lab.head_gradients(QUERY, KEYS, VALUES)
     assert f"{dq[0]:.4f}, {dq[1]:.4f}" in lab.head_gradients.__doc__
     assert f"{dkeys[0][0]:.4f}, {dkeys[0][1]:.4f}" in lab.head_gradients.__doc__
+
+
+def test_lab_9_predicts_the_spread_of_random_scores_and_the_slope_there():
     q, k = np.random.default_rng(0).normal(size=(2, 20_000, 64))
-    spread, slope = lab.spread_and_slope(64, 2)
+    spread, slope = solved(9).spread_and_slope(64, 2)
     assert spread == approx((q * k).sum(axis=1).std() / 2, rel=0.02)
-    assert [slope] == slopes(mpmath.sigmoid, 4)
-    assert lab.causal_weights([[1, 9], [2, 2]]) == [[1, 0], [0.5, 0.5]]
+    assert [slope] == slopes(mpmath.sigmoid, 4)  # the spread is √64 / 2
+
+
+def test_the_mask_of_lab_9_hides_the_future():
+    assert solved(9).causal_weights([[1, 9], [2, 2]]) == [[1, 0], [0.5, 0.5]]
 
 
 @pytest.mark.parametrize(
@@ -235,4 +320,5 @@ def test_a_typical_wrong_answer_gets_its_diagnosis(number, task, old, new, diagn
     ],
 )
 def test_another_right_answer_passes(number, task, old, new):
-    assert (result := edited(number, task, old, new)), result
+    result = edited(number, task, old, new)
+    assert result, result

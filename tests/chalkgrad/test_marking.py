@@ -26,6 +26,8 @@ GIVENS = {
 
 
 def working(slip=None, decimals=4, givens=GIVENS):
+    """The answers of a student who rounds each result, and who may make one slip."""
+
     def r(number):
         return np.round(number, decimals)
 
@@ -34,11 +36,13 @@ def working(slip=None, decimals=4, givens=GIVENS):
     o = r(v @ r(V @ h + h))
     E = r((o - t) ** 2 / (1 if slip == "factor" else 2))
     dg = r((t - o if slip == "sign" else o - t) * v)
-    back = {"transpose": V, "updated_weights": r(V - 0.5 * np.outer(dg, h)).T}.get(slip, V.T)
+    new_V = r(V - 0.5 * np.outer(dg, h))
+    back = {"transpose": V, "updated_weights": new_V.T}.get(slip, V.T)
     dh = r(back @ dg + (0 if slip == "path" else dg))
     delta = r(dh * (1 if slip == "slope" else r(h * (1 - h))))
     dU = r(np.outer(delta, x))
-    new_U = r(U + {"direction": 0.5, "rate": -1}.get(slip, -0.5) * dU)
+    rate = {"direction": -0.5, "rate": 1}.get(slip, 0.5)
+    new_U = r(U - rate * dU)
     found = {"h": h, "o": o, "E": E, "δ": delta, "dE/dU": dU, "new_U": new_U}
     return {name: numbers.tolist() for name, numbers in found.items()}
 
@@ -55,7 +59,8 @@ def verdicts(marks):
 def test_a_mistake_is_named_once_and_the_rest_earns_its_credit(slip, first):
     marks = mark(exercise(TEXT), working(slip))
     assert [(name, m.mistake) for name, m in marks.items() if not m.earns_credit] == [(first, slip)]
-    assert set(verdicts(marks)[: list(marks).index(first)]) <= {"right"}
+    before_the_slip = verdicts(marks)[: list(marks).index(first)]
+    assert set(before_the_slip) <= {"right"}
 
 
 def test_early_rounding_is_named():
@@ -77,7 +82,8 @@ def test_a_slip_with_no_name_is_followed_across_steps_that_were_not_asked():
     o = np.array(GIVENS["v"]) @ (np.array(GIVENS["V"]) @ h + h)
     marks = mark(exercise(TEXT), {"h": h, "E": (o - 0.4) ** 2 / 2, "δ": None})
     assert verdicts(marks) == ["wrong", "follows", "blank"]
-    assert marks["h"].mistake is None and "h is the first line" in marks["h"].message
+    assert marks["h"].mistake is None
+    assert "h is the first line" in marks["h"].message
 
 
 def test_a_mistake_is_named_only_when_the_numbers_single_it_out():
@@ -89,7 +95,7 @@ def test_a_mistake_is_named_only_when_the_numbers_single_it_out():
 
 
 @pytest.mark.parametrize("typed", ["-0,25", "−1/4", "-2.5e-1", " -.25 ", "0.5 * -0.5 = -0.25"])
-def test_a_number_as_people_type_it(typed):
+def test_a_number_is_read_as_people_type_it(typed):
     assert mark(exercise("w = -0.125\nL = w^2"), {"dL/dw": typed})["dL/dw"].verdict == "right"
 
 
@@ -108,7 +114,7 @@ def test_an_unreadable_answer_costs_its_blank_alone():
     [("δ xᵀ", "right"), ("(x δ^T)^T", "right"), ("(dE/dh .* h .* (1 - h)) x^T", "right"),
      ("x δᵀ", "wrong"), ("-δ xᵀ", "wrong"), ("δ", "wrong"), ("dE/dU", "wrong")],
 )  # fmt: skip
-def test_an_answer_in_symbols(formula, verdict):
+def test_an_answer_in_symbols_is_right_if_it_is_an_equal_formula(formula, verdict):
     assert mark(exercise(TEXT), {"dE/dU": formula})["dE/dU"].verdict == verdict
 
 

@@ -35,7 +35,7 @@ def shown(text, columns=None):
         "Nome,Sobrenome,Student",
     ],
 )
-def test_both_names_and_the_id(header, separator):
+def test_both_names_and_the_id_are_found_in_several_languages(header, separator):
     roster = read(f"{header}\nÅ,B,1001\nC,D,1002".replace(",", separator))
     assert [str(student) for student in roster] == BOTH
     assert roster.columns == header.split(",")
@@ -52,21 +52,24 @@ def test_both_names_and_the_id(header, separator):
         "First name / Last name,ID\nÅ B,1001\nC D,1002",
     ],
 )
-def test_a_whole_name_in_one_column(text):
+def test_a_whole_name_may_be_in_one_column(text):
     assert shown(text) == BOTH
 
 
-def test_ids_that_a_program_took_for_numbers():
+def test_an_id_that_was_saved_as_a_decimal_is_restored():
     assert shown("Name,ID\nÅ B,1001.0\nC D,1002.0") == BOTH
+
+
+def test_an_id_that_lost_digits_is_pointed_out():
     with pytest.warns(RuntimeWarning, match="lost digits"):
         read("Name,ID\nA,1.23457E+11")
 
 
-def test_cells_that_look_like_headers_in_other_columns():
+def test_cells_in_other_columns_may_look_like_headers():
     assert shown("Name,ID,Role,Via\nÅ B,1001,Student,Email\nC D,1002,Student,Login") == BOTH
 
 
-def test_two_last_names():
+def test_two_last_names_are_both_kept():
     assert shown("Apellido 1,Apellido 2,Nombre\nB,C,A") == ["A B C"]
 
 
@@ -75,7 +78,7 @@ def test_half_a_name_is_pointed_out():
         read("First name,Soyad\nA,B")
 
 
-def test_columns_by_name():
+def test_columns_can_be_chosen_by_name():
     roster = read("Soyad;Ad;Numara;Name\nB;Å;1001;x\nD;C;1002;y", " ad, Soyad ,NUMARA")
     assert [str(student) for student in roster] == BOTH
     assert roster.columns == ["Ad", "Soyad", "Numara"]
@@ -95,7 +98,7 @@ def test_a_first_list_with_fewer_columns_is_no_title():
         read("Name\nA\nName,ID\nB,2")
 
 
-def test_a_name_with_a_word_for_a_total_in_it():
+def test_a_name_may_hold_a_word_for_a_total():
     assert shown("First name,Last name\nA,Sum\nMean,B") == ["A Sum", "Mean B"]
 
 
@@ -135,12 +138,15 @@ def test_a_huge_list_is_refused_at_once():
         ("Å", []), ("", []),
     ],
 )  # fmt: skip
-def test_finding_a_student(typed, ids):
+def test_a_student_is_found_by_name_id_or_email(typed, ids):
     roster = read('Name,ID,Email\nÅ B,1,ab@x.example\nC D,2,\n"D, C",3,\nE F,4,\nF E,5,')
     assert [student.id for student in find_student(roster, typed)] == ids
 
 
-def test_pickles():
+def test_a_student_pickled_with_only_a_name_and_an_id_loads():
     two_fields = b"\x80\x02cchalkgrad.worksheets.roster\nStudent\nVA\nV1\n\x86\x81."
     assert pickle.loads(two_fields) == Student("A", "1")
+
+
+def test_a_pickled_roster_keeps_its_columns():
     assert pickle.loads(pickle.dumps(read("Name\nA"))).columns == ["Name"]

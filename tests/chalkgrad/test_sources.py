@@ -26,6 +26,8 @@ b2 = [0.05]
 
 @pytest.fixture
 def run(capsys):
+    """Write net.toml and run a command. Return its status and all that it printed."""
+
     def run(*words, text=NET):
         Path("net.toml").write_text(text, "utf-8", newline="")
         return main(list(words)), "".join(capsys.readouterr())
@@ -40,11 +42,12 @@ def run(capsys):
      NET.replace('"relu"', '["ReLU"]').replace("half_squared_", "Half squared "),
      NET.replace("y = 1", "y = [1]")],
 )  # fmt: skip
-def test_a_network_file_as_people_write_it(run, text):
+def test_a_network_file_is_read_as_people_write_it(run, text):
     status, shown = run("solve", "net.toml", text=text)
-    assert (
-        status == 0 and "= 0.79 − 1 = −0.21" in shown and "[−0.147]" in shown and "L_new" in shown
-    )
+    assert status == 0
+    assert "= 0.79 − 1 = −0.21" in shown
+    assert "[−0.147]" in shown
+    assert "L_new" in shown
 
 
 @pytest.mark.parametrize(
@@ -72,7 +75,9 @@ def test_a_network_file_as_people_write_it(run, text):
 )
 def test_a_bad_network_file_names_the_key(run, old, new, cause):
     status, shown = run("solve", "net.toml", "-o", "a.tex", text=NET.replace(old, new))
-    assert status == 2 and re.search(cause, shown) and not Path("a.tex").exists()
+    assert status == 2
+    assert re.search(cause, shown)
+    assert not Path("a.tex").exists()
 
 
 def test_softmax_with_cross_entropy_means_a_linear_head(run):
@@ -80,51 +85,83 @@ def test_softmax_with_cross_entropy_means_a_linear_head(run):
     for command in ("solve", "walk"):
         status, shown = run(command, "net.toml", text=text)
         assert (status, shown) == run(command, "net.toml", text=text + 'output = "softmax"')
-        assert status == 0 and "0.7201" in shown  # (log(1 + e) + log(1 + e**-2)) / 2
+        assert status == 0
+        assert "0.7201" in shown  # (log(1 + e) + log(1 + e**-2)) / 2
+
+
+@pytest.fixture
+def saved_model():
+    """m.json has the weights of NET."""
+    weights = [[[0.5, -0.3], [-0.2, -0.8], [0.1, 0.4]], [[0.7, -0.5, 0.3]]]
+    save(MLP.from_weights(weights, [[0.1, 0.2, 0], [0.05]]), "m.json")
 
 
 @pytest.mark.parametrize(
     "values",
     [["x=[2,1]", "y=1"], ["x", "=", "[2,", "1]", "y=[1]"], ["x=[2,0;1]", "y=1"], ["x=[2 1],y=1"]],
 )
-def test_a_saved_model(run, values):
-    weights = [[[0.5, -0.3], [-0.2, -0.8], [0.1, 0.4]], [[0.7, -0.5, 0.3]]]
-    save(MLP.from_weights(weights, [[0.1, 0.2, 0], [0.05]]), "m.json")
+def test_a_saved_model_is_worked_like_its_network_file(run, saved_model, values):
     assert run("solve", "m.json", *values, "--lr", "0,1") == run("solve", "net.toml")
     assert run("walk", "m.json", *values) == run("walk", "net.toml")
+
+
+def test_a_saved_model_without_values_shows_how_to_give_them(run, saved_model):
     assert "x=[2,1] y=1" in run("solve", "m.json")[1]
 
 
-def test_every_command_takes_a_network_file_and_other_values(run):
-    assert "= 0.79 − 3 = −2.21" in run("solve", "net.toml", "y=3")[1]
-    assert "= 1.74 − 1" in run("solve", "net.toml", "b2[0]=1")[1]
-    assert "2 (ŷ − y)" in run("solve", "net.toml", "--loss", "mse")[1]
+@pytest.mark.parametrize(
+    ("change", "line"),
+    [("y=3", "= 0.79 − 3 = −2.21"), ("b2[0]=1", "= 1.74 − 1"), ("--loss mse", "2 (ŷ − y)")],
+)
+def test_the_command_line_overrides_a_network_file(run, change, line):
+    assert line in run("solve", "net.toml", *change.split())[1]
+
+
+def test_a_network_file_becomes_slides(run):
     assert run("solve", "net.toml", "-o", "t.tex", "--slides")[0] == 0
     assert "beamer" in Path("t.tex").read_text("utf-8")
+
+
+def test_a_network_file_is_drawn_as_in_a_book(run):
     assert run("draw", "net.toml", "--notation", "book", "-o", "f.svg")[0] == 0
     assert {"δ1 = −0.147", "Layer 1: ReLU"} <= set(texts_in(Path("f.svg").read_bytes()))
+
+
+def test_a_network_file_becomes_a_worksheet(run):
     assert run("worksheet", "net.toml")[0] == 0
-    assert "for a network" in run("solve", "olah", "--lr", "0.1")[1]
+
+
+def test_an_example_that_is_a_formula_is_solved(run):
     assert "∂e/∂b" in run("solve", "olah")[1]
+
+
+def test_a_formula_takes_no_learning_rate(run):
+    assert "for a network" in run("solve", "olah", "--lr", "0.1")[1]
 
 
 def test_the_quiz_asks_only_what_leads_to_parameters(run, typing):
     typing(*["s"] * 40)
     asked = re.findall(r"(\S+) = \?", run("walk", "two-two-one", "--quiz")[1])
-    assert len(asked) == 15 and not {"dL/dy", "dL/dx[0]", "dL/dx[1]"} & set(asked)
+    assert len(asked) == 15
+    assert not {"dL/dy", "dL/dx[0]", "dL/dx[1]"} & set(asked)
 
 
 def test_a_bias_that_is_left_out_does_not_exist(run):
     text = NET.replace("b2 = [0.05]\n", "")
     for command in ("solve", "walk", "draw"):
         status, shown = run(command, "net.toml", text=text)
-        assert status == 0 and "0.74" in shown and not re.search("b2|b⁽²⁾", shown)  # 0.56 + 0.18
+        assert status == 0
+        assert "0.74" in shown  # 0.56 + 0.18
+        assert not re.search("b2|b⁽²⁾", shown)
     assert "new_b2" not in worked(exercise("net.toml")).values
 
 
 def test_mazurs_biases_can_stay_fixed(run):
     assert "0.291027774" in run("solve", "mazur", "--learn", "W1,W2", "--decimals", "9")[1]
     assert "0.280471447" in run("solve", "mazur", "--decimals", "9")[1]
+
+
+def test_a_network_file_updates_only_what_it_lists_under_learn(run):
     run("solve", "net.toml", text=NET + 'learn = ["w2"]')
     values = worked(exercise("net.toml")).values
     assert [name for name in values if name.startswith("new_")] == ["new_W2", "new_L"]
@@ -156,7 +193,8 @@ def test_the_equations_of_a_network_are_an_exercise_with_the_same_answers(run, c
         text = text.replace(old, new)
     status, equations = run("solve", "net.toml", "--equations", text=text)
     found, released = (worked(exercise(source)).values for source in (equations, "net.toml"))
-    assert status == 0 and found["L"] == approx(released["L"])
+    assert status == 0
+    assert found["L"] == approx(released["L"])
     for name, theirs in {"dL/db1": "db1", "delta1": "delta1", "new_L": "new_L"}.items():
         assert np.ravel(found.get(name, 0)) == approx(np.ravel(released.get(theirs, 0)))
 
@@ -174,15 +212,36 @@ def test_a_txt_file_that_is_a_network_stays_one(run):
     assert "with a point" in run("solve", "net.txt")[1]
 
 
-def test_every_command_takes_an_exercise_file(run):
+@pytest.fixture
+def exercise_file():
+    """By hand: s = 1 and dL/dw = (-18, 6). A step at the rate 0.1 takes w[0] to 2.8."""
     Path("e.txt").write_text("w = [1, 2]\nx = [3, -1]\ny = 4\ns = w · x\nL = (s - y)²\nlearn w")
-    assert "−18" in run("solve", "e.txt")[1] and "now -18" in run("walk", "e.txt")[1]
-    assert "= 2 · (1 − 0)" in run("solve", "e.txt", "y=0")[1]
-    assert "2.8" in run("solve", "e.txt", "--lr", "0.1")[1]
+
+
+@pytest.mark.parametrize(
+    ("words", "shown"),
+    [
+        ("solve e.txt", "−18"),
+        ("solve e.txt y=0", "= 2 · (1 − 0)"),
+        ("solve e.txt --lr 0.1", "2.8"),
+        ("walk e.txt", "now -18"),
+        ("draw e.txt", "grad -18"),
+        ("worksheet e.txt --count 3", "Varied:   w, x"),
+    ],
+)
+def test_every_command_takes_an_exercise_file(run, exercise_file, words, shown):
+    assert shown in run(*words.split())[1]
+
+
+def test_a_solution_in_symbols_leaves_the_numbers_out(run, exercise_file):
     assert "18" not in run("solve", "e.txt", "--symbols")[1]
-    assert "grad -18" in run("draw", "e.txt")[1]
-    for name in ("a.svg", "a.png", "a.pdf", "a.html"):
-        assert run("draw", "e.txt", "-o", name)[0] == 0
-    assert "Varied:   w, x" in run("worksheet", "e.txt", "--count", "3")[1]
+
+
+@pytest.mark.parametrize("name", ["a.svg", "a.png", "a.pdf", "a.html"])
+def test_an_exercise_file_is_drawn_in_each_format(run, exercise_file, name):
+    assert run("draw", "e.txt", "-o", name)[0] == 0
+
+
+def test_a_bad_exercise_file_names_its_line(run):
     Path("e.txt").write_text("w = [1, 2]\nL = w")
     assert "e.txt: line 2: the loss" in run("solve", "e.txt")[1]

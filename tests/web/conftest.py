@@ -18,8 +18,10 @@ def site():
     sources += (ROOT / "chalkgrad/course").glob("*.md")
     sources += (ROOT / "web/src").rglob("*.*")
     if not built.exists() or any(p.stat().st_mtime > built.stat().st_mtime for p in sources):
-        is_required = os.environ.get("CHALKGRAD_REQUIRE_PROGRAMS")
-        (pytest.fail if is_required else pytest.skip)("run `make site` first, which needs Node")
+        advice = "run `make site` first, which needs Node"
+        if os.environ.get("CHALKGRAD_REQUIRE_PROGRAMS"):
+            pytest.fail(advice)
+        pytest.skip(advice)
 
     class Quiet(SimpleHTTPRequestHandler):
         def log_message(self, *_):
@@ -39,10 +41,12 @@ def page(site, browser):
     context = browser.new_context(viewport={"width": 1280, "height": 720})
     context.set_default_timeout(120_000)
     expect.set_options(timeout=120_000)
-    page, errors = context.new_page(), []
+    page = context.new_page()
+    errors = []
     page.requested = []
     context.on("request", lambda request: page.requested.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
     yield page
     context.close()
-    assert not errors and all(url.startswith((site, "blob:")) for url in page.requested)
+    assert not errors
+    assert all(url.startswith((site, "blob:")) for url in page.requested)

@@ -19,7 +19,9 @@ def write(page, code):
     page.keyboard.insert_text(code)
 
 
-def test_labs(site, page, capsys):
+def test_an_endless_loop_is_stopped_and_the_next_try_is_graded_as_on_the_command_line(
+    site, page, capsys
+):
     page.goto(f"{site}#lab=1")
     solution = as_script(find_lab(1), solved=True)
     write(page, solution.replace("h = 3 * x", "while True: print('again')"))
@@ -29,13 +31,16 @@ def test_labs(site, page, capsys):
     page.wait_for_timeout(500)
     press(page, "Stop")
     says(page, "The task .* was stopped")
+
     page.reload()
     assert "while True" in downloaded(page, "Download").read_text("utf-8")
+
     write(page, solution.replace("h = 3 * x", "h = 4 * x"))
     press(page, "Hint for task 3")
     expect(page.locator(".hint")).to_have_count(1)
     press(page, "Check")
     shows(page, ".message", "4 of 5")
+
     assert main(["lab", "check", str(downloaded(page, "Download"))]) == 1
     assert "4 of 5" in capsys.readouterr().out
 
@@ -57,7 +62,8 @@ def test_an_idle_tab_never_writes_older_work_back(site, page):
         tab.context.route("**/worker-*.js", lambda route: route.abort())
         tab.goto(f"{site}#lab=1")
     write(page, "")
-    page.keyboard.type(text := "quickly = typed + in_one_tab")
+    text = "quickly = typed + in_one_tab"
+    page.keyboard.type(text)
     for tab in (page, idle):
         expect(tab.locator(".cm-content")).to_have_text(text)
     assert text in page.evaluate("localStorage.getItem('chalkgrad.lab.lab01_chain_rule')")

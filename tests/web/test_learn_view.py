@@ -22,11 +22,15 @@ def test_the_front_page_moves_without_python_on_a_phones_first_screen(site, page
     shows(page, "h1", "Backpropagation")
     page.locator("[type=range]").fill("30")  # w = 1
     a = 1 / (1 + math.exp(-2))
-    shows(page, ".readings", f"{(a - 1) ** 2:.3f}.*−{4 * a * (1 - a) ** 2:.2f}")
+    loss = (a - 1) ** 2
+    steepness = 4 * a * (1 - a) ** 2
+    shows(page, ".readings", f"{loss:.3f}.*−{steepness:.2f}")
     for way in page.locator(".ways a").all():
         expect(way).to_be_in_viewport(ratio=1)
+
     sizes = page.evaluate("performance.getEntries().map(entry => entry.encodedBodySize ?? 0)")
-    assert sum(sizes) < 300_000 and not any("runtime" in url for url in page.requested)
+    assert sum(sizes) < 300_000
+    assert not any("runtime" in url for url in page.requested)
     assert_accessible(page)
 
 
@@ -36,16 +40,20 @@ def test_a_problem_is_marked_line_by_line_and_progress_is_kept(site, page):
     chapter = json.loads((ROOT / "out/site/prepared/chapter-3.json").read_text("utf-8"))
     w, x = chapter["problems"][0]["numbers"].values()
     a, b = w * x, w + 4
+
+    # The steps ask for a, b, L = a b, dL/db and dL/da. The last one asks for dL/dw.
     for step, right in enumerate([f"{w}*{x}", b, a * b, a, b], 2):
         answer(problem, str(right))
         shows(problem, ".count", f"Step {step} of 6")
-    answer(problem, str(b * x))
+    answer(problem, str(b * x))  # only the path through a
     shows(problem, "form .reply", "missed|left out")
+
     problem.locator("input").fill("1")
     expect(problem.locator("form .reply")).to_be_empty()
     page.reload()
     expect(problem.locator("input")).to_have_value("1")
     assert_accessible(page)
+
     answer(problem, f"{b * x + a:.1f}".replace(".", ","))
     shows(problem, ".count", "You have solved it")
     press(page, "Again, with new numbers")
@@ -68,9 +76,8 @@ def test_a_problem_that_was_shown_to_her_is_not_done(site, page):
 def test_each_chapter_is_legible_with_its_whole_working(site, page, width):
     page.context.route("**/worker-*.js", lambda route: route.abort())
     page.set_viewport_size({"width": width, "height": 740})
-    for n, chapter in enumerate(
-        json.loads((ROOT / "out/site/prepared/course.json").read_text()), 1
-    ):
+    chapters = json.loads((ROOT / "out/site/prepared/course.json").read_text())
+    for n, chapter in enumerate(chapters, 1):
         page.goto(f"{site}#learn={n}")
         shows(page, "h1", chapter["title"])
         page.evaluate("""() => {

@@ -43,7 +43,7 @@ def webkit():
 
 
 @pytest.mark.parametrize("start", [firefox, webkit])
-def test_the_front_page_a_problem_a_solution_and_training(site, start):
+def test_the_main_views_answer_in_another_browser(site, start):
     def wait_for(selector, words):
         read = "return document.querySelector(arguments[0])?.textContent ?? ''"
         WebDriverWait(driver, 60).until(lambda _: words in driver.execute_script(read, selector))
@@ -54,15 +54,18 @@ def test_the_front_page_a_problem_a_solution_and_training(site, start):
     with start() as driver:
         driver.get(site)
         wait_for(".readings", "0.476")
+
         driver.get(f"{site}#learn=1")
         wait_for(".count", "Step 1")
         driver.find_element("name", "L").send_keys("-777")
         press(".question .main")
         wait_for("form .reply", "not it")
+
         driver.get(f"{site}#exercise=L%3Dx*y%2Bx&x=2&y=3")
         wait_for(".whole", "=8")
         press(".player .next")
         wait_for(".phase", "Forward")
+
         driver.get(f"{site}#train&stop=60")
         wait_for(".clock", "Epoch 0")
         press(".toolbar .main")

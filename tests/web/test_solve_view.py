@@ -18,16 +18,18 @@ def test_an_example_comes_before_python_and_a_failed_download_can_be_tried_again
     page.goto(f"{site}#exercise")
     shows(page, ".whole", "0.4256")
     shows(page, "#status", "could not be loaded")
+
     page.fill("textarea", "x = 2,5\nL = 3 x")
     expect(page.locator(".player")).to_be_hidden()  # those numbers are of another exercise
     page.wait_for_timeout(500)
     shows(page, "#status", "could not be loaded")
+
     page.context.unroute("**/*.wasm")
     press(page, "Try again")
     shows(page, ".whole", r"=7\.5")
 
 
-def test_from_typing_to_the_projector_to_a_link(site, page):
+def test_a_typed_exercise_is_solved_projected_and_shared_as_a_link(site, page):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.goto(f"{site}#exercise")
     page.fill("textarea", MINE)
@@ -35,6 +37,7 @@ def test_from_typing_to_the_projector_to_a_link(site, page):
     page.locator(".why select").select_option(label="v, entry 2")
     shows(page, ".why .working", "=−12")
     assert_accessible(page)
+
     press(page, "Projector")
     expect(page.locator("textarea")).to_be_hidden()
     page.keyboard.press("PageDown")
@@ -43,12 +46,14 @@ def test_from_typing_to_the_projector_to_a_link(site, page):
     page.wait_for_function(f"{size} > 28")  # the working is drawn again for the larger room
     assert_legible(page)
     page.keyboard.press("Escape")
+
     press(page, "Copy link")
     shows(page, ".actions", "Copied")
     link = page.evaluate("navigator.clipboard.readText()")
     page.goto("about:blank")
-    page.goto(f"{link}).")
+    page.goto(f"{link}).")  # with the punctuation of a sentence around it
     expect(page.locator("textarea")).to_have_value(MINE)
+
     assert "&lt;b&gt;Mine" in downloaded(page, "The solution, to print").read_text("utf-8")
     assert not page.locator("main b", has_text="Mine").count()
     assert not any("numpy" in url for url in page.requested)
@@ -60,6 +65,7 @@ def test_unfinished_work_survives_and_no_value_is_invented(site, page):
     shows(page, ".pointer mark", r"\(")
     page.reload()
     expect(page.locator("textarea")).to_have_value("(wx + b")
+
     page.fill("textarea", "(wx + b)^2")
     press(page, "Yes, write w x")
     shows(page, ".waiting", "Give w, x, b a value")
@@ -68,6 +74,7 @@ def test_unfinished_work_survives_and_no_value_is_invented(site, page):
     shows(page, ".variable:has([name=b]) + .message", "must be a number")
     page.fill("[name=b]", "2")
     shows(page, ".whole", "=9")
+
     press(page, "Examples")
     assert_accessible(page)
     press(page, "A value that is used twice")
@@ -76,9 +83,10 @@ def test_unfinished_work_survives_and_no_value_is_invented(site, page):
     expect(page.locator("[name=x]")).to_have_value("1/2")
 
 
-def test_links_of_the_release_and_wrong_ones(site, page):
+def test_released_links_open_and_wrong_ones_are_refused(site, page):
     page.goto(f"{site}#formula=x%3Dx*2%3B%5B0,5%2Bx%5D&x=3&link-version=1.")
     shows(page, ".whole", r"=6\.5")
+
     page.goto(f"{site}#network=mazur&lr=0.25")
     expect(page.locator("[name=lr]")).to_have_value("0.25")
     expect(page.locator('[name="W1[0][0]"]')).to_have_value("0.15")
@@ -86,9 +94,11 @@ def test_links_of_the_release_and_wrong_ones(site, page):
     expect(page.locator('[name="x[0]"]')).to_have_value("2")
     page.goto(f"{site}#network=2-3-1")
     expect(page.locator('[name="W2[0][2]"]')).to_be_visible()
+
     page.goto(f"{site}#network=two-two-one&problem=7")
     says(page, "numbers may have changed")
     shows(page, ".count", "Step 1 of")
+
     wrong = ["formula=%E0%A4", "formula=x&link-version=2", "<b>=1", "network=1-1&W1=5&x=[[",
              "network=9-1", "network=olah", "exercise=L%3Dx&x=1&problem-numbers=[]"]  # fmt: skip
     for link in wrong:
@@ -98,19 +108,21 @@ def test_links_of_the_release_and_wrong_ones(site, page):
         shows(page, "#trouble", "cannot be opened")
 
 
-def test_editing_a_network(site, page):
+def test_a_network_can_be_edited_updated_and_exchanged_as_a_file(site, page):
     page.goto(f"{site}#network")
     page.fill('[name="x[0]"]', "1/2")
     solution = worked(two_two_one_model(), [0.5, 1], 0, lr=0.1)
     shows(page, ".whole", f"{solution.values['delta1'][0]:.4f}")
     assert downloaded(page, "Markdown").read_text("utf-8") == solution.markdown()
     assert_accessible(page)
+
     press(page, "Apply the update")
     says(page, f"to {solution.values['new_L']:.4g}")
     assert float(page.input_value('[name="W2[0][1]"]')) == approx(solution.values["new_W2"][0][1])
     page.go_back()
     expect(page.locator('[name="W2[0][1]"]')).to_have_value("-0.5")
     shows(page, ".whole", "The loss fell")
+
     upload(page, "bad.toml", "x = [1]\nW1 = [[1, 2]]")
     says(page, "bad.toml: W1 looks transposed")
     upload(page, "a.toml", "x = [2, 1]\ny = 1\nW1 = [[0.5, -0.3]]\nb1 = [0.1]")
@@ -126,6 +138,7 @@ def test_a_network_loses_no_click_and_no_typing(site, page):
     page.fill('[name="x[0]"]', "")
     shows(page, '.group:has([name="x[0]"]) + .message', "This is empty")
     expect(page.locator(".player")).to_be_hidden()
+
     page.select_option("[name=loss]", "mse")
     press(page, "Fewer neurons in layer 1")
     page.wait_for_url("**network=2-1-1*loss=mse*")
@@ -134,6 +147,7 @@ def test_a_network_loses_no_click_and_no_typing(site, page):
     page.fill('[name="x[0]"]', "3")
     expect(page.locator('[name="b1[1]"]')).to_have_value("7")
     expect(page.locator("[name=loss]")).to_have_value("mse")
+
     page.get_by_label("Hide results").check()
     expect(page.locator(".whole")).to_be_hidden()
 
@@ -143,15 +157,19 @@ def test_practice_has_its_numbers_in_its_link_and_keeps_what_was_typed(site, pag
     page.goto(f"{site}#network")
     shows(page, ".whole", "0.1276")
     assert_legible(page)
+
     press(page, "Practise with new numbers")
     page.fill('[name="z1[0]"]', "9")
     press(page, "Check")
     shows(page, "form .reply", "Fill in each box")
+
     given = page.inner_text(".given")
     page.reload()
     expect(page.locator('[name="z1[0]"]')).to_have_value("9")
-    assert page.inner_text(".given") == given and "problem-numbers" in page.url
+    assert page.inner_text(".given") == given
+    assert "problem-numbers" in page.url
     assert_legible(page)
     assert_accessible(page)
+
     page.go_back()
     expect(page.locator("[name=lr]")).to_be_visible()
