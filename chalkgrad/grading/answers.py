@@ -18,10 +18,10 @@ class Answers:
     def __init__(self, scope: dict[str, Any], names: Iterable[str]) -> None:
         self._scope = scope
         self._latest: dict[str, Any] = dict.fromkeys(names)
-        self._kept: dict[str, Any] = {}
+        self._kept: dict[str, Any] = {}  # the last answer that each name held
         self._reused_at: dict[str, str] = {}
 
-    def look_after(self, statement: ast.stmt, place: str) -> None:
+    def note_effects_of(self, statement: ast.stmt, place: str) -> None:
         """Note what the statement that has just run did to each name."""
         for name, before in self._latest.items():
             now = self._scope.get(name)

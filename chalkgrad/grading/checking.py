@@ -1,6 +1,7 @@
 """Checking one task in this process, as a notebook does and as each graded file's process does."""
 
 import linecache
+import os
 import re
 import sys
 import traceback
@@ -21,17 +22,26 @@ FAILED = "failed"
 NOT_ATTEMPTED = "not yet attempted"
 IS_GRADING = "__chalkgrad_is_grading__"  # set among a file's globals while it is being graded
 # Each folder ends with a separator, so that "nn/" does not match a student's "nn_lab.py".
-OUR_FOLDERS = tuple(str(ROOT / name / "_")[:-1] for name in OUR_PACKAGES)
+OUR_FOLDERS = tuple(f"{ROOT / name}{os.sep}" for name in OUR_PACKAGES)
+# Parts of a notebook run under names such as "Code cell 2" and, after %run, "Script helpers.py".
+CELL_PREFIX = "Code cell "
+SCRIPT_PREFIX = "Script "
+MAX_REASON = 2000  # characters
 ADVICE: dict[type[BaseException], str] = {
     EOFError: "It waits for input(), and nobody can type during a check: remove that call.",
     SystemExit: "It calls exit(), which ends the check: remove that call.",
     RecursionError: "It recursed too deeply: Python allows about 1,000 nested calls.",
     NotImplementedError: "It calls a task that is not written yet.",
 }
+NUMBER = r"(?<![\w.])[\d.]+"  # such as 18 or 0.5, but not the 1 of x1
+LETTER = r"[^\W\d_]"
+EXPONENT = r"[eE][-+\d]"  # as in 1e-8
 TYPING_MISTAKES = {  # looked for in a line that raised a TypeError or a SyntaxError
     r"\^": "In Python a power is written x**2, not x^2.",
-    r"(?<![\w.])[\d.]+ *\(|\) *\(": "Write the * in a product: 6*(x + 1), not 6(x + 1).",
-    r"(?<![\w.])[\d.]+(?![eE][-+\d])[^\W\d_]": "Write the * in a product: 18*x, not 18x.",
+    # A number or a closing bracket, and then an opening bracket.
+    rf"({NUMBER}|\)) *\(": "Write the * in a product: 6*(x + 1), not 6(x + 1).",
+    rf"{NUMBER}(?!{EXPONENT}){LETTER}": "Write the * in a product: 18*x, not 18x.",
+    # Value(data, (x), "op") or Value(data, x, "op").
     r"Value\(.*, *(\(\w+\)|\w+) *[,)]": "A tuple of one input needs its comma: (x,).",
 }
 _hints_asked: Counter[tuple[Path, str]] = Counter()
@@ -54,8 +64,11 @@ class TaskResult(Printable):
 
 
 def indented(reason: str) -> list[str]:
-    """A reason as wrapped and indented lines, cut off after 2,000 characters."""
-    return [row for line in reason[:2000].splitlines() for row in wrapped(plain(line), "    ")]
+    """A reason as wrapped and indented lines, cut off after MAX_REASON characters."""
+    lines = []
+    for paragraph in reason[:MAX_REASON].splitlines():
+        lines += wrapped(plain(paragraph), "    ")
+    return lines
 
 
 def check_task(lab: int | str | Path, task: int | str, *, hint: bool = False) -> Printable:
@@ -63,11 +76,11 @@ def check_task(lab: int | str | Path, task: int | str, *, hint: bool = False) ->
     frame = sys._getframe(1)
     if IS_GRADING in frame.f_globals:
         return Text()  # every task is about to be checked anyway
-    found = find_lab(lab)
-    wanted = found.find_task(task)
+    the_lab = find_lab(lab)
+    the_task = the_lab.find_task(task)
     if hint:
-        return _next_hint(found, wanted)
-    return run_check(found, wanted, {**frame.f_globals, **frame.f_locals})
+        return _next_hint(the_lab, the_task)
+    return run_check(the_lab, the_task, {**frame.f_globals, **frame.f_locals})
 
 
 def _next_hint(lab: Lab, task: Task) -> Text:
@@ -86,21 +99,33 @@ def run_check(lab: Lab, task: Task, answers: Mapping[str, Any]) -> TaskResult:
     if result.status != FAILED:
         return result
     used = _names_used(answers[task.name], answers)
-    for name in sorted({task.name, *used} & answers.keys()):
-        is_called = name == task.name or re.search(rf"(?<![\w.]){name}\(", result.reason)
+    cause = _reused_name(result, used, answers) or _failed_earlier_task(lab, task, used, answers)
+    if cause:
+        return replace(result, reason=f"{cause}\n{result.reason}")
+    return result
+
+
+def _reused_name(failure: TaskResult, used: set[str], answers: Mapping[str, Any]) -> str:
+    """A note on a name that a failed task calls but that holds no function, or "" if none does."""
+    for name in sorted({failure.name, *used} & answers.keys()):
+        call = rf"(?<![\w.]){name}\("  # for the name f: "f(", but neither "x.f(" nor "half("
+        is_called = name == failure.name or re.search(call, failure.reason)
         if is_called and not callable(answers[name]):
-            cause = (
+            return (
                 f"The name {name} is reused: it now holds a value of type "
                 f"{type(answers[name]).__name__}, and no function. Give that value another name."
             )
-            return replace(result, reason=f"{cause}\n{result.reason}")
+    return ""
+
+
+def _failed_earlier_task(lab: Lab, task: Task, used: set[str], answers: Mapping[str, Any]) -> str:
+    """A note on the first earlier task that this one uses and that does not pass, or else ""."""
     for other in lab.tasks[: task.number - 1]:
         if other.name in used and not _check_alone(lab, other, answers):
-            cause = (
+            return (
                 f"It uses {other.name} (task {other.number}), which does not pass: fix that first."
             )
-            return replace(result, reason=f"{cause}\n{result.reason}")
-    return result
+    return ""
 
 
 def _names_used(answer: Any, answers: Mapping[str, Any]) -> set[str]:
@@ -111,7 +136,8 @@ def _names_used(answer: Any, answers: Mapping[str, Any]) -> set[str]:
         thing = stack.pop()
         code = getattr(thing, "__code__", thing)
         if isinstance(code, CodeType):
-            stack += [*code.co_consts, *(answers.get(n) for n in set(code.co_names) - names)]
+            stack += code.co_consts  # the code of inner functions is among the constants
+            stack += [answers.get(name) for name in set(code.co_names) - names]
             names.update(code.co_names)
         elif isinstance(thing, type):
             stack += [part for part in vars(thing).values() if not isinstance(part, type)]
@@ -145,16 +171,25 @@ def _unwritten(error: NotImplementedError, lab: Lab, task: Task) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
     if frame.name != task.name and any(frame.name == other.name for other in lab.tasks):
         return f"It needs {frame.name}, which is not written yet."
-    after = (linecache.getline(frame.filename, (frame.lineno or 0) + n) for n in (1, 2))
-    if "".join(after).lstrip("\r\n").startswith(" " * (frame.colno or 4)):
+    if _has_code_below(frame):
         return "Your code is never reached: delete the `raise NotImplementedError` above it."
     return ""
 
 
+def _has_code_below(frame: traceback.FrameSummary) -> bool:
+    """Whether a statement's block goes on below it, at once or after one blank line."""
+    number = frame.lineno or 0
+    below = "".join(linecache.getline(frame.filename, number + n) for n in (1, 2))
+    indent = " " * (frame.colno or 4)
+    return below.lstrip("\r\n").startswith(indent)
+
+
 def place_of(file: str, number: int | None, line: str | None) -> str:
     """A line of a student's code, as a message quotes it."""
-    cell = f"{file}, line" if file.startswith(("Code cell", "Script ")) else "Line"
-    return f"{cell} {number}: {(line or '').strip()}"
+    code = (line or "").strip()
+    if file.startswith((CELL_PREFIX, SCRIPT_PREFIX)):
+        return f"{file}, line {number}: {code}"
+    return f"Line {number}: {code}"
 
 
 def line_with(pattern: str, function: Any) -> str:
@@ -166,26 +201,42 @@ def line_with(pattern: str, function: Any) -> str:
     if not code:
         return ""
     for number in sorted({n for _, _, n in code.co_lines() if n}):
-        line = linecache.getline(function.__code__.co_filename, number)
+        line = linecache.getline(code.co_filename, number)
         if re.search(pattern, line):
-            return place_of(function.__code__.co_filename, number, line)
+            return place_of(code.co_filename, number, line)
     return ""
 
 
 def describe(error: BaseException, lab: Lab) -> str:
     """What went wrong, and at which of the student's own lines."""
+    lines = [_advice_or_message(error)]
+    students_lines = _students_lines(error, lab)
+    if students_lines:
+        # For a task that is not written yet, quote the call and not the `raise` inside the task.
+        file, number, line = students_lines[0 if isinstance(error, NotImplementedError) else -1]
+        if isinstance(error, TypeError | SyntaxError):
+            lines += _typing_mistakes_in(line or "")
+        lines.append(place_of(file, number, line))
+    return "\n".join(lines)
+
+
+def _advice_or_message(error: BaseException) -> str:
+    for kind, advice in ADVICE.items():
+        if isinstance(error, kind):
+            return advice
+    message = error.msg if isinstance(error, SyntaxError) else error
+    return f"{type(error).__name__}: {message}"
+
+
+def _students_lines(error: BaseException, lab: Lab) -> list[tuple[str, int | None, str | None]]:
+    """The file, number and text of the student's lines that led to an error, outermost first."""
+    if isinstance(error, SyntaxError):
+        return [(error.filename or "", error.lineno, error.text)]
     elsewhere = (*OUR_FOLDERS, str(lab.path), sys.prefix, sys.base_prefix, "<frozen")
     frames = traceback.extract_tb(error.__traceback__)
-    own = [(f.filename, f.lineno, f.line) for f in frames if not f.filename.startswith(elsewhere)]
-    message = f"{type(error).__name__}: {error}"
-    if isinstance(error, SyntaxError):
-        own = [(error.filename or "", error.lineno, error.text)]
-        message = f"{type(error).__name__}: {error.msg}"
-    lines = [next((text for kind, text in ADVICE.items() if isinstance(error, kind)), message)]
-    if own:
-        name, number, line = own[0] if isinstance(error, NotImplementedError) else own[-1]
-        if isinstance(error, TypeError | SyntaxError):
-            code = (line or "").partition("#")[0]
-            lines += [text for sign, text in TYPING_MISTAKES.items() if re.search(sign, code)]
-        lines.append(place_of(name, number, line))
-    return "\n".join(lines)
+    return [(f.filename, f.lineno, f.line) for f in frames if not f.filename.startswith(elsewhere)]
+
+
+def _typing_mistakes_in(line: str) -> list[str]:
+    code = line.partition("#")[0]
+    return [advice for pattern, advice in TYPING_MISTAKES.items() if re.search(pattern, code)]

@@ -13,7 +13,7 @@ from chalkgrad.grading.lab import Lab, find_lab
 from chalkgrad.grading.submission import SCRIPT, code_in
 
 
-def main(which: str, file: str, results: str, stuck_at: str) -> None:
+def main(lab_file: str, file: str, results: str, stuck_at: str) -> None:
     """Write a line of JSON to `results` before each statement, and one for each record."""
     sys.argv = [file]
     with open(results, "w", encoding="utf-8", buffering=1) as out:
@@ -21,7 +21,7 @@ def main(which: str, file: str, results: str, stuck_at: str) -> None:
         def announce(place: str) -> None:
             print(json.dumps({"running": place}), file=out)
 
-        for record in records(find_lab(which), Path(file), json.loads(stuck_at), announce):
+        for record in records(find_lab(lab_file), Path(file), json.loads(stuck_at), announce):
             print(json.dumps(record), file=out)
 
 
@@ -47,13 +47,14 @@ def records(
         yield {"error": describe(error, lab)}
         return
     warnings = kernel.answers.put_back()
-    in_tasks = [kernel.unread.get(task.name) for task in lab.tasks]
-    others = [error for error in kernel.errors if error not in in_tasks]
-    if others:
-        warnings.append(describe(others[0], lab))
+    errors_in_tasks = [kernel.unparsed.get(task.name) for task in lab.tasks]
+    other_errors = [error for error in kernel.errors if error not in errors_in_tasks]
+    if other_errors:
+        warnings.append(describe(other_errors[0], lab))
     yield {"error": "", "warning": "\n".join(warnings)}
     for task in lab.tasks:
         result = run_check(lab, task, kernel.scope)
-        if not result and task.name in kernel.unread:
-            result = replace(result, status=FAILED, reason=describe(kernel.unread[task.name], lab))
+        if not result and task.name in kernel.unparsed:
+            reason = describe(kernel.unparsed[task.name], lab)
+            result = replace(result, status=FAILED, reason=reason)
         yield asdict(result)

@@ -10,6 +10,12 @@ from engine import Value
 from engine.support.formatting import abridged, number
 
 Function = Callable[..., Any]
+TOLERANCE = 1e-6  # relative
+NEARLY_ZERO = 1e-12  # a difference that always passes, since nothing is relatively close to 0
+# How much of an answer a message shows.
+MAX_ITEMS = 12
+DIGITS = 7
+MAX_CHARACTERS = 80
 
 
 def expect(
@@ -18,7 +24,7 @@ def expect(
     cases: Sequence[Sequence[Any]],
     slips: Mapping[str, Function] | None = None,
     *,
-    tolerance: float = 1e-6,
+    tolerance: float = TOLERANCE,
 ) -> None:
     """Raise AssertionError unless both functions agree on each case, a tuple of arguments.
 
@@ -32,22 +38,30 @@ def expect(
         return
     i = wrong[0]
     causes = [
-        advice
-        for advice, wrong_solution in (slips or {}).items()
+        cause
+        for cause, wrong_solution in (slips or {}).items()
         if same(got, [_result(wrong_solution, case) for case in cases], tolerance)
     ]
-    if got[i] is None:
-        causes.append("It returns nothing here: every way through it must end in a `return`.")
-    elif _shape(got[i]) != _shape(right[i]):
-        causes.append(f"It should return {_shape(right[i])}, not {_shape(got[i])}.")
-    elif any(same(got[i], _rounded(right[i], places)) for places in (3, 4)):
-        causes.append("Return the number without rounding it.")
-    elif len(cases) > 1 and all(same(x, got[0]) for x in got):
-        causes.append("It gives the same answer for every input: compute it from the arguments.")
+    advice = causes[0] if causes else _general_advice(got[i], right[i], got)
     call = f"{solution.__name__}({', '.join(shown(as_plain(x)) for x in cases[i])})"
-    raise AssertionError(
-        "\n".join([*causes[:1], f"{call} gave {shown(got[i])}; expected {shown(right[i])}."])
-    )
+    message = f"{call} gave {shown(got[i])}; expected {shown(right[i])}."
+    raise AssertionError(f"{advice}\n{message}" if advice else message)
+
+
+def _general_advice(wrong: Any, right: Any, all_results: Sequence[Any]) -> str:
+    """Advice on a wrong result that suits any task, or "" if there is none.
+
+    `all_results` has what the student's function returned for each of the cases.
+    """
+    if wrong is None:
+        return "It returns nothing here: every way through it must end in a `return`."
+    if _shape(wrong) != _shape(right):
+        return f"It should return {_shape(right)}, not {_shape(wrong)}."
+    if any(same(wrong, _rounded(right, places)) for places in (3, 4)):
+        return "Return the number without rounding it."
+    if len(all_results) > 1 and all(same(x, all_results[0]) for x in all_results):
+        return "It gives the same answer for every input: compute it from the arguments."
+    return ""
 
 
 def _result(f: Function, case: Sequence[Any]) -> Any:
@@ -71,14 +85,14 @@ def as_plain(x: Any) -> Any:
     return x
 
 
-def same(a: Any, b: Any, tolerance: float = 1e-6) -> bool:
+def same(a: Any, b: Any, tolerance: float = TOLERANCE) -> bool:
     """Whether two answers agree: floats within a relative tolerance, and text in any case."""
     if isinstance(a, list) and isinstance(b, list):
         return len(a) == len(b) and all(same(x, y, tolerance) for x, y in zip(a, b, strict=True))
     if isinstance(a, int) and isinstance(b, int):
         return a == b
     if isinstance(a, Real) and isinstance(b, Real):
-        return math.isclose(a, b, rel_tol=tolerance, abs_tol=1e-12)
+        return math.isclose(a, b, rel_tol=tolerance, abs_tol=NEARLY_ZERO)
     if isinstance(a, str) and isinstance(b, str):
         return a.strip().casefold() == b.strip().casefold()
     return bool(a == b)
@@ -105,6 +119,6 @@ def _shape(x: Any) -> str:
 def shown(x: Any) -> str:
     """A value as a message shows it, with long lists and long numbers cut short."""
     if isinstance(x, list):
-        items = ", ".join(abridged([shown(item) for item in x], 12, "..."))
+        items = ", ".join(abridged([shown(item) for item in x], MAX_ITEMS, "..."))
         return f"({items})" if isinstance(x, _Tuple) else f"[{items}]"
-    return number(x, 7) if isinstance(x, float) else f"{x!r:.80}"
+    return number(x, DIGITS) if isinstance(x, float) else repr(x)[:MAX_CHARACTERS]

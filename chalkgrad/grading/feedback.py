@@ -12,7 +12,8 @@ from chalkgrad.grading.reports import for_student
 from chalkgrad.grading.runner import Grade
 from engine.support.formatting import plain
 
-MAX_NAME_BYTES = 200
+MAX_NAME_BYTES = 200  # file systems allow 255, and a number and ".txt" may follow
+# Names that Windows keeps for devices, with or without a suffix: "CON", "com1.txt".
 WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d) *(\.|$)")
 Letter = tuple[str, list[str]]  # whom or what it is about, and its lines
 
@@ -27,14 +28,14 @@ def earlier_files(folder: Path) -> list[Path]:
         raise NotADirectoryError(f"--feedback takes a folder, and {folder} is a file")
     record = folder / FEEDBACK_RECORD
     digests = record.read_text("utf-8").split() if record.is_file() else []
-    files = [path for path in sorted(folder.iterdir()) if path != record and not is_litter(path)]
-    for path in files:
+    paths = [path for path in sorted(folder.iterdir()) if path != record and not is_litter(path)]
+    for path in paths:
         if not path.is_file() or _digest(path.name, path.read_bytes()) not in digests:
             raise FileExistsError(
                 f"{path} was edited, or is no feedback, so nothing was written. "
                 "Move it away, or give --feedback a new folder"
             )
-    return files
+    return paths
 
 
 def by_file(grades: Sequence[Grade]) -> list[Letter]:
@@ -84,4 +85,6 @@ def _file_stem(text: str) -> str:
 
 
 def _digest(name: str, content: bytes) -> str:
-    return hashlib.sha256(ascii(unicodedata.normalize("NFC", name)).encode() + content).hexdigest()
+    """A fingerprint of a file, which changes if the file is edited or renamed."""
+    name = unicodedata.normalize("NFC", name)  # file systems store accented letters in two ways
+    return hashlib.sha256(ascii(name).encode() + content).hexdigest()

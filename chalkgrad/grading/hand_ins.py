@@ -16,6 +16,7 @@ from chalkgrad.grading.submission import SUFFIXES
 MAX_FILES = 10_000
 MAX_BYTES = 1_000_000_000
 MAX_DEPTH = 3
+ENCRYPTED = 0b1  # among the flag bits of a zip file's member
 # What tools and operating systems leave in a folder.
 LITTER = (".ipynb_checkpoints", "__pycache__", "__macosx", ".git", ".ds_store", "thumbs.db",
           "desktop.ini", ".idea", ".vscode", ".mypy_cache", ".pytest_cache",
@@ -23,13 +24,23 @@ LITTER = (".ipynb_checkpoints", "__pycache__", "__macosx", ".git", ".ds_store", 
 # What Python puts into a virtual environment, and what people call one.
 ENVIRONMENT_PARTS = ("pyvenv.cfg", "bin", "scripts", "lib", "lib64", "include", "share", "etc",
                      "man", ".gitignore", ".lock", "cachedir.tag")  # fmt: skip
-ENVIRONMENT_NAME = re.compile(r"(?i)\..*|(.*[-_])?(v|virtual|my)?env([-_\d].*)?")
+ENVIRONMENT_NAME = re.compile(
+    r"""
+    \..*                  # any hidden folder, such as .venv
+    | (.*[-_])?           # or perhaps a prefix, as in lab-env,
+      (v|virtual|my)?env
+      ([-_\d].*)?         # and perhaps an ending, as in venv311
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
 FEEDBACK_RECORD = ".chalkgrad-feedback"  # it marks a folder that --feedback wrote
 
 
 class HandedInFile(NamedTuple):
+    """One file that a student handed in, or something in its place that cannot be opened."""
+
     name: Path  # as the gradebook shows it
-    file: Path
+    file: Path  # where it is on disk, which for a member of a zip file is a temporary folder
     error: str = ""  # why the file cannot be opened
 
 
@@ -38,11 +49,12 @@ class Finder:
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
-        self._files = 0
-        self._bytes = 0
+        self._files_unpacked = 0
+        self._bytes_unpacked = 0
 
     def all_in(self, places: Iterable[Path]) -> list[HandedInFile]:
-        found: list[HandedInFile] = []
+        """Each file that is at or under one of these paths, once."""
+        files: list[HandedInFile] = []
         for place in places:
             if not place.exists():
                 raise FileNotFoundError(
@@ -50,13 +62,13 @@ class Finder:
                 )
             if place.is_dir() and not _entries(place):
                 raise FileNotFoundError(f"there is no .py file or notebook in {place}")
-            found += self._under(place, place, 0, ())
-        return list(dict.fromkeys(found))
+            files += self._under(place, place, 0, ())
+        return list(dict.fromkeys(files))
 
     def _under(
         self, name: Path, path: Path, depth: int, above: tuple[Path, ...]
     ) -> Iterator[HandedInFile]:
-        """The hand-ins at or under `path`, which the gradebook shows as `name`.
+        """The files at or under `path`, which the gradebook shows as `name`.
 
         `depth` counts the zip files around the path, and `above` has the folders that led to it.
         """
@@ -78,37 +90,45 @@ class Finder:
             yield HandedInFile(name, path, f"It cannot be opened: {error}.")
 
     def _unpacked(self, name: Path, path: Path, depth: int) -> Iterator[HandedInFile]:
-        """The hand-ins in a zip file. A member whose name is repeated gets a folder of its own."""
+        """The files in a zip file. A member whose name is repeated gets a folder of its own."""
         with zipfile.ZipFile(path) as archive:
             members = archive.infolist()
-            files = self._files + len(members)
-            size = self._bytes + sum(member.file_size for member in members)
-            if files > MAX_FILES or size > MAX_BYTES or depth > MAX_DEPTH:
-                raise ValueError(
-                    f"zip files may hold {MAX_FILES:,} files and {MAX_BYTES // 10**6:,} MB, "
-                    f"{MAX_DEPTH} deep. Unpack it yourself"
-                )
-            self._files = files
-            self._bytes = size
-            folders = [Path(tempfile.mkdtemp(dir=self._scratch))]
+            self._count_against_limits(members, depth)
+            folders = [self._new_folder()]
             seen: set[str] = set()
             for member in members:
                 is_repeated = member.filename.casefold() in seen and not member.is_dir()
                 if is_repeated:
-                    folders.append(Path(tempfile.mkdtemp(dir=self._scratch)))
+                    folders.append(self._new_folder())
                 seen.add(member.filename.casefold())
                 folder = folders[-1] if is_repeated else folders[0]
                 try:
                     archive.extract(member, folder)
                 except (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-                    cause = "it has a password" if member.flag_bits & 1 else error
+                    cause = "it has a password" if member.flag_bits & ENCRYPTED else error
                     problem = f"It cannot be unpacked: {cause}."
                     yield HandedInFile(name / member.filename, path, problem)
         for folder in folders:
             yield from self._under(name, folder, depth, ())
 
+    def _count_against_limits(self, members: list[zipfile.ZipInfo], depth: int) -> None:
+        """Add a zip file's members to what has been unpacked, or raise if that is too much."""
+        files = self._files_unpacked + len(members)
+        size = self._bytes_unpacked + sum(member.file_size for member in members)
+        if files > MAX_FILES or size > MAX_BYTES or depth > MAX_DEPTH:
+            raise ValueError(
+                f"zip files may hold {MAX_FILES:,} files and {MAX_BYTES // 10**6:,} MB, "
+                f"{MAX_DEPTH} deep. Unpack it yourself"
+            )
+        self._files_unpacked = files
+        self._bytes_unpacked = size
+
+    def _new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self._scratch))
+
 
 def is_litter(path: Path) -> bool:
+    """Whether a tool or an operating system left this file or folder, as macOS does "._name"."""
     return path.name.lower() in LITTER or path.name.startswith("._")
 
 

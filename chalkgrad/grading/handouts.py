@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from chalkgrad.grading.lab import Lab, Task, shipped_name
 
-MARK = "# chalkgrad lab: "
+MARK = "# chalkgrad lab: "  # it opens a handout, and the lab's name follows
 BLANK = "raise NotImplementedError  # replace this line with your answer"
 HOW_TO = """Run the first cell, which installs chalkgrad if it is missing. Then write each function
 and run its cell to check it. For a hint, run `check_task({which}, 1, hint=True)` with the task's
@@ -31,29 +31,34 @@ class SourcePiece(NamedTuple):
 
 
 def as_script(lab: Lab, *, solved: bool = False, with_text: bool = True) -> str:
-    text = (lab.text if with_text else lab.title).replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
+    """The starter file, or the solution. Without the lab's text, it has only the title."""
+    text = _escaped(lab.text if with_text else lab.title)
     if with_text and not solved:
-        own = "" if shipped_name(lab.name) else f" --lab {lab.path.name}"
-        text += f"\n\nCheck your work:  chalkgrad lab check {file_name(lab, '.py')}{own}"
-        text += f"\nGet a hint:       chalkgrad lab hint {file_name(lab, '.py')}{own}"
-    imports, parts = _cut(lab, solved)
+        lab_option = "" if shipped_name(lab.name) else f" --lab {lab.path.name}"
+        text += f"\n\nCheck your work:  chalkgrad lab check {file_name(lab, '.py')}{lab_option}"
+        text += f"\nGet a hint:       chalkgrad lab hint {file_name(lab, '.py')}{lab_option}"
+    imports, pieces = _cut(lab, solved)
     blocks = [f'{MARK}{lab.name}\n"""{text}\n"""\n\n{imports}'.rstrip()]
-    blocks += [f"# {_title(part)}\n{part.code}" for part in parts]
+    blocks += [f"# {_title(piece)}\n{piece.code}" for piece in pieces]
     return "\n\n\n".join(blocks) + "\n"
 
 
+def _escaped(text: str) -> str:
+    """The text as it must be written inside a docstring."""
+    return text.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
+
+
 def as_notebook(lab: Lab) -> str:
-    imports, parts = _cut(lab, solved=False)
-    which = int(lab.name[3:5]) if shipped_name(lab.name) else lab.path.name
-    future, others = re.findall(r"(?s)^(from __future__.*?\n|)(.*)", imports)[0]
-    first_cell = f"{future}{_installer()}\n{others}"
+    """The starter notebook, as JSON. Each task's cell ends by checking that task."""
+    imports, pieces = _cut(lab, solved=False)
+    which = _number_or_file(lab)
     cells = [
         ("markdown", f"# {lab.text}\n\n{HOW_TO.format(which=repr(which))}"),
-        ("code", f"{MARK}{lab.name}\n{first_cell}\nfrom chalkgrad import check_task"),
+        ("code", _first_cell(lab, imports)),
     ]
-    for part in parts:
-        call = f"\n\n\ncheck_task({which!r}, {part.task.number})" if part.task else ""
-        cells += [("markdown", f"## {_title(part)}"), ("code", part.code + call)]
+    for piece in pieces:
+        call = f"\n\n\ncheck_task({which!r}, {piece.task.number})" if piece.task else ""
+        cells += [("markdown", f"## {_title(piece)}"), ("code", piece.code + call)]
     notebook = {
         "nbformat": 4,
         "nbformat_minor": 5,
@@ -63,6 +68,22 @@ def as_notebook(lab: Lab) -> str:
         "cells": [_cell(i, kind, source) for i, (kind, source) in enumerate(cells)],
     }
     return json.dumps(notebook, indent=1) + "\n"
+
+
+def _number_or_file(lab: Lab) -> int | str:
+    """How `check_task` is told the lab: 3 for "lab03_backward", or an instructor's file name."""
+    name = shipped_name(lab.name)
+    if name:
+        return int(name.removeprefix("lab").partition("_")[0])
+    return lab.path.name
+
+
+def _first_cell(lab: Lab, imports: str) -> str:
+    """The code that installs chalkgrad and imports. An import from __future__ must stay first."""
+    future = re.match(r"from __future__.*\n", imports)
+    head = future[0] if future else ""
+    rest = imports.removeprefix(head)
+    return f"{MARK}{lab.name}\n{head}{_installer()}\n{rest}\nfrom chalkgrad import check_task"
 
 
 def _cell(index: int, kind: str, source: str) -> dict[str, object]:
@@ -96,29 +117,35 @@ def file_name(lab: Lab, suffix: str) -> str:
     return f"{lab.name}{suffix}" if shipped_name(lab.name) else f"{lab.name}_answers{suffix}"
 
 
-def _title(part: SourcePiece) -> str:
-    return f"Task {part.task.number}" if part.task else "Given"
+def _title(piece: SourcePiece) -> str:
+    return f"Task {piece.task.number}" if piece.task else "Given"
 
 
 def _cut(lab: Lab, solved: bool) -> tuple[str, list[SourcePiece]]:
-    """The imports and the parts of a handout. Unless `solved`, each task's body is left blank."""
+    """The imports and the pieces of a handout. Unless `solved`, each task's body is blank."""
     source = lab.path.read_text("utf-8-sig")
     lines = source.split("\n")
     body = ast.parse(source).body
     tasks = {task.name: task for task in lab.tasks}
     handed = [d for d in body if isinstance(d, Definition) and d.name in (*tasks, *lab.givens)]
-    parts = []
+    pieces = []
     for definition in handed:
         task = tasks.get(definition.name)
         kept = lines[: definition.end_lineno]
         if task and not solved:
-            for function in reversed(list(_to_write(definition))):
-                docstring = function.body[0]
-                indent = " " * docstring.col_offset
-                kept[docstring.end_lineno : function.end_lineno] = [indent + BLANK]
-        parts.append(SourcePiece("\n".join(kept[definition.lineno - 1 :]), task))
+            _blank_out(definition, kept)
+        pieces.append(SourcePiece("\n".join(kept[definition.lineno - 1 :]), task))
     used = {n.id for definition in handed for n in ast.walk(definition) if isinstance(n, ast.Name)}
-    return "\n".join(_imports(body, used)), parts
+    return "\n".join(_imports(body, used)), pieces
+
+
+def _blank_out(definition: Definition, lines: list[str]) -> None:
+    """In the lines of a lab's file, replace what the student is to write of a task by BLANK."""
+    # The last function goes first, so that the line numbers of the others still hold.
+    for function in reversed(list(_to_write(definition))):
+        docstring = function.body[0]
+        indent = " " * docstring.col_offset
+        lines[docstring.end_lineno : function.end_lineno] = [indent + BLANK]
 
 
 def _to_write(definition: Definition) -> Iterator[ast.FunctionDef]:
@@ -133,7 +160,11 @@ def _imports(body: list[ast.stmt], used: set[str]) -> Iterator[str]:
     for statement in body:
         if isinstance(statement, ast.Import | ast.ImportFrom):
             if getattr(statement, "module", "") != "__future__":
-                names = statement.names
-                statement.names = [a for a in names if (a.asname or a.name.split(".")[0]) in used]
+                statement.names = [alias for alias in statement.names if _bound_by(alias) in used]
             if statement.names:
                 yield ast.unparse(statement)
+
+
+def _bound_by(alias: ast.alias) -> str:
+    """The name that an import defines: np for `numpy as np`, and os for `os.path`."""
+    return alias.asname or alias.name.split(".")[0]

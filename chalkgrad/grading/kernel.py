@@ -19,11 +19,20 @@ from chalkgrad.grading.lab import Lab
 from chalkgrad.grading.magics import Magics
 from chalkgrad.grading.submission import SCRIPT, defined_in
 
+# Annotations are not evaluated, and `await` may stand outside a function, as in a notebook.
 FLAGS = __future__.annotations.compiler_flag | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
 DEFINITIONS = (ast.FunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom, ast.Pass)
+MAX_QUOTED = 200  # characters of a statement's first line
 # Jupyter's commands that can define something, as IPython writes them in Python.
 DEFINING_MAGIC = re.compile(
-    r"get_ipython\(\)\.run_(cell_magic|line_magic\('(run'|cd'|time', .[\w, ]+=))"
+    r"""
+    get_ipython\(\)\.
+    ( run_cell_magic                        # any %%command
+    | run_line_magic\('(run|cd)'            # %run or %cd
+    | run_line_magic\('time',[ ].[\w, ]+=   # %time a, b = ...
+    )
+    """,
+    re.VERBOSE,
 )
 
 
@@ -53,7 +62,8 @@ class Kernel:
         self.scope["get_ipython"] = lambda: magics
         self.answers = Answers(self.scope, [task.name for task in lab.tasks] + lab.givens)
         self.errors: list[Exception] = []
-        self.unread: dict[str, SyntaxError] = {}  # by each name that a broken cell would define
+        # The error of each cell that does not parse, by each name that the cell would define.
+        self.unparsed: dict[str, SyntaxError] = {}
 
     def run(self, name: str, code: str, scope: dict[str, Any] | None = None) -> None:
         """Run a piece of code statement by statement, so that a failed experiment costs no task."""
@@ -63,13 +73,13 @@ class Kernel:
             if name == SCRIPT:
                 raise
             self.errors.append(error)
-            self.unread |= dict.fromkeys(defined_in(code), error)
+            self.unparsed |= dict.fromkeys(defined_in(code), error)
             return
         for defined in defined_in(code):
-            self.unread.pop(defined, None)
+            self.unparsed.pop(defined, None)
         lines = linecache.getlines(name)
         for statement in statements:
-            place = place_of(name, statement.lineno, lines[statement.lineno - 1][:200])
+            place = place_of(name, statement.lineno, lines[statement.lineno - 1][:MAX_QUOTED])
             if place in self._stuck_at[1:]:
                 self._allows_calls = False
             if place in self._stuck_at:
@@ -78,7 +88,7 @@ class Kernel:
                 continue
             self._announce(place)
             self._execute(name, statement, self.scope if scope is None else scope)
-            self.answers.look_after(statement, place)
+            self.answers.note_effects_of(statement, place)
 
     def _execute(self, name: str, statement: ast.stmt, scope: dict[str, Any]) -> None:
         try:
@@ -113,12 +123,14 @@ def _statements(name: str, code: str) -> list[ast.stmt]:
     from IPython.core.inputtransformer2 import TransformerManager
 
     leading_space = code[: len(code) - len(code.lstrip())]
-    blank_lines = re.sub(r"[^\n]", "", leading_space)
+    # IPython drops the blank lines at the top. They are put back, so that line numbers hold.
+    blank_lines = "\n" * leading_space.count("\n")
     python = TransformerManager().transform_cell(code)  # type: ignore[no-untyped-call]
     return _parse(name, blank_lines + python)
 
 
 def _parse(name: str, code: str) -> list[ast.stmt]:
     """Parse Python, and keep its lines for error messages to quote."""
-    linecache.cache[name] = (len(code), None, io.StringIO(code, newline=None).readlines(), name)
+    lines = io.StringIO(code, newline=None).readlines()
+    linecache.cache[name] = (len(code), None, lines, name)  # size, time of change, lines, path
     return ast.parse(code, name).body

@@ -15,6 +15,8 @@ Check = Callable[[Any], None]
 
 @dataclass
 class Task:
+    """One function or class for the student to write. `number` counts from 1."""
+
     number: int
     name: str
     hints: Sequence[str]
@@ -50,7 +52,7 @@ class Lab:
     def task(self, *hints: str) -> Callable[[Code], Code]:
         """Make a function or class a task: the student gets its signature and docstring.
 
-        She writes the body. In a class, the methods that have a docstring are the ones to write.
+        The student writes the body. In a class, the methods with a docstring are the ones to write.
         """
         if not all(isinstance(hint, str) for hint in hints):
             raise TypeError('write @lab.task("a hint"), or @lab.task() for a task without hints')
@@ -110,13 +112,13 @@ def find_lab(wanted: int | str | Path) -> Lab:
             "(`chalkgrad lab list` shows them), or an instructor's lab file"
         )
     try:
-        found = runpy.run_path(str(path), run_name="lab").get("lab")
+        lab = runpy.run_path(str(path), run_name="lab").get("lab")
     except Exception as error:
         raise ValueError(f"the lab in {wanted} raised {type(error).__name__}: {error}") from error
-    if not isinstance(found, Lab) or not found.tasks:
+    if not isinstance(lab, Lab) or not lab.tasks:
         raise ValueError(f"{wanted} defines no lab: it needs `lab = Lab(__doc__)` and a @lab.task")
-    unchecked = [task.name for task in found.tasks if task.check is None]
+    unchecked = [task.name for task in lab.tasks if task.check is None]
     if unchecked:
         raise ValueError(f"the task {unchecked[0]} in {wanted} needs a @lab.check after it")
-    found.path = path
-    return found
+    lab.path = path
+    return lab

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
-from chalkgrad.grading.checking import IS_GRADING
+from chalkgrad.grading.checking import IS_GRADING, SCRIPT_PREFIX
 from chalkgrad.grading.submission import code_in
 
 RUN_OPTIONS = "nidtN:b:pD:l:rs:T:em:G"  # the options of IPython's %run, as getopt writes them
@@ -28,8 +28,8 @@ class Magics:
 
     def __init__(self, run: Callable[[str, str, Scope], None], folder: Path) -> None:
         self._run = run
-        self._folder = folder
-        self._work = Path.cwd().resolve()
+        self._students_folder = folder
+        self._working_folder = Path.cwd().resolve()
 
     def run_line_magic(self, magic: str, line: str) -> Any:
         caller = sys._getframe(1)
@@ -44,6 +44,7 @@ class Magics:
     def run_cell_magic(self, magic: str, line: str, cell: str) -> None:
         caller = sys._getframe(1)
         if magic in ("time", "capture", "prun"):
+            # The empty line stands for the %% line, so that line numbers hold.
             self._run(caller.f_code.co_filename, f"\n{cell}", caller.f_globals)
         elif magic in ("writefile", "file"):
             self._write_file(_words(line, caller), cell)
@@ -54,35 +55,37 @@ class Magics:
 
     system = getoutput
 
-    def _here(self, name: str) -> Path:
+    def _in_working_folder(self, name: str) -> Path:
         """A file's path in the working folder. A file from outside it keeps only its name."""
         path = Path(name).resolve()
-        if name.startswith("~") or not path.is_relative_to(self._work):
-            return self._work / path.name
+        if name.startswith("~") or not path.is_relative_to(self._working_folder):
+            return self._working_folder / path.name
         return path
 
     def _handed_in(self, path: Path) -> Path:
         """The place among the student's own files that matches one in the working folder."""
-        return self._folder / path.relative_to(self._work)
+        return self._students_folder / path.relative_to(self._working_folder)
 
     def _change_folder(self, words: list[str]) -> None:
         names = [word for word in words if not word.startswith("-")]
-        folder = Path(" ".join(names) or self._work).resolve()
-        if not folder.is_relative_to(self._work):
-            folder = self._work
+        folder = Path(" ".join(names) or self._working_folder).resolve()
+        if not folder.is_relative_to(self._working_folder):
+            folder = self._working_folder
         folder.mkdir(parents=True, exist_ok=True)
         os.chdir(folder)
         sys.path.append(str(self._handed_in(folder)))
 
     def _write_file(self, words: list[str], text: str) -> None:
+        """Follow %%writefile, whose only option is to append."""
         options, names = getopt.gnu_getopt(words, "a", ["append"])
+        appends = bool(options)
         if len(names) != 1:
             raise ValueError("%%writefile takes the name of one file")
-        path = self._here(names[0])
+        path = self._in_working_folder(names[0])
         path.parent.mkdir(parents=True, exist_ok=True)  # the notebook's `!mkdir` was not run
-        if options and not path.exists() and self._handed_in(path).is_file():
+        if appends and not path.exists() and self._handed_in(path).is_file():
             shutil.copyfile(self._handed_in(path), path)
-        with path.open("a" if options else "w", encoding="utf-8") as file:
+        with path.open("a" if appends else "w", encoding="utf-8") as file:
             file.write(text)
         importlib.invalidate_caches()
 
@@ -106,21 +109,27 @@ class Magics:
 
     def _script(self, name: str) -> Path:
         """The file that %run names: one that the notebook wrote, or else one that was handed in."""
-        for path in (self._here(name), self._here(f"{name}.py")):
+        for path in (self._in_working_folder(name), self._in_working_folder(f"{name}.py")):
             for candidate in (path, self._handed_in(path)):
                 if candidate.is_file():
                     return candidate
         raise FileNotFoundError(f"%run needs {name}: hand it in beside the notebook")
 
     def _run_script(self, path: Path, options: dict[str, str], notebook: Scope) -> Scope:
+        """Run a file for %run, and return its globals.
+
+        With -i it shares the notebook's globals. With -n its `__name__` is not "__main__".
+        """
         scope = notebook
         if "-i" not in options and path.suffix != ".ipynb":
             module = path.stem if "-n" in options else "__main__"
             scope = {IS_GRADING: True, "__name__": module, "__file__": str(path)}
         sys.path.append(str(path.parent))
         for piece, code in code_in(path).items():
-            name = f"{piece} of {path.name}" if path.suffix == ".ipynb" else f"Script {path.name}"
-            self._run(name, code, scope)
+            if path.suffix == ".ipynb":
+                self._run(f"{piece} of {path.name}", code, scope)
+            else:
+                self._run(f"{SCRIPT_PREFIX}{path.name}", code, scope)
         return scope
 
 

@@ -8,8 +8,21 @@ from pathlib import Path
 
 from chalkgrad.worksheets.roster import Student, name_words, without_accents
 
+# Moodle names a folder like "Ada Lovelace_1234567_assignsubmission_file".
 MOODLE = re.compile(r"(?P<name>.+?)_(?P<number>\d+)_assignsubmission_")
-CANVAS = re.compile(r"(?P<name>[^\d_\s]*)_(?:(?i:late)_)?(?P<number>\d+)_\d{3,}_")
+# Canvas names a file like "lovelaceada_LATE_4321_98765_lab01.py".
+CANVAS = re.compile(
+    r"""
+    (?P<name>[^\d_\s]*)_
+    (?:(?i:late)_)?
+    (?P<number>\d+)_  # the student's number
+    \d{3,}_           # the file's number
+    """,
+    re.VERBOSE,
+)
+FILE_SUFFIXES = re.compile(r"(?i)(\.(py|ipynb|zip|txt|json))+$")  # one or more, as in ".py.txt"
+BEFORE_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")  # the point between "Ada" and "L" in "AdaL"
+LETTERS_OR_DIGITS = re.compile(r"[^\W\d_]+|\d+")
 GROUPED_DIGITS = re.compile(r"\d+([-,.' ]\d+)+")  # an ID such as 12-345-678
 MIN_ID_LENGTH = 4  # a shorter ID counts only as a whole name, or lab1.py would be student 1's
 MAX_WORDS = 12  # in a name or an ID
@@ -27,10 +40,10 @@ def owners(paths: Sequence[Path], students: Sequence[Student]) -> list[list[int]
     index = Index(students)
     # The folders that hold the whole class say nothing, unless it is one student's work alone.
     shared = _shared_folders(paths)
-    found = [index.owners(path, shared) for path in paths]
-    if not any(found):
-        found = [index.owners(path, max(shared - 1, 0)) for path in paths]
-    return found
+    candidates = [index.owners(path, shared) for path in paths]
+    if not any(candidates):
+        candidates = [index.owners(path, max(shared - 1, 0)) for path in paths]
+    return candidates
 
 
 def _shared_folders(paths: Sequence[Path]) -> int:
@@ -64,6 +77,7 @@ class Index:
         clues = [clue for clue in clues if clue]
         if not clues:
             return []
+        # Those who fit every clue or, if the clues disagree, all who fit any.
         return sorted(set.intersection(*clues) or set.union(*clues))
 
     def _platform_clues(self, path: Path) -> list[Clue] | None:
@@ -85,9 +99,10 @@ class Index:
         return None
 
     def _moodle_clues(self, label: str) -> list[Clue]:
-        """The label is a whole name, which some sites follow with an underscore and an ID."""
+        """The clues in Moodle's label: a whole name, to which some sites add "_" and an ID."""
         name, _, last = label.rpartition("_")
-        if self._with_name(label) or not re.search(r"[\d@]", last):
+        ends_in_id = re.search(r"[\d@]", last)  # a number or an email address
+        if self._with_name(label) or not ends_in_id:
             return [self._with_name(label)]
         return [self._with_name(name), self._with_id(last)]
 
@@ -99,11 +114,12 @@ class Index:
 
     def _clues(self, part: str) -> list[Clue]:
         """The names and IDs in one part of a path, except those inside a longer one."""
-        words = _words(re.sub(r"(?i)(\.(py|ipynb|zip|txt|json))+$", "", part))
+        words = _words(FILE_SUFFIXES.sub("", part))
         clues = []
-        reached = 0
+        reached = 0  # where the last name or ID ended
         for start in range(len(words)):
-            for end in range(min(start + MAX_WORDS, len(words)), max(start, reached), -1):
+            furthest = min(start + MAX_WORDS, len(words))
+            for end in range(furthest, max(start, reached), -1):  # the longest run first
                 run = words[start:end]
                 clue = self._by_name.get(_key(run), set())
                 if len("".join(run)) >= MIN_ID_LENGTH or run == words:
@@ -132,8 +148,8 @@ def _spellings(name: str) -> Iterator[str]:
 
 def _words(text: str) -> list[str]:
     """The runs of letters and of digits, in lower case. A capital letter also starts a word."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", without_accents(text))
-    return re.findall(r"[^\W\d_]+|\d+", spaced.casefold().translate(PLAIN_LETTERS))
+    spaced = BEFORE_CAPITAL.sub(" ", without_accents(text))
+    return LETTERS_OR_DIGITS.findall(spaced.casefold().translate(PLAIN_LETTERS))
 
 
 def _key(words: Sequence[str]) -> str:

@@ -24,6 +24,7 @@ class Row(NamedTuple):
 
 
 def for_student(grade: Grade) -> list[str]:
+    """The lines that tell a student how one file did, task by task."""
     title = plain(f"{grade.path}: {grade.lab.title}" if grade.lab else grade.path)
     if grade.error:
         return [title, "The file could not be checked.", *indented(grade.error)]
@@ -37,12 +38,12 @@ def for_student(grade: Grade) -> list[str]:
 
 def for_class(grades: Sequence[Grade], register: Register | None = None) -> list[str]:
     """A table with a row for each file. With a register, it also says whose each one is."""
-    width = _max_tasks(grades)
-    header = ["file", "lab", "score", *map(str, range(1, width + 1)), "note"]
+    task_columns = _max_tasks(grades)
+    header = ["file", "lab", "score", *map(str, range(1, task_columns + 1)), "note"]
     rows = [["student", *header] if register else header]
     for student, grade, note in _rows(grades, register):
         cells = [str(student) or "?"] if register else []
-        cells += _table_cells(grade, width)
+        cells += _table_cells(grade, task_columns)
         note = plain(note)
         if len(note) > MAX_NOTE_IN_TABLE:
             note = f"{note[:MAX_NOTE_IN_TABLE]}..."
@@ -58,12 +59,13 @@ def for_class(grades: Sequence[Grade], register: Register | None = None) -> list
 
 def gradebook(grades: Sequence[Grade], register: Register | None = None) -> bytes:
     """A CSV file with a row for each file. With a register, it also says whose each one is."""
-    width = _max_tasks(grades)
-    header = ["file", "lab", "passed", "tasks", *(f"task {n + 1}" for n in range(width)), "note"]
+    task_columns = _max_tasks(grades)
+    tasks = [f"task {n + 1}" for n in range(task_columns)]
+    header = ["file", "lab", "passed", "tasks", *tasks, "note"]
     rows: list[Sequence[object]] = [["student", "id", *header] if register else header]
     for student, grade, note in _rows(grades, register):
         who = [student.name, student.id] if register else []
-        rows.append([*who, *_gradebook_cells(grade, width), note[:MAX_NOTE_IN_GRADEBOOK]])
+        rows.append([*who, *_gradebook_cells(grade, task_columns), note[:MAX_NOTE_IN_GRADEBOOK]])
     return as_csv(rows)
 
 
@@ -79,19 +81,19 @@ def _rows(grades: Sequence[Grade], register: Register | None) -> Iterator[Row]:
         yield Row(Student(), file.grade, f"{file.reason} {_note(file.grade)}".strip())
 
 
-def _table_cells(grade: Grade | None, width: int) -> list[str]:
+def _table_cells(grade: Grade | None, task_columns: int) -> list[str]:
     if grade is None:
-        return ["-", "-", "-", *_padded([], width)]
-    marks = _padded([MARKS[result.status] for result in grade.results], width)
+        return ["-", "-", "-", *_padded([], task_columns)]
+    marks = _padded([MARKS[result.status] for result in grade.results], task_columns)
     if grade.lab is None:
         return [str(grade.path), "-", "-", *marks]
     return [str(grade.path), grade.lab.name, f"{grade.passed}/{len(grade.lab.tasks)}", *marks]
 
 
-def _gradebook_cells(grade: Grade | None, width: int) -> list[object]:
+def _gradebook_cells(grade: Grade | None, task_columns: int) -> list[object]:
     if grade is None:
-        return ["", "", "", "", *_padded([], width)]
-    statuses = _padded([result.status for result in grade.results], width)
+        return ["", "", "", "", *_padded([], task_columns)]
+    statuses = _padded([result.status for result in grade.results], task_columns)
     if grade.lab is None:
         return [grade.path, "", grade.passed, "", *statuses]
     return [grade.path, grade.lab.name, grade.passed, len(grade.lab.tasks), *statuses]
@@ -99,8 +101,9 @@ def _gradebook_cells(grade: Grade | None, width: int) -> list[object]:
 
 def _loose_ends(register: Register) -> list[str]:
     """The students and the files that the instructor has to look at."""
-    absent = [e.student for e in register.entries if not e.grades and not e.is_in_doubt]
-    several = [e.student for e in register.entries if len(e.grades) > 1]
+    entries = register.entries
+    absent = [entry.student for entry in entries if not entry.grades and not entry.is_in_doubt]
+    several = [entry.student for entry in entries if len(entry.grades) > 1]
     lines = []
     if absent:
         lines.append(f"{count(len(absent), 'student')} handed in nothing under their name or ID:")
@@ -115,8 +118,8 @@ def _loose_ends(register: Register) -> list[str]:
     return lines
 
 
-def _padded(cells: list[str], width: int) -> list[str]:
-    return cells + [""] * (width - len(cells))
+def _padded(cells: list[str], task_columns: int) -> list[str]:
+    return cells + [""] * (task_columns - len(cells))
 
 
 def _max_tasks(grades: Sequence[Grade]) -> int:
@@ -126,4 +129,5 @@ def _max_tasks(grades: Sequence[Grade]) -> int:
 def _note(grade: Grade) -> str:
     """A grade's note, on one line: its error, or else its first failed task, or its warning."""
     failures = (f"task {r.number}: {r.reason}" for r in grade.results if r.status == FAILED)
-    return " ".join((grade.error or next(failures, grade.warning)).split())
+    note = grade.error or next(failures, grade.warning)
+    return " ".join(note.split())

@@ -18,18 +18,27 @@ from chalkgrad.grading.submission import SUFFIXES, code_in, lab_named_in
 from chalkgrad.shadowing import ROOT
 from viz.rendering import NEVER_SHOW
 
-SECONDS = 20.0
+SECONDS = 20.0  # the time limit for one run of a file
+MAX_PROCESSES = 8
 MAX_RUNS = 3  # of a file whose code outside the tasks does not come to an end
+# The program of the child process. Its first argument is the folder that holds chalkgrad.
 START = (
     "import os, sys; sys.path.append(sys.argv[1]); from chalkgrad.grading.child import main; "
     "main(*sys.argv[2:]); os._exit(0)"  # without waiting for any thread that the file left running
 )
-QUIET = {"MPLBACKEND": "Agg", "OMP_NUM_THREADS": "1", "PYTHONIOENCODING": "utf-8"}
-QUIET |= {"PYTHONDONTWRITEBYTECODE": "1", NEVER_SHOW: "1"}
+CHILD_ENVIRONMENT = {
+    "MPLBACKEND": "Agg",  # plots open no window
+    NEVER_SHOW: "1",  # nor do diagrams
+    "OMP_NUM_THREADS": "1",  # several files are graded at once
+    "PYTHONIOENCODING": "utf-8",
+    "PYTHONDONTWRITEBYTECODE": "1",  # no __pycache__ is left among the students' files
+}
 
 
 @dataclass
 class Grade:
+    """How one file did: a result for each task, or else an error."""
+
     path: Path
     lab: Lab | None = None
     results: list[TaskResult] = field(default_factory=list)
@@ -48,21 +57,23 @@ class Grade:
 class ChildReport(NamedTuple):
     """What the process that ran a file reported."""
 
-    records: list[dict[str, Any]]
+    records: list[dict[str, Any]]  # how running the file went, and then each task's result
     last_statement: str  # the last statement outside the tasks that the process began
     cut_short: str  # the reason for any record that is missing
 
 
 def grade_all(
-    found: Sequence[HandedInFile], lab: Lab | None, seconds: float = SECONDS
+    files: Sequence[HandedInFile], lab: Lab | None, seconds: float = SECONDS
 ) -> list[Grade]:
-    def graded(hand_in: HandedInFile) -> Grade:
-        if hand_in.error:
-            return Grade(hand_in.name, lab, error=hand_in.error)
-        return replace(grade(hand_in.file, lab, seconds), path=hand_in.name)
+    """Check several files at a time, and return their grades in the same order."""
 
-    with ThreadPoolExecutor(min(8, os.cpu_count() or 1)) as pool:
-        return list(pool.map(graded, found))
+    def graded(handed_in: HandedInFile) -> Grade:
+        if handed_in.error:
+            return Grade(handed_in.name, lab, error=handed_in.error)
+        return replace(grade(handed_in.file, lab, seconds), path=handed_in.name)
+
+    with ThreadPoolExecutor(min(MAX_PROCESSES, os.cpu_count() or 1)) as pool:
+        return list(pool.map(graded, files))
 
 
 def grade(path: Path, lab: Lab | None = None, seconds: float = SECONDS) -> Grade:
@@ -74,14 +85,18 @@ def grade(path: Path, lab: Lab | None = None, seconds: float = SECONDS) -> Grade
             raise ValueError("It has none of this lab's tasks.")
     except (ValueError, OSError) as error:
         return Grade(path, lab, error=str(error))
-    run = _run_past_endless_loops(path, lab, seconds)
-    if not run.records:
-        return Grade(path, lab, error=f"{run.cut_short}\n{run.last_statement}".strip())
-    start, *records = run.records
+    return _grade_from(_run_past_endless_loops(path, lab, seconds), path, lab)
+
+
+def _grade_from(report: ChildReport, path: Path, lab: Lab) -> Grade:
+    """The grade that a report gives. A task that it has no record of has failed."""
+    if not report.records:
+        return Grade(path, lab, error=f"{report.cut_short}\n{report.last_statement}".strip())
+    start, *records = report.records
     if start["error"]:
         return Grade(path, lab, error=start["error"])
     results = [TaskResult(**record) for record in records]
-    reason = run.cut_short
+    reason = report.cut_short
     for task in lab.tasks[len(results) :]:
         results.append(TaskResult(task.number, task.name, FAILED, reason))
         reason = "It was not reached, because an earlier task stopped the check."
@@ -91,18 +106,18 @@ def grade(path: Path, lab: Lab | None = None, seconds: float = SECONDS) -> Grade
 def _run_past_endless_loops(path: Path, lab: Lab, seconds: float) -> ChildReport:
     """Run a file. If it does not get as far as the tasks, run it without what stopped it."""
     first = _run(path, lab, seconds, [])
-    run = first
+    report = first
     stuck_at: list[str] = []
-    while not run.records and len(stuck_at) + 1 < MAX_RUNS:
-        stuck_at.append(run.last_statement)
-        run = _run(path, lab, seconds, stuck_at)
-    if stuck_at and run.records:
-        start = run.records[0]
+    while not report.records and len(stuck_at) + 1 < MAX_RUNS:
+        stuck_at.append(report.last_statement)
+        report = _run(path, lab, seconds, stuck_at)
+    if stuck_at and report.records:
+        start = report.records[0]
         note = (
             f"Only its definitions were run, because of code outside the tasks. {first.cut_short}"
         )
         start["warning"] = "\n".join([note, *stuck_at, start.get("warning", "")]).strip()
-    return run
+    return report
 
 
 def _run(path: Path, lab: Lab, seconds: float, stuck_at: list[str]) -> ChildReport:
@@ -114,14 +129,26 @@ def _run(path: Path, lab: Lab, seconds: float, stuck_at: list[str]) -> ChildRepo
         work.mkdir()
         arguments = (ROOT, lab.path, path.resolve(), results, json.dumps(stuck_at))
         command = [sys.executable, "-P", "-c", START, *map(str, arguments)]
-        closed = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        try:
-            subprocess.run(command, cwd=work, env=os.environ | QUIET, timeout=seconds, **closed)  # type: ignore[call-overload]
-            reason = "It ended Python before the check was done."
-        except subprocess.TimeoutExpired:
-            reason = f"It hit the time limit of {seconds:g} seconds. Is there an endless loop?"
-        whole_lines = results.read_text("utf-8").split("\n")[:-1]
+        cut_short = _wait_for(command, work, seconds)
+        whole_lines = results.read_text("utf-8").split("\n")[:-1]  # the last may be half written
     reported = [json.loads(line) for line in whole_lines]
     statements = [record["running"] for record in reported if "running" in record]
     records = [record for record in reported if "running" not in record]
-    return ChildReport(records, statements[-1] if statements else "", reason)
+    return ChildReport(records, statements[-1] if statements else "", cut_short)
+
+
+def _wait_for(command: list[str], folder: Path, seconds: float) -> str:
+    """Run a child process in a folder. Return what to tell the student if its report is short."""
+    try:
+        subprocess.run(
+            command,
+            cwd=folder,
+            env=os.environ | CHILD_ENVIRONMENT,
+            timeout=seconds,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+    except subprocess.TimeoutExpired:
+        return f"It hit the time limit of {seconds:g} seconds. Is there an endless loop?"
+    return "It ended Python before the check was done."

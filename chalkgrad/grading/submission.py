@@ -5,19 +5,26 @@ import re
 from functools import cache
 from pathlib import Path
 
+from chalkgrad.grading.checking import CELL_PREFIX
 from chalkgrad.grading.handouts import MARK
 from chalkgrad.grading.lab import find_lab, shipped, shipped_name
 
 SUFFIXES = (".py", ".ipynb")
 ADDED_SUFFIXES = ("", ".txt", ".json")  # by a browser, an editor or a mail program
-SCRIPT = "Your file"
+SCRIPT = "Your file"  # the name of the one piece of a file that is no notebook
 MAX_BYTES = 50_000_000  # a notebook's pictures count too
+MAX_QUOTED = 60  # characters of a lab's name
+MARKED_LAB = re.compile(rf"{MARK.strip()}\s*(?P<name>\S+)", re.IGNORECASE)
+LAB_IN_FILE_NAME = re.compile(r"(?i)(?<![a-z])lab[ _-]?\d\d?(?!\d)")  # "Lab_03", but not "colab3"
+LAB_IN_TITLE = re.compile(r"Lab \d(?=:)")  # the start of "Lab 3: Write backward yourself"
+DEFINITION = re.compile(r"(?m)^[ \t]*(?:def|class)[ \t]+(\w+)")  # it captures the f of "def f"
 
 
 def code_in(path: Path) -> dict[str, str]:
     """A file's code in pieces, by the name that error messages use, such as "Code cell 2"."""
     suffix = path.suffix.lower()
-    if suffix not in (*SUFFIXES, *ADDED_SUFFIXES) and not re.search(r"\W", suffix[1:]):
+    is_file_type = not re.search(r"\W", suffix[1:])  # unlike the end of "lab.py (1)"
+    if is_file_type and suffix not in (*SUFFIXES, *ADDED_SUFFIXES):
         raise ValueError(f"It is a {suffix} file: ask for the .py file or the notebook.")
     if path.stat().st_size > MAX_BYTES:
         raise ValueError(
@@ -28,18 +35,21 @@ def code_in(path: Path) -> dict[str, str]:
         raise ValueError("It is not UTF-8 text (it may be UTF-16): save it again as UTF-8.")
     if suffix != ".ipynb" and not text.lstrip().startswith("{"):
         return {SCRIPT: text}
+    return {f"{CELL_PREFIX}{n}": cell for n, cell in enumerate(_code_cells(text), 1)}
+
+
+def _code_cells(notebook: str) -> list[str]:
+    """The source of each code cell in a notebook's JSON."""
     try:
-        cells = [
-            "".join(c["source"]) for c in json.loads(text)["cells"] if c["cell_type"] == "code"
-        ]
+        cells = json.loads(notebook)["cells"]
+        return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
     except (ValueError, LookupError, TypeError, RecursionError):
         raise ValueError("The notebook is damaged: open it in Jupyter and save it again.") from None
-    return {f"Code cell {n}": cell for n, cell in enumerate(cells, 1)}
 
 
 def defined_in(code: str) -> set[str]:
     """The names of the functions and classes in some code, even if it has a syntax error."""
-    return set(re.findall(r"(?m)^[ \t]*(?:def|class)[ \t]+(\w+)", code))
+    return set(DEFINITION.findall(code))
 
 
 @cache
@@ -50,23 +60,35 @@ def _tasks_by_lab() -> dict[str, set[str]]:
 def lab_named_in(path: Path) -> str:
     """The shipped lab that a file answers. A file never gets to name other code to run."""
     code = "\n".join(code_in(path).values())
-    mark = re.search(rf"{MARK.strip()}\s*(\S+)", code, re.IGNORECASE)
-    if mark and not shipped_name(mark[1]):
-        raise ValueError(f"It answers an instructor's lab: add --lab {mark[1][:60]}.py")
-    title = re.search(r"(?i)(?<![a-z])lab[ _-]?\d\d?(?!\d)", path.name)
-    title = title or re.search(r"Lab \d(?=:)", code)
-    if mark:
-        claimed = shipped_name(mark[1])
-    elif title:
-        claimed = shipped_name(title[0])
-    else:
-        claimed = None
-    tasks_defined = {name: len(tasks & defined_in(code)) for name, tasks in _tasks_by_lab().items()}
-    best_matches = [
-        name for name in tasks_defined if tasks_defined[name] == max(tasks_defined.values())
-    ]
-    if claimed and (claimed in best_matches or (mark and tasks_defined[claimed])):
+    defined = defined_in(code)
+    tasks_defined = {name: len(tasks & defined) for name, tasks in _tasks_by_lab().items()}
+    most = max(tasks_defined.values())
+    best_matches = [name for name in tasks_defined if tasks_defined[name] == most]
+    # A handout's mark is believed if any task agrees. A title only decides among the best matches.
+    marked = _marked_lab(code)
+    if marked and tasks_defined[marked]:
+        return marked
+    claimed = marked or _titled_lab(path, code)
+    if claimed and claimed in best_matches:
         return claimed
     if len(best_matches) == 1:
         return best_matches[0]
     raise ValueError("Its functions do not show which lab it answers, if any: add --lab N.")
+
+
+def _marked_lab(code: str) -> str | None:
+    """The shipped lab that a handout's mark names, or None if the code has no mark."""
+    mark = MARKED_LAB.search(code)
+    if not mark:
+        return None
+    name = shipped_name(mark["name"])
+    if not name:
+        quoted = mark["name"][:MAX_QUOTED]
+        raise ValueError(f"It answers an instructor's lab: add --lab {quoted}.py")
+    return name
+
+
+def _titled_lab(path: Path, code: str) -> str | None:
+    """The shipped lab whose number is in the file's name, or else in a title in its code."""
+    title = LAB_IN_FILE_NAME.search(path.name) or LAB_IN_TITLE.search(code)
+    return shipped_name(title[0]) if title else None
