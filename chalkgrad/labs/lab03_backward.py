@@ -74,7 +74,8 @@ def chain(length: int) -> MyValue:
 
 
 def small_graphs() -> dict[str, MyValue]:
-    a, b = MyValue(2.0), MyValue(3.0)
+    a = MyValue(2.0)
+    b = MyValue(3.0)
     h = a * b
     return {
         "a * b + c": MyValue(2.0) * MyValue(3.0) + MyValue(4.0),
@@ -84,7 +85,12 @@ def small_graphs() -> dict[str, MyValue]:
     }
 
 
+def small_and_deep_graphs() -> dict[str, MyValue]:
+    return small_graphs() | {"chain(5000)": chain(5000)}
+
+
 def check_order(answer: Function, graphs: dict[str, MyValue]) -> None:
+    """Check that the answer lists each graph's nodes in a topological order."""
     for formula, root in graphs.items():
         got = answer(root)
         nodes = order(root)
@@ -149,9 +155,9 @@ def recursion_survives(length: int) -> bool:
 @lab.check
 def _(answer: Any) -> None:
     def recursion_survives(length: int) -> bool:
-        return length < 1000
+        return length < 1000  # Python's usual limit on nested calls
 
-    answer(1)
+    answer(1)  # a task that is not written yet stops here, and so counts as not attempted
     assert "recursive_order" in answer.__code__.co_names, "Find out by calling recursive_order."
 
     expect(answer, recursion_survives, [(10,), (20_000,), (200,), (5_000,)], {
@@ -184,7 +190,7 @@ def order(root: MyValue) -> list[MyValue]:
 
 @lab.check
 def _(answer: Any) -> None:
-    check_order(answer, small_graphs() | {"chain(5000)": chain(5000)})
+    check_order(answer, small_and_deep_graphs())
 
 
 @lab.task(
@@ -199,34 +205,38 @@ def backward(root: MyValue) -> None:
             child.grad += node.grad * slope
 
 
+def leaf_gradients(run: Function, formula: str) -> list[float]:
+    """Run a backward function on a fresh graph of the formula, and return its leaves' gradients."""
+    root = small_and_deep_graphs()[formula]
+    run(root)
+    return [node.grad for node in order(root) if not node.inputs]
+
+
+def wrong_backward(rule: Function, arrange: Function = reversed) -> Function:
+    """Return a wrong solution, whose `rule(old, upstream, slope)` gives an input's new grad."""
+
+    def run(root: MyValue) -> None:
+        root.grad = 1.0
+        for node in arrange(order(root)):
+            for child, slope in zip(node.inputs, node.slopes, strict=True):
+                child.grad = rule(child.grad, node.grad, slope)
+
+    return lambda formula: leaf_gradients(run, formula)
+
+
 @lab.check
 def _(answer: Any) -> None:
-    def leaf_gradients(run: Function, formula: str) -> list[float]:
-        root = (small_graphs() | {"chain(5000)": chain(5000)})[formula]
-        run(root)
-        return [node.grad for node in order(root) if not node.inputs]
-
-    def wrong(rule: Function, arrange: Function = reversed) -> Function:
-        """Return a wrong solution, whose `rule(old, upstream, slope)` gives an input's new grad."""
-
-        def run(root: MyValue) -> None:
-            root.grad = 1.0
-            for node in arrange(order(root)):
-                for child, slope in zip(node.inputs, node.slopes, strict=True):
-                    child.grad = rule(child.grad, node.grad, slope)
-
-        return lambda formula: leaf_gradients(run, formula)
-
     def gradients_of_leaves(formula: str) -> list[float]:
         return leaf_gradients(backward, formula)
 
-    cases = [(formula,) for formula in (*small_graphs(), "chain(5000)")]
+    cases = [(formula,) for formula in small_and_deep_graphs()]
     expect(lambda formula: leaf_gradients(answer, formula), gradients_of_leaves, cases, {
-        "Every gradient is 0. Start by setting root.grad to 1.": wrong(lambda old, up, s: 0),
+        "Every gradient is 0. Start by setting root.grad to 1.":
+            wrong_backward(lambda old, upstream, slope: 0),
         "Write += in place of =: a node that is used twice adds up both contributions.":
-            wrong(lambda old, up, s: up * s),
+            wrong_backward(lambda old, upstream, slope: upstream * slope),
         "The upstream gradient is forgotten: multiply the slope by node.grad.":
-            wrong(lambda old, up, s: old + s),
+            wrong_backward(lambda old, upstream, slope: old + slope),
         "The order is not reversed: backward starts at the root.":
-            wrong(lambda old, up, s: old + up * s, list),
+            wrong_backward(lambda old, upstream, slope: old + upstream * slope, list),
     })  # fmt: skip

@@ -160,19 +160,19 @@ def loss_after_step(
     return (y - yhat) ** 2 / 2
 
 
-def wrong_step(mistake: str) -> Function:
-    """Return a wrong loss_after_step: "early" updates W2 too soon, and "biases" skips them."""
+def wrong_step(*, updates_W2_early: bool = False, moves_biases: bool = True) -> Function:
+    """Return a loss_after_step that makes the given mistake."""
 
     def step(x: Any, y: float, W1: Any, b1: Any, W2: Any, b2: Any, lr: float) -> float:
         a1 = layer(W1, b1, x)
         delta2 = output_delta(layer(W2, b2, a1)[0], y)
         new_W2 = [[w - lr * delta2 * a for w, a in zip(W2[0], a1, strict=True)]]
-        delta1 = hidden_deltas(delta2, new_W2 if mistake == "early" else W2, a1)
+        delta1 = hidden_deltas(delta2, new_W2 if updates_W2_early else W2, a1)
         W1 = [[W1[j][i] - lr * delta1[j] * x[i] for i in range(2)] for j in range(2)]
-        if mistake != "biases":
+        if moves_biases:
             b1 = [b1[j] - lr * delta1[j] for j in range(2)]
             b2 = [b2[0] - lr * delta2]
-        return loss_after_step(x, y, W1, b1, new_W2, b2, 0)
+        return loss_after_step(x, y, W1, b1, new_W2, b2, lr=0)  # this only computes the loss
 
     return step
 
@@ -185,6 +185,7 @@ def _(answer: Any) -> None:
             lambda *given: loss_after_step(*given[:-1], -given[-1]),  # type: ignore[call-arg]
         "That is the old loss. Run the forward pass again with the new parameters.":
             lambda *given: loss_after_step(*given[:-1], 0),  # type: ignore[call-arg]
-        "The biases did not move. Each one's gradient is its delta.": wrong_step("biases"),
-        "W2 was updated too early: delta1 needs the old W2.": wrong_step("early"),
+        "The biases did not move. Each one's gradient is its delta.":
+            wrong_step(moves_biases=False),
+        "W2 was updated too early: delta1 needs the old W2.": wrong_step(updates_W2_early=True),
     })  # fmt: skip

@@ -62,19 +62,21 @@ def xor_weights() -> tuple[list[list[float]], list[float], list[list[float]], li
 
 @lab.check
 def _(answer: Any) -> None:
+    wrong_shape = (
+        "Return four lists of numbers, in the shapes [[_, _], [_, _]], [_, _], [[_, _]], [_]."
+    )
     parts = answer()
     try:
         W1, b1, W2, b2 = parts
         model = MLP.from_weights([W1, W2], [b1, b2], activation="step", output="step")
     except (TypeError, ValueError):
-        parts = ()
-    assert len(parts) and len(model.parameters()) == 9, (
-        "Return four lists of numbers, in the shapes [[_, _], [_, _]], [_, _], [[_, _]], [_]."
-    )
+        raise AssertionError(wrong_shape) from None
+    assert len(model.parameters()) == count_parameters([2, 2, 1]), wrong_shape
     for x in ([0, 0], [0, 1], [1, 0], [1, 1]):
         hidden = [int(a.data) for a in model.layers[0](x)]
         out = model(x)
-        note = " Note that a unit gives 1 at z = 0." if out._prev[0].data == 0 else ""
+        z = out._prev[0]
+        note = " Note that a unit gives 1 at z = 0." if z.data == 0 else ""
         assert out.data == (x[0] != x[1]), (
             f"For x = {x} the hidden units give {hidden} and the output is {out.data:g}; "
             f"expected {int(x[0] != x[1])}.{note}"
@@ -97,10 +99,12 @@ def count_parameters(sizes: list[int]) -> int:
 def _(answer: Any) -> None:
     cases = [([10, 16, 8, 1],), ([784, 128, 64, 10],), ([4, 14, 2],), ([3, 1],)]
     expect(answer, count_parameters, cases, {
-        "The biases are missing: each neuron has one.": lambda s: count_parameters(s) - sum(s[1:]),
-        "The inputs are no neurons, so they have no biases.": lambda s: count_parameters(s) + s[0],
+        "The biases are missing: each neuron has one.":
+            lambda sizes: count_parameters(sizes) - sum(sizes[1:]),
+        "The inputs are no neurons, so they have no biases.":
+            lambda sizes: count_parameters(sizes) + sizes[0],
         "Each neuron has a bias of its own, not one for its whole layer.":
-            lambda s: count_parameters(s) - sum(s[1:]) + len(s) - 1,
+            lambda sizes: count_parameters(sizes) - sum(sizes[1:]) + len(sizes) - 1,
     })  # fmt: skip
 
 
@@ -128,9 +132,9 @@ def _(answer: Any) -> None:
              ([[2, -1], [0.5, 3]], [-2, 4], [[1, 3], [-2, 5]], [1, -1])]  # fmt: skip
     expect(answer, collapse, cases, {
         "The product is the wrong way round: W1 acts first, so W = W2 W1.":
-            lambda A, a, B, b: (collapse(B, b, A, a)[0], collapse(A, a, B, b)[1]),
+            lambda W1, b1, W2, b2: (collapse(W2, b2, W1, b1)[0], collapse(W1, b1, W2, b2)[1]),
         "b1 passes through the second layer too: b = W2 b1 + b2.":
-            lambda A, a, B, b: (collapse(A, a, B, b)[0], [a[0] + b[0], a[1] + b[1]]),
+            lambda W1, b1, W2, b2: (collapse(W1, b1, W2, b2)[0], [b1[0] + b2[0], b1[1] + b2[1]]),
     })  # fmt: skip
 
 
@@ -146,6 +150,13 @@ def tent(x: Value) -> Value:
     return x.relu() - 2 * (x - 1).relu() + (x - 2).relu()
 
 
+def operations_in(out: Any) -> tuple[str, ...]:
+    """The name of each node's operation, in order. A leaf's is "", and a number has no nodes."""
+    if not isinstance(out, Value):
+        return ()
+    return tuple(node._op for node in forward_order([out]))
+
+
 @lab.check
 def _(answer: Any) -> None:
     points = [0.5, -1.0, 1.0, 1.25, 2.0, 3.5, 9.0]
@@ -155,10 +166,7 @@ def _(answer: Any) -> None:
         "It is flat after x = 1. To turn a slope of 1 into -1, the change must be -2.":
             lambda x: x.relu() - (x - 1).relu(),
     })  # fmt: skip
-    outs = [answer(Value(x)) for x in points]
-    graphs = {
-        tuple(v._op for v in forward_order([out])) if isinstance(out, Value) else () for out in outs
-    }
+    graphs = {operations_in(answer(Value(x))) for x in points}
     used = {op for graph in graphs for op in graph}
     allowed = {"", "+", "-", "*", "neg", "dot", "ReLU"}
     # Code without an `if` builds the same graph at every point.

@@ -14,6 +14,7 @@ with the activations "relu", "leaky_relu", "tanh" and "sigmoid", and the inits "
 it, and then trains it. You need not train it yourself.
 """
 
+import statistics
 from typing import Any
 
 from chalkgrad import (
@@ -35,6 +36,11 @@ from chalkgrad.grading.expect import Function
 
 lab = Lab(__doc__)
 
+SEEDS = 3
+MIN_ACCURACY = 0.8  # of the median seed, after training
+MAX_PROBLEMS = 3  # that a message lists
+SETS_A_PARAMETER = r"\.[wb](\[.*\])? *=(?!=)"  # as in "neuron.b = 0" or "neuron.w[i] = 0"
+
 
 @lab.given
 def examine(model: Module) -> None:
@@ -47,25 +53,30 @@ def check_fixed(answer: Function, kind: str, sizes: list[int]) -> None:
     `kind` is the fault that the task is about. Dead units count only in the task about them.
     """
     X, y = datasets.moons()
-    scores = []
-    for seed in range(3):
+    accuracies = []
+    for seed in range(SEEDS):
         model = answer(seed)
-        assert isinstance(model, Module), f"It must return the model, not {model!r}."
-        found = [len(part.neurons) for part in model.modules() if isinstance(part, Layer)]
-        assert found == sizes, f"Keep the layer sizes {sizes}; yours are {found}."
-        neurons = [part for part in model.modules() if isinstance(part, Neuron)]
-        assert all(isinstance(p, Value) for n in neurons for p in (*n.w, n.b)), (
-            "A weight or bias must stay a Value: write neuron.b.data = 0.\n"
-            + line_with(r"\.[wb](\[.*\])? *=(?!=)", answer)
-        )
+        check_parts(model, sizes, answer)
         findings = diagnose(model, X, y, loss=bce_with_logits).findings
         problems = [f.problem for f in findings if f.kind != "dead" or kind == "dead"]
-        assert not problems, "\n".join([f"With seed {seed}:", *problems[:3]])
-        adam = Adam(model.parameters(), 0.01)
+        assert not problems, "\n".join([f"With seed {seed}:", *problems[:MAX_PROBLEMS]])
+        adam = Adam(model.parameters(), lr=0.01)
         fit(model, X, y, loss=bce_with_logits, optimizer=adam, epochs=300, seed=0, progress=False)
-        scores.append(((predict(model, X) > 0) == y).mean())
-    median = sorted(scores)[1]
-    assert median >= 0.8, f"It looks healthy, but training reaches only {median:.0%}."
+        accuracies.append(((predict(model, X) > 0) == y).mean())
+    median = statistics.median(accuracies)
+    assert median >= MIN_ACCURACY, f"It looks healthy, but training reaches only {median:.0%}."
+
+
+def check_parts(model: Any, sizes: list[int], answer: Function) -> None:
+    """Check that what `answer` returned is a model, with these layers and Values for parameters."""
+    assert isinstance(model, Module), f"It must return the model, not {model!r}."
+    its_sizes = [len(part.neurons) for part in model.modules() if isinstance(part, Layer)]
+    assert its_sizes == sizes, f"Keep the layer sizes {sizes}; yours are {its_sizes}."
+    neurons = [part for part in model.modules() if isinstance(part, Neuron)]
+    assert all(isinstance(p, Value) for neuron in neurons for p in (*neuron.w, neuron.b)), (
+        "A weight or bias must stay a Value: write neuron.b.data = 0.\n"
+        + line_with(SETS_A_PARAMETER, answer)
+    )
 
 
 @lab.given

@@ -27,6 +27,10 @@ from chalkgrad import (
 
 lab = Lab(__doc__)
 
+DROPOUT_UNITS = 4000  # so many that the share that is dropped comes close to p
+SHARE_TOLERANCE = 0.05  # how far from p that share may be
+NEAR_GUESSING = 0.45  # an accuracy, where guessing among three classes gets a third right
+
 
 @lab.task(
     "Make list(range(n)), shuffle it with rng.shuffle, and cut it into slices.",
@@ -83,19 +87,24 @@ def dropout(xs: list[float], p: float, training: bool, rng: random.Random) -> li
 @lab.check
 def _(answer: Any) -> None:
     for p in (0.2, 0.75):
-        xs = [1.0 + i % 7 for i in range(4000)]
+        xs = [1.0 + i % 7 for i in range(DROPOUT_UNITS)]
         got = answer(list(xs), p, True, random.Random(0))
         assert isinstance(got, list) and len(got) == len(xs), "Return one number for each x."
         dropped = got.count(0) / len(xs)
         assert dropped not in (0, 1), "Draw a random number for each unit, not one for them all."
-        assert abs(dropped - (1 - p)) > 0.05, "p is the probability of dropping, not of keeping."
-        assert abs(dropped - p) < 0.05, f"With p = {p} it drops {dropped:.0%} of the units."
+        assert abs(dropped - (1 - p)) > SHARE_TOLERANCE, (
+            "p is the probability of dropping, not of keeping."
+        )
+        assert abs(dropped - p) < SHARE_TOLERANCE, (
+            f"With p = {p} it drops {dropped:.0%} of the units."
+        )
         for x, out in zip(xs, got, strict=True):
             assert out == 0 or abs(out * (1 - p) - x) < 1e-9, (
                 f"With p = {p}, a kept {x:g} became {out:g}; expected {x / (1 - p):g}. "
                 "Scale what is kept by 1 / (1 - p)."
             )
-        same_seed, other_seed = (answer(list(xs), p, True, random.Random(s)) for s in (0, 1))
+        same_seed = answer(list(xs), p, True, random.Random(0))
+        other_seed = answer(list(xs), p, True, random.Random(1))
         assert same_seed == got != other_seed, "Choose the units to drop with rng.random()."
         assert answer(list(xs), p, False, random.Random(0)) == xs, (
             "Outside training it must return the inputs as they are, with no dropping or scaling."
@@ -158,8 +167,8 @@ def train(X: list[list[float]], y: list[int]) -> Module:
 def _(answer: Any) -> None:
     # The second turn renumbers the classes, so the model must learn from the data that it is given.
     for turn in (0, 1):
-        X, y = spirals(turn)
-        unseen, truth = spirals(9)
+        X, y = spirals(seed=turn)
+        unseen, truth = spirals(seed=9)
         model = answer(X, [(k + turn) % 3 for k in y])
         assert isinstance(model, Module), f"It must return the model, not {model!r}."
         rates = [part.p for part in model.modules() if isinstance(part, Dropout)]
@@ -168,6 +177,6 @@ def _(answer: Any) -> None:
         assert scores.shape[1:] == (3,), "The model needs three outputs, one for each class."
         accuracy = (scores.argmax(axis=1) == [(k + turn) % 3 for k in truth]).mean()
         advice = "more epochs, more units, another learning rate or less dropout"
-        if accuracy < 0.45:
+        if accuracy < NEAR_GUESSING:
             advice += ", and check that fit gets this X and y"
         assert accuracy >= 0.95, f"It gets {accuracy:.0%} of unseen points right. Try {advice}."

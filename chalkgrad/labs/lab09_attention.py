@@ -20,9 +20,12 @@ from itertools import pairwise
 from typing import Any
 
 from chalkgrad import Adam, Embedding, Lab, cross_entropy, expect, fit
-from chalkgrad.grading.expect import as_plain, same
+from chalkgrad.grading.expect import Function, as_plain, same
 
 lab = Lab(__doc__)
+
+MAX_GAP = 0.02  # between a learned probability and the counted one, as the task says
+# The cases of the checks. A text is (tokens, n), and a head is (q, keys, values).
 TEXTS = [([0, 1, 0, 1, 1, 2, 0], 3), ([1, 0, 0, 0, 1, 1, 0, 0], 2), ([3, 0, 1, 2, 3, 1, 1, 3], 4)]
 HEADS: list[Any] = [
     ([1, 0.5], [[1, 0], [0, 3]], [1, 3]),
@@ -100,12 +103,14 @@ def learned(tokens: list[int], n: int) -> list[list[float]]:
     return [softmax([score.data for score in model(a)]) for a in range(n)]
 
 
+def distance(table: Any, other: Any) -> float:
+    """The largest difference between an entry of one table and the same entry of the other."""
+    rows = zip(table, other, strict=True)
+    return float(max(abs(p - q) for pair in rows for p, q in zip(*pair, strict=True)))
+
+
 @lab.check
 def _(answer: Any) -> None:
-    def distance(table: Any, other: Any) -> float:
-        rows = zip(table, other, strict=True)
-        return float(max(abs(p - q) for pair in rows for p, q in zip(*pair, strict=True)))
-
     for tokens, n in TEXTS:
         got = answer(list(tokens), n)
         call = f"learned({tokens}, {n})"
@@ -118,13 +123,15 @@ def _(answer: Any) -> None:
             "The rows are not probabilities. Put each row of scores through softmax."
         )
         assert gap > 1e-12, "That is the counted table itself. Train a model, and read its rows."
-        assert min(got[a][a] for a in range(n)) < 0.8, (
+        chance_of_repeat = min(got[a][a] for a in range(n))
+        assert chance_of_repeat < 0.8, (
             "It has learned that each token follows itself. The target is the next token."
         )
-        assert gap <= 0.02 or distance(got, counted(tokens[::-1], n)) > 0.1, (
+        gap_to_reversed = distance(got, counted(tokens[::-1], n))
+        assert gap <= MAX_GAP or gap_to_reversed > 0.1, (
             "It has learned the token before. X and y are swapped."
         )
-        assert gap <= 0.02, (
+        assert gap <= MAX_GAP, (
             f"{call} is {gap:.3f} away from the counted table. "
             "Try more epochs or another learning rate. Leave out batch_size, which adds noise."
         )
@@ -189,26 +196,35 @@ def head_gradients(q: list[float], keys: list[list[float]], values: list[float])
     return dq, dkeys, p
 
 
+def with_slopes(slope: Function, terms: slice = slice(None)) -> Function:
+    """Return a wrong head_gradients, which takes ds[j] / sqrt(d) from the function `slope`.
+
+    That is called as slope(p[j], values[j], out, sqrt(d)). Only the positions in `terms` add to dq.
+    """
+
+    def wrong(q: list[float], keys: list[list[float]], values: list[float]) -> Any:
+        p = softmax(scores_of(q, keys))
+        out = head(q, keys, values)
+        ds = [slope(*pair, out, len(q) ** 0.5) for pair in zip(p, values, strict=True)]
+        parts = [scaled(key, s) for key, s in zip(keys, ds, strict=True)]
+        dq = [sum(column) for column in transposed(parts[terms])]
+        dkeys = [scaled(q, s) for s in ds]
+        return dq, dkeys, p
+
+    return wrong
+
+
+def right_gradients(answer: Function) -> list[str]:
+    """Which of dq, dkeys and dvalues the student's head_gradients gets right, in one case."""
+    got = answer(*deepcopy(HEADS[1]))
+    if not isinstance(got, tuple | list) or len(got) != 3:
+        return []
+    gradients = zip(("dq", "dkeys", "dvalues"), got, head_gradients(*HEADS[1]), strict=True)
+    return [name for name, given, wanted in gradients if same(as_plain(given), wanted)]
+
+
 @lab.check
 def _(answer: Any) -> None:
-    def with_slopes(slope: Any, terms: slice = slice(None)) -> Any:
-        """Return a wrong solution, which takes ds[j] / sqrt(d) from the function `slope`.
-
-        That is called as slope(p[j], values[j], out, sqrt(d)). Only the positions in `terms`
-        add to dq.
-        """
-
-        def wrong(q: list[float], keys: list[list[float]], values: list[float]) -> Any:
-            p = softmax(scores_of(q, keys))
-            out = head(q, keys, values)
-            ds = [slope(*pair, out, len(q) ** 0.5) for pair in zip(p, values, strict=True)]
-            parts = [scaled(key, s) for key, s in zip(keys, ds, strict=True)]
-            dq = [sum(column) for column in transposed(parts[terms])]
-            dkeys = [scaled(q, s) for s in ds]
-            return dq, dkeys, p
-
-        return wrong
-
     slips = {
         "The scores were divided by sqrt(d), so dq and dkeys are too.":
             with_slopes(lambda p, v, out, root: p * (v - out)),
@@ -226,12 +242,8 @@ def _(answer: Any) -> None:
     try:
         expect(answer, head_gradients, HEADS, slips)
     except AssertionError as error:
-        got = answer(*deepcopy(HEADS[1]))
-        right = head_gradients(*HEADS[1])
-        is_triple = isinstance(got, tuple | list) and len(got) == 3
-        parts = zip(("dq", "dkeys", "dvalues"), got, right, strict=True) if is_triple else ()
-        good = " and ".join(name for name, mine, wanted in parts if same(as_plain(mine), wanted))
-        raise AssertionError(f"{error}\nRight so far: {good or 'none of the three'}.") from None
+        right = " and ".join(right_gradients(answer)) or "none of the three"
+        raise AssertionError(f"{error}\nRight so far: {right}.") from None
 
 
 @lab.task(
@@ -297,7 +309,8 @@ def _(answer: Any) -> None:
         "A score of 0 still gets weight, since exp(0) is 1. Mask with -math.inf.":
             lambda scores: map(softmax, kept(scores, 0)),
         "Mask before the softmax. After it, the rows no longer add up to 1, and later "
-        "scores have already changed the weights.": lambda scores: kept(map(softmax, scores), 0),
+        "scores have already changed the weights.":
+            lambda scores: kept(map(softmax, scores), 0),
         "A position may also see itself. Mask only where j > t.":
             lambda scores: map(softmax, kept(scores, -1e9, lambda t, j: j < t)),
         "That hides the past and shows the future. Mask where j > t.":
