@@ -30,14 +30,14 @@ def grad(y: Value, xs: Iterable[Value] | Value) -> list[Value]:
             depends.add(id(node))
     totals: dict[int, Value] = {id(y): Constant(1.0)}
     for node in backward:
-        places = [i for i, child in enumerate(node._prev) if id(child) in depends]
-        if not places:
+        positions = [i for i, child in enumerate(node._prev) if id(child) in depends]
+        if not positions:
             continue
         times = _gated if required_rule(node, "grad").is_gate else ops.mul
-        for i, local in zip(places, _slopes_as_values(node, places), strict=True):
-            child = id(node._prev[i])
+        for i, local in zip(positions, _slopes_as_values(node, positions), strict=True):
+            child_id = id(node._prev[i])
             amount = times(totals[id(node)], local)
-            totals[child] = totals[child] + amount if child in totals else amount
+            totals[child_id] = totals[child_id] + amount if child_id in totals else amount
     return [totals.get(id(x), Constant(0.0)) for x in wanted]
 
 
@@ -47,17 +47,18 @@ def _gated(upstream: Value, local: Value) -> Value:
     return local if is_shut else upstream * local
 
 
-def _slopes_as_values(node: Value, places: Sequence[int]) -> list[Value]:
+def _slopes_as_values(node: Value, positions: Sequence[int]) -> list[Value]:
     """Return d(node)/d(input) as a Value, for the input at each of the given positions."""
     op = required_rule(node, "grad")
     nodes = [_as_it_was(v, x) for v, x in zip((*node._prev, node), node._saved, strict=True)]
     if op is ops.weighted_sum:
         slopes = ops.weighted_sum.slopes(nodes)
-        return [as_value(slopes[i]) for i in places]
-    return [_slope_as_value(op, i, nodes) for i in places]
+        return [as_value(slopes[i]) for i in positions]
+    return [_slope_as_value(op, i, nodes) for i in positions]
 
 
 def _slope_as_value(op: Op, i: int, nodes: list[Value]) -> Value:
+    """Call the Op's partial for input i on `nodes`, which are its inputs and then its output."""
     try:
         return as_value(op.partials[i](*nodes))
     except (ArithmeticError, ValueError):
@@ -85,6 +86,19 @@ def jvp(y: Value, xs: Iterable[Value] | Value, tangents: Iterable[float] | float
     >>> jvp(a * b, [a, b], [1, 0])
     5.0
     """
+    tangent = _starting_tangents(xs, tangents)
+    for node in forward_order([expect_value(y, "jvp")]):
+        if any(child in tangent for child in node._prev):
+            terms = _passed_forward(node, tangent)
+            if terms:
+                tangent[node] = sum(terms, tangent.get(node, 0.0))
+    return tangent.get(y, 0.0)
+
+
+def _starting_tangents(
+    xs: Iterable[Value] | Value, tangents: Iterable[float] | float
+) -> dict[Value, float]:
+    """Pair each x that moves with its tangent. An x that is listed twice gets the sum of both."""
     moved = _values(xs, "jvp")
     speeds = list(tangents) if isinstance(tangents, Iterable) else [tangents]
     if len(moved) != len(speeds):
@@ -96,15 +110,20 @@ def jvp(y: Value, xs: Iterable[Value] | Value, tangents: Iterable[float] | float
         number = as_value(speed).data
         if number:  # an input at rest adds nothing, even at slope inf
             tangent[x] = tangent.get(x, 0.0) + number
-    for node in forward_order([expect_value(y, "jvp")]):
-        if any(child in tangent for child in node._prev):
-            op = required_rule(node, "jvp")
-            slopes = zip(node._prev, op.slopes(node._saved), strict=True)
-            moving = [d * tangent[v] for v, d in slopes if v in tangent and (d or not op.is_gate)]
-            if moving:  # behind a shut gate nothing moves
-                tangent[node] = sum(moving, tangent.get(node, 0.0))
-    return tangent.get(y, 0.0)
+    return tangent
+
+
+def _passed_forward(node: Value, tangent: dict[Value, float]) -> list[float]:
+    """Return slope * tangent for each input of the node that moves. A shut gate passes nothing."""
+    op = required_rule(node, "jvp")
+    terms = []
+    for child, slope in zip(node._prev, op.slopes(node._saved), strict=True):
+        is_shut = op.is_gate and not slope
+        if child in tangent and not is_shut:
+            terms.append(slope * tangent[child])
+    return terms
 
 
 def _values(xs: Any, caller: str) -> list[Value]:
+    """One Value or several, as a list. Anything else raises a TypeError that names the caller."""
     return [expect_value(x, caller) for x in (xs if isinstance(xs, Iterable) else [xs])]

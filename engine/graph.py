@@ -35,16 +35,21 @@ def forward_order(roots: Iterable[Value]) -> list[Value]:
 
 def _inputs_from_the_right(node: Value) -> Sequence[Value]:
     if not hasattr(node, "_saved"):
-        # A subclass with micrograd's own __init__ lacks some attributes, so fill them in.
-        node._prev = tuple(node._prev)
-        node._rule = None
-        node._saved = ()
-        node.label = getattr(node, "label", "")
+        _fill_in_attributes(node)
     return node._prev[::-1]
+
+
+def _fill_in_attributes(node: Value) -> None:
+    """Complete a node whose class has micrograd's own __init__, which sets fewer attributes."""
+    node._prev = tuple(node._prev)
+    node._rule = None
+    node._saved = ()
+    node.label = getattr(node, "label", "")
 
 
 def rule_of(node: Value) -> Op | None:
     """The Op behind a node. A leaf has none, nor has a node with a `_backward` of its own."""
+    # Only a method has a `__func__`. A closure that was assigned to `_backward` has none.
     if getattr(node._backward, "__func__", None) is not Value._backward:
         return None
     return node._rule
@@ -78,7 +83,9 @@ def passed_back(node: Value, upstream: float, local: float) -> float:
 
     A gate such as ReLU passes on 0 where its local derivative is 0, even if upstream is inf.
     """
-    return 0.0 if not local and node._rule and node._rule.is_gate else upstream * local
+    if not local and node._rule and node._rule.is_gate:
+        return 0.0
+    return upstream * local
 
 
 def added_by_closure(node: Value, upstream: float) -> list[float]:

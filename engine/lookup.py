@@ -15,7 +15,7 @@ gather = Op("pick", lambda *inputs: inputs[position(inputs[-1], len(inputs) - 1)
 
 
 class BadIndex(IndexError, ValueError):
-    pass
+    """Raised for an index that is out of range, or is not a whole number."""
 
 
 def is_traced(value: Value) -> bool:
@@ -43,7 +43,8 @@ def pick(values: Sequence[Any], index: Value | float) -> Any:
     >>> pick([Value(5), Value(7)], Value(1)).data
     7.0
     """
-    values = [] if isinstance(values, Value | Mapping | Set) else list(values)
+    has_no_order = isinstance(values, Value | Mapping | Set)
+    values = [] if has_no_order else list(values)
     if not values:
         raise ValueError("pick needs a list of values to choose from, as in pick([a, b], index)")
     at = as_value(index)
@@ -52,7 +53,7 @@ def pick(values: Sequence[Any], index: Value | float) -> Any:
         if has_rows:
             return [record(gather, (*column, at)) for column in zip(*values, strict=True)]
         return record(gather, (*values, at))
-    found = values[position(at.data, len(values))]
+    picked = values[position(at.data, len(values))]
     if has_rows:
-        return [record(chosen, (v, at)) for v in found]
-    return record(chosen, (found, at))
+        return [record(chosen, (v, at)) for v in picked]
+    return record(chosen, (picked, at))

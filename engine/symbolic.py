@@ -12,8 +12,11 @@ from typing import Any, NoReturn
 from engine import ops
 from engine.graph import rule_of
 from engine.ops import Op
-from engine.support.formatting import rounded
+from engine.support.formatting import MAX_DIGITS, rounded
 from engine.value import Constant, Value
+
+MICROGRAD_POWER = re.compile(r"\*\*(?P<exponent>-?\d+\.?\d*)")  # an op's name: "**3" or "**-0.5"
+ROUNDING_ERROR = 5e-16  # of a sum, relative to its largest term: about two units in the last place
 
 
 class Inline(Op):
@@ -117,10 +120,15 @@ def formula_of(node: Value) -> Term:
         bias = node._prev[-1]
         if is_inline(bias) and not bias.data:
             n -= 1  # leave out a bias of 0
-    if op is None:  # a closure node has only a name, and micrograd names a power "**3"
-        power = re.fullmatch(r"\*\*(-?\d+\.?\d*)", node._op) if n == 1 else None
-        op = ops.power(float(power[1])) if power else Op(node._op, float)
-    return Applied(op, tuple(map(Symbol, range(n))))
+    return Applied(op or _op_of_closure(node), tuple(map(Symbol, range(n))))
+
+
+def _op_of_closure(node: Value) -> Op:
+    """An Op to print for a closure node, which has only a name. It can compute only a power."""
+    power = MICROGRAD_POWER.fullmatch(node._op) if len(node._prev) == 1 else None
+    if power:
+        return ops.power(float(power["exponent"]))
+    return Op(node._op, float)
 
 
 def is_inline(node: Value) -> bool:
@@ -134,7 +142,10 @@ def local_formula(node: Value, i: int) -> Term | None:
     n = len(node._prev)
     if op is ops.weighted_sum:
         # The inputs are the ws, the xs and the bias. Each w's slope is its x, and each x's its w.
-        return 1.0 if i == n - 1 else Symbol((i + n // 2) % (n - 1))
+        if i == n - 1:
+            return 1.0
+        weights = n // 2
+        return Symbol(i + weights if i < weights else i - weights)
     if isinstance(op, Guarded) and _textbook_holds(op, node, i):
         return _call_on_symbols(op.textbook[i], n + 1)
     return partial_formula(op, i) if op else None
@@ -149,16 +160,19 @@ def clamp_note(node: Value, i: int) -> str:
 def _textbook_holds(op: Guarded, node: Value, i: int) -> bool:
     """Tell whether, at this node, the textbook's partial gives the same number as the safe one."""
     with suppress(ArithmeticError, ValueError):
-        usual = op.textbook[i](*node._saved)
-        real = op.partials[i](*node._saved)
-        return math.isclose(usual, real, rel_tol=1e-6)
+        textbook = op.textbook[i](*node._saved)
+        safe = op.partials[i](*node._saved)
+        return math.isclose(textbook, safe, rel_tol=1e-6)
     return False
 
 
 def on_paper(terms: Sequence[float]) -> float:
     """Return the sum of the terms, or 0 if only a rounding error is left, as in 0.1 + 0.2 - 0.3."""
     result = sum(terms)
-    return 0.0 if abs(result) <= 5e-16 * max(map(abs, terms)) < math.inf else result
+    largest = max(map(abs, terms))
+    if math.isfinite(largest) and abs(result) <= ROUNDING_ERROR * largest:
+        return 0.0
+    return result
 
 
 def evaluate(term: Term, numbers: Sequence[float]) -> float:
@@ -174,8 +188,10 @@ def evaluate(term: Term, numbers: Sequence[float]) -> float:
             products = map(ops.mul.forward, args[:n], args[n:])
             bias = args[2 * n :]  # empty if the formula leaves it out
             return on_paper([*products, *bias])
-        if term.op in (ops.add, ops.sub):
-            return on_paper([args[0], args[1] if term.op is ops.add else -args[1]])
+        if term.op is ops.add:
+            return on_paper(args)
+        if term.op is ops.sub:
+            return on_paper([args[0], -args[1]])
         return float(term.op.forward(*args))
     except (ArithmeticError, ValueError, TypeError):
         return math.nan
@@ -185,10 +201,10 @@ def digits_needed(term: Term, numbers: Sequence[float], result: float, digits: i
     """How many digits the numbers need, so that the formula still gives its result within 1%."""
     if not math.isfinite(result):
         return digits
-    for n in range(digits, 17):
+    for n in range(digits, MAX_DIGITS):
         if math.isclose(evaluate(term, [rounded(x, n) for x in numbers]), result, rel_tol=0.01):
             return n
-    return 17
+    return MAX_DIGITS
 
 
 def _call_on_symbols(function: Callable[..., Any], count: int) -> Term | None:

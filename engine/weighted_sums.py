@@ -30,31 +30,43 @@ def weighted_sums(nodes: Sequence[Value], keep: Collection[Value]) -> dict[Value
         if not node._prev or node in inner:
             continue
         if rule_of(node) is ops.weighted_sum:
-            n = len(node._prev) // 2
-            products = list(zip(node._prev[:n], node._prev[n:-1], strict=True))
-            bias = node._prev[-1]
-            others = [] if _is_zero(bias) else [bias]
-            sums[node] = Sum(products, others, [])
+            sums[node] = _sum_of_dot(node)
         elif rule_of(node) is ops.add:
-            found = Sum([], [], [])
-            stack = list(reversed(node._prev))
-            while stack:
-                term = stack.pop()
-                can_merge = term._prev and uses[id(term)] == 1 and term not in keep
-                op = rule_of(term) if can_merge else None
-                if op is ops.add:
-                    stack += reversed(term._prev)
-                elif op is ops.mul:
-                    found.products.append((term._prev[0], term._prev[1]))
-                else:
-                    if not _is_zero(term):
-                        found.others.append(term)
-                    continue
-                found.inside.append(term)
-            if found.inside:
-                sums[node] = found
-                inner.update(found.inside)
+            written_out = _sum_of_additions(node, uses, keep)
+            if written_out.inside:
+                sums[node] = written_out
+                inner.update(written_out.inside)
     return sums
+
+
+def _sum_of_dot(node: Value) -> Sum:
+    """The terms of a `dot`, whose inputs are the ws, then the xs, and then the bias."""
+    n = len(node._prev) // 2
+    products = list(zip(node._prev[:n], node._prev[n:-1], strict=True))
+    bias = node._prev[-1]
+    others = [] if _is_zero(bias) else [bias]
+    return Sum(products, others, inside=[])
+
+
+def _sum_of_additions(last: Value, uses: Counter[int], keep: Collection[Value]) -> Sum:
+    """The terms of the additions that end at `last`. `uses` counts each node's uses, by its id."""
+    products = []
+    others = []
+    inside = []
+    stack = list(reversed(last._prev))
+    while stack:
+        term = stack.pop()
+        can_merge = term._prev and uses[id(term)] == 1 and term not in keep
+        op = rule_of(term) if can_merge else None
+        if op is ops.add:
+            stack += reversed(term._prev)
+            inside.append(term)
+        elif op is ops.mul:
+            products.append((term._prev[0], term._prev[1]))
+            inside.append(term)
+        elif not _is_zero(term):
+            others.append(term)
+    return Sum(products, others, inside)
 
 
 def _is_zero(node: Value) -> bool:

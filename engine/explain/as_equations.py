@@ -12,7 +12,7 @@ from engine.ops import Op
 from engine.symbolic import formula_of
 from engine.value import Value
 
-MAX_NODES = 400
+MAX_NODES = 400  # in a worked solution
 
 
 def exercise_of_graph(root: Value, names: Names) -> Exercise:
@@ -50,11 +50,9 @@ def formula_in(node: Value, names: Names) -> Expression:
 
 def operand(node: Value, names: Names) -> Expression:
     """A node's name or, for a constant, its number."""
-    return (
-        variable(names[node], SCALAR)
-        if node in names
-        else number(as_typed(node.data), spelling="decimal")
-    )
+    if node in names:
+        return variable(names[node], SCALAR)
+    return number(as_typed(node.data), spelling="decimal")
 
 
 def applied(node: Value, inputs: Sequence[Expression]) -> Expression:

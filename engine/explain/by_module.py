@@ -33,19 +33,25 @@ class ByModule:
         nodes = [node for node in names.nodes if node in grads]
         modules = Modules(nodes)
         place = {node: i for i, node in enumerate(nodes)}
-        users: dict[Value, list[Value]] = defaultdict(list)
-        for node in nodes:
-            for child in node._prev:
-                users[child].append(node)
+        users = _users(nodes)
         parts: dict[str, list[float]] = defaultdict(lambda: [0.0] * len(values))
         for i, value in enumerate(values):
             if value in place:
                 before, exits = _fan_out(nodes[place[value] :], users, modules)
-                for name, share in _shares(root, grads, before, exits).items():
-                    parts[name][i] = share[value]
+                for name, shares in _shares(root, grads, before, exits).items():
+                    parts[name][i] = shares[value]
         direct_last = sorted(parts, key=lambda name: name == DIRECT)
         self.parts = {name: parts[name] for name in direct_last}
         self.total = [grads.get(v, 0.0) for v in values]
+
+
+def _users(nodes: list[Value]) -> dict[Value, list[Value]]:
+    """For each node, the nodes that have it as an input."""
+    users = defaultdict(list)
+    for node in nodes:
+        for child in node._prev:
+            users[child].append(node)
+    return users
 
 
 def _fan_out(
@@ -59,11 +65,11 @@ def _fan_out(
     start, *later = nodes
     calls = filter(None, map(modules.innermost, users[start]))
     # A path does not enter a call that it starts inside, as a path from a layer's own weight does.
-    homes = {call for call in set(calls) if start not in call.inputs}
-    before = {start: None}
-    exits = dict[Value, str]()
+    started_inside = {call for call in set(calls) if start not in call.inputs}
+    before = {start: None}  # a dict serves as a set that keeps its order
+    exits: dict[Value, str] = {}
     waiting = set(users[start])
-    after = set[Value]()  # the exits, and the nodes that are computed from them
+    after: set[Value] = set()  # the exits, and the nodes that are computed from them
     for node in later:
         if not waiting:
             break
@@ -71,7 +77,7 @@ def _fan_out(
         if node in waiting:
             waiting.remove(node)
             call = modules.innermost(node)
-            name = name_of(call) if call and call not in homes else DIRECT
+            name = name_of(call) if call and call not in started_inside else DIRECT
             if name == DIRECT and not is_after:
                 before[node] = None
                 waiting.update(users[node])

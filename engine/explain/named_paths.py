@@ -8,6 +8,7 @@ from engine.explain.names import Names
 from engine.explain.why import SumOverPaths
 from engine.graph import local_slopes, passed_back
 from engine.ops import Op
+from engine.support.formatting import DIGITS
 from engine.value import Value, topological_order
 
 
@@ -32,14 +33,23 @@ class NamedPaths:
             for position, node in enumerate(array.entries):
                 named.setdefault(node, Entry(name, position))
         root = arrays[exercise.loss].entries[0]
-        short: dict[Value, Value] = {}  # the same graph without the nodes that have no name
-        for node in topological_order([root]):
-            if node in named:
-                slopes = _slopes_to_named(node, named)
-                short[node] = _node_with([short[child] for child in slopes], [*slopes.values()])
-        self.entries = {stand_in: named[node] for node, stand_in in short.items()}
-        end = short.get(arrays[target.name].entries[target.position], Value(0))
-        self.sum = SumOverPaths(short[root], end, Names([short[root]]), limit, 4)
+        stand_ins = _graph_of_named(root, named)
+        self.entries = {stand_in: named[node] for node, stand_in in stand_ins.items()}
+        start = stand_ins[root]
+        # If the loss does not depend on the target, a new leaf stands for it, with no path to it.
+        end = stand_ins.get(arrays[target.name].entries[target.position], Value(0))
+        self.sum = SumOverPaths(start, end, Names([start]), limit, DIGITS)
+
+
+def _graph_of_named(root: Value, named: dict[Value, Entry]) -> dict[Value, Value]:
+    """Return a stand-in for each named node. They form the same graph without the other nodes."""
+    stand_ins: dict[Value, Value] = {}
+    for node in topological_order([root]):
+        if node in named:
+            slopes = _slopes_to_named(node, named)
+            inputs = [stand_ins[child] for child in slopes]
+            stand_ins[node] = _node_with(inputs, list(slopes.values()))
+    return stand_ins
 
 
 def _slopes_to_named(node: Value, named: dict[Value, Entry]) -> dict[Value, float]:

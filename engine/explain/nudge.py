@@ -1,6 +1,7 @@
 """The nudge test: a gradient predicts how the result changes when one leaf moves a little."""
 
 import math
+from functools import partial
 
 from engine.checks.finite_differences import Slope, one_sided, rounding_size
 from engine.explain.names import Names
@@ -20,6 +21,7 @@ class NudgeTest:
     that is too large.
     """
 
+    # A pickle of an early release lacks these three attributes.
     left: Slope | None = None
     right: Slope | None = None
     clamp = ""  # the note of an op on the way whose derivative is clamped or stopped
@@ -32,26 +34,29 @@ class NudgeTest:
         before = data.get(root, root.data)
         if not math.isfinite(h) or start + h == start:
             raise ValueError(f"h = {h} does not move {number(start)}: try one such as 0.001")
-
-        def result_at(x: float) -> float:
-            try:
-                return _recomputed(leaf, x, names)[root].data
-            except (ArithmeticError, ValueError):
-                return math.nan
-
         moved = _recomputed(leaf, start + h, names)
+        after = moved[root].data
         grads = gradients(root)
         self.h = h
         self.gradient = grads[leaf]
-        self.change = moved[root].data - before
+        self.change = after - before
         self.predicted = self.gradient * h
+        result_at = partial(_result_at, root, leaf, names)
         size = rounding_size(grads)
         self.left = one_sided(result_at, start, -1, size)
         self.right = one_sided(result_at, start, 1, size)
         self.clamp = _clamp_among(moved)
         self._names = names[leaf], names[root], names.derivative(root, leaf)
-        self._moves = (start, start + h), (before, moved[root].data)
+        self._moves = (start, start + h), (before, after)
         self._digits = digits
+
+
+def _result_at(root: Value, leaf: Value, names: Names, x: float) -> float:
+    """The root's number with the leaf set to x, or nan if it has none there."""
+    try:
+        return _recomputed(leaf, x, names)[root].data
+    except (ArithmeticError, ValueError):
+        return math.nan
 
 
 def _recomputed(leaf: Value, x: float, names: Names) -> dict[Value, Value]:
@@ -63,7 +68,7 @@ def _recomputed(leaf: Value, x: float, names: Names) -> dict[Value, Value]:
             inputs = zip(node._prev, node._saved, strict=False)
             new = record(op, [moved.get(child, old) for child, old in inputs])
             moved[node] = new
-            if op is chosen and new._saved[1] != node._saved[1]:
+            if op is chosen and new._saved[1] != node._saved[1]:  # input 1 is pick's index
                 raise ValueError(f"this moves the index of {names[node]}: nudge a value instead")
     return moved
 

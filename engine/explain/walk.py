@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -56,7 +56,8 @@ class BackwardPass(Generic[S]):
     """
 
     step_type: type[S]
-    _wanted: set[Value] | None = None  # `wrt` and the nodes computed from it; None for all nodes
+    # `wrt` and the nodes computed from it, or None for all nodes.
+    _wanted: set[Value] | None = None
 
     def __init__(
         self, root: Value, names: Names, digits: int = DIGITS, wrt: Iterable[Value] | None = None
@@ -66,10 +67,7 @@ class BackwardPass(Generic[S]):
         self.digits = checked_digits(digits)
         self._order = backward_order(root)  # the order of `backward`, so the sums round alike
         if wrt is not None:
-            wanted = set(wrt)
-            for node in names.nodes:
-                if not wanted.isdisjoint(node._prev):
-                    wanted.add(node)
+            wanted = _with_dependents(wrt, names.nodes)
             self._wanted = wanted
             self._order = [node for node in self._order if not wanted.isdisjoint(node._prev)]
         self._data = data_when_used(root)
@@ -80,6 +78,7 @@ class BackwardPass(Generic[S]):
         self._restart()
 
     def _restart(self) -> None:
+        """Set up the state before the first step, where only the root has a gradient."""
         self.taken: list[S] = []
         self._undo: list[dict[Value, float | None]] = []
         self._grads: dict[Value, float] = {}
@@ -101,34 +100,58 @@ class BackwardPass(Generic[S]):
     def _advance(self) -> S:
         """Apply the chain rule at the next node, and return the record of that step."""
         node = self._order[len(self.taken)]
-        op = rule_of(node)
         upstream = self._grads[node]
         slopes = local_slopes(node)
-        self._undo.append({v: self._grads.get(v) for v in node._prev if self.is_wanted(v)})
-        if op:
-            amounts = [passed_back(node, upstream, local) for local in slopes]
-            totals = {}
+        before = {child: self._grads.get(child) for child in node._prev if self.is_wanted(child)}
+        self._undo.append(before)
+        if rule_of(node):
+            contributions = self._apply_rule(node, upstream, slopes)
         else:
-            amounts = added_by_closure(node, upstream)
-            totals = self._run_closure(node)
-        found = []
-        for i, (child, local, amount) in enumerate(zip(node._prev, slopes, amounts, strict=True)):
-            if not self.is_wanted(child):
-                child.grad = 0
-                continue
-            if not op and child not in totals:
-                continue  # a closure reports once for an input that it lists twice
-            before = self._grads.get(child)
-            if op:
-                self._set(child, (before or 0.0) + amount)
-            else:
-                self._set(child, totals.pop(child))
-            if child in self.names:
-                formula = local_formula(node, i)
-                found.append(Contribution(child, local, amount, child.grad, before, i, formula))
-        n = len(self.taken) + 1
-        self.taken.append(self.step_type(node, upstream, tuple(found), n, self, formula_of(node)))
-        return self.taken[-1]
+            contributions = self._apply_closure(node, upstream, slopes)
+        for child in node._prev:
+            if child not in before:
+                child.grad = 0  # it is not wanted, but a closure may have added to it
+        number = len(self.taken) + 1
+        step = self.step_type(node, upstream, tuple(contributions), number, self, formula_of(node))
+        self.taken.append(step)
+        return step
+
+    def _apply_rule(
+        self, node: Value, upstream: float, slopes: Sequence[float]
+    ) -> list[Contribution]:
+        """Add upstream * local to the gradient of each input, at a node that an Op made."""
+        contributions = []
+        for i, (child, local) in enumerate(zip(node._prev, slopes, strict=True)):
+            if self.is_wanted(child):
+                amount = passed_back(node, upstream, local)
+                total = (self._grads.get(child) or 0.0) + amount
+                contributions += self._deliver(node, i, local, amount, total)
+        return contributions
+
+    def _apply_closure(
+        self, node: Value, upstream: float, slopes: Sequence[float]
+    ) -> list[Contribution]:
+        """Let a node's own `_backward` add to the gradients of its inputs."""
+        amounts = added_by_closure(node, upstream)
+        totals = self._run_closure(node)
+        contributions = []
+        for i, child in enumerate(node._prev):
+            # Each total is taken only once, so an input that is listed twice has one contribution.
+            if self.is_wanted(child) and child in totals:
+                contributions += self._deliver(node, i, slopes[i], amounts[i], totals.pop(child))
+        return contributions
+
+    def _deliver(
+        self, node: Value, position: int, local: float, amount: float, total: float
+    ) -> list[Contribution]:
+        """Set the gradient of one input to `total`. Return a record, or none for a constant."""
+        child = node._prev[position]
+        before = self._grads.get(child)
+        self._set(child, total)
+        if child not in self.names:
+            return []
+        formula = local_formula(node, position)
+        return [Contribution(child, local, amount, total, before, position, formula)]
 
     def undo(self) -> S:
         """Undo the last step, and return it.
@@ -179,8 +202,18 @@ class BackwardPass(Generic[S]):
 
     def changed(self, nodes: Iterable[Value]) -> list[Value]:
         """The leaves whose data is no longer what the graph was built from."""
-        leaves = dict.fromkeys(v for v in nodes if not v._prev and not math.isnan(self.value(v)))
-        return [v for v in leaves if v.data != self.value(v)]
+        leaves = dict.fromkeys(v for v in nodes if not v._prev)
+        # A nan differs even from itself, so it would always seem to have changed.
+        return [v for v in leaves if v.data != self.value(v) and not math.isnan(self.value(v))]
+
+
+def _with_dependents(sources: Iterable[Value], nodes: Iterable[Value]) -> set[Value]:
+    """The sources, and those of the nodes that are computed from them. `nodes` run forward."""
+    reached = set(sources)
+    for node in nodes:
+        if not reached.isdisjoint(node._prev):
+            reached.add(node)
+    return reached
 
 
 Pass = BackwardPass[ChainRule]

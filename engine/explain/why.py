@@ -27,9 +27,9 @@ class _Tail(NamedTuple):
     """A path from some node down to the target, as a linked list that shares its end."""
 
     product: float
-    position: int = 0
-    factor: float = 1.0
-    rest: int = -1  # where the rest of the path stands in the pool of tails
+    position: int = 0  # which input of the node the path takes
+    factor: float = 1.0  # the local derivative for that input
+    rest: int = -1  # where the rest of the path stands in the pool of tails, or -1 at the target
 
 
 class _Below(NamedTuple):
@@ -57,12 +57,12 @@ class SumOverPaths:
         self._digits = checked_digits(digits)
         # Paths multiply with depth, so they are never listed. A node's largest paths are among
         # those that continue its inputs' largest, and the others can be summed as they drop out.
-        pool = [_Tail(1.0)]
-        below = {value: _Below(1, [0], 0.0, 1.0)}
+        pool = [_Tail(product=1.0)]  # the path of no steps, from the target to itself
+        below = {value: _Below(number=1, largest=[0], remainder=0.0, total=1.0)}
         for node in names.nodes:
             if node is not value and any(child in below for child in node._prev):
                 below[node] = _gather(node, below, pool, limit)
-        from_root = below.get(root, _Below(0, [], 0.0, 0.0))
+        from_root = below.get(root, _Below(number=0, largest=[], remainder=0.0, total=0.0))
         self.count = from_root.number
         self.remainder = from_root.remainder
         self.total = from_root.total
@@ -71,7 +71,7 @@ class SumOverPaths:
 
 def _gather(node: Value, below: dict[Value, _Below], pool: list[_Tail], limit: int) -> _Below:
     """Summarise a node's paths from those of its inputs, and add the `limit` largest to `pool`."""
-    paths = 0
+    number = 0
     remainder = 0.0
     total = 0.0
     all_shut = True
@@ -80,8 +80,8 @@ def _gather(node: Value, below: dict[Value, _Below], pool: list[_Tail], limit: i
         under = below.get(child)
         if not under:
             continue
-        paths += under.number
-        is_shut = under.is_shut or (not local and not passed_back(node, math.inf, local))
+        number += under.number
+        is_shut = under.is_shut or _is_shut_gate(node, local)
         if not is_shut:
             all_shut = False
             total += local * under.total
@@ -94,7 +94,12 @@ def _gather(node: Value, below: dict[Value, _Below], pool: list[_Tail], limit: i
     remainder += sum(tail.product for tail in tails[limit:])
     start = len(pool)
     pool += tails[:limit]
-    return _Below(paths, list(range(start, len(pool))), remainder, total, all_shut)
+    return _Below(number, list(range(start, len(pool))), remainder, total, all_shut)
+
+
+def _is_shut_gate(node: Value, local: float) -> bool:
+    """Whether nothing passes back through this local derivative, not even an infinite gradient."""
+    return not local and not passed_back(node, math.inf, local)
 
 
 def _unfold(root: Value, tail: _Tail, pool: list[_Tail]) -> Path:

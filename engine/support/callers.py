@@ -18,13 +18,16 @@ def users_frame() -> tuple[FrameType, int]:
     distance = 1
     while frame.f_back and is_ours(frame.f_globals.get("__name__")):
         frame = frame.f_back
-        distance = distance + 1
+        distance += 1
     return frame, distance
 
 
 def in_notebook() -> bool:
+    """Tell whether this is Jupyter. IPython in a terminal has no kernel."""
     ipython = sys.modules.get("IPython")
-    return hasattr(ipython and ipython.get_ipython(), "kernel")
+    if ipython is None:
+        return False
+    return hasattr(ipython.get_ipython(), "kernel")
 
 
 def warn(message: str) -> None:

@@ -19,7 +19,7 @@ Sort = Callable[..., list[Any]]  # the core's topological sort
 def pickle_op(op: Any, protocol: Any) -> Any:
     """Lambdas do not pickle, so an Op is pickled by its name in the module that declares it."""
     home = op.partials[0].__module__ if op.partials else type(op).__module__
-    if op.setting is not None:  # a function with its family's name made it, as power(3) does
+    if op.setting is not None:  # such as the 3 of power(3): loading calls `power` with it again
         return _find_op(home, op.family), (op.setting,)
     for name, item in vars(sys.modules[home]).items():
         if item is op:
@@ -78,18 +78,25 @@ def _copy_attribute(item: Any, memo: dict[int, Any]) -> Any:
 
     deepcopy would share a function, but a `_backward` closure must point at the copied nodes.
     """
-    if not isinstance(item, FunctionType):
-        return copy.deepcopy(item, memo)
-    if id(item) not in memo:
-        cells = tuple(CellType() for _ in item.__closure__ or ())
-        twin = FunctionType(item.__code__, item.__globals__, closure=cells)
-        memo[id(item)] = twin
-        twin.__defaults__ = copy.deepcopy(item.__defaults__, memo)
-        twin.__kwdefaults__ = copy.deepcopy(item.__kwdefaults__, memo)
-        for cell, original in zip(cells, item.__closure__ or (), strict=True):
-            with suppress(ValueError):  # a variable that was never assigned stays so
-                held = original.cell_contents
-                may_hold_nodes = isinstance(held, list | tuple | dict | FunctionType)
-                is_copied = may_hold_nodes or hasattr(held, "_prev")
-                cell.cell_contents = _copy_attribute(held, memo) if is_copied else held
-    return memo[id(item)]
+    if isinstance(item, FunctionType):
+        return _copy_function(item, memo)
+    return copy.deepcopy(item, memo)
+
+
+def _copy_function(function: FunctionType, memo: dict[int, Any]) -> Any:
+    """Return a function with the same code, whose closure holds copies of the nodes."""
+    if id(function) in memo:
+        return memo[id(function)]
+    old_cells = function.__closure__ or ()
+    new_cells = tuple(CellType() for _ in old_cells)
+    twin = FunctionType(function.__code__, function.__globals__, closure=new_cells)
+    memo[id(function)] = twin  # before the cells are filled, since one may lead back here
+    twin.__defaults__ = copy.deepcopy(function.__defaults__, memo)
+    twin.__kwdefaults__ = copy.deepcopy(function.__kwdefaults__, memo)
+    for new, old in zip(new_cells, old_cells, strict=True):
+        with suppress(ValueError):  # a variable that was never assigned stays so
+            held = old.cell_contents
+            may_hold_nodes = isinstance(held, list | tuple | dict | FunctionType)
+            is_copied = may_hold_nodes or hasattr(held, "_prev")
+            new.cell_contents = _copy_attribute(held, memo) if is_copied else held
+    return twin

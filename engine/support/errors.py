@@ -6,6 +6,8 @@ from typing import Any
 
 
 class FloatOfValue(TypeError):
+    """Raised by float(v), and so by math.exp(v) and the like."""
+
     def __str__(self) -> str:
         return (
             "turning a Value into a float would cut it off from its graph: "
@@ -60,17 +62,14 @@ def no_real_result(error: Exception, name: str, inputs: Sequence[Any]) -> Except
     """Return an error that names the operation and the inputs on which it failed."""
     named = (f"{x.label} = {x.data}" if getattr(x, "label", "") else str(x.data) for x in inputs)
     shown = " and ".join(named)
-    kind: type[Exception]
-    if isinstance(error, ZeroDivisionError):
-        kind = ZeroDivisionError
-    elif isinstance(error, OverflowError):
-        kind = OverflowError
-    else:
-        kind = ValueError
-    problem = "is too large for a float" if kind is OverflowError else f"is undefined ({error})"
-    return kind(f"'{name}' of {shown} {problem}; keep the input inside the op's range")
+    advice = "keep the input inside the op's range"
+    if isinstance(error, OverflowError):
+        return OverflowError(f"'{name}' of {shown} is too large for a float; {advice}")
+    kind = ZeroDivisionError if isinstance(error, ZeroDivisionError) else ValueError
+    return kind(f"'{name}' of {shown} is undefined ({error}); {advice}")
 
 
 def warn_of_lost_update(sign: str) -> None:
     advice = f"`p {sign} ...` makes a new Value; to update p, write `p.data {sign} ...`"
+    # The levels are this function, Value._warn, the operator, and then the user's line.
     warnings.warn(advice, stacklevel=4)

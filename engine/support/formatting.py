@@ -8,7 +8,14 @@ from typing import TypeVar
 
 T = TypeVar("T")
 DIGITS = 4
+MAX_DIGITS = 17  # enough to tell any two floats apart
 WIDTH = 80  # of a terminal
+MAX_WITHOUT_EXPONENT = 1e7
+# As a float, a half can be just under a half, so `number` first enlarges x by this factor. It does
+# not if so many digits are printed that the change could show, or if x could overflow.
+JUST_OVER_ONE = 1 + 1e-15
+MAX_DIGITS_ENLARGED = 12
+NEAR_OVERFLOW = 1e300
 
 
 def number(x: float, digits: int = DIGITS) -> str:
@@ -19,9 +26,9 @@ def number(x: float, digits: int = DIGITS) -> str:
     >>> number(0.127585561), number(3e-6), number(-0.0), number(12345.0), number(0.35 * 0.7, 2)
     ('0.1276', '3e-06', '0', '12345', '0.25')
     """
-    if digits < 13 and abs(x) < 1e300:
-        x *= 1 + 1e-15  # as a float, a half can be just under a half
-    if 10**digits <= abs(x) < 1e7:
+    if digits <= MAX_DIGITS_ENLARGED and abs(x) < NEAR_OVERFLOW:
+        x *= JUST_OVER_ONE
+    if 10**digits <= abs(x) < MAX_WITHOUT_EXPONENT:
         return f"{x:.0f}"
     return f"{x + 0.0:.{digits}g}"  # adding 0.0 turns -0.0 into 0.0
 
@@ -32,8 +39,8 @@ def rounded(x: float, digits: int = DIGITS) -> float:
 
 
 def checked_digits(digits: int) -> int:
-    if not isinstance(digits, int) or not 1 <= digits <= 17:
-        raise ValueError(f"digits must be a whole number from 1 to 17, not {digits!r}")
+    if not isinstance(digits, int) or not 1 <= digits <= MAX_DIGITS:
+        raise ValueError(f"digits must be a whole number from 1 to {MAX_DIGITS}, not {digits!r}")
     return digits
 
 
@@ -46,8 +53,11 @@ def plain(text: object) -> str:
 
 
 def _is_control(c: str) -> bool:
-    reorders = "\u202a" <= c <= "\u202e" or "\u2066" <= c <= "\u2069"
-    return reorders or c in "\ufffe\uffff" or unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp")
+    changes_direction = "\u202a" <= c <= "\u202e" or "\u2066" <= c <= "\u2069"
+    is_noncharacter = c in "\ufffe\uffff"
+    # These categories are controls, surrogates, and the separators of lines and of paragraphs.
+    is_unprintable = unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp")
+    return changes_direction or is_noncharacter or is_unprintable
 
 
 def encodable(text: str) -> str:
@@ -98,7 +108,7 @@ def packed(items: Sequence[str], lead: str = "") -> list[str]:
     """Items with commas between, on as few lines as fit a terminal, none of them split."""
     lines: list[str] = []
     for item in items:
-        if lines and len(lines[-1]) + len(item) + 2 < WIDTH:
+        if lines and len(lines[-1]) + len(", ") + len(item) < WIDTH:
             lines[-1] += f", {item}"
         elif lines:
             lines.append(" " * len(lead) + item)

@@ -10,7 +10,8 @@ from engine.graph import Input
 
 Inputs = Iterable[Value | float] | Value | float
 Outputs = Any  # a list of Values or, as in micrograd, the bare Value when there is only one
-_name = lru_cache(maxsize=4096)(Name)
+# Every example has the same names for its inputs, so each Name is made only once.
+_cached_name = lru_cache(maxsize=4096)(Name)
 
 
 def is_several(x: Any) -> bool:
@@ -40,12 +41,12 @@ def flattened(outputs: Any, name: str = "x") -> list[Value]:
 
 def _leaf(number: Any, name: str, i: int) -> Value:
     """Make the leaf name[i] for an input that was given as a plain number."""
-    if type(number) is not float and is_several(number):
+    if type(number) is not float and is_several(number):  # the first test is only for speed
         raise TypeError(
             f"{name}[{i}] is a whole row, but modules, losses and softmax take one example at a "
             "time: write [f(row) for row in rows], as for each position, or predict(model, rows)"
         )
-    return Input(number, label=_name(name, None, (i,)))
+    return Input(number, label=_cached_name(name, None, (i,)))
 
 
 class Shared(list[Value]):
