@@ -45,11 +45,11 @@ def works() -> dict[str, Callable[[], object]]:
 
 def measure() -> None:
     """Print, as JSON, the seconds that each work takes in the version that was imported."""
-    found = works()
-    for work in found.values():
+    by_name = works()
+    for work in by_name.values():
         work()  # imports and caches are not timed
-    seconds = race(list(found.values()), rounds=1, turn=0.4)
-    print(json.dumps(dict(zip(found, seconds, strict=True))))
+    seconds = race(list(by_name.values()), rounds=1, turn=0.4)
+    print(json.dumps(dict(zip(by_name, seconds, strict=True))))
 
 
 def main(commit: str) -> None:

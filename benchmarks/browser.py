@@ -8,19 +8,18 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
 import threading
 import time
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from common import hardware
+from common import RELEASE, ROOT, checked_out, hardware
 from playwright.sync_api import Page, sync_playwright
 
-ROOT = Path(__file__).resolve().parent.parent
-RELEASE = "dd9a8e1"
 ROUNDS = 3
+EDITS = 15
+TRAINING_SECONDS = 10
 # Each version of the site has its own link to the same formula, and its own name for the field
 # that holds the formula's text.
 FORMULAS = {
@@ -46,51 +45,75 @@ FRAMES = """seconds => new Promise(done => {
 
 
 class Quiet(SimpleHTTPRequestHandler):
+    """A server of files that does not print each request."""
+
     def log_message(self, *_: object) -> None:
         pass
 
 
 def edit_time(page: Page, name: str, text: str) -> float:
-    return statistics.median(page.evaluate(EDIT, [name, f"{text}{k}"]) for k in range(1, 16))
+    """The median milliseconds for an edit of a field. Edit k types the text and then k."""
+    times = [page.evaluate(EDIT, [name, f"{text}{k}"]) for k in range(1, EDITS + 1)]
+    return statistics.median(times)
 
 
 def measure(page: Page, address: str, version: str) -> dict[str, float]:
-    found = {}
+    return {
+        **first_screen(page, address),
+        **formula_edits(page, address, version),
+        **network_edits(page, address),
+        **training(page, address),
+    }
+
+
+def first_screen(page: Page, address: str) -> dict[str, float]:
     start = time.perf_counter()
     page.route("**/worker-*.js", lambda route: None)  # no Python, for now
     page.goto(address)
     page.wait_for_selector(":is(.picture, .figure) svg")
-    found["first picture, s"] = time.perf_counter() - start
+    seconds = time.perf_counter() - start
     sizes = page.evaluate("performance.getEntries().map(entry => entry.encodedBodySize ?? 0)")
-    found["first screen, kB"] = sum(sizes) / 1e3
     page.unroute_all(behavior="ignoreErrors")
+    return {"first picture, s": seconds, "first screen, kB": sum(sizes) / 1e3}
+
+
+def formula_edits(page: Page, address: str, version: str) -> dict[str, float]:
     link, field = FORMULAS[version]
     page.goto("about:blank")
     start = time.perf_counter()
     page.goto(address + link)
     page.wait_for_selector("[name=x]")
     page.evaluate(EDIT, ["x", "1"])
-    found["first edit, s"] = time.perf_counter() - start
-    found["an edit of a formula, ms"] = edit_time(page, field, "x * y + z * ")
+    seconds = time.perf_counter() - start
+    return {
+        "first edit, s": seconds,
+        "an edit of a formula, ms": edit_time(page, field, "x * y + z * "),
+    }
+
+
+def network_edits(page: Page, address: str) -> dict[str, float]:
     page.goto(f"{address}#network=two-two-one")
     page.wait_for_selector("[name=lr]")
     page.wait_for_timeout(1000)
-    found["an edit of two-two-one, ms"] = edit_time(page, "W1[0][0]", "0.")
+    return {"an edit of two-two-one, ms": edit_time(page, "W1[0][0]", "0.")}
+
+
+def training(page: Page, address: str) -> dict[str, float]:
     page.goto(f"{address}#train&points=250&held=0&batch=10&layers=4,2")
     page.get_by_text("Epoch 0").wait_for()
     page.select_option("[aria-label=Pace]", label="Fastest")
     page.get_by_role("button", name="Play").click()
     page.wait_for_timeout(2000)
-    texts = page.evaluate(FRAMES, 10)
+    texts = page.evaluate(FRAMES, TRAINING_SECONDS)
     first, last = (int(re.findall(r"\d+", text)[0]) for text in (texts[0], texts[-1]))
-    found["epochs a second"] = (last - first) / 10
-    found["pictures a second"] = len(texts) / 10
-    return found
+    return {
+        "epochs a second": (last - first) / TRAINING_SECONDS,
+        "pictures a second": len(texts) / TRAINING_SECONDS,
+    }
 
 
-def build_release(folder: Path) -> None:
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True)
-    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+def build_site(folder: Path) -> None:
+    """Build the site of a checkout, into its out/site."""
     (folder / "web/node_modules").symlink_to(ROOT / "web/node_modules")
     subprocess.run(["npm", "run", "--silent", "build"], cwd=folder / "web", check=True)
     pack = "import runpy; runpy.run_path('web/pack.py', run_name='__main__')"
@@ -106,19 +129,20 @@ def visit(site: Path, version: str) -> dict[str, float]:
             )
             page = browser.new_page(viewport={"width": 1280, "height": 720})
             page.set_default_timeout(120_000)
-            found = measure(page, f"http://127.0.0.1:{server.server_port}/", version)
+            figures = measure(page, f"http://127.0.0.1:{server.server_port}/", version)
         server.shutdown()
-    return found
+    return figures
 
 
 def main() -> None:
     print(hardware())
-    with tempfile.TemporaryDirectory() as folder:
-        build_release(Path(folder))
-        sites = {"now": ROOT / "out/site", "release": Path(folder, "out/site")}
+    with checked_out(RELEASE) as released:
+        build_site(released)
+        sites = {"now": ROOT / "out/site", "release": released / "out/site"}
         rounds = [{name: visit(site, name) for name, site in sites.items()} for _ in range(ROUNDS)]
     for measured in rounds[0]["now"]:
-        now, before = (statistics.median(each[name][measured] for each in rounds) for name in sites)
+        now = statistics.median(each["now"][measured] for each in rounds)
+        before = statistics.median(each["release"][measured] for each in rounds)
         print(f"{measured:28}{now:8.2f}, and in the release {before:8.2f} ({now / before:.2f})")
 
 

@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
+RELEASE = "dd9a8e1"  # the commit that some benchmarks compare with
+MIN_CALLS = 4  # in one turn of a race, however slow the work is
 
 
 def race(works: Sequence[Callable[[], object]], rounds: int = 7, turn: float = 1.0) -> list[float]:
@@ -27,7 +29,7 @@ def race(works: Sequence[Callable[[], object]], rounds: int = 7, turn: float = 1
         for work, seconds in zip(works, times, strict=True):
             calls = 0
             start = time.perf_counter()
-            while calls < 4 or time.perf_counter() - start < turn:
+            while calls < MIN_CALLS or time.perf_counter() - start < turn:
                 work()
                 calls += 1
             gc.collect()

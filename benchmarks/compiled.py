@@ -15,6 +15,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -26,11 +27,14 @@ from chalkgrad import MLP, SGD, Module, Trainer, cross_entropy, datasets, fit, h
 LR = 0.05
 ROUNDS = 5
 OWN_CODE_STEPS = 500
+PRODUCT_STEPS = 2000
 # A run returns the seconds per step, and the mean loss of its last epoch.
 Run = Callable[[], tuple[float, float]]
 
 
 class Work(NamedTuple):
+    """A job that every peer does: the sizes of an MLP, its data, and how long to train."""
+
     sizes: list[int]
     X: Any
     y: Any
@@ -46,10 +50,12 @@ class Work(NamedTuple):
 
     def start(self) -> list[tuple[Any, Any]]:
         """Return each layer's initial (W, b) as arrays, so that every peer starts alike."""
-        tables = [
-            [[p.data for p in n.parameters()] for n in x.neurons] for x in self.model().layers
-        ]
-        return [(t[:, :-1].T.copy(), t[:, -1].copy()) for t in map(np.array, tables)]
+        layers = []
+        for layer in self.model().layers:
+            W = np.array([[w.data for w in neuron.w] for neuron in layer.neurons])
+            b = np.array([neuron.b.data for neuron in layer.neurons])
+            layers.append((W.T.copy(), b))
+        return layers
 
     def timed(self, step: Callable[[Any, Any], Any], X: Any, y: Any) -> tuple[float, float]:
         """Train with a peer's step. Return the seconds per step and the last epoch's mean loss."""
@@ -66,6 +72,8 @@ class Work(NamedTuple):
 
 
 class ByHand(Module):
+    """An MLP as a user's own module, with each neuron written out."""
+
     def __init__(self, mlp: MLP) -> None:
         self.mlp = mlp
 
@@ -74,6 +82,7 @@ class ByHand(Module):
 
 
 def through_fit(work: Work, model: Module, rows: int, epochs: int) -> tuple[float, float]:
+    """Fit the model to the first rows. Return the seconds in all, and the last epoch's loss."""
     began = time.perf_counter()
     history = fit(
         model,
@@ -107,6 +116,8 @@ def trainer_run(work: Work) -> tuple[float, float]:
 
 
 class OwnSGD:
+    """An optimiser as a user would write it."""
+
     def __init__(self, params: list[Any]) -> None:
         self.params = params
 
@@ -136,30 +147,38 @@ def products_run(work: Work) -> tuple[float, float]:
         if n != work.sizes[0]:  # The network's inputs need no gradient.
             calls.append((z, W.T, a.copy()))
     began = time.perf_counter()
-    for operands in calls * 2000:
+    for operands in calls * PRODUCT_STEPS:
         np.matmul(*operands)
-    return (time.perf_counter() - began) / 2000, math.nan
+    return (time.perf_counter() - began) / PRODUCT_STEPS, math.nan
+
+
+def numpy_hinge(z: Any, y: Any) -> tuple[Any, Any]:
+    """Return the mean hinge loss, and its gradient with respect to the scores z."""
+    margins = np.maximum(1 - y * z[:, 0], 0)
+    return margins.mean(), (-y * (margins > 0) / len(y))[:, None]
+
+
+def numpy_cross_entropy(z: Any, y: Any) -> tuple[Any, Any]:
+    """Return the mean cross-entropy, and its gradient with respect to the scores z."""
+    exps = np.exp(z - z.max(axis=1, keepdims=True))
+    delta = exps / exps.sum(axis=1, keepdims=True)
+    right = (np.arange(len(y)), y)
+    loss = -np.log(delta[right]).mean()
+    delta[right] -= 1
+    delta /= len(y)
+    return loss, delta
 
 
 def numpy_run(work: Work) -> tuple[float, float]:
     layers = work.start()
+    loss_and_delta = numpy_hinge if work.is_hinge else numpy_cross_entropy
 
     def step(X: Any, y: Any) -> Any:
         inputs = [X]
         for W, b in layers[:-1]:
             inputs.append(np.maximum(inputs[-1] @ W + b, 0))
         z = inputs[-1] @ layers[-1][0] + layers[-1][1]
-        if work.is_hinge:
-            margins = np.maximum(1 - y * z[:, 0], 0)
-            loss = margins.mean()
-            delta = (-y * (margins > 0) / len(y))[:, None]
-        else:
-            exps = np.exp(z - z.max(axis=1, keepdims=True))
-            delta = exps / exps.sum(axis=1, keepdims=True)
-            right = (np.arange(len(y)), y)
-            loss = -np.log(delta[right]).mean()
-            delta[right] -= 1
-            delta /= len(y)
+        loss, delta = loss_and_delta(z, y)
         for (W, b), a in zip(layers[::-1], inputs[::-1], strict=True):
             dW = a.T @ delta
             db = delta.sum(axis=0)
@@ -179,7 +198,8 @@ def torch_run(work: Work) -> tuple[float, float]:
     layers = [torch.nn.Linear(n, m, dtype=torch.float64) for n, m in pairwise(work.sizes)]
     for layer, (W, b) in zip(layers, work.start(), strict=True):
         layer.load_state_dict({"weight": torch.tensor(W.T), "bias": torch.tensor(b)})
-    model = torch.nn.Sequential(*[part for x in layers for part in (x, torch.nn.ReLU())][:-1])
+    hidden = [part for layer in layers[:-1] for part in (layer, torch.nn.ReLU())]
+    model = torch.nn.Sequential(*hidden, layers[-1])
     optimizer = torch.optim.SGD(model.parameters(), LR)
 
     def step(X: Any, y: Any) -> Any:
@@ -248,6 +268,24 @@ def micrograd_step(work: Work) -> float:
     return (time.perf_counter() - began) * work.batch / rows
 
 
+def runs_of(work: Work, *, with_variants: bool) -> dict[str, Run]:
+    """`fit` and its peers, by name. The variants are the other ways to train in chalkgrad."""
+    ours = {"fit": partial(chalkgrad_run, work)}
+    if with_variants:
+        ours |= {
+            "fit, neurons by hand": partial(chalkgrad_run, work, hand=True),
+            "Trainer.epoch()": partial(trainer_run, work),
+            "own module and optimiser": partial(own_code_run, work),
+        }
+    return {
+        **ours,
+        "matrix products alone": partial(products_run, work),
+        "NumPy by hand": partial(numpy_run, work),
+        "PyTorch": partial(torch_run, work),
+        "JAX, jitted": partial(jax_run, work),
+    }
+
+
 def contest(work: Work, runs: dict[str, Run]) -> None:
     shape = "-".join(map(str, work.sizes))
     print(f"\n{shape}, batches of {work.batch}: ms per step, and as a ratio to fit")
@@ -267,7 +305,9 @@ def peak_megabytes() -> float:
 def main() -> None:
     print(hardware())
     rng = np.random.default_rng(0)
-    large = Work([784, 128, 64, 10], rng.random((16_000, 784)), rng.integers(0, 10, 16_000), 32, 8)
+    pixels = rng.random((16_000, 784))
+    digits = rng.integers(0, 10, len(pixels))
+    large = Work([784, 128, 64, 10], pixels, digits, batch=32, epochs=8)
     before = peak_megabytes()  # measured first, before any peer is imported
     set_up, _ = through_fit(large, large.model(), large.batch, 1)
     through_fit(large, large.model(), len(large.y), 1)
@@ -276,25 +316,9 @@ def main() -> None:
     )
 
     X, y = datasets.moons(noise=0.3)
-    small = Work([2, 16, 16, 1], np.array(X), 2.0 * np.array(y) - 1, 100, 5000)
+    small = Work([2, 16, 16, 1], np.array(X), 2.0 * np.array(y) - 1, batch=100, epochs=5000)
     for work in (small, large):
-        runs: dict[str, Run] = {
-            "fit": lambda work=work: chalkgrad_run(work),
-            "fit, neurons by hand": lambda work=work: chalkgrad_run(work, hand=True),
-            "Trainer.epoch()": lambda work=work: trainer_run(work),
-            "own module and optimiser": lambda work=work: own_code_run(work),
-            "matrix products alone": lambda work=work: products_run(work),
-            "NumPy by hand": lambda work=work: numpy_run(work),
-            "PyTorch": lambda work=work: torch_run(work),
-            "JAX, jitted": lambda work=work: jax_run(work),
-        }
-        if work is large:
-            del (
-                runs["fit, neurons by hand"],
-                runs["Trainer.epoch()"],
-                runs["own module and optimiser"],
-            )
-        contest(work, runs)
+        contest(work, runs_of(work, with_variants=work is small))
 
 
 if __name__ == "__main__":

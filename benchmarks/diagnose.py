@@ -28,13 +28,16 @@ from cases_to_diagnose import Run
 
 from chalkgrad import SGD, Adam, bce_with_logits, cross_entropy, datasets, diagnose, evaluate, mse
 
-FAULTY = 200
+FAULTY = 200  # runs
 HEALTHY = 100
-ROUNDS = 2
+ROUNDS = 2  # of advice
+CURED = 1.5  # the highest loss that counts as cured, relative to that of the run without faults
 Data = Callable[[int], tuple[Any, Any]]  # from a seed to X and y
 
 
-def made(inputs: int, rows: int, f: Callable[..., Any], classes: int, seed: int) -> tuple[Any, Any]:
+def synthetic_data(
+    inputs: int, rows: int, f: Callable[..., Any], classes: int, seed: int
+) -> tuple[Any, Any]:
     """Return normally distributed inputs X, and targets y that are f(X) with noise.
 
     If `classes` is not 0, the targets are binned into that many classes of equal size.
@@ -54,7 +57,7 @@ class Task(NamedTuple):
 
 
 def task(inputs: int, rows: int, f: Callable[..., Any], classes: int = 0) -> Task:
-    return Task(partial(made, inputs, rows, f, classes), classes)
+    return Task(partial(synthetic_data, inputs, rows, f, classes), classes)
 
 
 TUNING = {
@@ -143,18 +146,25 @@ def relative_loss(run: Run, model: Any, X: Any, y: Any) -> float:
     return loss / float(np.var(y)) if run.loss is mse else loss
 
 
+def with_faults(run: Run, chance: random.Random) -> tuple[Run, list[str]]:
+    """Plant one or two faults in a run. Return the new run, and the names of the faults."""
+    faults = FAULTS | IN_REGRESSIONS if run.loss is mse else FAULTS
+    drawn = chance.sample(list(faults), chance.choice([1, 2]))
+    by_setting = {faults[name][0]: name for name in drawn}
+    planted = list(by_setting.values())
+    for name in planted:
+        _, plant = faults[name]
+        run = plant(run)
+    return run, planted
+
+
 def is_cured(is_tuning: bool, try_remedies: bool, seed: int) -> tuple[bool, bool]:
     """Return whether the run is cured, and whether its faults had done any harm."""
     chance = random.Random(f"faulty {seed}")
     run = healthy_run(TUNING if is_tuning else HELD_OUT, chance)
-    limit = 1.5 * relative_loss(run, *run.trained(seed)[:3])
-    faults = FAULTS | IN_REGRESSIONS if run.loss is mse else FAULTS
-    drawn = chance.sample(list(faults), chance.choice([1, 2]))
-    by_setting = {faults[name][0]: name for name in drawn}
-    planted = by_setting.values()
-    for name in planted:
-        _, plant = faults[name]
-        run = plant(run)
+    model, X, y, _ = run.trained(seed)
+    limit = CURED * relative_loss(run, model, X, y)
+    run, planted = with_faults(run, chance)
     story = [f"{seed}: {', '.join(planted)}; {run.optimizer.__name__}; limit {limit:.3g}"]
     for done in range(ROUNDS + 1):
         model, X, y, history = run.trained(seed)
@@ -164,11 +174,12 @@ def is_cured(is_tuning: bool, try_remedies: bool, seed: int) -> tuple[bool, bool
             return True, done > 0
         if done == ROUNDS:
             break
-        found = diagnose(model, X, y, run.loss, history=history, try_remedies=try_remedies)
-        if not found.findings:
+        diagnosis = diagnose(model, X, y, run.loss, history=history, try_remedies=try_remedies)
+        if not diagnosis.findings:
             break
-        run = run.following(found.findings[0].remedy)
-        story.append(f"{found.findings[0].kind} {found.findings[0].remedy.changes}")
+        first = diagnosis.findings[0]
+        run = run.following(first.remedy)
+        story.append(f"{first.kind} {first.remedy.changes}")
     if is_tuning:
         print(" -> ".join(story), flush=True)
     return False, True
@@ -201,7 +212,7 @@ def main(is_tuning: bool) -> None:
             harmless = sum(not was_harmed for _, was_harmed in outcomes)
             alarms = sum(pool.map(partial(has_alarm, is_tuning, tries), range(HEALTHY)))
             print(
-                f"try_remedies={tries}: {cured} of {FAULTY} runs end within 1.5 times "
+                f"try_remedies={tries}: {cured} of {FAULTY} runs end within {CURED} times "
                 f"({harmless} needed no advice); {alarms} of {HEALTHY} healthy runs get an alarm"
             )
     costs = [cost_of_trials(seed) for seed in range(10)]

@@ -12,7 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import hardware
+from common import ROOT, hardware
 
 QUESTIONS = """
 ## A hidden layer
@@ -45,17 +45,22 @@ def cost(command: str) -> tuple[float, float]:
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
-def write_answers() -> None:
-    """Write answers.csv from the key, with some answers negated, doubled or mistyped."""
-    chance = random.Random(0)
+def asked_in_key() -> dict[str, dict[str, dict[str, float]]]:
+    """The right answers in key.csv: by copy, then by question, and then by their column's name."""
     copies: dict[str, dict[str, dict[str, float]]] = {}
     with open("key.csv", encoding="utf-8-sig", newline="") as file:
         for row in csv.DictReader(file):
             if row["role"] == "asked":
                 answers = copies.setdefault(row["copy"], {}).setdefault(row["question"], {})
                 answers[f"{row['question']}: {row['name']}"] = float(row["value"])
+    return copies
+
+
+def write_answers() -> None:
+    """Write answers.csv from the key, with some answers negated, doubled or mistyped."""
+    chance = random.Random(0)
     rows = []
-    for number, questions in copies.items():
+    for number, questions in asked_in_key().items():
         row = {"copy": number, "1: dL/dv": chance.choice(["(v · h - y) h", "h"])}
         for answers in questions.values():
             if chance.random() < 0.5:
@@ -69,9 +74,9 @@ def write_answers() -> None:
         writer.writerows(rows)
 
 
-if __name__ == "__main__":
+def main() -> None:
     print(hardware())
-    exam = (Path(__file__).resolve().parent.parent / "demos/exam.md").read_text("utf-8") + QUESTIONS
+    exam = (ROOT / "demos/exam.md").read_text("utf-8") + QUESTIONS
     for students in map(int, sys.argv[1:] or (100, 300, 1000)):
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
@@ -85,3 +90,7 @@ if __name__ == "__main__":
         print(f"{students:>5} students:", end=" ")
         print("made in {:.1f} s and {:.0f} MB,".format(*making), end=" ")
         print("marked in {:.1f} s and {:.0f} MB".format(*marking), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -5,11 +5,16 @@ from torch.nn import functional
 
 torch.set_default_dtype(torch.float64)
 
+WIDTH = 16  # the numbers at each position
+HEADS = 4
+HIDDEN = 64  # the units of the MLP
+POSITIONS = 16
+
 
 def shapes(tokens: int) -> dict[str, tuple[int, int]]:
-    attention = {f"attn.{name}.W": (16, 16) for name in ("q", "k", "v", "out")}
-    mlp = {"up.W": (64, 16), "down.W": (16, 64), "head.W": (tokens, 16)}
-    return {"emb.rows": (tokens, 16), "pos.rows": (16, 16), **attention, **mlp}
+    attention = {f"attn.{name}.W": (WIDTH, WIDTH) for name in ("q", "k", "v", "out")}
+    mlp = {"up.W": (HIDDEN, WIDTH), "down.W": (WIDTH, HIDDEN), "head.W": (tokens, WIDTH)}
+    return {"emb.rows": (tokens, WIDTH), "pos.rows": (POSITIONS, WIDTH), **attention, **mlp}
 
 
 def weights_from(state: dict[str, float], tokens: int) -> dict[str, torch.Tensor]:
@@ -21,20 +26,29 @@ def weights_from(state: dict[str, float], tokens: int) -> dict[str, torch.Tensor
     }
 
 
-def loss_of(w: dict[str, torch.Tensor], X: torch.Tensor, Y: torch.Tensor) -> torch.Tensor:
-    def normed(x: torch.Tensor, name: str) -> torch.Tensor:
-        return functional.linear(functional.rms_norm(x, [16], eps=1e-5), w[name])
+def normed(x: torch.Tensor) -> torch.Tensor:
+    return functional.rms_norm(x, [WIDTH], eps=1e-5)
 
-    batch, length = X.shape
-    linear = functional.linear
+
+def attend(w: dict[str, torch.Tensor], x: torch.Tensor) -> torch.Tensor:
+    batch, length, _ = x.shape
+
+    def by_head(name: str) -> torch.Tensor:
+        projected = functional.linear(x, w[f"attn.{name}.W"])
+        return projected.view(batch, length, HEADS, WIDTH // HEADS).transpose(1, 2)
+
+    q, k, v = map(by_head, "qkv")
+    mixed = functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+    return functional.linear(mixed.transpose(1, 2).reshape(x.shape), w["attn.out.W"])
+
+
+def loss_of(w: dict[str, torch.Tensor], X: torch.Tensor, Y: torch.Tensor) -> torch.Tensor:
+    """The mean over the sequences of each one's mean loss. A target of -1 is padding."""
+    _, length = X.shape
     x = functional.embedding(X, w["emb.rows"]) + w["pos.rows"][:length]
-    inside = functional.rms_norm(x, [16], eps=1e-5)
-    heads = (
-        linear(inside, w[f"attn.{c}.W"]).view(batch, length, 4, 4).transpose(1, 2) for c in "qkv"
-    )
-    mixed = functional.scaled_dot_product_attention(*heads, is_causal=True)
-    x = x + linear(mixed.transpose(1, 2).reshape(x.shape), w["attn.out.W"])
-    x = x + linear(normed(x, "up.W").relu(), w["down.W"])
-    scores = normed(x, "head.W").flatten(0, 1)
+    x = x + attend(w, normed(x))
+    hidden = functional.linear(normed(x), w["up.W"]).relu()
+    x = x + functional.linear(hidden, w["down.W"])
+    scores = functional.linear(normed(x), w["head.W"]).flatten(0, 1)
     each = functional.cross_entropy(scores, Y.flatten(), ignore_index=-1, reduction="none")
     return (each.view(Y.shape).sum(1) / (Y >= 0).sum(1)).mean()

@@ -9,6 +9,8 @@ from common import hardware
 
 from chalkgrad import MLP, Value, cross_entropy, draw, walk, worksheet
 
+REPEATS = 2000  # of one step of a walk
+
 
 def chain(nodes: int) -> Value:
     y = Value(0.0)
@@ -21,7 +23,7 @@ def seconds_per_step(nodes: int) -> float:
     """Return the median time to take one step of a walk, format it as text and undo it."""
     steps = walk(chain(nodes))
     times = []
-    for _ in range(2000):
+    for _ in range(REPEATS):
         start = time.perf_counter()
         str(steps.step())
         steps.back()

@@ -55,4 +55,4 @@ record = {
     "optimizers": [path_of(*case) for case in OPTIMIZERS],
     "losses": [loss_of(*case) for case in LOSSES],
 }
-print(json.dumps(record).replace(', {"name"', ',\n{"name"'))
+print(json.dumps(record).replace(', {"name"', ',\n{"name"'))  # a line for each case

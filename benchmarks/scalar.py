@@ -17,6 +17,7 @@ import engine
 import nn
 
 Work = Callable[[], object]
+MICROGRAD_NODES = 900  # its backward recurses, and Python allows about 1,000 nested calls
 
 
 def training_step(value: Any, mlp: Any, *, hand: bool) -> Work:
@@ -43,7 +44,8 @@ def expression(value: Any) -> Work:
     """200 operations: 25 rounds of eight, using every operator that micrograd has."""
 
     def build_and_differentiate() -> None:
-        a, b = value(0.5), value(-1.5)
+        a = value(0.5)
+        b = value(-1.5)
         y = a
         for _ in range(25):
             y = ((y * a + b) ** 2 - y).relu() / (b * b) * 0.5
@@ -88,8 +90,7 @@ def bytes_per_node(value: Any, nodes: int, *, backward: bool) -> float:
     return size / nodes
 
 
-def main() -> None:
-    print(hardware())
+def race_micrograd() -> None:
     ours = (engine.Value, nn.MLP)
     theirs = (micrograd.engine.Value, micrograd.nn.MLP)
     contests = [
@@ -103,19 +104,33 @@ def main() -> None:
             f"{name:16} {us * 1e3:8.3f} ms, micrograd {them * 1e3:8.3f} ms: "
             f"{them / us:4.1f} times faster (target {target})"
         )
+
+
+def race_four_slots() -> None:
     for width, examples in ((16, 1), (16, 20), (64, 4)):
         us, them = race([layers(value, width, examples) for value in (engine.Value, Node)])
         print(
             f"width {width}, {examples:2} rows {us * 1e3:8.3f} ms, "
             f"four slots {them * 1e3:8.3f} ms: {them / us:4.2f} of its speed (target 1)"
         )
-    print(f"micrograd: {bytes_per_node(theirs[0], 900, backward=True):.0f} bytes a node")
+
+
+def measure_nodes() -> None:
+    size = bytes_per_node(micrograd.engine.Value, MICROGRAD_NODES, backward=True)
+    print(f"micrograd: {size:.0f} bytes a node")
     for nodes in (10_000, 100_000, 1_000_000):
         start = time.perf_counter()
         chain(engine.Value, nodes).backward()
         each = (time.perf_counter() - start) / nodes
         size = bytes_per_node(engine.Value, nodes, backward=True)
         print(f"{nodes:9,} nodes: {each * 1e6:.2f} us and {size:.0f} bytes a node (target 300)")
+
+
+def main() -> None:
+    print(hardware())
+    race_micrograd()
+    race_four_slots()
+    measure_nodes()
 
 
 if __name__ == "__main__":

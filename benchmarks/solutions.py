@@ -6,10 +6,10 @@ Each version runs in processes of its own, which take turns. A solution is solve
 import json
 import statistics
 from pathlib import Path
+from typing import NamedTuple
 
-from common import ROOT, checked_out, hardware, output_of
+from common import RELEASE, ROOT, checked_out, hardware, output_of
 
-RELEASE = "dd9a8e1"
 ROUNDS = 5
 # A case has the code that builds a model, the code that solves it, and the number of repeats.
 CASES = {
@@ -39,27 +39,37 @@ print(json.dumps([seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 
 """
 
 
-def measure(checkout: Path, model: str, solve: str, repeats: int) -> list[float]:
-    """The seconds for one solution, and the process's peak memory in MB (on Linux)."""
+class Cost(NamedTuple):
+    seconds: float  # for one solution
+    megabytes: float  # the process's peak memory, on Linux
+
+
+def measure(checkout: Path, model: str, solve: str, repeats: int) -> Cost:
     program = PROGRAM.format(model=model, solve=solve, repeats=repeats)
-    found: list[float] = json.loads(output_of(program, checkout))
-    return found
+    return Cost(*json.loads(output_of(program, checkout)))
+
+
+def median_of(costs: list[Cost]) -> Cost:
+    seconds = statistics.median(cost.seconds for cost in costs)
+    megabytes = statistics.median(cost.megabytes for cost in costs)
+    return Cost(seconds, megabytes)
 
 
 def main() -> None:
     print(hardware())
     with checked_out(RELEASE) as released:
         for name, case in CASES.items():
-            runs = [
-                [measure(checkout, *case) for checkout in (released, ROOT)] for _ in range(ROUNDS)
-            ]
-            before, now = (
-                [statistics.median(run[i][k] for run in runs) for k in (0, 1)] for i in (0, 1)
-            )
+            costs_before = []
+            costs_now = []
+            for _ in range(ROUNDS):
+                costs_before.append(measure(released, *case))
+                costs_now.append(measure(ROOT, *case))
+            before = median_of(costs_before)
+            now = median_of(costs_now)
             print(
-                f"{name}: {1000 * now[0]:.1f} ms and {now[1]:.0f} MB, against "
-                f"{1000 * before[0]:.1f} ms and {before[1]:.0f} MB. "
-                f"That is {before[0] / now[0]:.2f} times as fast"
+                f"{name}: {1000 * now.seconds:.1f} ms and {now.megabytes:.0f} MB, against "
+                f"{1000 * before.seconds:.1f} ms and {before.megabytes:.0f} MB. "
+                f"That is {before.seconds / now.seconds:.2f} times as fast"
             )
 
 
