@@ -1,4 +1,4 @@
-"""Broken and healthy training runs, and a student who follows the first advice.
+"""Broken and healthy training runs, and the run of a student who follows a remedy.
 
 benchmarks/diagnose.py uses `Run` for many more of them.
 """
@@ -41,13 +41,15 @@ def curve(seed):
 
 @dataclass(frozen=True)
 class Run:
+    """The settings of a training run. The defaults make a healthy one."""
+
     data: object = moons
     sizes: tuple = (16, 1)
     activation: str = "relu"
     init: object = "he"
     output: str = "linear"
     gain: float = 1.0  # the first weights are multiplied by it
-    bias: float = 0.0
+    bias: float = 0.0  # of each neuron in the first layer
     dropout: float = 0.0
     loss: object = c.bce_with_logits
     optimizer: object = c.SGD
@@ -63,19 +65,10 @@ class Run:
     def trained(self, seed):
         """The model, its data and its history."""
         X, y = self.data(seed)
-        X_held, y_held = self.data(seed + 1000)
+        X_held, y_held = self.data(seed + 1000)  # another sample of the same kind
         if self.scale_targets:
             y, y_held = ((np.array(part) - np.mean(y)) / np.std(y) for part in (y, y_held))
-        model = c.MLP(
-            len(X[0]), self.sizes, activation=self.activation, output=self.output, init=self.init,
-            dropout=self.dropout, seed=seed if self.seed is None else self.seed,
-        )  # fmt: skip
-        for p in model.parameters():
-            p.data *= self.gain
-        for neuron in model.layers[0].neurons:
-            neuron.b.data = self.bias
-        if self.scale_inputs:
-            model = c.Sequential(c.Standardize(X), model)
+        model = self._untrained_model(X, seed)
         decay = {} if self.weight_decay is None else {"weight_decay": self.weight_decay}
         with warnings.catch_warnings(action="ignore"):
             history = c.fit(
@@ -100,9 +93,23 @@ class Run:
             changes |= {"gain": 1.0, "bias": 0.0}
         return replace(self, **changes)
 
+    def _untrained_model(self, X, seed):
+        model = c.MLP(
+            len(X[0]), self.sizes, activation=self.activation, output=self.output, init=self.init,
+            dropout=self.dropout, seed=seed if self.seed is None else self.seed,
+        )  # fmt: skip
+        for p in model.parameters():
+            p.data *= self.gain
+        for neuron in model.layers[0].neurons:
+            neuron.b.data = self.bias
+        if self.scale_inputs:
+            return c.Sequential(c.Standardize(X), model)
+        return model
+
 
 QUICK = {"batch_size": 10, "epochs": 60}
 DEEP = {"sizes": (12,) * 7 + (1,), "activation": "sigmoid", "init": "glorot"}
+# Each broken run follows the kind of finding that names its cause.
 BROKEN = {
     "diverges": ("diverged", Run(curve, loss=c.mse, lr=5, activation="leaky_relu")),
     "kills its ReLUs": ("diverged", Run(loss=c.mse, lr=2, sizes=(16, 16, 1))),
@@ -131,12 +138,3 @@ HEALTHY = {
     "standardized": Run(in_grams, scale_inputs=True),
     "circles": Run(circles, optimizer=c.AdamW, lr=0.02),
 }
-
-
-def outcome(name, seed):
-    """Whether the first finding is the cause, and whether following its advice cures the run."""
-    cause, run = BROKEN[name]
-    found = run.diagnosis(seed).findings
-    if not found:
-        return False, False
-    return found[0].kind == cause, bool(run.following(found[0].remedy).diagnosis(seed))

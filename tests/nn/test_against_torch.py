@@ -14,7 +14,8 @@ RECORDED = json.loads((ROOT / "tests/data/torch.json").read_text())
 
 class Pair(nn.Module):
     def __init__(self):
-        self.a, self.b = Value(1.5), Value(-0.5)
+        self.a = Value(1.5)
+        self.b = Value(-0.5)
 
     def __call__(self, x):
         return (self.a * self.b - 1) ** 2 + self.a.sin() + self.b**2 / 10
@@ -22,7 +23,7 @@ class Pair(nn.Module):
 
 @pytest.mark.parametrize("case", RECORDED["optimizers"], ids=lambda case: case["name"])
 @pytest.mark.parametrize("in_fit", [range(0), range(20), range(5, 12)], ids=["step", "fit", "both"])
-def test_twenty_steps(case, in_fit):
+def test_an_optimiser_takes_the_twenty_steps_that_torch_takes(case, in_fit):
     model = Pair()
     optimizer = getattr(nn, case["name"])(model.parameters(), **case["options"])
     for t, right in enumerate(case["path"]):
@@ -36,7 +37,7 @@ def test_twenty_steps(case, in_fit):
 
 
 @pytest.mark.parametrize("case", RECORDED["losses"], ids=lambda case: case["name"])
-def test_losses(case):
+def test_a_loss_has_the_value_and_gradients_that_torch_gives(case):
     prediction = [Value(x) for x in case["prediction"]]
     loss = getattr(nn, case["name"])(prediction, case["target"])
     loss.backward()
@@ -46,13 +47,22 @@ def test_losses(case):
 
 @pytest.mark.parametrize(("z", "y", "right"), [(38, 1, -3.139e-17), (-38, 0, 3.139e-17)])
 def test_a_tiny_gradient_of_bce_with_logits_is_kept(z, y, right):
-    nn.bce_with_logits(z := Value(z), y).backward()
-    assert z.grad == approx(right, rel=1e-3, abs=0)
+    """The gradient is sigmoid(z) - y, and its size here is exp(-38)."""
+    logit = Value(z)
+    nn.bce_with_logits(logit, y).backward()
+    assert logit.grad == approx(right, rel=1e-3, abs=0)
 
 
-def test_losses_worked_by_hand():
-    assert nn.half_squared_error([1, 2], [0, 4]).data == 2.5
-    assert [nn.hinge(score, -1).data for score in (0.5, -3)] == [1.5, 0]
+def test_half_squared_error_is_half_the_sum_of_the_squares():
+    assert nn.half_squared_error([1, 2], [0, 4]).data == (1**2 + 2**2) / 2
+
+
+def test_hinge_costs_nothing_beyond_the_margin():
+    assert nn.hinge(0.5, -1).data == 1.5
+    assert nn.hinge(-3, -1).data == 0
+
+
+def test_a_huge_logit_does_not_overflow():
     assert nn.cross_entropy([1000, 0], Value(1)).data == 1000
     assert [v.data for v in nn.log_softmax([1000, 0])] == [0, -1000]
 
@@ -70,6 +80,6 @@ def test_losses_worked_by_hand():
         (lambda: nn.Adam([Value(1)], lr=-1), "lr must be"),
     ],
 )
-def test_bad_input(act, cause):
+def test_bad_input_to_a_loss_or_an_optimiser_names_the_cause(act, cause):
     with pytest.raises(ValueError, match=cause):
         act()

@@ -39,9 +39,12 @@ calls = 0
 
 
 def by_hand(model, loss, optimizer, epochs, size, seed, on_epoch=None, X=X, Y=Y):
-    shuffler, losses = np.random.default_rng(random.Random(seed).getrandbits(64)), []
+    """The loop that `fit` stands for, in batches of `size`. It returns each epoch's loss."""
+    shuffler = np.random.default_rng(random.Random(seed).getrandbits(64))  # as `fit` seeds it
+    losses = []
     for _ in range(epochs):
-        order, total = shuffler.permutation(len(X)) if size < len(X) else range(len(X)), 0
+        order = shuffler.permutation(len(X)) if size < len(X) else range(len(X))
+        total = 0
         for start in range(0, len(X), size):
             rows = order[start : start + size]
             mean = sum(loss(model(list(X[i])), Y[i]) for i in rows) / len(rows)
@@ -58,9 +61,15 @@ def by_hand(model, loss, optimizer, epochs, size, seed, on_epoch=None, X=X, Y=Y)
 
 class Net(Module):
     def __init__(self, seed):
-        self.first, self.last = Layer(2, 3, activation="tanh", seed=seed), MLP(3, [1], seed=seed)
-        self.temperature, self.t, self.log, self.h = 1.0, 0, [], 0.0
-        self.rng, self.numpy_rng = random.Random(seed), np.random.default_rng(seed)
+        self.first = Layer(2, 3, activation="tanh", seed=seed)
+        self.last = MLP(3, [1], seed=seed)
+        self.temperature = 1.0
+        # The subclasses keep their state in these.
+        self.t = 0
+        self.log = []
+        self.h = 0.0
+        self.rng = random.Random(seed)
+        self.numpy_rng = np.random.default_rng(seed)
 
     def __call__(self, x):
         return self.last(self.inner(self.first(x))) / self.temperature
@@ -158,6 +167,7 @@ def cool(model):
         model.temperature *= 0.8
 
 
+# Each set-up returns a loss, an optimiser and an `on_epoch` for the model.
 def plain_setup(model):
     return mse, SGD(model.parameters(), 0.05, momentum=0.5), None
 
@@ -175,7 +185,12 @@ def cooling_optimiser(model):
 def wrapped_step(model):
     optimizer = Adam(model.parameters(), 0.02)
     step = optimizer.step
-    optimizer.step = lambda: (step(), setattr(optimizer, "lr", optimizer.lr * 0.9))
+
+    def step_and_slow_down():
+        step()
+        optimizer.lr *= 0.9
+
+    optimizer.step = step_and_slow_down
     return mse, optimizer, None
 
 
@@ -227,55 +242,74 @@ def stale_penalty(model):
 SAFE = [plain_setup, cooling_optimiser, wrapped_step, outside_value, loss_reads_the_step, callback]
 
 
+def warnings_due(kind, setup, compiled):
+    """Code that cannot be compiled gets one warning. On Values, only a stale Value does."""
+    if compiled:
+        return 0 if kind in PURE and setup in SAFE else 1
+    return 1 if setup is stale_penalty else 0
+
+
+def stored_activations(model):
+    return [v.data for v in getattr(model, "hidden", [])]
+
+
 @pytest.mark.parametrize("setup", [*SAFE, counting_loss, stale_penalty])
 @pytest.mark.parametrize("kind", [*PURE, *IMPURE])
 def test_both_paths_give_the_hand_written_loops_result(kind, setup):
-    seed = sum(map(ord, kind.__name__ + setup.__name__))
+    seed = sum(map(ord, kind.__name__ + setup.__name__))  # each case has a seed of its own
     size = random.Random(seed).choice([2, 4, 6])
     twin = kind(seed)
     loss, optimizer, on_epoch = setup(twin)
-    right = by_hand(twin, loss, optimizer, 6, size, seed, on_epoch)
+    right = by_hand(twin, loss, optimizer, epochs=6, size=size, seed=seed, on_epoch=on_epoch)
+
     for compiled in (True, False):
         model = kind(seed)
         loss, optimizer, on_epoch = setup(model)
         with warnings.catch_warnings(record=True, action="always") as caught:
             history = fit(model, X, Y, loss=loss, optimizer=optimizer, epochs=6, batch_size=size,
                           seed=seed, compiled=compiled, on_epoch=on_epoch)  # fmt: skip
-        assert [*history.loss, *data_of(model)] == approx([*right, *data_of(twin)], rel=1e-9)
-        assert (model.t, len(model.log), model.rng.getstate()) == (
-            twin.t, len(twin.log), twin.rng.getstate(),
-        )  # fmt: skip
-        is_safe = kind in PURE and setup in SAFE
-        assert len(caught) == (not is_safe if compiled else setup is stale_penalty)
+        assert history.loss == approx(right, rel=1e-9)
+        assert data_of(model) == approx(data_of(twin), rel=1e-9)
+
+        assert model.t == twin.t
+        assert len(model.log) == len(twin.log)
+        assert model.rng.getstate() == twin.rng.getstate()
+        assert stored_activations(model) == approx(stored_activations(twin))
+
+        assert len(caught) == warnings_due(kind, setup, compiled)
         assert all(warning.filename == __file__ for warning in caught)
-        if kind is Stores:
-            assert [v.data for v in model.hidden] == approx([v.data for v in twin.hidden])
 
 
 def train(model, X=X, y=Y, loss=mse, **options):
     return fit(model, X, y, loss=loss, optimizer=SGD(model.parameters(), 0.1), **options)
 
 
-def test_the_warning_says_why():
+def test_the_warning_names_the_attribute_that_changes():
     with pytest.warns(RuntimeWarning, match="each call changes `t`"):
         train(Counts(0), epochs=1)
-    for compiled in (True, False):
-        model = Net(0)
-        with pytest.warns(RuntimeWarning, match="stale"):
-            train(model, loss=stale_penalty(model)[0], epochs=2, compiled=compiled)
 
 
-def test_a_running_mean_in_a_values_data():
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_penalty_that_is_computed_only_once_is_called_stale(compiled):
+    model = Net(0)
+    loss, _, _ = stale_penalty(model)
+    with pytest.warns(RuntimeWarning, match="stale"):
+        train(model, loss=loss, epochs=2, compiled=compiled)
+
+
+def test_a_running_mean_in_a_values_data_is_updated_by_every_call():
     class Averages(Module):
         def __init__(self):
-            self.w, self.mean = Value(1), Value(0)
+            self.w = Value(1)
+            self.mean = Value(0)
 
         def __call__(self, x):
             self.mean.data = 0.9 * self.mean.data + 0.1 * x[0].data
             return self.w * 0
 
-    train(model := Averages(), [100] * 10, [0] * 10, epochs=2, batch_size=1, compiled=False)
-    assert model.mean.data == approx(100 * (1 - 0.9**20))
+    model = Averages()
+    train(model, [100] * 10, [0] * 10, epochs=2, batch_size=1, compiled=False)
+    assert model.mean.data == approx(100 * (1 - 0.9**20))  # 10 rows, twice
 
 
 @pytest.mark.parametrize(
@@ -298,7 +332,7 @@ def test_on_values_the_data_acts_as_its_numbers_do(choose):
 
 
 @pytest.mark.parametrize("compiled", [True, False])
-def test_a_gradient_with_respect_to_equal_inputs(compiled):
+def test_equal_inputs_each_have_their_own_gradient(compiled):
     class Slope(Module):
         def __call__(self, x):
             return grad((x[0] * 1) ** 2 + 3 * (x[1] * 1), x)
@@ -309,12 +343,15 @@ def test_a_gradient_with_respect_to_equal_inputs(compiled):
 def test_a_refused_trace_leaves_the_module_as_it_was():
     class Branches(Recurrent):
         def inner(self, h):
-            self.log.append(h := super().inner(h))
+            h = super().inner(h)
+            self.log.append(h)
             return h if h[0] > 0 else h[::-1]
 
+    model = Branches(0)
     with pytest.raises(TypeError, match="branches"):
-        train(model := Branches(0), epochs=1)
-    assert (model.h, model.log) == (0.0, [])
+        train(model, epochs=1)
+    assert model.h == 0.0
+    assert model.log == []
 
 
 @pytest.mark.parametrize("f", [lambda t: t % 2, np.log1p, lambda t: t // 2, lambda t: t.real])
@@ -330,7 +367,7 @@ def test_an_ordinary_error_is_not_blamed_on_compiling():
 
 
 @pytest.mark.parametrize("compiled", [True, False])
-def test_a_logit_of_minus_infinity(compiled):
+def test_a_logit_of_minus_infinity_takes_no_part_in_training(compiled):
     class Masked(Module):
         def __init__(self):
             self.z = [Value(0), Value(1), Value(2)]
@@ -338,26 +375,36 @@ def test_a_logit_of_minus_infinity(compiled):
         def __call__(self, x):
             return [self.z[0] - math.inf, *self.z[1:]]
 
-    history = train(model := Masked(), [0], [1], cross_entropy, epochs=1, compiled=compiled)
-    p = 1 / (1 + math.e)
+    model = Masked()
+    history = train(model, [0], [1], cross_entropy, epochs=1, compiled=compiled)
+    p = 1 / (1 + math.e)  # the probability of the target: e / (e + e**2)
     assert history.loss == approx([-math.log(p)])
     assert data_of(model) == approx([0, 1 + 0.1 * (1 - p), 2 - 0.1 * (1 - p)])
-    for target in (Value(1), np.array(1), [0, 1, 0]):
-        assert cross_entropy([-math.inf, 1, 2], target).data == approx(1.3133, abs=5e-5)
+
+
+@pytest.mark.parametrize("target", [Value(1), np.array(1), [0, 1, 0]])
+def test_cross_entropy_passes_over_a_logit_of_minus_infinity(target):
+    loss = cross_entropy([-math.inf, 1, 2], target)
+    assert loss.data == approx(1.3133, abs=5e-5)  # log(1 + e)
+
+
+def test_a_target_whose_logit_is_minus_infinity_costs_infinity():
     assert cross_entropy([-math.inf, 1, 2], Value(0)).data == math.inf
 
 
 @pytest.mark.parametrize("expand", [False, True])
 @pytest.mark.parametrize("scale", [1, 1e-20, 1e7 / 3])
-def test_and_gates_with_weights_in_tenths(scale, expand):
-    pairs = itertools.product(range(1, 10), repeat=2)
-    rows = [([a / 10 * scale, b / 10 * scale], -(a + b) / 10 * scale) for a, b in pairs]
-    weights, biases = zip(*rows, strict=True)
+def test_rounding_does_not_spoil_an_and_gate_with_weights_in_tenths(scale, expand):
+    """Each of the 81 gates has z = 0 at (1, 1) on paper, though not always in floats."""
+    pairs = list(itertools.product(range(1, 10), repeat=2))
+    weights = [[a / 10 * scale, b / 10 * scale] for a, b in pairs]
+    biases = [-(a + b) / 10 * scale for a, b in pairs]
     gates = MLP.from_weights([weights], [biases], output="step", expand=expand)
-    corners, right = datasets.xor()[0], [[k] * 81 for k in (0, 0, 0, 1)]
+    corners, _ = datasets.xor()
+    right = [[k] * 81 for k in (0, 0, 0, 1)]
     assert [[v.data for v in gates(x)] for x in corners] == right
     assert predict(gates, corners).tolist() == right
-    assert gates([1, 1 - 1e-12])[0].data == 0
+    assert gates([1, 1 - 1e-12])[0].data == 0  # this is short by more than rounding
 
 
 def test_the_perceptron_counts_a_point_within_rounding_of_its_boundary_as_a_mistake():
@@ -367,7 +414,8 @@ def test_the_perceptron_counts_a_point_within_rounding_of_its_boundary_as_a_mist
 
 
 def test_a_step_without_gradients_warns():
-    read_pass(model := Net(0), [1, 2], 0)
+    model = Net(0)
+    read_pass(model, [1, 2], 0)
     with pytest.warns(RuntimeWarning, match="no parameter has a gradient"):
         SGD(model.parameters(), 0.1).step()
 
@@ -377,24 +425,38 @@ def test_softmax_of_a_table_says_what_to_write():
         softmax(predict(MLP(2, [3]), X))
 
 
+IN_BATCHES = {"loss": mse, "batch_size": 4, "seed": 1, "validation": datasets.moons(9, seed=1)}
+
+
+def fitted_with_dropout():
+    model = MLP(2, [5, 1], dropout=0.3, seed=0)
+    history = fit(model, X, Y, optimizer=Adam(model.parameters(), 0.1), epochs=3, **IN_BATCHES)
+    return model, history
+
+
 @pytest.mark.parametrize("compiled", [True, False])
 def test_a_trainer_takes_the_steps_of_fit(compiled):
-    model, twin = (MLP(2, [5, 1], dropout=0.3, seed=0) for _ in range(2))
-    options = {"loss": mse, "batch_size": 4, "seed": 1, "validation": datasets.moons(9, seed=1)}
-    whole = fit(twin, X, Y, optimizer=Adam(twin.parameters(), 0.1), epochs=3, **options)
-    trainer = Trainer(
-        model, X, Y, optimizer=Adam(model.parameters(), 0.1), compiled=compiled, **options
-    )
-    first, second = trainer.step(), trainer.step()
+    twin, whole = fitted_with_dropout()
+    model = MLP(2, [5, 1], dropout=0.3, seed=0)
+    optimizer = Adam(model.parameters(), 0.1)
+    trainer = Trainer(model, X, Y, optimizer=optimizer, compiled=compiled, **IN_BATCHES)
+
+    first = trainer.step()  # four of the six rows
+    second = trainer.step()  # the other two
     assert trainer.history.loss == approx([(4 * first + 2 * second) / 6])
-    trainer.step()
+
+    trainer.step()  # the next call of epoch() finishes the epoch that this begins
     assert [trainer.epoch(), trainer.epoch()] == approx(whole.loss[1:])
-    assert [*data_of(model), *trainer.history.validation] == approx(
-        [*data_of(twin), *whole.validation]
-    )
-    held, labels = options["validation"]
+    assert data_of(model) == approx(data_of(twin))
+    assert trainer.history.validation == approx(whole.validation)
+    assert trainer.optimizer.steps == 6
+
+
+def test_the_validation_loss_is_measured_without_dropout():
+    model, history = fitted_with_dropout()
+    held, labels = IN_BATCHES["validation"]
     errors = [(model.eval()(x).data - y) ** 2 for x, y in zip(held, labels, strict=True)]
-    assert whole.validation[-1] == approx(np.mean(errors)) and trainer.optimizer.steps == 6
+    assert history.validation[-1] == approx(np.mean(errors))
 
 
 @pytest.mark.parametrize(
@@ -415,32 +477,44 @@ def test_a_trainer_takes_the_steps_of_fit(compiled):
 def test_changes_between_steps_take_effect(change):
     model, twin = (MLP(2, [3, 1], activation="tanh", seed=0) for _ in range(2))
     ours, theirs = (SGD(m.layers[0].parameters(), 0.1, momentum=0.9) for m in (model, twin))
-    trainer, right = Trainer(model, X, Y, loss=mse, optimizer=ours), []
+    trainer = Trainer(model, X, Y, loss=mse, optimizer=ours)
+    right = []
     for _ in range(2):
-        trainer.step(), trainer.epoch()
-        right += by_hand(twin, mse, theirs, 2, 6, 0)
-        twin.zero_grad(), model.zero_grad()
-        change(model, ours), change(twin, theirs)
-    assert [*trainer.history.loss, *data_of(model)] == approx([*right, *data_of(twin)], rel=1e-9)
+        trainer.step()
+        trainer.epoch()
+        model.zero_grad()
+        change(model, ours)
+
+        right += by_hand(twin, mse, theirs, epochs=2, size=6, seed=0)
+        twin.zero_grad()
+        change(twin, theirs)
+    assert trainer.history.loss == approx(right, rel=1e-9)
+    assert data_of(model) == approx(data_of(twin), rel=1e-9)
 
 
 def test_a_trainer_goes_on_after_it_diverged():
     model = MLP.from_weights([[[1]]], [[0]])
     trainer = Trainer(model, [1], [0], loss=mse, optimizer=SGD(model.parameters(), 1e200))
     with pytest.warns(RuntimeWarning, match="finite"):
-        assert (trainer.step(), math.isnan(trainer.step())) == (1, True)
-    trainer.optimizer.lr = 0.25
-    assert (trainer.step(), trainer.step(), trainer.history.stopped) == (1, 0, "")
+        assert trainer.step() == 1
+        assert math.isnan(trainer.step())
+
+    trainer.optimizer.lr = 0.25  # one step at this rate reaches the minimum
+    assert trainer.step() == 1
+    assert trainer.step() == 0
+    assert trainer.history.stopped == ""
 
 
 @pytest.mark.filterwarnings("ignore:this runs on plain Values")
 def test_validating_does_not_change_the_training():
-    alone, watched = (train(Counts(0), epochs=5, validation=v) for v in (None, (X, Y)))
-    assert alone.loss == watched.loss and len(watched.validation) == 5
+    alone = train(Counts(0), epochs=5, validation=None)
+    watched = train(Counts(0), epochs=5, validation=(X, Y))
+    assert alone.loss == watched.loss
+    assert len(watched.validation) == 5
 
 
 def test_a_loss_that_wraps_a_built_in_one_is_the_users_code():
-    def run(train):
+    def doubling_loss(model):
         scale = [1.0]
 
         @functools.wraps(mse)
@@ -450,25 +524,34 @@ def test_a_loss_that_wraps_a_built_in_one_is_the_users_code():
         def double(_):
             scale[0] *= 2
 
-        model = MLP(2, [3, 1], seed=0)
-        return train(model, loss, SGD(model.parameters(), 0.01), double)
+        return loss, SGD(model.parameters(), 0.01), double
 
-    expected = run(lambda m, loss, sgd, f: by_hand(m, loss, sgd, 4, 6, 0, f))
-    found = run(
-        lambda m, loss, sgd, f: fit(m, X, Y, loss=loss, optimizer=sgd, epochs=4, on_epoch=f)
-    )
-    assert found.loss == approx(expected)
+    twin = MLP(2, [3, 1], seed=0)
+    loss, optimizer, on_epoch = doubling_loss(twin)
+    right = by_hand(twin, loss, optimizer, epochs=4, size=6, seed=0, on_epoch=on_epoch)
+
+    model = MLP(2, [3, 1], seed=0)
+    loss, optimizer, on_epoch = doubling_loss(model)
+    history = fit(model, X, Y, loss=loss, optimizer=optimizer, epochs=4, on_epoch=on_epoch)
+    assert history.loss == approx(right)
+
+
+class KeepsANumber(Net):
+    def inner(self, h):
+        self.kept = h[0].data
+        return h
 
 
 @pytest.mark.filterwarnings("error")
 def test_a_stored_number_compiles_and_is_real_after_evaluate():
-    class Keeps(Net):
-        def inner(self, h):
-            self.kept = h[0].data
-            return h
-
-    model = Keeps(0)
+    model = KeepsANumber(0)
     evaluate(model, X, Y, loss=mse)
     assert model.kept == approx(model.first(list(X[-1]))[0].data)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_trainer_cannot_be_copied():
+    model = KeepsANumber(0)
+    trainer = Trainer(model, X, Y, loss=mse, optimizer=SGD(model.parameters(), 0.1))
     with pytest.raises(TypeError, match="make a new Trainer"):
-        copy.deepcopy(Trainer(model, X, Y, loss=mse, optimizer=SGD(model.parameters(), 0.1)))
+        copy.deepcopy(trainer)

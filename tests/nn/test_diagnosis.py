@@ -2,7 +2,7 @@ import warnings
 
 import numpy as np
 import pytest
-from cases_to_diagnose import BROKEN, HEALTHY, Run, in_grams, outcome
+from cases_to_diagnose import BROKEN, HEALTHY, Run, in_grams
 from pytest import approx
 from support import data_of
 
@@ -35,22 +35,27 @@ def found(model, X=X, y=Y, **options):
 def test_each_problem_is_found_alone_and_placed(model, finding, compiled):
     before = data_of(model)
     assert found(model, compiled=compiled) == [finding]
-    assert data_of(model) == before and not any(p.grad for p in model.parameters())
+    assert data_of(model) == before
+    assert not any(p.grad for p in model.parameters())
 
 
-def test_exploding_gradients():
+def test_exploding_gradients_are_found_and_he_initialisation_is_advised():
     report = diagnose(MLP(2, [32] * 8 + [1], seed=0), X, Y, loss=mse)
     assert [f.kind for f in report.findings] == ["exploding"]
-    assert not report and 'Try: init="he"' in str(report)
+    assert not report
+    assert 'Try: init="he"' in str(report)
 
 
-def test_off_on_one_input_is_not_dead():
-    model, rows = MLP.from_weights([[[1]], [[1]]], [[0], [0]]), [-1.0] * 9999
-    assert found(model, [*rows, -1], [*rows, 0]) == [("dead", 1)]
-    assert ("dead", 1) not in found(model, [*rows[:5000], 1, *rows[5000:]], [*rows, 0])
+def test_a_relu_that_is_on_for_one_row_in_ten_thousand_is_not_dead():
+    model = MLP.from_weights([[[1]], [[1]]], [[0], [0]])
+    always_off = [-1.0] * 10_000
+    once_on = [-1.0] * 5000 + [1] + [-1.0] * 4999
+    y = [-1.0] * 9999 + [0]
+    assert found(model, always_off, y) == [("dead", 1)]
+    assert ("dead", 1) not in found(model, once_on, y)
 
 
-def test_gradient_size_by_hand():
+def test_the_size_of_a_layers_gradient_is_its_root_mean_square():
     # The error is 6, so dL/dyhat = 12; then (dW, db) is (36, 36) in layer 1 and (24, 12) in 2.
     model = MLP.from_weights([[[2]], [[3]]], [[0], [0]])
     sizes = [layer.gradient for layer in diagnose(model, [1], [0], loss=mse).layers]
@@ -73,13 +78,17 @@ def test_no_alarm_on_a_healthy_network_before_or_after_training(activation, init
     assert diagnose(model, X, Y, loss=bce_with_logits)
     fit(model, X, Y, loss=bce_with_logits, optimizer=Adam(model.parameters(), 0.02), epochs=400)
     report = diagnose(model, X, Y, loss=bce_with_logits)
-    assert report and "Healthy." in str(report)
+    assert report
+    assert "Healthy." in str(report)
 
 
 @pytest.mark.parametrize("seed", [0, 2])  # with 1, a run overflows and takes a minute on Values
 @pytest.mark.parametrize("name", BROKEN)
 def test_the_cause_comes_first_and_its_advice_cures_the_run(name, seed):
-    assert outcome(name, seed) == (True, True)
+    cause, run = BROKEN[name]
+    first = run.diagnosis(seed).findings[0]
+    assert first.kind == cause
+    assert run.following(first.remedy).diagnosis(seed)
 
 
 @pytest.mark.parametrize("name", HEALTHY)
@@ -89,7 +98,8 @@ def test_no_alarm_on_a_healthy_run(name):
 
 def test_the_rate_is_named_and_what_is_in_use_is_not_advised():
     report = Run(lr=50, sizes=(16, 16, 1), loss=mse, epochs=3).diagnosis(0)
-    assert "learning rate of 50" in report.findings[0].problem and '"he"' not in str(report)
+    assert "learning rate of 50" in report.findings[0].problem
+    assert '"he"' not in str(report)  # the run starts from init="he" already
 
 
 @pytest.mark.parametrize("size", [1e200, float("inf"), float("nan")])
@@ -101,33 +111,42 @@ def test_a_loss_that_is_not_finite_is_never_healthy(size, compiled):
 
 
 def test_a_network_stuck_at_chance_is_never_healthy():
-    data, model = datasets.circles(), MLP(2, [1], seed=0)
+    data = datasets.circles()
+    model = MLP(2, [1], seed=0)  # no straight line parts two circles
     assert "Healthy" not in str(diagnose(model, *data, loss=bce_with_logits))
     fit(model, *data, loss=bce_with_logits, optimizer=SGD(model.parameters(), 0.5), epochs=300)
     [finding] = diagnose(model, *data, loss=bce_with_logits).findings
-    assert finding.kind == "chance" and f"gets {np.log(2):.4f}" in finding.problem
+    assert finding.kind == "chance"
+    assert f"gets {np.log(2):.4f}" in finding.problem  # the loss of always answering 1/2
 
 
 def test_an_unscaled_column_needs_no_history():
     [finding, *_] = diagnose(MLP(2, [4, 1], seed=0), *in_grams(0), loss=mse).findings
-    assert finding.kind == "unscaled" and "column 1" in finding.problem
+    assert finding.kind == "unscaled"
+    assert "column 1" in finding.problem
 
 
 def test_one_dead_unit_is_a_note():
     model = MLP(2, [6, 1], seed=1)
     model.layers[0].neurons[4].b.data = -50
-    assert (report := diagnose(model, X, Y, loss=mse)) and "(numbered 4)" in report.notes[0]
+    report = diagnose(model, X, Y, loss=mse)
+    assert report
+    assert "(numbered 4)" in report.notes[0]
 
 
 def test_it_answers_for_own_code_that_cannot_be_compiled_and_leaves_its_state():
     class Line(Module):
         def __init__(self):
-            self.w, self.calls = Value(1), 0
+            self.w = Value(1)
+            self.calls = 0
 
         def __call__(self, x):
             self.calls += 1
             return self.w * x[0] if x[0] > 0 else self.w * 0
 
+    model = Line()
     with warnings.catch_warnings(action="error"):
-        report = diagnose(model := Line(), [-1, 2], [0, 1], loss=mse)
-    assert (report.loss, report.layers, model.calls) == (0.5, [], 0)
+        report = diagnose(model, [-1, 2], [0, 1], loss=mse)
+    assert report.loss == 0.5  # the errors are 0 and 1
+    assert report.layers == []
+    assert model.calls == 0

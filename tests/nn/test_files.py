@@ -60,7 +60,8 @@ def test_a_file_that_cannot_be_put_back_is_kept_and_named(monkeypatch):
     fail_to_replace(monkeypatch, lambda target: Path("a").read_bytes() == b"new")
     with pytest.raises(OSError, match="could not be undone") as caught:
         write_together(NEW)
-    assert Path(str(caught.value).partition(" is now ")[2]).read_bytes() == b"old a"
+    _, _, kept_at = str(caught.value).partition(" is now ")
+    assert Path(kept_at).read_bytes() == b"old a"
 
 
 def test_two_contents_for_one_file_are_refused():

@@ -84,12 +84,12 @@ def through_an_import(module):
 
 
 @pytest.mark.parametrize("loss_from", [through_the_module, through_its_function, through_an_import])
-def test_a_loss_that_counts_its_calls_in_an_installed_package(course, loss_from):
+def test_a_count_of_calls_in_an_installed_package_is_noticed(course, loss_from):
     right = by_hand(network(), loss_from(course()))
     module = course()
     with pytest.warns(RuntimeWarning, match="plain Values.*(`calls`|`import course`)"):
         assert train(network(), loss_from(module)) == approx(right)
-    assert module.calls == 30
+    assert module.calls == 30  # 6 rows in each of 5 epochs
 
 
 def counting_in(cell):
@@ -116,7 +116,7 @@ class Tally:
     [lambda: np.zeros(3), lambda: [0] * 20_000, lambda: bytearray(1), lambda: pandas.Series([0]),
      Tally],
 )  # fmt: skip
-def test_a_count_in_any_kind_of_object(make):
+def test_a_count_in_any_kind_of_object_is_noticed(make):
     right = by_hand(network(), counting_in(make()))
     with pytest.warns(RuntimeWarning, match="plain Values.*`(cell|n|pandas)`"):
         assert train(network(), counting_in(make())) == approx(right)
@@ -140,7 +140,7 @@ def test_what_a_trace_cannot_follow_is_named(name, loss):
         assert train(network(), loss) == approx(by_hand(network()))
 
 
-def test_a_loss_that_tests_the_type_of_its_target():
+def test_a_loss_that_tests_the_type_of_its_target_runs_on_values():
     def loss(out, y):
         return mse(out, y) * (3 if isinstance(y, int) else 1)
 
@@ -174,7 +174,9 @@ class InACache(Doubled):
 def test_a_cached_function_of_the_weights_is_stale_on_both_paths(kind, compiled):
     right = by_hand(kind())
     with pytest.warns(RuntimeWarning, match="stale"):
-        assert train(kind(), compiled=compiled) == approx(right) == [right[0]] * 5
+        losses = train(kind(), compiled=compiled)
+    assert losses == approx(right)
+    assert right == approx([right[0]] * 5)  # the loss never moves
 
 
 @pytest.mark.filterwarnings("error")
@@ -197,26 +199,39 @@ def test_what_a_module_holds_and_its_pass_never_uses_does_not_matter():
 @pytest.mark.parametrize("compiled", [True, False])
 def test_on_epoch_reads_the_gradients_of_the_last_batch(compiled):
     def run(trainer, **options):
-        model, seen = network(), []
-        trainer(
-            model, on_epoch=lambda _: seen.extend(p.grad for p in model.parameters()), **options
-        )
+        model = network()
+        seen = []
+
+        def note_gradients(_):
+            seen.extend(p.grad for p in model.parameters())
+
+        trainer(model, on_epoch=note_gradients, **options)
         return seen
 
     assert run(train, compiled=compiled) == approx(run(by_hand))
 
 
+def move_a_point(X, y):
+    X[0][0] += 1
+
+
+def add_a_row(X, y):
+    X.append([0.5, 0.5])
+    y.append(1)
+
+
+def drop_a_row(X, y):
+    X.pop()
+    y.pop()
+
+
+def reverse_the_targets(X, y):
+    y.reverse()
+
+
 @pytest.mark.parametrize("compiled", [True, False])
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda X, y: X[0].__setitem__(0, X[0][0] + 1),
-        lambda X, y: (X.append([0.5, 0.5]), y.append(1)),
-        lambda X, y: (X.pop(), y.pop()),
-        lambda X, y: y.reverse(),
-    ],
-)
-def test_on_epoch_changes_the_lists_of_data(change, compiled):
+@pytest.mark.parametrize("change", [move_a_point, add_a_row, drop_a_row, reverse_the_targets])
+def test_a_change_that_on_epoch_makes_to_the_data_takes_effect(change, compiled):
     def run(trainer, **options):
         X, y = datasets.moons(7)
         return trainer(network(), X=X, y=y, on_epoch=lambda _: change(X, y), **options)
@@ -244,7 +259,9 @@ def test_a_log_keeps_the_entries_of_validation(compiled):
 
 
 def test_a_trace_keeps_what_another_thread_adds_to_a_list():
-    log, written, stop = [], [], threading.Event()
+    log = []
+    written = []  # the same entries, in a list that the trace never sees
+    stop = threading.Event()
 
     def fill():
         while not stop.is_set():
@@ -252,7 +269,7 @@ def test_a_trace_keeps_what_another_thread_adds_to_a_list():
             written.append(len(written))
             time.sleep(0.0001)
 
-    def f(row):
+    def waits_for_three_entries(row):
         before = len(log)
         while len(log) < before + 3:
             pass
@@ -262,7 +279,7 @@ def test_a_trace_keeps_what_another_thread_adds_to_a_list():
     thread.start()
     try:
         with warnings.catch_warnings(action="ignore"):
-            compile_batch(f, [], 1)
+            compile_batch(waits_for_three_entries, [], 1)
     finally:
         stop.set()
         thread.join()
@@ -296,7 +313,8 @@ def test_a_step_sees_each_kind_of_change_to_her_module(change, monkeypatch):
     assert [trainer.step()] == approx(by_hand(twin, epochs=1))
     change(model, monkeypatch)
     change(twin, monkeypatch)
-    assert [trainer.step(), *data_of(model)] == approx([*by_hand(twin, epochs=1), *data_of(twin)])
+    assert [trainer.step()] == approx(by_hand(twin, epochs=1))
+    assert data_of(model) == approx(data_of(twin))
 
 
 @pytest.mark.parametrize(("slots", "name"), [("scale", "scale"), (("__s",), "_Settings__s")])

@@ -55,7 +55,7 @@ def test_each_name_finds_its_parameter(kind):
 
 def test_why_takes_the_name_of_a_weight_in_a_stack():
     model = Sequential(MLP.from_weights([[[3.0, 4.0]]], [[0.0]]))
-    assert why(model([5.0, 7.0]), "steps[0].W1[0][1]").total == 7
+    assert why(model([5.0, 7.0]), "steps[0].W1[0][1]").total == 7  # the input that it multiplies
 
 
 def test_a_name_that_two_models_share_is_refused():
@@ -76,5 +76,9 @@ def test_a_surface_takes_the_names_of_a_walk_and_of_named_parameters():
     model = Sequential(Layer(1, 1, nonlin=False))
     ax = plot_surface(model, [[1]], [0], loss=mse, weights=["W1[0][0]", "steps[0].b[0]"])
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("W1[0][0]", "steps[0].b[0]")
+
+
+def test_a_surface_refuses_two_names_for_one_parameter():
+    model = Sequential(Layer(1, 1, nonlin=False))
     with pytest.raises(ValueError, match="twice"):
         plot_surface(model, [[1]], [0], loss=mse, weights=["b1[0]", "steps[0].b[0]"])

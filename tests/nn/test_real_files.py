@@ -33,7 +33,8 @@ def test_a_missing_value_offers_both_ways_on():
 def test_rows_with_gaps_are_dropped_on_request_and_listed():
     data = read(PENGUINS, "species", missing="drop")
     assert data.columns == ["island=Dream", "bill", "sex=female", "sex=male"]
-    assert (data.X, data.y) == ([[1, 39.1, 0, 1], [1, 46, 1, 0]], [0, 1])
+    assert data.X == [[1, 39.1, 0, 1], [1, 46, 1, 0]]
+    assert data.y == [0, 1]
     assert "2 rows (3, 4)" in str(data)
 
 
@@ -52,7 +53,8 @@ def test_one_hot_columns_are_those_of_pandas(rows):
     frame = pandas.DataFrame(rows, columns=["kind", "y"])
     right = pandas.get_dummies(frame[["kind"]], prefix_sep="=")
     data = read(frame.to_csv(), "y")
-    assert (data.columns, data.X) == (list(right), right.to_numpy(float).tolist())
+    assert data.columns == list(right)
+    assert right.to_numpy(float).tolist() == data.X
 
 
 @pytest.mark.parametrize(
@@ -66,7 +68,9 @@ def test_one_hot_columns_are_those_of_pandas(rows):
 )
 def test_amounts_are_numbers_and_no_classes(cells, numbers, said):
     data = read("x,price\n" + "".join(f"1,{cell}\n" for cell in cells), "price")
-    assert (data.y, data.classes) == (numbers, []) and said in str(data)
+    assert data.y == numbers
+    assert data.classes == []
+    assert said in str(data)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +92,9 @@ def test_what_cannot_be_read_is_named_with_its_fix(text, cause):
 
 def test_a_first_column_without_a_name_is_an_index():
     data = read(",f,spam\n0,1.5,spam\n1,2.5,ham\n", "spam")
-    assert (data.X, data.y, data.classes) == ([[1.5], [2.5]], [1, 0], ["ham", "spam"])
+    assert data.X == [[1.5], [2.5]]
+    assert data.y == [1, 0]
+    assert data.classes == ["ham", "spam"]
     assert "left out, as an index" in str(data)
 
 
@@ -99,7 +105,8 @@ def test_a_column_named_like_an_id_stays_with_a_warning():
 
 def test_plus_and_minus_are_two_classes():
     data = read("x,y\n1,+\n2,-\n3,+\n", "y")
-    assert (data.y, data.classes) == ([0, 1, 0], ["+", "-"])
+    assert data.y == [0, 1, 0]
+    assert data.classes == ["+", "-"]
 
 
 def test_a_test_file_needs_the_training_files_classes():
@@ -117,11 +124,17 @@ def test_a_test_file_gets_the_training_files_columns_and_means():
     text = "sex,bill,island,species\nmale,,Torgersen,Gentoo\n"
     with pytest.warns(RuntimeWarning, match="row 2, column 'island' holds 'Torgersen'"):
         test = read(text, "species", missing="mean", like=train)
-    assert (test.columns, test.X, test.y) == (train.columns, [[0, 0, approx(42), 0, 1]], [1])
+    assert test.columns == train.columns
+    [row] = test.X
+    assert row == [0, 0, approx(42), 0, 1]  # neither island, the mean bill, and male
+    assert test.y == [1]
 
 
 def test_a_column_that_is_constant_up_to_rounding_is_not_magnified():
     column = [[1.0], [0.1 * 3 / 0.3], [sum([0.1] * 10)]]
     assert np.std(column) > 0
     assert Standardize(column)([0.99]).data == approx(-0.01)
+
+
+def test_a_column_of_tiny_numbers_is_not_taken_for_a_constant():
     assert Standardize([[1e-20], [3e-20]])([3e-20]).data == approx(1)

@@ -30,7 +30,9 @@ X = [i / 10 - 0.5 for i in range(12)]
 
 class Net(Module):
     def __init__(self):
-        self.attn, self.norm, self.head = Attention(), LayerNorm(4), MLP(4, [1], seed=3)
+        self.attn = Attention()
+        self.norm = LayerNorm(4)
+        self.head = MLP(4, [1], seed=3)
         self.gains = {"out": [Value(2)]}
 
     def __call__(self, x):
@@ -38,31 +40,62 @@ class Net(Module):
 
 
 def test_a_layer_that_is_called_again_is_one_layer_named_by_its_path():
-    model = Attention()
-    layers = read_pass(model, X, [0] * 4).layers
-    assert [(v.name, len(v.W), len(v.W[0]), v.calls) for v in layers] == [
-        (name, 4, 4, 3) for name in "qkv"
-    ]
-    summary = model.summary(nin=12)
-    assert summary.layer_parameters == [20] * 3 and "q      4 x 4" in str(summary)
-    assert [v.name for v in diagnose(model, [X], [[0] * 4], loss=mse).layers] == list("qkv")
-    diagram = draw(mse(model(X), [0] * 4))
+    layers = read_pass(Attention(), X, [0] * 4).layers
+    assert [layer.name for layer in layers] == ["q", "k", "v"]
+    for layer in layers:
+        assert (len(layer.W), len(layer.W[0])) == (4, 4)
+        assert layer.calls == 3  # once for each position
+
+
+def test_a_layer_that_is_called_again_is_counted_once_in_the_summary():
+    summary = Attention().summary(nin=12)
+    assert summary.layer_parameters == [4 * 4 + 4] * 3
+    assert "q      4 x 4" in str(summary)
+
+
+def test_a_layer_that_is_called_again_is_diagnosed_once():
+    report = diagnose(Attention(), [X], [[0] * 4], loss=mse)
+    assert [layer.name for layer in report.layers] == ["q", "k", "v"]
+
+
+def test_a_layer_that_is_called_again_is_drawn_once_and_not_as_a_batch():
+    diagram = draw(mse(Attention()(X), [0] * 4))
     texts = texts_in(diagram.svg())
-    assert {f"layer {name}: linear" for name in "qkv"} <= set(texts) and texts.count("4 × 4") == 3
+    assert {f"layer {name}: linear" for name in "qkv"} <= set(texts)
+    assert texts.count("4 × 4") == 3
     assert not any("examples" in note for note in diagram.notes)
-    assert draw(mse(model(X), [0] * 4), level="neuron").svg()
 
 
-def test_the_parts_of_an_own_module_are_named_by_path_and_labels_stay():
+def test_a_layer_that_is_called_again_can_be_drawn_neuron_by_neuron():
+    assert draw(mse(Attention()(X), [0] * 4), level="neuron").svg()
+
+
+def test_a_weight_in_an_own_module_is_named_by_its_path_and_keeps_its_label():
     model = Net()
-    names = walk(loss := mse(model(X), 1)).names
     w = model.attn.k.neurons[0].w[1]
-    assert (names[w], w.label) == ("attn.k.W[0][1]", "W[0][1]")
-    assert (names[w].symbol, names[w].indices, names[w].prefix) == ("W", (0, 1), "attn.k.")
+    name = walk(mse(model(X), 1)).names[w]
+    assert name == "attn.k.W[0][1]"
+    assert (name.prefix, name.symbol, name.indices) == ("attn.k.", "W", (0, 1))
+    assert w.label == "W[0][1]"
+
+
+def test_each_kind_of_part_of_an_own_module_is_named_by_its_path():
+    model = Net()
+    names = walk(mse(model(X), 1)).names
     assert [names[p] for p in model.parameters()[-7:]] == [
         "norm.shift[3]", *(f"head.W1[0][{i}]" for i in range(4)), "head.b1[0]", "gains['out'][0]",
     ]  # fmt: skip
-    assert why(loss, "attn.k.W[0][1]").total == why(loss, w).total
+
+
+def test_why_takes_the_path_of_a_weight():
+    model = Net()
+    loss = mse(model(X), 1)
+    assert why(loss, "attn.k.W[0][1]").total == why(loss, model.attn.k.neurons[0].w[1]).total
+
+
+def test_a_label_finds_its_parameter_without_the_path():
+    model = Net()
+    names = walk(mse(model(X), 1)).names
     assert names.find("b1[0]") is model.head.layers[0].neurons[0].b
 
 
@@ -72,24 +105,38 @@ def test_a_call_knows_its_path_and_position():
     assert {"", "attn", "norm", "head", "head.layers[0]"} < {c.path for c in calls}
 
 
-def test_lone_neurons_subclasses_and_parts_of_parts():
-    class Loose(Module):
-        def __init__(self):
-            self.units, self.inner = [Neuron(2, seed=j) for j in range(3)], Doubled(3, [2, 1])
+class Doubled(MLP):
+    def __call__(self, x):
+        return 2 * super().__call__(x)
 
-        def __call__(self, x):
-            return self.inner.layers[0]([unit(x) for unit in self.units])
 
-    class Doubled(MLP):
-        def __call__(self, x):
-            return 2 * super().__call__(x)
+class Loose(Module):
+    """Three neurons that are in no layer, and then one layer out of a network."""
 
+    def __init__(self):
+        self.units = [Neuron(2, seed=j) for j in range(3)]
+        self.inner = Doubled(3, [2, 1])
+
+    def __call__(self, x):
+        return self.inner.layers[0]([unit(x) for unit in self.units])
+
+
+def test_lone_neurons_are_read_as_one_layer():
+    layers = read_pass(Loose(), [1, 2], [0, 0]).layers
+    assert [len(layer.W) for layer in layers] == [3, 2]
+
+
+def test_lone_neurons_and_parts_of_parts_are_named_by_their_paths():
     model = Loose()
-    assert [len(layer.W) for layer in read_pass(model, [1, 2], [0, 0]).layers] == [3, 2]
     names = walk(sum(model([1, 2]))).names
     assert names[model.units[2].w[1]] == "units[2].w[1]"
     assert names[model.inner.layers[0].neurons[1].b] == "inner.layers[0].b1[1]"
-    assert walk(model.inner([1, 2, 3])).names[model.inner.parameters()[0]] == "W1[0][0]"
+
+
+def test_a_subclass_of_mlp_that_is_called_alone_has_the_names_of_an_mlp():
+    network = Loose().inner
+    names = walk(network([1, 2, 3])).names
+    assert names[network.parameters()[0]] == "W1[0][0]"
 
 
 def test_a_batch_is_still_folded_into_examples():
@@ -115,7 +162,8 @@ def test_an_activation_has_one_name_everywhere(activation, name):
 def test_the_record_makes_no_reference_cycle():
     class Keeps(Module):
         def __init__(self):
-            self.net, self.linear = Net(), Layer(1, 2, nonlin=False)
+            self.net = Net()
+            self.linear = Layer(1, 2, nonlin=False)
 
         def __call__(self, x):
             self.last = self.linear(self.net(x))

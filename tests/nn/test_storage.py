@@ -17,11 +17,17 @@ FIXTURE = ROOT / "tests/data/format-1.json"
 
 def test_a_format_1_file_with_every_kind_of_module_opens_whole():
     model = load(FIXTURE)
-    assert model.steps[0]([0, 1]).data == approx(0.510570437)
+    assert model.steps[0]([0, 1]).data == approx(0.510570437)  # the two-two-one network
     # Doubled it passes the threshold; then (3, -3) is normalised to (1, 0), and squashed twice.
     p = 1 / (1 + math.exp(-1))
     assert model([0, 1])[0].data == approx(p - math.log(math.exp(p) + math.exp(1 - p)))
-    assert (model.parameters()[0].label, model.steps[2].mistakes) == ("first weight", 7)
+    assert model.parameters()[0].label == "first weight"
+    assert model.steps[2].mistakes == 7
+
+
+def test_a_format_1_file_is_saved_again_as_it_was():
+    model = load(FIXTURE)
+    model([0, 1])  # using a model does not change what is saved
     save(model, "again.json")
     assert json.loads(Path("again.json").read_text()) == json.loads(FIXTURE.read_text())
 
@@ -38,28 +44,33 @@ def test_floats_are_exact(numbers):
      Layer(2, 2), Neuron(2, nonlin=False), Perceptron(2, bias=False)],
     ids=lambda model: type(model).__name__,
 )  # fmt: skip
-def test_a_round_trip(model):
+def test_a_saved_model_is_one_file_and_comes_back_the_same(model):
     save(model, Path("model.json"))
     again = load("model.json")
-    assert (repr(again), data_of(again)) == (repr(model), data_of(model))
+    assert repr(again) == repr(model)
+    assert data_of(again) == data_of(model)
     assert os.listdir() == ["model.json"]
 
 
 def test_each_part_keeps_its_mode():
     model = Sequential(MLP(2, [8, 1], dropout=0.5).eval())
     save(model, "model.json")
-    assert [m.training for m in load("model.json").modules()] == [
-        m.training for m in model.modules()
-    ]
+    again = load("model.json")
+    assert [m.training for m in again.modules()] == [m.training for m in model.modules()]
 
 
-def test_the_file_is_readable_and_survives_an_editor():
+def test_a_person_can_read_the_file():
     save(two_two_one_model(), "model.json")
     text = Path("model.json").read_text()
-    assert '"format": 1' in text and "[0.5, -0.3]" in text
-    for encoding in ("utf-8-sig", "utf-16"):
-        Path("edited.json").write_text(text, encoding, newline="\r\n")
-        assert data_of(load("edited.json")) == data_of(two_two_one_model())
+    assert '"format": 1' in text
+    assert "[0.5, -0.3]" in text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_file_survives_an_editor(encoding):
+    save(two_two_one_model(), "model.json")
+    Path("edited.json").write_text(Path("model.json").read_text(), encoding, newline="\r\n")
+    assert data_of(load("edited.json")) == data_of(two_two_one_model())
 
 
 @pytest.mark.parametrize(
@@ -80,13 +91,13 @@ def test_the_file_is_readable_and_survives_an_editor():
         lambda text: '{"format": 1, "model": {"type": "softmax"}}',
     ],
 )
-def test_a_damaged_file(damage):
+def test_a_damaged_file_is_refused_by_name(damage):
     Path("bad.json").write_text(damage(FIXTURE.read_text()))
     with pytest.raises(ValueError, match=r"bad\.json is damaged"):
         load("bad.json")
 
 
-def test_a_newer_format():
+def test_a_newer_format_asks_for_an_upgrade():
     Path("new.json").write_text('{"format": 3}')
     with pytest.raises(ValueError, match=r"newer.*upgrade"):
         load("new.json")
@@ -127,7 +138,8 @@ def test_a_failure_while_writing_leaves_the_old_file(monkeypatch):
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(OSError, match="full"):
         save(MLP(1, [1]), "model.json")
-    assert os.listdir() == ["model.json"] and Path("model.json").read_text() == "old"
+    assert os.listdir() == ["model.json"]
+    assert Path("model.json").read_text() == "old"
 
 
 @pytest.mark.skipif(os.name != "posix", reason="there are no such modes here")
@@ -153,6 +165,7 @@ def test_a_dropout_that_is_used_twice_keeps_its_mode():
 
 def test_format_2_holds_the_scaling():
     model = load(ROOT / "tests/data/format-2.json")
+    # The means are 10 and 7, and the first spread is 2. The weights are 1 and 3, the bias 0.5.
     assert model([14, 7]).data == (14 - 10) / 2 + 3 * (7 - 7) + 0.5
     save(Sequential(Standardize([[8, 7], [12, 7]]), model.steps[1]), "again.json")
     expected = json.loads((ROOT / "tests/data/format-2.json").read_text())

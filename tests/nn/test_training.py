@@ -12,7 +12,8 @@ import nn
 from nn import MLP, SGD, Adam, AdamW, datasets, fit, mse, predict
 
 X, Y = datasets.moons(23)
-SIGNS, CLASSES = [2 * y - 1 for y in Y], [i % 3 for i in range(23)]
+SIGNS = [2 * y - 1 for y in Y]
+CLASSES = [i % 3 for i in range(23)]
 
 
 def train(model, X=X, y=Y, *, loss=mse, lr=0.1, epochs=2, **options):
@@ -53,21 +54,25 @@ OPTIMIZERS = {
 @pytest.mark.parametrize("case", CASES)
 def test_compiled_and_plain_agree(case, optimizer):
     make, loss, y = CASES[case]
-    results = []
-    for compiled in (True, False):
+
+    def numbers_after_training(compiled):
         model = make()
         update = OPTIMIZERS[optimizer](model.parameters())
         history = train(
             model, y=y, loss=loss, optimizer=update, batch_size=5, seed=3, compiled=compiled
         )
+        assert len(history.loss) == 2
+        assert history.updates == update.steps == 10  # 23 rows make 5 batches in each epoch
         outputs = predict(model, X, compiled=compiled)
-        results.append([*history.loss, *data_of(model), *np.ravel(update.state), *outputs.ravel()])
-    assert results[0] == approx(results[1], rel=1e-9, abs=1e-9)
-    assert (len(history.loss), history.updates, update.steps) == (2, 10, 10)
+        return [*history.loss, *data_of(model), *np.ravel(update.state), *outputs.ravel()]
+
+    compiled = numbers_after_training(compiled=True)
+    plain = numbers_after_training(compiled=False)
+    assert compiled == approx(plain, rel=1e-9, abs=1e-9)
 
 
 @pytest.mark.parametrize("compiled", [True, False])
-def test_one_step_of_two_two_one(compiled):
+def test_one_step_of_two_two_one_gives_the_textbook_losses(compiled):
     history = train(
         two_two_one_model(), [[0, 1]], [0], loss=nn.half_squared_error, compiled=compiled
     )
@@ -93,7 +98,8 @@ def test_lists_arrays_and_data_frames_give_the_same():
 def test_the_seed_decides_the_shuffle_and_leaves_the_global_generators_alone():
     before = random.getstate(), np.random.get_state()[1].tolist()
     a, b, c = (train(MLP(2, [3, 1], seed=0), batch_size=4, seed=seed).loss for seed in (1, 1, 2))
-    assert a == b != c
+    assert a == b
+    assert a != c
     assert (random.getstate(), np.random.get_state()[1].tolist()) == before
 
 
@@ -108,10 +114,11 @@ def test_only_the_optimisers_parameters_move():
     model = MLP(2, [3, 1], seed=0)
     before = data_of(model)
     train(model, optimizer=SGD(model.layers[1].parameters(), 0.1))
-    assert data_of(model)[:9] == before[:9] and data_of(model)[9:] != before[9:]
+    assert data_of(model)[:9] == before[:9]  # the first layer has 6 weights and 3 biases
+    assert data_of(model)[9:] != before[9:]
 
 
-def test_an_optimiser_of_the_users_own():
+def test_an_optimiser_of_the_users_own_needs_only_a_step_method():
     class Mine:
         def step(self):
             for p in model.parameters():
@@ -121,14 +128,14 @@ def test_an_optimiser_of_the_users_own():
     assert train(model, optimizer=Mine(), epochs=3).loss == approx(train(twin, epochs=3).loss)
 
 
-def test_an_update_that_branches():
+def test_an_optimisers_update_may_branch():
     class Clipped(SGD):
         def update(self, p, g, state, t):
             return p - self.lr * max(-1, min(1, g)), state
 
     model = MLP.from_weights([[[5]]], [[0]])
     train(model, [1], [0], optimizer=Clipped(model.parameters(), 0.5), epochs=2)
-    assert data_of(model) == [4, -1]
+    assert data_of(model) == [4, -1]  # each gradient is clipped to 1, so both fall by 0.5 twice
 
 
 def test_a_loss_that_branches_needs_compiled_false():
@@ -138,7 +145,8 @@ def test_a_loss_that_branches_needs_compiled_false():
     model = MLP.from_weights([[[0]]], [[0]])
     with pytest.raises(TypeError, match="compiled=False"):
         train(model, [1, 1], [1, 2], loss=weighted)
-    assert train(model, [1, 1], [1, 2], loss=weighted, compiled=False).loss[0] == (3 + 4) / 2
+    history = train(model, [1, 1], [1, 2], loss=weighted, compiled=False)
+    assert history.loss[0] == (3 * 1**2 + 2**2) / 2
 
 
 @pytest.mark.parametrize("compiled", [True, False])
@@ -153,12 +161,14 @@ def test_ctrl_c_keeps_what_was_learned(compiled, capsys, monkeypatch):
     monkeypatch.setattr(Adam, "update", update)
     history = train(model, optimizer=stopped, epochs=100, compiled=compiled)
     assert history.loss == train(twin, optimizer=whole, epochs=3, compiled=compiled).loss
-    assert (data_of(model), stopped.state, stopped.steps) == (data_of(twin), whole.state, 3)
+    assert data_of(model) == data_of(twin)
+    assert stopped.state == whole.state
+    assert stopped.steps == 3
     assert "Interrupted in epoch 4" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("compiled", [True, False])
-def test_a_loss_that_stops_being_finite(compiled):
+def test_training_stops_at_the_last_weights_whose_loss_was_finite(compiled):
     model = MLP.from_weights([[[1]]], [[0]])  # each step multiplies the error by about -4e100
     with pytest.warns(RuntimeWarning, match="finite in epoch 3"):
         history = train(model, [1], [0], lr=1e100, epochs=50, compiled=compiled)
@@ -166,24 +176,38 @@ def test_a_loss_that_stops_being_finite(compiled):
     assert data_of(model) == approx([-2e100, -2e100])
 
 
-def test_the_progress_bar_shows_on_long_runs_only(capsys, monkeypatch):
-    import ipykernel  # noqa: F401 - importing it does not make a notebook
+@pytest.fixture
+def every_run_is_long(monkeypatch):
+    monkeypatch.setattr("nn.training.progress.QUIET_SECONDS", 0)
 
+
+def test_a_short_run_shows_no_progress_bar(capsys):
     train(MLP(2, [1]))
     assert capsys.readouterr().err == ""
-    monkeypatch.setattr("nn.training.progress.QUIET_SECONDS", 0)
-    train(MLP(2, [1]), progress=False)
-    assert capsys.readouterr().err == ""
+
+
+def test_a_long_run_shows_a_progress_bar(every_run_is_long, capsys):
+    import ipykernel  # noqa: F401 - importing it does not make a notebook
+
     train(MLP(2, [1]))
     assert "####] epoch 2/2" in capsys.readouterr().err
 
 
-def test_the_progress_bar_in_a_notebook_and_without_standard_error(capsys, monkeypatch):
-    monkeypatch.setattr("nn.training.progress.QUIET_SECONDS", 0)
+def test_the_progress_bar_can_be_turned_off(every_run_is_long, capsys):
+    train(MLP(2, [1]), progress=False)
+    assert capsys.readouterr().err == ""
+
+
+def test_a_long_run_needs_no_standard_error(every_run_is_long, monkeypatch):
     monkeypatch.setattr("sys.stderr", None)
     assert len(train(MLP(2, [1])).loss) == 2
-    monkeypatch.setattr("IPython.get_ipython", lambda: SimpleNamespace(kernel=1))
-    train(MLP(2, [1]))
+
+
+def test_in_a_notebook_the_progress_bar_goes_to_standard_output(every_run_is_long, capsys):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("sys.stderr", None)
+        patch.setattr("IPython.get_ipython", lambda: SimpleNamespace(kernel=1))
+        train(MLP(2, [1]))
     assert "epoch 2/2" in capsys.readouterr().out
 
 

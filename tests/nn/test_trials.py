@@ -33,7 +33,8 @@ DECAYED = Run(sizes=(8, 1), activation="tanh", lr=0.1, weight_decay=0.3, validat
 )
 def test_the_cause_comes_first_with_trials_and_without(run, kind, change, try_remedies):
     finding = run.diagnosis(0, try_remedies=try_remedies).findings[0]
-    assert finding.kind == kind and change in finding.remedy.changes
+    assert finding.kind == kind
+    assert change in finding.remedy.changes
     assert bool(finding.tried) == try_remedies
 
 
@@ -44,25 +45,28 @@ def test_each_trial_reaches_the_loss_of_a_real_run_with_that_change(run):
     assert len(same_start) >= 4
     for remedy in same_start:
         model, X, y, _ = run.following(remedy).trained(0)
-        units = np.var(run.data(0)[1]) / np.var(y)
+        _, unscaled_y = run.data(0)
+        units = np.var(unscaled_y) / np.var(y)  # a trial's loss is in the targets' own units
         assert tried[remedy] == approx(evaluate(model, X, y, loss=run.loss).loss * units, rel=1e-3)
 
 
 def test_the_evidence_is_printed():
     text = " ".join(str(PRICES.diagnosis(0, try_remedies=True)).split())
-    assert "The target is not scaled" in text and "With that, the loss falls from 9." in text
+    assert "The target is not scaled" in text
+    assert "With that, the loss falls from 9." in text  # about 300,000 squared
 
 
 @pytest.mark.parametrize("name", ["SGD", "Adam in batches", "three classes", "regression"])
 def test_trials_raise_no_alarm_on_a_healthy_run(name):
     report = HEALTHY[name].diagnosis(0, try_remedies=True)
-    assert report and len(report.tried) >= 4
+    assert report
+    assert len(report.tried) >= 4
 
 
 def test_it_says_so_when_nothing_helps():
-    report = replace(ALONE, data=lambda seed: ([[0], [0], [1], [1]], [0, 1, 0, 1])).diagnosis(
-        0, try_remedies=True
-    )
+    each_input_has_both_targets = [[0], [0], [1], [1]], [0, 1, 0, 1]
+    run = replace(ALONE, data=lambda seed: each_input_has_both_targets)
+    report = run.diagnosis(0, try_remedies=True)
     assert "nothing that was tried helped" in report.findings[0].remedy
 
 
@@ -72,8 +76,13 @@ def test_the_model_the_optimiser_and_the_random_state_stay_as_they_were():
     history = fit(model, *moons(0), loss=mse, optimizer=optimizer, epochs=20, batch_size=25)
 
     def state():
-        own = [p.grad for p in model.parameters()], optimizer.state, optimizer.lr, optimizer.steps
-        return copy.deepcopy([data_of(model), own, random.getstate(), history, repr(model)])
+        parts = {
+            "model": (repr(model), data_of(model), [p.grad for p in model.parameters()]),
+            "optimiser": (optimizer.state, optimizer.lr, optimizer.steps),
+            "history": history,
+            "random": random.getstate(),
+        }
+        return copy.deepcopy(parts)
 
     before = state()
     assert diagnose(model, *moons(0), mse, history=history, try_remedies=True).tried
@@ -109,7 +118,7 @@ def test_trials_need_the_history_of_this_model():
             diagnose(own, X, y, DECAYED.loss, history=given, try_remedies=True)
 
 
-def test_trials_of_a_loss_that_reads_the_models_activations():
+def test_a_trial_is_true_for_a_loss_that_reads_the_models_activations():
     class Keeps(Module):
         def __init__(self):
             self.inner = MLP(2, [4, 1], activation="tanh", seed=0)
@@ -144,7 +153,9 @@ def test_chance_for_a_sequence_comes_from_her_own_loss():
     def loss(rows, targets):
         return sum((row[0] - target) ** 2 for row, target in zip(rows, targets, strict=True))
 
-    model, X, y = Table(), [[0, 0], [1, 1]], [[0, 1], [1, 0]]
+    model = Table()
+    X, y = [[0, 0], [1, 1]], [[0, 1], [1, 0]]
     history = fit(model, X, y, loss=loss, optimizer=SGD(model.parameters(), 0.1), epochs=200)
     [finding] = diagnose(model, X, y, loss, history=history).findings
-    assert finding.kind == "chance" and finding.problem.endswith("gets 0.5.")  # 2 * (1/2)**2
+    assert finding.kind == "chance"
+    assert finding.problem.endswith("gets 0.5.")  # 2 * (1/2)**2
