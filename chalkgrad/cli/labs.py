@@ -106,7 +106,7 @@ def _start(options: argparse.Namespace) -> int:
         raise FileExistsError(
             f"{path} is here already, and was left as it is. To start again, rename it first"
         ) from None
-    lab_option = "" if shipped_name(lab.name) else f" --lab {options.lab}"
+    lab_option = "" if lab.is_shipped else f" --lab {options.lab}"
     print(plain(f"Wrote {path}. Open it and do its {count(len(lab.tasks), 'task')}, then run:"))
     print(plain(f"  chalkgrad lab check {path}{lab_option}"))
     return 0

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from importlib import metadata
 from typing import NamedTuple
 
-from chalkgrad.grading.lab import Lab, Task, shipped_name
+from chalkgrad.grading.lab import Lab, Task
 
 MARK = "# chalkgrad lab: "  # it opens a handout, and the lab's name follows
 BLANK = "raise NotImplementedError  # replace this line with your answer"
@@ -34,13 +34,18 @@ def as_script(lab: Lab, *, solved: bool = False, with_text: bool = True) -> str:
     """The starter file, or the solution. Without the lab's text, it has only the title."""
     text = _escaped(lab.text if with_text else lab.title)
     if with_text and not solved:
-        lab_option = "" if shipped_name(lab.name) else f" --lab {lab.path.name}"
+        lab_option = "" if lab.is_shipped else f" --lab {lab.path.name}"
         text += f"\n\nCheck your work:  chalkgrad lab check {file_name(lab, '.py')}{lab_option}"
         text += f"\nGet a hint:       chalkgrad lab hint {file_name(lab, '.py')}{lab_option}"
     imports, pieces = _cut(lab, solved)
-    blocks = [f'{MARK}{lab.name}\n"""{text}\n"""\n\n{imports}'.rstrip()]
+    blocks = [f'{_mark(lab)}\n"""{text}\n"""\n\n{imports}'.rstrip()]
     blocks += [f"# {_title(piece)}\n{piece.code}" for piece in pieces]
     return "\n\n\n".join(blocks) + "\n"
+
+
+def _mark(lab: Lab) -> str:
+    """A handout's first line. An instructor's lab keeps its ".py", so no shipped one is meant."""
+    return MARK + (lab.name if lab.is_shipped else lab.path.name)
 
 
 def _escaped(text: str) -> str:
@@ -72,9 +77,8 @@ def as_notebook(lab: Lab) -> str:
 
 def _number_or_file(lab: Lab) -> int | str:
     """How `check_task` is told the lab: 3 for "lab03_backward", or an instructor's file name."""
-    name = shipped_name(lab.name)
-    if name:
-        return int(name.removeprefix("lab").partition("_")[0])
+    if lab.is_shipped:
+        return int(lab.name.removeprefix("lab").partition("_")[0])
     return lab.path.name
 
 
@@ -83,7 +87,7 @@ def _first_cell(lab: Lab, imports: str) -> str:
     future = re.match(r"from __future__.*\n", imports)
     head = future[0] if future else ""
     rest = imports.removeprefix(head)
-    return f"{MARK}{lab.name}\n{head}{_installer()}\n{rest}\nfrom chalkgrad import check_task"
+    return f"{_mark(lab)}\n{head}{_installer()}\n{rest}\nfrom chalkgrad import check_task"
 
 
 def _cell(index: int, kind: str, source: str) -> dict[str, object]:
@@ -114,7 +118,7 @@ def _installer() -> str:
 
 
 def file_name(lab: Lab, suffix: str) -> str:
-    return f"{lab.name}{suffix}" if shipped_name(lab.name) else f"{lab.name}_answers{suffix}"
+    return f"{lab.name}{suffix}" if lab.is_shipped else f"{lab.name}_answers{suffix}"
 
 
 def _title(piece: SourcePiece) -> str:

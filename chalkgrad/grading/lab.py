@@ -44,6 +44,11 @@ class Lab:
     def name(self) -> str:
         return self.path.stem
 
+    @property
+    def is_shipped(self) -> bool:
+        """Whether the lab comes with chalkgrad. An instructor's may have any name, even lab3.py."""
+        return self.path.parent == LABS
+
     def given(self, code: Code) -> Code:
         """Hand this function or class to the student as it is."""
         self.givens.append(code.__name__)

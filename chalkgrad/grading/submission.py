@@ -83,7 +83,7 @@ def _marked_lab(code: str) -> str | None:
         return None
     name = shipped_name(mark["name"])
     if not name:
-        quoted = mark["name"][:MAX_QUOTED]
+        quoted = mark["name"].removesuffix(".py")[:MAX_QUOTED]
         raise ValueError(f"It answers an instructor's lab: add --lab {quoted}.py")
     return name
 

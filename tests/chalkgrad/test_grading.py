@@ -122,6 +122,7 @@ def test_in_a_class_each_trouble_costs_only_its_own_file(lab):
     ]:  # fmt: skip
         assert int(rows[name]["passed"]) == passed, name
         assert note in rows[name]["note"], name
+        assert bool(note) == bool(rows[name]["note"]), name
 
 
 @pytest.mark.parametrize("name", ["=1+1.py", "+1.py", "@SUM(1).py", " =1.py", "a;=1.py"])
@@ -172,15 +173,27 @@ def test_every_starter_notebook_is_valid_and_loads(lab, number):
     assert "not yet attempted" in shown
 
 
-def test_the_instructors_lab_in_the_docs_can_be_started_and_solved(lab):
+def save_the_instructors_lab_as(name):
     guide = (ROOT / "docs/writing-a-lab.md").read_text("utf-8")
     [source] = re.findall(r'(?s)```python\n(""".*?)```', guide)
-    Path("slopes.py").write_text(source)
+    Path(name).write_text(source)
+
+
+def test_the_instructors_lab_in_the_docs_can_be_started_and_solved(lab):
+    save_the_instructors_lab_as("slopes.py")
     assert lab("start", "slopes.py")[0] == 0
     assert "add --lab slopes.py" in lab("check", "slopes_answers.py")[1]
     assert "not yet attempted" in lab("check", "slopes_answers.py", "--lab", "slopes.py")[1]
     Path("slopes_answers.py").write_text(lab("solution", "slopes.py")[1])
     assert lab("check", ".", "--lab", "slopes.py")[0] == 0
+
+
+@pytest.mark.parametrize("name", ["lab3", "lab03_backward"])
+def test_an_instructors_lab_is_not_taken_for_the_shipped_one_of_that_name(lab, name):
+    save_the_instructors_lab_as(f"{name}.py")
+    assert f"--lab {name}.py" in lab("start", f"{name}.py")[1]
+    assert f"add --lab {name}.py" in lab("check", f"{name}_answers.py")[1]
+    assert f"check_task('{name}.py', 1)" in as_notebook(find_lab(f"{name}.py"))
 
 
 def notebook(*cells):
