@@ -118,7 +118,9 @@ def test_why_multiplies_along_each_path_and_adds_over_them():
 def test_the_paths_of_each_entry_add_up_to_its_gradient(name):
     source = ask("exercises.example", name=name)
     for own, position, *_ in ask("exercises.show", source=source, room=ROOM)["explained"][::7]:
-        assert "kink" not in ask("exercises.explain", source=source, name=own, position=position)
+        working = ask("exercises.explain", source=source, name=own, position=position)
+        assert "kink" not in working  # which it would name if the sum and the solution differed
+        assert re.search("That is the gradient|is their sum|No path leads", working)
 
 
 def test_only_listed_requests_are_answered():

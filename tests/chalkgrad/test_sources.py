@@ -195,6 +195,7 @@ def test_the_equations_of_a_network_are_an_exercise_with_the_same_answers(run, c
     found, released = (worked(exercise(source)).values for source in (equations, "net.toml"))
     assert status == 0
     assert found["L"] == approx(released["L"])
+    assert "delta1" in found
     for name, theirs in {"dL/db1": "db1", "delta1": "delta1", "new_L": "new_L"}.items():
         assert np.ravel(found.get(name, 0)) == approx(np.ravel(released.get(theirs, 0)))
 
@@ -234,7 +235,9 @@ def test_every_command_takes_an_exercise_file(run, exercise_file, words, shown):
 
 
 def test_a_solution_in_symbols_leaves_the_numbers_out(run, exercise_file):
-    assert "18" not in run("solve", "e.txt", "--symbols")[1]
+    status, shown = run("solve", "e.txt", "--symbols")
+    assert status == 0
+    assert "18" not in shown
 
 
 @pytest.mark.parametrize("name", ["a.svg", "a.png", "a.pdf", "a.html"])

@@ -122,7 +122,9 @@ def test_each_step_of_the_slides_has_a_pause_and_a_marked_figure(name):
         assert 2 + len(frames) <= 16
 
     frames_with_pauses = [frame for frame in frames if r"\uncover<2->" in frame]
+    assert frames_with_pauses
     for frame in frames_with_pauses:
+        assert r"\only" in frame
         steps = frame.count(r"\fit{")
         assert steps > 1 or "aligned" in frame or "bmatrix" in frame
         for figure in frame.split(r"\only")[1:]:

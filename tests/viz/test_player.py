@@ -298,7 +298,7 @@ def test_a_step_of_a_wide_network_is_usable_on_a_phone(visit):
         assert 0 <= place["y"] <= stage["height"]
     assert all(b.bounding_box()["height"] >= 44 for b in page.locator("button:visible").all())
 
-    # A change of the window's size does not undo the zoom.
+    # After a change of the window's size, it zooms out to the step, and not to the whole figure.
     press(page, "+", 3)
     zoom = zoom_of(page)
     page.set_viewport_size({"width": 420, "height": 800})
