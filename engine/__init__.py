@@ -21,6 +21,7 @@ keep_old_names({
     "engine.checks.gradcheck": ["engine.check"],
     "engine.checks.check_op": ["engine.mistakes"],
     "engine.checks.finite_differences": ["engine.differences"],
+    "engine.marking.bands": ["engine.explain.marking"],
     "engine.marking.quiz": ["engine.explain.quiz"],
     "engine.parsing.formulas": ["engine.parsing.parser"],
     "engine.parsing.source": ["engine.parsing.translation"],

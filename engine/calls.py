@@ -28,11 +28,10 @@ class Call:
     kind: str  # the module's class, or "" for a function
     module: weakref.ref[Any] | None = None
 
-    def named_parameters(self) -> list[tuple[str, Value]]:
-        """What the module's own `named_parameters` gives, or nothing if the module is gone."""
+    def find_module(self) -> Any:
+        """The module that was called, or None if it is gone."""
         reference = getattr(self, "module", None)  # a pickle or a copy of a graph has no modules
-        module = reference and reference()
-        return [] if module is None else list(module.named_parameters())
+        return reference() if reference else None
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
         return None, {name: getattr(self, name) for name in self.__slots__ if name != "module"}

@@ -175,7 +175,7 @@ PROBABILITIES = TargetRule(
 TARGETS: dict[Loss, TargetRule] = {
     binary_cross_entropy: PROBABILITIES,
     bce_with_logits: PROBABILITIES,
-    cross_entropy: PROBABILITIES,
+    cross_entropy: PROBABILITIES._replace(needs="a class number, or probabilities from 0 to 1"),
     hinge: TargetRule(lambda y: abs(y) == 1, "-1 or 1; 2 * y - 1 makes them"),
 }
 

@@ -122,3 +122,16 @@ def test_a_pickled_worksheet_keeps_its_copies(name):
     key = sheets.save("key.csv").read_text("utf-8-sig")
     assert answers_in(key) == approx(answers_in(SOLVED["keys"][name]))
     assert sheets.save("a.html").exists()
+
+
+@pytest.mark.parametrize("release", ["9cbd5b7", "dd9a8e1"])
+def test_a_pickled_player_plays(release):
+    kept = opened(f"players-{release}")
+    assert "Backpropagation from f" in kept["formula"].html()
+    assert len(kept["formula"]) == 6  # the start, two nodes, the turn, and two steps back
+    assert "121" in kept["network"].html()  # the loss, (3 * 1 + 4 * 2)**2
+
+
+@pytest.mark.parametrize("release", ["9cbd5b7", "dd9a8e1"])
+def test_a_pickled_score_of_a_quiz_prints(release):
+    assert str(opened(f"players-{release}")["score"]).startswith("Score: 0 of 0")

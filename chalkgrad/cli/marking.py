@@ -51,7 +51,7 @@ def _mark(options: argparse.Namespace) -> int:
     pages = gradebook.feedback(options.feedback) if options.feedback else {}
     if options.feedback and options.output.expanduser().parent.is_dir():
         options.feedback.expanduser().mkdir(parents=True, exist_ok=True)
-    write_together({options.output: as_csv(gradebook.table()), **pages})
+    write_together({options.output: as_csv(gradebook.rows()), **pages})
     print(gradebook, plain(f"Wrote {options.output}"), sep="\n")
     if options.feedback:
         print(plain(f"Wrote {count(len(pages), 'page')} of feedback in {options.feedback}"))

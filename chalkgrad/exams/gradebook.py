@@ -97,7 +97,8 @@ class Gradebook(Printable):
                 result.points[name] = part.points * earned
         return result
 
-    def table(self) -> Iterator[tuple[object, ...]]:
+    def rows(self) -> Iterator[tuple[object, ...]]:
+        """The rows of the spreadsheet: its header, and then one for each student."""
         yield "student", "copy", *self.parts, "total", "out of", "left to mark", "notes"
         for result in self.results:
             points = [
@@ -125,6 +126,7 @@ class Gradebook(Printable):
                     raise ValueError(f"row {n} has points that you gave: give -o a new name")
 
     def lines(self) -> list[str]:
+        """The summary of the class that printing shows."""
         present = [result for result in self.results if result.has_answers]
         lines = [f"Marked {count(len(present), 'student')}"]
         if present:
@@ -170,7 +172,7 @@ class Gradebook(Printable):
                 answer = "<p>Your teacher marks this part.</p>"
                 if name in result.parts:
                     earned = f"<p>You earned {points_text(round(result.points[name], 2))}.</p>"
-                    answer = earned + _table(result.parts[name])
+                    answer = earned + _blanks_as_html(result.parts[name])
                 pieces.append(form.part(part, answer))
         return web.document(f"{self.exam.title}: feedback", ["\n".join(pieces)], has_font=False)
 
@@ -228,7 +230,7 @@ def _habit(mark: Mark) -> str:
     return mark.words or f"went wrong in {mark.line}, in a way that has no name"
 
 
-def _table(blanks: list[Marked]) -> str:
+def _blanks_as_html(blanks: list[Marked]) -> str:
     """A part's blanks as an HTML table. Neighbours with the same reason give it only once."""
     rows = ["<tr><th></th><th>Your answer</th><th>The key</th><th></th></tr>"]
     last_message = ""

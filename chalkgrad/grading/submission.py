@@ -14,7 +14,8 @@ ADDED_SUFFIXES = ("", ".txt", ".json")  # by a browser, an editor or a mail prog
 SCRIPT = "Your file"  # the name of the one piece of a file that is no notebook
 MAX_BYTES = 50_000_000  # a notebook's pictures count too
 MAX_QUOTED = 60  # characters of a lab's name
-MARKED_LAB = re.compile(rf"{MARK.strip()}\s*(?P<name>\S+)", re.IGNORECASE)
+# A mark names a shipped lab in one word, or an instructor's file, whose name may have spaces.
+MARKED_LAB = re.compile(rf"{MARK.strip()}\s*(?P<name>.+\.py\b|\S+)", re.IGNORECASE)
 LAB_IN_FILE_NAME = re.compile(r"(?i)(?<![a-z])lab[ _-]?\d\d?(?!\d)")  # "Lab_03", but not "colab3"
 LAB_IN_TITLE = re.compile(r"Lab \d(?=:)")  # the start of "Lab 3: Write backward yourself"
 DEFINITION = re.compile(r"(?m)^[ \t]*(?:def|class)[ \t]+(\w+)")  # it captures the f of "def f"

@@ -82,6 +82,7 @@ class Worksheet(Papers):
         vars(self).update(state)
 
     def lines(self) -> list[str]:
+        """The summary that printing shows."""
         blanks = count(len(self.question.asked), "blank")
         size = f"{count(len(self.copies), 'sheet')}, with {blanks} on each"
         decimals = self.copies[0].by_hand.decimals
@@ -91,6 +92,7 @@ class Worksheet(Papers):
         ]
 
     def documents(self, suffix: str, title: str) -> list[str]:
+        """The text of the sheets and of their key or, for ".xml", of one file for Moodle."""
         # A Copy caches its solution. Writing from short-lived duplicates keeps the memory small.
         copies = (replace(copy) for copy in with_progress(self.copies, "writing copy"))
         if suffix == ".xml":
@@ -106,7 +108,9 @@ class Worksheet(Papers):
         return [paper.document(name, sheets), paper.document(f"{name}: key", keys)]
 
     def key_rows(self, index: int) -> Iterable[Row]:
+        """The rows of the key's table for the copy at this index."""
         return rows_of(replace(self.copies[index]), 1, dict.fromkeys(self.question.asked, 1))
 
     def blanks(self) -> list[str]:
+        """Each blank's heading in a table of answers. A worksheet counts as question 1."""
         return [f"1: {name}" for name in self.question.asked]

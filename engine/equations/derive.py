@@ -8,7 +8,7 @@ from engine import ops
 from engine.equations.arrays import Shape
 from engine.equations.exercise import Equation, Exercise, Notation
 from engine.equations.expressions import ONE, Expression, add, number, slope, variable, written
-from engine.equations.rules import has_named_slope, partial, passed_back
+from engine.equations.rules import is_activation, partial, passed_back
 from engine.equations.tidy import tidy, unstretched
 
 MAX_REPEATED = 30  # nodes: a longer gradient that is needed twice gets a name of its own
@@ -168,7 +168,7 @@ class _Derivation:
         for i, arg in enumerate(node.args):
             if self.on_the_way.isdisjoint(arg.names):
                 continue
-            if node.op and has_named_slope(node.op):
+            if node.op and is_activation(node.op):
                 factor = slope_of(local, out)
                 # If the function was typed out, as 1/(1 + e^-z), its slope is written out too.
                 gradient = upstream * (factor if is_named else written(factor, factor.args[0]))

@@ -56,6 +56,7 @@ class Equation:
 
     @property
     def printed(self) -> tuple[Expression, ...]:
+        """The right-hand sides that a solution prints for this equation."""
         return self.forms or (self.formula,)
 
 
@@ -163,6 +164,7 @@ class Exercise:
 
     @cached_property
     def nodes(self) -> Numbers:
+        """Each variable's entries as Values, in one graph that is built once and kept."""
         return self.expand()
 
     @property

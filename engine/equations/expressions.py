@@ -236,7 +236,10 @@ def written(meaning: Expression, look: Expression, note: str = "") -> Expression
 
 
 def slope(function: Expression, formula: Expression) -> Expression:
-    """The slope of an entry-wise node f(z). It can be printed as f′(z), or as its formula."""
+    """The slope of `function`, an entry-wise node f(z). `formula` is f′(z) written out.
+
+    It can be printed in either way.
+    """
     [z] = function.args
     return Expression("slope", (formula, z), z.shape, function.op, function.spelling)
 

@@ -62,7 +62,7 @@ def passed_back(node: Expression, i: int, upstream: Expression, out: Expression)
             return place(upstream, node.detail, x.shape)
         case "join":
             return take(upstream, _block_of(node, i))
-    raise AssertionError(f"{node.kind} only occurs in a backward pass, so it has no rule")
+    raise AssertionError(f"passed_back has no rule for {node.kind}, which a forward pass used")
 
 
 def unbroadcast(gradient: Expression, shape: Shape) -> Expression:
@@ -124,6 +124,6 @@ def _block_of(node: Expression, i: int) -> Block:
     return Block(*sides)
 
 
-def has_named_slope(op: Op) -> bool:
-    """Whether a book writes the slope of this function with a prime, as in σ′(z)."""
+def is_activation(op: Op) -> bool:
+    """Whether a function is an activation, whose slope a book writes with a prime, as in σ′(z)."""
     return op in (ops.sigmoid, ops.tanh, ops.relu, ops.softplus) or op.family == "leaky_relu"

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import Self
+from typing import Any, Self
 
 from engine.calls import Call, NeuronCall, enclosing, record_on
 from engine.graph import expect_value, forward_order
@@ -118,7 +118,13 @@ class Names:
             return by_name[alike[0]]
         close = difflib.get_close_matches(typed, list(by_name)[:MAX_COMPARED], 5)
         choices = close or list(by_name)[:8]
-        raise ValueError(f"no node is named {typed!r}; try one of {', '.join(choices)}")
+        message = f"no node is named {typed!r}; try one of {', '.join(choices)}"
+        if "." in typed and None in _models_of(self.nodes):
+            message += (
+                ". A name from named_parameters() needs the model that made this very graph, "
+                "which is gone: keep the model in a variable, and run it again"
+            )
+        raise ValueError(message)
 
     def _names_in_a_pass(self) -> Iterator[tuple[str, Value]]:
         """The names that `read_pass` prints: delta1[0] means z1[0], and db1[0] means b1[0]."""
@@ -151,12 +157,18 @@ def _records(nodes: Sequence[Value]) -> dict[Value, Call | NeuronCall]:
     return {node: record for node, record in records.items() if record}
 
 
+def _models_of(nodes: Sequence[Value]) -> list[Any]:
+    """Each model that made a part of the graph. None stands for those that are gone."""
+    records = dict.fromkeys(_records(nodes).values())
+    outermost = (call for record in records for call in enclosing(record)[:1] if call.kind)
+    models = [call.find_module() for call in outermost]
+    return list({id(model): model for model in models}.values())
+
+
 def _parameters_named(name: str, nodes: Sequence[Value]) -> set[Value]:
     """The nodes that have this name in the `named_parameters` of a model that made the graph."""
-    records = dict.fromkeys(_records(nodes).values())
-    outermost = (call for record in records for call in enclosing(record)[:1])
-    one_for_each_model = {id(getattr(call, "module", None)): call for call in outermost}
-    pairs = (pair for call in one_for_each_model.values() for pair in call.named_parameters())
+    models = [model for model in _models_of(nodes) if model is not None]
+    pairs = (pair for model in models for pair in model.named_parameters())
     return {parameter for its_name, parameter in pairs if plain(its_name) == name}.intersection(
         nodes
     )

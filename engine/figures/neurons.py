@@ -7,6 +7,7 @@ from engine import ops
 from engine.equations.arrays import SCALAR
 from engine.equations.exercise import Equation, Exercise
 from engine.equations.expressions import ONE, Expression
+from engine.equations.rules import is_activation
 from engine.explain.names import Name
 from engine.figures.circles import (
     MAX_LAYERS,
@@ -42,7 +43,7 @@ class _Unit:
 def circles_of(contents: Contents) -> Circles | None:
     """Return the network to draw, or None unless the exercise is a small network of neurons."""
     exercise = contents.solution.exercise
-    if _is_stack(exercise):
+    if _is_drawable_stack(exercise):
         network = _Stack(contents).network()
     else:
         units = _units(exercise) if exercise.aliases is None else []
@@ -53,7 +54,7 @@ def circles_of(contents: Contents) -> Circles | None:
     return network if is_small and max(map(len, network.columns)) <= MAX_NEURONS else None
 
 
-def _is_stack(exercise: Exercise) -> bool:
+def _is_drawable_stack(exercise: Exercise) -> bool:
     """Whether a model has become z1, a1, z2, ..., in which each layer reads the one before."""
     lines = exercise.forward[:-1]  # all but the loss
     sums = lines[::2]
@@ -196,9 +197,7 @@ def _drawn(units: list[_Unit]) -> set[str]:
 def _inside_activation(formula: Expression) -> Expression:
     """Return z for an activation such as tanh(z), and any other formula unchanged."""
     function = formula.args[0] if formula.kind == "written" else formula
-    is_activation = function.op in (ops.sigmoid, ops.tanh, ops.relu, ops.softplus)
-    is_leaky = function.op is not None and function.op.family == "leaky_relu"
-    return function.args[0] if is_activation or is_leaky else formula
+    return function.args[0] if function.op and is_activation(function.op) else formula
 
 
 def _weighted_sum(formula: Expression, name: str, exercise: Exercise) -> _Unit | None:

@@ -37,7 +37,8 @@ BACKWARD = ("gradient", "inner")
 class Slip(NamedTuple):
     """A wrong formula that a student might write for one equation.
 
-    `words` say what she did, as in "left out the slope".
+    `kind` is what users see as `Mark.mistake`, and docs/exams.md lists the kinds. `words` say what
+    the student did, and follow "you", as in "left out the slope".
     """
 
     kind: str

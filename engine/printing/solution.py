@@ -16,7 +16,7 @@ from engine.equations.derive import with_slopes_written_out
 from engine.equations.evaluate import evaluate
 from engine.equations.exercise import Equation, Exercise, Notation, Numbers
 from engine.equations.expressions import Expression, variable
-from engine.equations.rules import has_named_slope
+from engine.equations.rules import is_activation
 from engine.equations.tidy import tidy
 from engine.equations.working import Working
 from engine.printing import sentences
@@ -103,7 +103,7 @@ class Solution:
         if equation.role == "slope":
             function = exercise.lines[about].formula
             z = symbols[function.names[0]]
-            if function.op and has_named_slope(function.op) and not function.args[0].args:
+            if function.op and is_activation(function.op) and not function.args[0].args:
                 return call(primed(function_of(function)), z)
             return derivative(symbols[about], z)
         return name_in_book(equation.name, bold=is_array)

@@ -188,7 +188,7 @@ def test_the_instructors_lab_in_the_docs_can_be_started_and_solved(lab):
     assert lab("check", ".", "--lab", "slopes.py")[0] == 0
 
 
-@pytest.mark.parametrize("name", ["lab3", "lab03_backward"])
+@pytest.mark.parametrize("name", ["lab3", "lab3 v2", "lab03_backward"])
 def test_an_instructors_lab_is_not_taken_for_the_shipped_one_of_that_name(lab, name):
     save_the_instructors_lab_as(f"{name}.py")
     assert f"--lab {name}.py" in lab("start", f"{name}.py")[1]

@@ -68,7 +68,7 @@ def test_a_name_that_two_models_share_is_refused():
 def test_a_pickled_graph_offers_the_names_that_it_has():
     model = Sequential(Layer(1, 1))
     out = pickle.loads(pickle.dumps(model([1.0])))
-    with pytest.raises(ValueError, match=r"try one of .*W1\[0\]\[0\]"):
+    with pytest.raises(ValueError, match=r"try one of .*W1\[0\]\[0\].*run it again"):
         why(out, "steps[0].W[0][0]")
 
 

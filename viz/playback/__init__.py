@@ -23,6 +23,7 @@ from engine.printing.mathml import style
 from engine.printing.solution import Solution
 from engine.printing.unicode import as_line
 from engine.support.formatting import count
+from engine.support.released import keep_old_classes
 from nn.analysis.worked import Worked
 from nn.support.files import PathLike, write_atomically
 from viz import dot, rendering
@@ -31,6 +32,8 @@ from viz.graph_view import GraphView
 from viz.levels import scene_at
 from viz.playback.frames import Frame, frames_of_solution, frames_of_walk
 from viz.scene import Cell, Scene, text_width
+
+keep_old_classes({"viz.facts": ["Facts"]})
 
 MAX_STEPS = 2000
 MAX_EDGES = 20_000
@@ -124,8 +127,8 @@ class Player:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A player that an earlier release pickled is made again from its graph."""
-        if "_view" in state:
-            old = state["_view"]
+        old = state.get("_view") or state.get("_facts")  # the two releases' names for the view
+        if old:
             view = GraphView(
                 old.roots[:1], old.names, old.digits, is_book=getattr(old, "is_book", False)
             )

@@ -109,14 +109,14 @@ class SolveView {
     const kinds = Object.entries(DOWNLOADS).map(([kind, [label]]): MenuOption => [kind, label]);
     const chosen = (kind: string) => {
       menu.value = "";
-      this.save(kind).catch(this.actionMessage.error);
+      this.downloadAs(kind).catch(this.actionMessage.error);
     };
     const attributes = { "aria-label": "Download", class: "download" };
     const menu = select([["", "Download…"], ...kinds], "", chosen, attributes);
     return menu;
   }
 
-  private async save(kind: string) {
+  private async downloadAs(kind: string) {
     const { source } = this;
     const { result } = await python.call<string>("exercises.export", { source, kind });
     const isNetworkFile = kind === "source" && source.kind === "network";
