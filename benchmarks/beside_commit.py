@@ -1,20 +1,22 @@
 """Is anything slower than at an earlier commit? python benchmarks/beside_commit.py COMMIT
 
-Each version runs in processes of its own, which take turns.
+Each version runs in a process of its own. The two take short turns, so that a busy moment
+falls on both alike.
 """
 
-import json
 import statistics
+import subprocess
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 import scalar
-from common import ROOT, checked_out, hardware, output_of, race
+from common import ROOT, checked_out, environment_for, hardware, race
 
 import chalkgrad as cg
 
-ROUNDS = 9
-MEASURE = "import beside_commit; beside_commit.measure()"
+ROUNDS = 21
+TURN = 0.1  # seconds, at least
 
 
 def fit_moons() -> None:
@@ -43,26 +45,39 @@ def works() -> dict[str, Callable[[], object]]:
     }
 
 
-def measure() -> None:
-    """Print, as JSON, the seconds that each work takes in the version that was imported."""
+def serve() -> None:
+    """For each name of a work on standard input, print the seconds that it takes."""
     by_name = works()
-    for work in by_name.values():
-        work()  # imports and caches are not timed
-    seconds = race(list(by_name.values()), rounds=1, turn=0.4)
-    print(json.dumps(dict(zip(by_name, seconds, strict=True))))
+    for line in sys.stdin:
+        [seconds] = race([by_name[line.strip()]], rounds=1, turn=TURN)
+        print(seconds, flush=True)
+
+
+def started_in(checkout: Path) -> subprocess.Popen[str]:
+    """A process that runs `serve` with the chalkgrad of this checkout."""
+    return subprocess.Popen(
+        [sys.executable, "-c", "import beside_commit; beside_commit.serve()"],
+        cwd=checkout,
+        env=environment_for(checkout),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+
+
+def seconds_for(name: str, process: subprocess.Popen[str]) -> float:
+    assert process.stdin and process.stdout
+    print(name, file=process.stdin, flush=True)
+    return float(process.stdout.readline())
 
 
 def main(commit: str) -> None:
     print(hardware())
-    rounds = []
-    with checked_out(commit) as earlier:
-        for _ in range(ROUNDS):
-            before = json.loads(output_of(MEASURE, earlier))
-            now = json.loads(output_of(MEASURE, ROOT))
-            rounds.append({name: now[name] / before[name] for name in now})
-    for name in rounds[0]:
-        ratio = statistics.median(ratios[name] for ratios in rounds)
-        print(f"{name}: {ratio:.2f} of the time at {commit}")
+    with checked_out(commit) as earlier, started_in(earlier) as before, started_in(ROOT) as now:
+        for name in works():
+            ratios = [seconds_for(name, now) / seconds_for(name, before) for _ in range(ROUNDS)]
+            low, median, high = statistics.quantiles(ratios, n=4)
+            print(f"{name}: {median:.2f} of the time (half of the turns: {low:.2f} to {high:.2f})")
     print(f"a node takes {scalar.bytes_per_node(cg.Value, 20_000, backward=True):.0f} bytes")
 
 

@@ -54,11 +54,16 @@ def checked_out(commit: str) -> Iterator[Path]:
         yield Path(folder)
 
 
-def output_of(program: str, checkout: Path) -> bytes:
-    """Run Python code in a new process, with the chalkgrad of a checkout and today's benchmarks."""
+def environment_for(checkout: Path) -> dict[str, str]:
+    """The environment in which Python finds the chalkgrad of a checkout, and today's benchmarks."""
     path = os.pathsep.join(map(str, [checkout, ROOT / "benchmarks"]))
-    environment = os.environ | {"PYTHONPATH": path}
-    return subprocess.check_output([sys.executable, "-c", program], cwd=checkout, env=environment)
+    return os.environ | {"PYTHONPATH": path, "OMP_NUM_THREADS": "1"}
+
+
+def output_of(program: str, checkout: Path) -> bytes:
+    """Run Python code in a new process, with the chalkgrad of a checkout."""
+    command = [sys.executable, "-c", program]
+    return subprocess.check_output(command, cwd=checkout, env=environment_for(checkout))
 
 
 def hardware() -> str:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from functools import cached_property
-from itertools import filterfalse
 from operator import attrgetter
 from typing import Any, NoReturn, Self
 
@@ -48,7 +47,7 @@ class Value:
             return
         upstream = self.grad
         for child, local in zip(self._prev, op.slopes(self._saved)):
-            is_shut = op.is_gate and local == 0  # as a ReLU is for a negative input
+            is_shut = local == 0.0 and op.is_gate  # as a ReLU is for a negative input
             child.grad += 0.0 if is_shut else upstream * local
 
     # fmt: off
@@ -163,7 +162,6 @@ def topological_order(
     """
     order: list[Value] = []
     seen: set[Value] = set()
-    is_seen = seen.__contains__
     stack: list[Any] = list(roots)
     while stack:
         node = stack.pop()
@@ -171,8 +169,11 @@ def topological_order(
             order.append(stack.pop())
         elif node not in seen:
             seen.add(node)
-            stack += node, None
-            stack += filterfalse(is_seen, inputs_of(node))
+            stack.append(node)
+            stack.append(None)
+            for child in inputs_of(node):
+                if child not in seen:
+                    stack.append(child)
     return order
 
 
