@@ -49,7 +49,8 @@ class Attention(Module):
         query = self.q(xs)
         size = WIDTH // HEADS
         mixed = []
-        past.append((self.k(xs), self.v(xs), kept := []))
+        kept = []
+        past.append((self.k(xs), self.v(xs), kept))
         for start in range(0, WIDTH, size):
             head = slice(start, start + size)
             weights = softmax([dot(query[head], key[head]) / sqrt(size) for key, _, _ in past])
