@@ -99,6 +99,7 @@ def _logs(prediction: Inputs) -> list[Value]:
 
 
 def check_score_count(n: int) -> None:
+    """Raise ValueError if n scores are too few for `cross_entropy`."""
     if n < 2:
         raise ValueError("cross_entropy needs a score for each class; for one, use bce_with_logits")
 

@@ -85,7 +85,9 @@ def _chosen(model: Module, x: list[float], weights: Sequence[Value | str]) -> di
     name_of = {p: name for name, p in named.items()}
     chosen: dict[str, Value] = {}
     for weight in given:
-        found = _find(model, x, weight) if isinstance(weight, str) else weight
+        found: object = weight
+        if isinstance(weight, str):
+            found = named[weight] if weight in named else _in_a_walk(model, x, weight)
         if not isinstance(found, Value) or found not in name_of:
             similar = get_close_matches(str(weight), named, 4) or list(named)[:4]
             raise ValueError(
@@ -98,11 +100,8 @@ def _chosen(model: Module, x: list[float], weights: Sequence[Value | str]) -> di
     return chosen
 
 
-def _find(model: Module, x: list[float], name: str) -> Value | None:
-    """The Value that `named_parameters` or a walk of the model calls so, if there is one."""
-    named = dict(model.named_parameters())
-    if name in named:
-        return named[name]
+def _in_a_walk(model: Module, x: list[float], name: str) -> Value | None:
+    """The node that has this name in a walk of the model on the input x, if there is one."""
     output, _ = one_pass(model, x)
     try:
         return Names(flattened(output)).find(name)

@@ -201,8 +201,7 @@ def _about_this_line(line: Line, position: int, answer: Any, decimals: int) -> R
         is_rounded = answer == round(answer, fewer) and abs(answer - right) <= 0.51 * 10**-fewer
         if is_rounded and answer:
             return "unclear", f"That is close. Give it to {decimals} decimals."
-    factors = [float(factor.entries[position]) for factor in line.factors or ()]
-    for x, message in careless_answers(right, factors):
+    for x, message in careless_answers(right, line.factors_at(position)):
         if math.isclose(answer, x, rel_tol=0.002, abs_tol=0.6 * 10**-decimals):
             return "wrong", message
     return None

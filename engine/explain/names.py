@@ -105,7 +105,8 @@ class Names:
             by_name.setdefault(name, node)
         if typed in by_name:
             return by_name[typed]
-        parameters = _parameters_named(typed, self.nodes)
+        models = _models_of(self.nodes)
+        parameters = _parameters_named(typed, models).intersection(self.nodes)
         if len(parameters) > 1:
             raise ValueError(
                 f"several models in this graph have a parameter {typed}: "
@@ -119,7 +120,7 @@ class Names:
         close = difflib.get_close_matches(typed, list(by_name)[:MAX_COMPARED], 5)
         choices = close or list(by_name)[:8]
         message = f"no node is named {typed!r}; try one of {', '.join(choices)}"
-        if "." in typed and None in _models_of(self.nodes):
+        if "." in typed and None in models:
             message += (
                 ". A name from named_parameters() needs the model that made this very graph, "
                 "which is gone: keep the model in a variable, and run it again"
@@ -165,13 +166,13 @@ def _models_of(nodes: Sequence[Value]) -> list[Any]:
     return list({id(model): model for model in models}.values())
 
 
-def _parameters_named(name: str, nodes: Sequence[Value]) -> set[Value]:
-    """The nodes that have this name in the `named_parameters` of a model that made the graph."""
-    models = [model for model in _models_of(nodes) if model is not None]
-    pairs = (pair for model in models for pair in model.named_parameters())
-    return {parameter for its_name, parameter in pairs if plain(its_name) == name}.intersection(
-        nodes
-    )
+def _parameters_named(name: str, models: Sequence[Any]) -> set[Value]:
+    """The parameters that have this name in the `named_parameters` of any of the models."""
+    found = set()
+    for model in models:
+        if model is not None:
+            found |= {p for its_name, p in model.named_parameters() if plain(its_name) == name}
+    return found
 
 
 def _recorded_names(nodes: Sequence[Value]) -> Iterator[tuple[Value, str]]:

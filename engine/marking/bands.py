@@ -158,7 +158,7 @@ def _wrong_totals(step: ChainRule, c: Contribution) -> WrongAnswers:
     shares = [*_one_factor(step.upstream, c.local), *_of_other_operands(step, c)]
     for share, message in shares:
         yield before + share, message
-        if before:  # she may also have forgotten the earlier contribution
+        if before:  # the student may also have forgotten the earlier contribution
             yield share, message
     for node in (c.input, step.node):
         yield walk.value(node), f"That is the forward value of {walk.names[node]}, not a gradient."

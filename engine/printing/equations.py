@@ -35,6 +35,13 @@ class Line:
     marked: tuple[str, ...] = ()  # the names that a figure marks at this line
     factors: tuple[Array, Array] | None = None  # upstream and local, if it is their product
 
+    def factors_at(self, position: int) -> list[float]:
+        """The upstream gradient and the local derivative of one entry of the result.
+
+        The list is empty if the result is not their product.
+        """
+        return [float(factor.entries[position]) for factor in self.factors or ()]
+
 
 @dataclass
 class Section:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from html import escape
 
 from engine.printing.equations import RELATIONS, Line, Section, broken
-from engine.printing.maths import CLOSING, GAP, Math, Words, height, needs_space, width
+from engine.printing.maths import CLOSING, GAP, Math, Words, height, width, with_spaces
 from engine.printing.notation import ACCENTS, GREEK
 
 COMMANDS = {letter: f"\\{name} " for name, letter in GREEK.items()} | {
@@ -99,12 +99,7 @@ def _as_commands(text: str) -> str:
 
 def _row(m: Math, parts: list[str]) -> str:
     """Join the written parts of a row, with a thin space between two factors."""
-    spaced = []
-    for i, part in enumerate(parts):
-        if i > 0 and needs_space(m.parts[i - 1], m.parts[i]):
-            spaced.append(r"\,")
-        spaced.append(part)
-    return " ".join(spaced)
+    return " ".join(with_spaces(m, parts, r"\,"))
 
 
 def _brackets(m: Math, inside: str) -> str:

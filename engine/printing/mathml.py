@@ -18,9 +18,9 @@ from engine.printing.maths import (
     Math,
     Words,
     height,
-    needs_space,
     pieces,
     width,
+    with_spaces,
 )
 
 UNBROKEN_EMS = 17  # a longer side may break across lines
@@ -103,11 +103,7 @@ def _leaf(m: Math) -> str:
 
 def _row(m: Math, parts: list[str]) -> str:
     """Join the written parts of a row, with a thin space between two factors."""
-    spaced = []
-    for i, part in enumerate(parts):
-        if i > 0 and needs_space(m.parts[i - 1], m.parts[i]):
-            spaced.append(f'<mspace width="{THIN_SPACE}em"></mspace>')
-        spaced.append(part)
+    spaced = with_spaces(m, parts, f'<mspace width="{THIN_SPACE}em"></mspace>')
     return f"<mrow>{''.join(spaced)}</mrow>"
 
 

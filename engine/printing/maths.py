@@ -145,6 +145,16 @@ def needs_space(left: Math, right: Math) -> bool:
     return is_followed and not is_opening and left.kind not in ("sign", "mark")
 
 
+def with_spaces(m: Math, written: list[str], space: str) -> list[str]:
+    """The `written` parts of the row m, with `space` between each two that are factors."""
+    spaced = []
+    for i, part in enumerate(written):
+        if i > 0 and needs_space(m.parts[i - 1], m.parts[i]):
+            spaced.append(space)
+        spaced.append(part)
+    return spaced
+
+
 def on_one_line(m: Math) -> Math:
     """Rewrite maths to fit one line, with a slash for each fraction and each matrix as a list."""
     if m == fraction(numeral("1"), numeral("2")):

@@ -247,11 +247,10 @@ def _questions(line: Line, rounding: Rounding, marker: Marker, floats: Numbers) 
             place += f", row {i // width + 1}"
         if width > 1:
             place += f", column {i % width + 1}"
-        factors = [float(factor.entries[i]) for factor in line.factors or ()]
         named = [
             (wrong, marker.message(mistake, mistake.line))
             for wrong, mistake in singled_out(slips, i)
         ]
-        bands = bands_for_number(float(x), rounding.last_place(x), factors, named)
+        bands = bands_for_number(float(x), rounding.last_place(x), line.factors_at(i), named)
         found.append((place, bands))
     return found
